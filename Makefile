@@ -1,0 +1,24 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint environment
+
+demo: environment
+	$(BIN)/cohortwise demo
+
+test: environment
+	$(BIN)/pytest -n 2 --dist loadfile $(PYTEST_FLAGS)
+
+lint: environment
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p cohortwise
+
+# The editable install is a tree of links in build/, so it is made again if that folder is gone.
+environment: $(BIN)/uv
+	@$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[dev]" \
+		$(if $(wildcard build/__editable__*),,--reinstall-package cohortwise)
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv

@@ -1,0 +1,47 @@
+"""The command line. Its modules import nothing heavy until a command runs."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from cohortwise.cli import counts, extraction, models, serve, sources, studies, synth
+from cohortwise.common.errors import CohortwiseError
+
+app = typer.Typer(
+    help="From MIMIC-IV and eICU to an externally validated prediction model and its report.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # they print local variables, which may hold a password
+)
+for module in (studies, extraction, sources, models, serve, counts, synth):
+    app.add_typer(module.commands)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"cohortwise {version('cohortwise')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    # A cluster's polite kill then cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="cohortwise")
+    except CohortwiseError as error:
+        sys.exit(f"Error: {error}")

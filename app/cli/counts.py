@@ -1,0 +1,5 @@
+"""The counts command."""
+
+import typer
+
+commands = typer.Typer()

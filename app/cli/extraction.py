@@ -1,0 +1,5 @@
+"""The extract and sql commands."""
+
+import typer
+
+commands = typer.Typer()

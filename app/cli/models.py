@@ -1,0 +1,5 @@
+"""Commands for saved models and predictions."""
+
+import typer
+
+commands = typer.Typer()

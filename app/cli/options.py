@@ -1,0 +1,62 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cohortwise.common.errors import CohortwiseError
+
+Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder to write to.")]
+Jobs = Annotated[
+    int | None, typer.Option("--jobs", metavar="N", help="Cores to use. Default: all allowed.")
+]
+Memory = Annotated[
+    str | None,
+    typer.Option("--memory", metavar="SIZE", help="Memory to stay within. Default: up to 4GB."),
+]
+Encoding = Annotated[
+    str, typer.Option("--encoding", metavar="NAME", help="Encoding of text tables, such as cp1252.")
+]
+Event = Annotated[
+    str | None,
+    typer.Option("--event", metavar="VALUE", help="The outcome's value that means the event."),
+]
+Windows = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--window", metavar="H", help="Hours from ICU admission, or stay. Repeatable. Default: 24."
+    ),
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="A parameter of the SQL. Repeatable."),
+]
+AsPublished = Annotated[
+    bool,
+    typer.Option("--as-published", help="Time features as the papers did, the future included."),
+]
+Cache = Annotated[
+    Path | None,
+    typer.Option("--cache", metavar="DIR", help="Where to keep the parquet cache of a download."),
+]
+Definitions = Annotated[
+    Path | None,
+    typer.Option(
+        "--definitions", metavar="DIR", help="Your own features, outcomes, measures and codes."
+    ),
+]
+Schemas = Annotated[
+    list[str] | None,
+    typer.Option("--schema", metavar="NAME", help="A schema that holds the tables. Repeatable."),
+]
+
+
+def parse_settings(settings: list[str] | None) -> dict[str, str]:
+    parsed = {}
+    for setting in settings or []:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise CohortwiseError(f"--set {setting} has no value. Write it as NAME=VALUE.")
+        parsed[name.strip()] = value.strip()
+    return parsed

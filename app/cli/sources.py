@@ -1,0 +1,5 @@
+"""The check command."""
+
+import typer
+
+commands = typer.Typer()

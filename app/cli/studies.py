@@ -1,0 +1,5 @@
+"""The demo, init and run commands."""
+
+import typer
+
+commands = typer.Typer()

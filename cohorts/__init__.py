@@ -1,0 +1,1 @@
+"""Runs the definitions on DuckDB or Postgres and writes feature tables."""

@@ -1,0 +1,1 @@
+"""Plumbing that every part shares: errors, progress, outputs and resource limits."""

@@ -1,0 +1,1 @@
+"""Figures, reports and the calculator, from modelling results. Computes no statistic."""

@@ -1,0 +1,1 @@
+"""Definitions, as SQL and CSV files: what a cohort, a feature and a score are."""

@@ -1,0 +1,1 @@
+"""Made-up databases and tables, with their known truth."""
