@@ -1,0 +1,97 @@
+"""The raw tables of each database, as `sql/sources/*/tables.toml` declares them."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal
+
+from cohortwise.common.errors import CohortwiseError, did_you_mean
+
+Kind = Literal["integer", "double", "text", "timestamp", "date"]
+
+DATABASES = ("mimic-iv", "eicu")
+
+_KINDS: dict[str, Kind] = {
+    "SMALLINT": "integer",
+    "INTEGER": "integer",
+    "BIGINT": "integer",
+    "REAL": "double",
+    "DOUBLE PRECISION": "double",
+    "NUMERIC": "double",
+    "CHAR": "text",
+    "VARCHAR": "text",
+    "TEXT": "text",
+    "BOOLEAN": "text",
+    "TIMESTAMP": "timestamp",
+    "DATE": "date",
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    postgres_type: str
+    booleans: tuple[str, ...] = ()
+    """How the files spell true and false, if a database may hold the column as BOOLEAN."""
+
+    @property
+    def kind(self) -> Kind:
+        """What the column is read as, whatever type a source gives it."""
+        return _KINDS[self.postgres_type.partition("(")[0]]
+
+
+@dataclass(frozen=True)
+class TableLayout:
+    name: str
+    file: str
+    """The path within a download, such as `icu/chartevents.csv.gz`."""
+    schema: str
+    optional: bool
+    rows: dict[str, int]
+    """By release, where known."""
+    columns: dict[str, Column]
+
+
+@dataclass(frozen=True)
+class Layout:
+    database: str
+    title: str
+    stays_table: str
+    """Has a row for each ICU stay. Its presence tells the database, and its length the release."""
+    schemas: tuple[str, ...]
+    """Where builds usually put the tables, the likeliest first."""
+    tables: dict[str, TableLayout]
+
+
+@cache
+def layout(database: str) -> Layout:
+    if database not in DATABASES:
+        raise CohortwiseError(
+            f"There is no database called {database}. Choose {' or '.join(DATABASES)}."
+            + did_you_mean(database, DATABASES)
+        )
+    file = files("cohortwise.sql") / "sources" / database.replace("-", "_") / "tables.toml"
+    declared = tomllib.loads(file.read_text(encoding="utf-8"))
+    return Layout(
+        database=database,
+        title=declared["title"],
+        stays_table=declared["stays_table"],
+        schemas=tuple(declared["schemas"]),
+        tables={name: _table(name, table) for name, table in declared["tables"].items()},
+    )
+
+
+def _table(name: str, declared: dict[str, Any]) -> TableLayout:
+    booleans = declared.get("booleans", {})
+    return TableLayout(
+        name=name,
+        file=declared["file"],
+        schema=declared["schema"],
+        optional=declared.get("optional", False),
+        rows=declared["rows"],
+        columns={
+            column: Column(column, postgres_type, tuple(booleans.get(column, ())))
+            for column, postgres_type in declared["columns"].items()
+        },
+    )
