@@ -1,0 +1,11 @@
+"""The file that tells every reader, human or not, that a folder's data are made up."""
+
+from pathlib import Path
+
+
+def mark_synthetic(folder: Path, seed: int) -> None:
+    (folder / "SYNTHETIC.txt").write_text(
+        f"These data are synthetic. `cohortwise synth` made them from seed {seed}.\n"
+        "They describe no real person or place, and no clinical conclusion follows from them.\n",
+        encoding="utf-8",
+    )
