@@ -1,0 +1,63 @@
+"""Rubin's rules, and p-values adjusted for many comparisons."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtr, stdtrit
+from statsmodels.stats.multitest import multipletests
+
+from cohortwise.modeling.statistics.estimates import Estimate, Floats
+
+
+@dataclass(frozen=True)
+class RubinPooled:
+    estimate: Estimate
+    se: float
+    p: float
+    df: float
+    within: float
+    between: float
+    missing_information: float
+
+
+def rubin(
+    estimates: ArrayLike, standard_errors: ArrayLike, df_complete: float = math.inf
+) -> RubinPooled:
+    """Pool one quantity over imputations, with Barnard and Rubin's degrees of freedom.
+
+    `df_complete` is rows minus coefficients; infinity gives Rubin's formula of 1987.
+    """
+    values = np.asarray(estimates, dtype=float)
+    m, mean = values.size, float(values.mean())
+    within = float(np.mean(np.asarray(standard_errors, dtype=float) ** 2))
+    between = float(values.var(ddof=1)) if m > 1 else 0.0
+    total = within + (1 + 1 / m) * between
+    share = 1 - within / total
+    inverse_df = share**2 / max(m - 1, 1)
+    if math.isfinite(df_complete):
+        inverse_df += (df_complete + 3) / ((df_complete + 1) * df_complete * (1 - share))
+    df, se = 1 / inverse_df if inverse_df else math.inf, math.sqrt(total)
+    margin = float(stdtrit(df, 0.975)) * se
+    increase = total / within - 1
+    return RubinPooled(
+        estimate=Estimate(mean, mean - margin, mean + margin),
+        se=se,
+        p=float(2 * stdtr(df, -abs(mean) / se)),
+        df=df,
+        within=within,
+        between=between,
+        missing_information=(increase + 2 / (df + 3)) / (increase + 1),
+    )
+
+
+def adjust_p(p: ArrayLike, method: Literal["bonferroni", "holm", "bh"]) -> Floats:
+    """A NaN stays NaN and does not count as a comparison."""
+    adjusted = np.array(p, dtype=float)
+    known = ~np.isnan(adjusted)
+    if known.any():
+        name = "fdr_bh" if method == "bh" else method
+        adjusted[known] = multipletests(adjusted[known], method=name)[1]
+    return adjusted

@@ -1,0 +1,222 @@
+"""Every statistic against the values that R's packages give for the same rows."""
+
+import json
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from cohortwise.modeling.statistics import group_tests
+from cohortwise.modeling.statistics.calibration import calibration_bins
+from cohortwise.modeling.statistics.collinearity import variance_inflation
+from cohortwise.modeling.statistics.discrimination import Ranking, compare_aucs
+from cohortwise.modeling.statistics.inference import adjust_p, rubin
+from cohortwise.modeling.statistics.performance import performance
+from cohortwise.modeling.statistics.pooling import pool
+from cohortwise.modeling.statistics.sample_size import minimum_sample_size, r2_from_auc
+from cohortwise.modeling.statistics.sites import across_sites
+from cohortwise.modeling.statistics.table_one import table_one
+from cohortwise.modeling.statistics.thresholds import at_threshold, decision_curve
+
+
+def exactly(expected):
+    return pytest.approx(expected, rel=1e-9, abs=1e-12)
+
+
+def iterated(expected):
+    return pytest.approx(expected, rel=1e-6, abs=1e-12)
+
+
+def triple(estimate):
+    return [estimate.estimate, estimate.ci_low, estimate.ci_high]
+
+
+def pick(values, *keys):
+    return [values[key] for key in keys or ("estimate", "ci_low", "ci_high")]
+
+
+@pytest.fixture(scope="module")
+def r(shared):
+    return json.loads((shared / "reference/statistics/reference.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def rows(shared):
+    file = shared / "reference/statistics/predictions.csv"
+    return pd.read_csv(file)
+
+
+@pytest.fixture(scope="module")
+def table(shared):
+    return pd.read_csv(shared / "reference/statistics/table.csv")
+
+
+@pytest.fixture(scope="module", params=["p_a", "p_b"])
+def model(request, r, rows):
+    risk = rows[request.param]
+    return risk, performance(rows.y, risk), r[request.param]
+
+
+def test_discrimination(model):
+    _, ours, theirs = model
+    assert triple(ours.auc) == exactly(pick(theirs["auc"]))
+    assert ours.average_precision.estimate == exactly(theirs["average_precision"])
+
+
+def test_the_paired_test(r, rows):
+    ours = compare_aucs(rows.y, rows.p_a, rows.p_b)
+    expected = pick(r["delong_paired"], "difference", "ci_low", "ci_high", "z", "p")
+    assert [*triple(ours.difference), ours.z, ours.p] == exactly(expected)
+
+
+def test_calibration(model):
+    _, ours, theirs = model
+    assert ours.brier == exactly(theirs["brier"])
+    assert ours.expected_over_observed.estimate == exactly(theirs["expected_over_observed"])
+    assert vars(ours.spiegelhalter) == exactly(theirs["spiegelhalter"])
+    for name in ("calibration_slope", "calibration_intercept", "calibration_in_the_large"):
+        assert triple(getattr(ours, name)) == iterated(pick(theirs[name]))
+
+
+def test_smoothed_calibration(model):
+    _, ours, theirs = model
+    found = [ours.ici, ours.e50.estimate, ours.e90.estimate, ours.emax]
+    assert found == iterated(pick(theirs["lowess"], "ici", "e50", "e90", "emax"))
+
+
+def test_hosmer_lemeshow(model, rows):
+    risk, ours, theirs = model
+    test, expected = ours.hosmer_lemeshow, theirs["hosmer_lemeshow"]
+    assert [test.statistic, test.groups, test.p, test.p_external] == pytest.approx(
+        pick(expected, "statistic", "groups", "p_upper_tail", "p_df_groups"), rel=1e-9, abs=0
+    )
+    bins = calibration_bins(rows.y, risk)
+    assert [[each.n for each in bins], [each.events for each in bins]] == pick(
+        expected, "n", "observed"
+    )
+
+
+def test_thresholds(model, rows):
+    risk, ours, theirs = model
+    best = [ours.youden.threshold, ours.youden.sensitivity.estimate]
+    assert best == exactly(pick(theirs["youden"], "threshold_observed", "sensitivity"))
+    for expected in theirs["at_threshold"]:
+        point = at_threshold(rows.y, risk, expected["threshold"])
+        assert [point.tp, point.fp, point.fn, point.tn] == pick(expected, "tp", "fp", "fn", "tn")
+        for name in ("sensitivity", "specificity", "ppv", "npv", "f1"):
+            assert getattr(point, name).estimate == exactly(expected[name])
+
+
+def test_net_benefit(model, rows):
+    risk, ours, theirs = model
+    curve = decision_curve(Ranking(rows.y, risk))
+    for expected, point in zip(theirs["net_benefit"], ours.thresholds, strict=False):
+        at = curve.thresholds.index(expected["threshold"])
+        assert [curve.model[at], curve.treat_all[at]] == exactly(
+            pick(expected, "model", "treat_all")
+        )
+        assert point.net_benefit.estimate == exactly(expected["model"])
+
+
+def test_sites_and_their_pooling(model, rows):
+    risk, _, theirs = model
+    ours = across_sites(rows.y, risk, rows.site)
+    by_name = {site.name: site for site in ours.sites}
+    for site in theirs["per_site"]:
+        assert triple(by_name[site["site"]].auc) == exactly(pick(site, "auc", "ci_low", "ci_high"))
+    logits = np.transpose([pick(site, "logit_auc", "logit_se") for site in theirs["per_site"]])
+    for method, pooled in {"REML": ours.auc, "DL": pool(*logits, "DL", back=expit)}.items():
+        expected = theirs["pooled_auc"][method]
+        assert triple(pooled.mean_normal) == iterated([expected["auc"], *expected["ci_z"]])
+        assert list(pooled.mean.interval) == iterated(expected["hartung_knapp"]["ci"])
+        assert list(pooled.prediction) == iterated(expected["pi_t_k_minus_2"])
+        for name in ("k", "tau2", "i2_percent", "q", "q_p"):
+            assert getattr(pooled, name) == iterated(expected[name])
+
+
+@pytest.fixture(params=["all", "small"])
+def by_outcome(request, r, table):
+    chosen = table if request.param == "all" else table[table.small == 1]
+    return {f"y{y}": chosen[chosen.y == y] for y in (0, 1)}, r["table1"][request.param]
+
+
+def test_table_one_of_numbers(by_outcome):
+    groups, theirs = by_outcome
+    columns = list(theirs["numeric"])
+    ours = table_one({name: rows[columns] for name, rows in groups.items()}, numeric_test="rank")
+    for row in ours.rows:
+        expected = theirs["numeric"][row.column]
+        for name, summary in zip(ours.groups, row.groups, strict=True):
+            assert [summary.n, summary.mean, summary.sd, *summary.quartiles] == exactly(
+                pick(expected[name], "n", "mean", "sd") + expected[name]["quartiles"]
+            )
+        assert [row.test.statistic, row.test.p] == exactly(pick(expected["wilcoxon"], "w", "p"))
+        values = [rows[row.column].dropna().to_numpy(float) for rows in groups.values()]
+        for name in ("welch", "student"):
+            test = group_tests.compare_means(values, equal_variances=name == "student")
+            assert [test.statistic, test.p] == exactly(pick(expected[name], "t", "p"))
+
+
+def test_table_one_of_categories(by_outcome):
+    groups, theirs = by_outcome
+    columns = list(theirs["categorical"])
+    for row in table_one({name: rows[columns] for name, rows in groups.items()}).rows:
+        expected = theirs["categorical"][row.column]
+        counts = np.transpose([summary.counts for summary in row.groups])
+        assert dict(zip(row.levels, counts.tolist(), strict=True)) == {
+            str(level): pair
+            for level, *pair in zip(*pick(expected, "levels", "y0", "y1"), strict=True)
+        }
+        rare = expected["min_expected"] < 5
+        assert row.test.p == exactly(expected["fisher_p"] if rare else expected["chisq"]["p"])
+        if "chisq_yates" in expected:
+            assert group_tests.fisher(counts).p == exactly(expected["fisher_p"])
+            yates = group_tests.chi_square(counts, yates=True)
+            assert yates.p == exactly(expected["chisq_yates"]["p"])
+
+
+def test_variance_inflation(r, table):
+    theirs = r["vif"]
+    complete = table.dropna(subset=theirs["numeric"] + theirs["factors"])
+    numbers = complete[theirs["numeric"]]
+    assert {v.column: v.vif for v in variance_inflation(numbers)} == exactly(theirs["linear"])
+    weighted = variance_inflation(numbers, complete.y)
+    assert {v.column: v.vif for v in weighted} == iterated(theirs["logistic"])
+    general = variance_inflation(table[theirs["numeric"] + theirs["factors"]])
+    for ours, expected in zip(general, theirs["generalised"], strict=True):
+        assert [ours.vif, ours.df, ours.adjusted] == exactly(
+            pick(expected, "gvif", "df", "gvif_adjusted")
+        )
+
+
+def test_rubins_rules(r):
+    for term in r["rubin"]["terms"].values():
+        given, expected = pick(term["input"], "estimates", "ses"), term["output"]
+        ours = rubin(*given, r["rubin"]["df_complete"])
+        assert triple(ours.estimate) == exactly(pick(expected))
+        assert [ours.se, ours.p, ours.df, ours.missing_information] == exactly(
+            pick(expected, "se", "p", "df_barnard_rubin", "fmi")
+        )
+        assert rubin(*given, math.inf).df == exactly(expected["df_rubin_1987"])
+
+
+@pytest.mark.parametrize("method", ["bonferroni", "holm", "bh"])
+def test_adjusted_p_values(r, method):
+    assert adjust_p(r["p_adjust"]["input"], method).tolist() == exactly(r["p_adjust"][method])
+
+
+def test_sample_size(r):
+    for case in r["sample_size"]:
+        given, expected = case["input"], case["output"]
+        ours = minimum_sample_size(
+            given["parameters"], given["prevalence"], expected["cox_snell_r2"], given["shrinkage"]
+        )
+        assert [ours.for_shrinkage, ours.for_optimism, ours.for_overall_risk, ours.n] == pick(
+            expected, "n_criterion_1", "n_criterion_2", "n_criterion_3", "n"
+        )
+        assert [ours.events, ours.max_r2] == exactly(pick(expected, "events", "max_r2"))
+        if "cstatistic" in given:  # R simulates this one
+            r2 = r2_from_auc(given["cstatistic"], given["prevalence"])
+            assert r2 == pytest.approx(expected["cox_snell_r2"], abs=0.002)
