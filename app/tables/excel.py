@@ -1,0 +1,86 @@
+"""Excel and OpenDocument workbooks."""
+
+from pathlib import Path
+
+import fastexcel
+import numpy as np
+import polars as pl
+
+from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.tables.grid import HEADER_SEARCH_ROWS, Grid, check_size, header_position, sheet_grid
+from cohortwise.tables.numbers import EITHER_MARK
+from cohortwise.tables.spelling import as_text, name_key
+
+
+def read_workbook(path: Path, sheet: str | None) -> Grid:
+    try:
+        book = fastexcel.read_excel(path.read_bytes())
+        chosen = _named_sheet(path, book, sheet) if sheet else _only_table(path, book)
+        text = _load(book, chosen, "string")
+        check_size(path.name, *text.shape)
+        # Text alone would round numbers. Only true numbers can be read as booleans.
+        numbers, is_number = _load(book, chosen, "float"), _load(book, chosen, "boolean")
+    except fastexcel.FastExcelError:
+        raise CohortwiseError(
+            f"{path.name} cannot be opened as a workbook: it is empty, damaged, protected by a "
+            "password, or another kind of file. Save it again as .xlsx or CSV."
+        ) from None
+    top = text.head(HEADER_SEARCH_ROWS).rows()
+    if not any(cell and cell.strip() for row in top for cell in row):
+        raise CohortwiseError(
+            f"{path.name} has no table in the first {HEADER_SEARCH_ROWS} rows of the sheet "
+            f"{chosen}. Move the table to the top, or export it again."
+        )
+    start = header_position(top) + 1
+    body = pl.DataFrame(
+        _column(text[name][start:], numbers[name][start:], is_number[name][start:].is_not_null())
+        for name in text.columns
+    )
+    grid = sheet_grid(path.name, top[start - 1], start, body, np.arange(body.height) + start + 1)
+    if len(book.sheet_names) > 1:
+        grid.notes.insert(0, f"The sheet {chosen} is read.")
+    return grid
+
+
+def _load(book: fastexcel.ExcelReader, sheet: str, dtype: fastexcel.DType) -> pl.DataFrame:
+    return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+
+
+def _column(text: pl.Series, numbers: pl.Series, is_number: pl.Series) -> pl.Series:
+    is_number &= ~text.is_in(["true", "false"]).fill_null(False)
+    if not is_number.any():
+        return text
+    if is_number.sum() == text.count():
+        return numbers
+    # Among text, a true 1.234 gains a zero so that it cannot be taken for a thousand.
+    exact = as_text(numbers).str.replace(f"({EITHER_MARK})", "${1}0")
+    return exact.zip_with(is_number, text)
+
+
+def _named_sheet(path: Path, book: fastexcel.ExcelReader, sheet: str) -> str:
+    for name in book.sheet_names:
+        if name_key(name) == name_key(sheet):
+            return name
+    raise CohortwiseError(
+        f"{path.name} has no sheet {sheet}.{did_you_mean(sheet, book.sheet_names)} "
+        f"Its sheets are {', '.join(book.sheet_names)}."
+    )
+
+
+def _only_table(path: Path, book: fastexcel.ExcelReader) -> str:
+    """The one sheet that holds a table: several columns, and some numbers."""
+    if len(book.sheet_names) == 1:
+        return book.sheet_names[0]
+    tables = []
+    for name in book.sheet_names:
+        sheet = book.load_sheet(name, header_row=None, n_rows=HEADER_SEARCH_ROWS, dtypes="float")
+        if sheet.visible == "visible" and sheet.width > 1:
+            numbers = sum(column.count() for column in sheet.to_polars().iter_columns())
+            tables += [name] * (numbers > 1)
+    if len(tables) == 1:
+        return tables[0]
+    choices = tables or book.sheet_names
+    raise CohortwiseError(
+        f"{path.name} has several sheets that could be the table: {', '.join(choices)}. "
+        f'Name one after the file, as in "{path.name}#{choices[0]}".'
+    )

@@ -1,0 +1,176 @@
+"""Numbers as people write them: either decimal mark, thousands, and limits such as <0.01."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import polars as pl
+
+from cohortwise.tables.grid import CellError
+from cohortwise.tables.spelling import NO, YES, as_text, blank, spellings, without_markers
+
+EITHER_MARK = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_LIMIT = r"^(?:[<>]=?|[≤≥]) ?"
+_TYPED = dict(zip("０１２３４５６７８９．，＜＞％＋－−’", "0123456789.,<>%+--'", strict=True))
+
+
+def _pattern(decimal: str, thousands: str) -> str:
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{thousands} '][0-9]{{3}})+"
+    digits = rf"(?:(?:[0-9]+|{grouped})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)"
+    return rf"^[-+]?{digits}(?:[eE][-+]?[0-9]+)?$"
+
+
+_WITH_POINT, _WITH_COMMA = _pattern(".", ","), _pattern(",", ".")
+_HOW_TO_MEND = (
+    "Correct it, leave it empty if it is missing, or delete the row if it holds units or notes. "
+    "If the column holds categories, list it as categorical in the study."
+)
+
+
+@dataclass(frozen=True)
+class Numerals:
+    """A column of text, sorted into what could be a number under each decimal mark."""
+
+    text: pl.Series  # null where missing
+    bare: pl.Series  # without a limit's sign or a per cent sign
+    with_point: pl.Series
+    with_comma: pl.Series
+
+    @property
+    def stray(self) -> pl.Series:
+        return ~(self.with_point | self.with_comma)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Half of the cells, or half of the different values, are numbers."""
+        words = self.text.filter(self.stray)
+        return self.text.count() > 0 and (
+            2 * len(words) <= self.text.count()
+            or 2 * words.n_unique() <= self.text.drop_nulls().n_unique()
+        )
+
+    @property
+    def is_code(self) -> bool:
+        """Digits that a number would not keep: leading zeros, or too many."""
+        return self.text.str.contains(r"^(?:0[0-9]{2,}|[0-9]{16,})$").any() and (
+            not self.text.str.contains("[.,]").any()
+        )
+
+    def only(self, mark: str) -> pl.Series:
+        """The values that are numbers under this decimal mark and not under the other."""
+        point, comma = self.with_point, self.with_comma
+        return point & ~comma if mark == "." else comma & ~point
+
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark that the column's own values show."""
+        points, commas = self.only(".").sum(), self.only(",").sum()
+        return None if points == commas == 0 else "." if points >= commas else ","
+
+
+def numerals(cells: pl.Series) -> Numerals:
+    if not cells.str.contains(r"[^0-9.-]|^[.-]*$").any():  # as programs write them
+        text = bare = cells
+    else:
+        text = without_markers(as_text(cells))
+        bare = text.str.replace_many(_TYPED).str.replace(_LIMIT, "")
+        if bare.str.ends_with("%").all():
+            bare = bare.str.replace(" ?%$", "")
+    return Numerals(text, bare, bare.str.contains(_WITH_POINT), bare.str.contains(_WITH_COMMA))
+
+
+def marks_in(cells: pl.DataFrame) -> Counter[str]:
+    """How many numeric columns show each decimal mark."""
+    marks: Counter[str] = Counter()
+    for column in cells.iter_columns():
+        if column.dtype == pl.String and column.str.contains("[.,]").any():
+            found = numerals(column)
+            if (mark := found.mark) and found.is_numeric:
+                marks[mark] += 1
+    return marks
+
+
+def yes_or_no(cells: pl.Series) -> pl.Series | None:
+    """1 and 0, if the column holds nothing but words for yes and no."""
+    if cells.head(1000).n_unique() > 30:
+        return None
+    text = as_text(cells)
+    if (text.str.to_lowercase() == "none").any():
+        return None
+    text = without_markers(text)
+    found = spellings(text)
+    # A lone F or T is a sex or a code sooner than a truth value.
+    if not found or set(found) - YES - NO or len({"t", "f"} & set(found)) == 1:
+        return None
+    values = {label: float(key in YES) for key, labels in found.items() for label in labels}
+    return text.replace_strict(values, default=None, return_dtype=pl.Float64)
+
+
+def read_numbers(
+    cells: pl.Series,
+    found: Numerals,
+    file_marks: Callable[[], Counter[str]],
+    usual_mark: str | None,
+) -> tuple[pl.Series, list[str]]:
+    """The values, and what was assumed. `usual_mark` is the one that the kind of file implies."""
+    if found.stray.any():
+        raise CellError(found.stray, f"is not a number. {_HOW_TO_MEND}")
+    mark = _decimal_mark(found, file_marks, usual_mark)
+    digits = found.bare
+    if mark == "," or digits.str.contains("[, ']").any():
+        digits = digits.str.replace_all("[, ']" if mark == "." else "[. ']", "")
+        digits = digits.str.replace(",", ".", literal=True)
+    values = digits.cast(pl.Float64)
+    notes = ["decimal commas"] * (mark == ",")
+    if found.bare is not found.text:
+        notes += _assumptions(cells, found, values)
+    return finite(values), notes
+
+
+def finite(values: pl.Series) -> pl.Series:
+    if values.is_infinite().any():
+        raise CellError(values.is_infinite(), "is infinite. Correct it, or leave it empty.")
+    return values
+
+
+def _assumptions(cells: pl.Series, found: Numerals, values: pl.Series) -> list[str]:
+    notes = []
+    markers = blank(cells.str.strip_chars(), found.text.is_not_null())
+    if values.min() == 1 and (none := markers.str.to_lowercase() == "none").any():
+        raise CellError(none, "could mean zero or missing. Write 0, or leave it empty.")
+    if words := sorted(set(markers.drop_nulls().unique()) - {""}):
+        notes.append(f"{', '.join(words)} read as missing")
+    limits = found.text.filter(found.text.str.contains("^[<>≤≥＜＞]"))
+    if len(limits):
+        notes.append(f"{len(limits):,} like {limits[0]} read as the limit itself")
+    return notes
+
+
+def _decimal_mark(
+    found: Numerals, file_marks: Callable[[], Counter[str]], usual_mark: str | None
+) -> str:
+    if mark := found.mark:
+        other = found.only("," if mark == "." else ".")
+        if other.any():
+            raise CellError(
+                other, f'does not use "{mark}" as its decimal mark, as the column does. Correct it.'
+            )
+        if mark == "," and file_marks()["."] >= file_marks()[","]:
+            raise CellError(
+                found.only(","),
+                "has a decimal comma, but other columns have decimal points. Use one mark "
+                "throughout or, if this is a list of codes, list the column as categorical.",
+            )
+        return mark
+    unsure = found.bare.str.contains(EITHER_MARK)
+    if not unsure.any():
+        return "."
+    if len(marks := file_marks()) == 1:
+        return next(iter(marks))
+    if usual_mark and not marks and not found.bare.str.contains(",", literal=True).any():
+        return usual_mark
+    raise CellError(
+        unsure,
+        "could have a decimal mark or a thousands separator, and the rest of the table does not "
+        "settle which. Save it without thousands separators, or with 2 or 4 decimals.",
+    )

@@ -1,0 +1,108 @@
+"""A binary outcome, however its two values are written."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+import polars as pl
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.tables.grid import CellError
+from cohortwise.tables.spelling import (
+    MISSING_AMONG_NUMBERS,
+    NO,
+    YES,
+    as_text,
+    label_key,
+    spellings,
+)
+
+_DEAD = ("dead", "died", "death", "deceased", "expired", "non-survivor", "死亡", "사망")
+_ALIVE = ("alive", "survived", "survival", "survivor", "living", "存活", "生存", "생존")
+_MEANINGS = {
+    **dict.fromkeys(YES, "yes"),
+    **dict.fromkeys(NO, "no"),
+    **dict.fromkeys(_DEAD, "dead"),
+    **dict.fromkeys(_ALIVE, "alive"),
+    **dict.fromkeys(("positive", "pos", "阳性", "양성"), "positive"),
+    **dict.fromkeys(("negative", "neg", "阴性", "음성"), "negative"),
+}
+_PLAIN_PAIRS = (("yes", "no"), ("dead", "alive"), ("positive", "negative"))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    column: str
+    values: "pd.Series[float]"  # 1, 0, or NaN where missing
+    event: str
+
+    @property
+    def events(self) -> int:
+        return int(self.values.sum())
+
+    @property
+    def known(self) -> int:
+        return int(self.values.count())
+
+    @property
+    def missing(self) -> int:
+        return len(self.values) - self.known
+
+    def __str__(self) -> str:
+        return (
+            f"{self.column} = {self.event} in {self.events:,} of {self.known:,} "
+            f"({self.events / self.known:.1%})"
+            + (f"; missing in {self.missing:,}" if self.missing else "")
+        )
+
+
+def read_outcome(cells: pl.Series, event: str | None, table_name: str) -> Outcome:
+    text = as_text(cells)
+    place = f"{table_name}: the outcome {cells.name}"
+    classes = _classes(text, event)
+    if not classes:
+        raise CohortwiseError(f"{place} is empty in every row. Fill it in, or name another column.")
+    shown = [labels[0] for labels in classes.values()]
+    if len(classes) > 2:
+        raise CellError(
+            text.is_in([label for labels in list(classes.values())[2:] for label in labels]),
+            f'is neither "{shown[0]}" nor "{shown[1]}", and an outcome has two values. '
+            "Correct it, or leave it empty if it is not known.",
+        )
+    held = " and ".join(f'"{label}"' for label in sorted(shown))
+    plain = next((pair for pair in _PLAIN_PAIRS if set(classes) <= set(pair)), ())
+    if event is None and not plain:
+        raise CohortwiseError(
+            f"{place} holds {held}. Say which is the event, with --event or in the study."
+        )
+    wanted = plain[0] if event is None else _meaning(label_key(event))
+    if wanted not in classes and wanted not in plain:
+        raise CohortwiseError(
+            f'{place} holds {held}, but the event is given as "{event}". '
+            "Name one of its values, with --event or in the study."
+        )
+    coding = {label: float(key == wanted) for key, labels in classes.items() for label in labels}
+    values = text.replace_strict(coding, default=None, return_dtype=pl.Float64)
+    label = classes[wanted][0] if wanted in classes else event or wanted
+    return Outcome(cells.name, values.to_pandas(), label)
+
+
+def _meaning(key: str) -> str:
+    if key in _MEANINGS:
+        return _MEANINGS[key]
+    try:
+        number = f"{float(key):g}"
+    except ValueError:
+        return key
+    return _MEANINGS.get(number, number)
+
+
+def _classes(text: pl.Series, event: str | None) -> dict[str, list[str]]:
+    """The spellings of each value, the commonest value first."""
+    classes: dict[str, list[str]] = {}
+    for key, labels in spellings(text).items():
+        classes.setdefault(_meaning(key), []).extend(labels)
+    markers = {key for key in classes if key.lower() in MISSING_AMONG_NUMBERS}
+    if len(classes.keys() - markers) < 2:  # as in None and Severe, or - and +
+        markers -= {"none", "-"}
+    markers -= {label_key(event or "")}
+    return {key: labels for key, labels in classes.items() if key not in markers}

@@ -1,0 +1,232 @@
+"""A table whose columns are given types only when a command asks for them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from textwrap import shorten
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from numpy.typing import ArrayLike
+
+from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.tables.dates import looks_like_dates, read_dates
+from cohortwise.tables.grid import CellError, Grid
+from cohortwise.tables.numbers import Numerals, finite, marks_in, numerals, read_numbers, yes_or_no
+from cohortwise.tables.outcomes import Outcome, read_outcome
+from cohortwise.tables.spelling import as_text, label_key, name_key, spellings, tidy
+
+Kind = Literal["number", "text", "date", "empty"]
+
+_NAMES_SHOWN = 12
+
+
+class Table:
+    """Names are matched whatever their case and spacing. Results are indexed by position."""
+
+    def __init__(
+        self, name: str, grid: Grid, metadata: dict[str, Any] | None, synthetic: bool
+    ) -> None:
+        self.name = name
+        self.grid = grid
+        self.metadata = metadata
+        self.synthetic = synthetic
+        self.columns = [column for column, heading in grid.headings.items() if tidy(heading)]
+        self._by_key: dict[str, list[str]] = {}
+        for column in self.columns:
+            self._by_key.setdefault(name_key(column), []).append(column)
+        self._numerals: dict[str, Numerals] = {}
+        self._kinds: dict[str, Kind] = {}
+        self._read_as: dict[str, str] = {}
+        self._assumed: dict[str, list[str]] = {}
+
+    def __len__(self) -> int:
+        return self.grid.cells.height
+
+    def __repr__(self) -> str:
+        return f"<Table {self.name}: {len(self):,} rows, {len(self.columns):,} columns>"
+
+    def find(self, name: str) -> str | None:
+        """The table's own spelling of a column's name, if it has the column."""
+        matches = self._by_key.get(name_key(name), [])
+        if tidy(name) in matches:
+            return tidy(name)
+        if len(matches) > 1:
+            raise CohortwiseError(
+                f"{self.name}: {name} could be the column {' or '.join(matches)}. "
+                "Spell it exactly as one of them."
+            )
+        return matches[0] if matches else None
+
+    def column(self, name: str) -> str:
+        if (found := self.find(name)) is None:
+            hint = did_you_mean(name, self.columns) or f" Its columns are {_listed(self.columns)}."
+            raise CohortwiseError(f"{self.name} has no column {name}.{hint}")
+        return found
+
+    def where(self, position: int) -> str:
+        return f"{self.name}, row {self.grid.rows[position]}"
+
+    def kind(self, name: str) -> Kind:
+        """What a column mostly holds. A numeric column with stray words is still numeric."""
+        column = self.column(name)
+        if column not in self._kinds:
+            self._kinds[column] = self._kind_of(self.grid.cells[column])
+        return self._kinds[column]
+
+    def numbers(self, name: str) -> "pd.Series[float]":
+        with self._reading(name, "Numbers") as cells:
+            if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
+                return finite(cells.cast(pl.Float64)).to_pandas()
+            cells = cells.cast(pl.String)
+            found = self._numerals_of(cells)
+            if found.stray.any() and (answers := yes_or_no(cells)) is not None:
+                self._read_as[cells.name] = "Yes or no"
+                return answers.to_pandas()
+            usual_mark = "." if self.grid.separator in (",", None) else None
+            values, notes = read_numbers(cells, found, lambda: self._marks, usual_mark)
+            self._assumed[cells.name] = notes
+            return values.to_pandas()
+
+    def text(self, name: str) -> "pd.Series[str]":
+        """Identifiers: as written, but for spaces and the .0 that exports add to whole numbers."""
+        with self._reading(name, "Text") as cells:
+            text = as_text(cells)
+            if text.str.contains(r"^[0-9]+(?:\.0)?$").all():
+                text = text.str.strip_suffix(".0")
+            return text.to_pandas().astype("str")
+
+    def categories(self, name: str, known: Iterable[str] = ()) -> "pd.Series[str]":
+        """Labels, with one spelling each: that in `known`, or else the commonest."""
+        with self._reading(name, "Categories") as cells:
+            text = as_text(cells)
+            preferred = {label_key(label): label for label in known}
+            respelled = {
+                label: preferred.get(key, key if key.lstrip("-").isdigit() else labels[0])
+                for key, labels in spellings(text).items()
+                for label in labels
+            }
+            changed = {old: new for old, new in respelled.items() if old != new}
+            self._assumed[cells.name] = [
+                f'"{old}" read as "{new}"' for old, new in list(changed.items())[:3]
+            ]
+            return (text.replace(changed) if changed else text).to_pandas().astype("str")
+
+    def dates(self, name: str) -> "pd.Series[pd.Timestamp]":
+        with self._reading(name, "Dates") as cells:
+            return read_dates(cells).to_pandas()
+
+    def outcome(self, name: str, event: str | None = None) -> Outcome:
+        with self._reading(name, "") as cells:
+            return read_outcome(cells, None if event is None else str(event), self.name)
+
+    def select(
+        self,
+        names: Iterable[str],
+        *,
+        text: Iterable[str] = (),
+        categorical: Iterable[str] = (),
+        numeric: Iterable[str] = (),
+    ) -> pd.DataFrame:
+        """These columns, named as they are asked for, each as declared or else as what it holds."""
+        usual = {"text": self.categories, "date": self.dates}
+        declared: dict[str | None, Any] = {
+            **{self.find(name): self.numbers for name in numeric},
+            **{self.find(name): self.categories for name in categorical},
+            **{self.find(name): self.text for name in text},
+        }
+        columns = {}
+        for name in names:
+            read = declared.get(self.column(name)) or usual.get(self.kind(name), self.numbers)
+            columns[name] = read(name)
+        return pd.DataFrame(columns, index=pd.RangeIndex(len(self)))
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        return self.select(self.columns)
+
+    def extended(self, added: Mapping[str, ArrayLike]) -> pl.DataFrame:
+        """The cells as they were written, and new columns."""
+        for name in added:
+            if taken := self._by_key.get(name_key(name)):
+                raise CohortwiseError(
+                    f"{self.name} already has a column {taken[0]}, which will not be replaced. "
+                    "Rename it or delete it."
+                )
+        new = [pl.Series(name, np.asarray(added[name]), nan_to_null=True) for name in added]
+        return self.grid.cells.with_columns(new)
+
+    def with_columns(self, added: Mapping[str, ArrayLike]) -> pd.DataFrame:
+        return self.extended(added).to_pandas()
+
+    def summary(self, outcome: Outcome | None = None) -> str:
+        """What was understood of the columns read so far."""
+        groups: dict[str, list[str]] = {}
+        for column in self.columns:
+            groups.setdefault(self._read_as.get(column, "Not used"), []).append(column)
+        groups["Not used"] = groups.pop("Not used", [])
+        assumed: dict[str, list[str]] = {}
+        for column, notes in self._assumed.items():
+            for note in notes:
+                assumed.setdefault(note, []).append(column)
+        lines = [
+            *self.grid.notes,
+            *(f"{how} ({len(of):,}): {_listed(of)}" for how, of in groups.items() if how and of),
+            *(f"In {_listed(columns)}: {note}" for note, columns in assumed.items()),
+            *([f"Outcome: {outcome}"] if outcome else []),
+        ]
+        size = f"{len(self):,} row{'s' * (len(self) > 1)}, {len(self.columns):,} columns"
+        return "\n  ".join([f"{self.name}: {size}{' (synthetic data)' * self.synthetic}", *lines])
+
+    @cached_property
+    def _marks(self) -> Counter[str]:
+        return marks_in(self.grid.cells)
+
+    def _numerals_of(self, cells: pl.Series) -> Numerals:
+        if cells.name not in self._numerals:
+            self._numerals[cells.name] = numerals(cells)
+        return self._numerals[cells.name]
+
+    def _kind_of(self, cells: pl.Series) -> Kind:
+        if cells.count() == 0:
+            return "empty"
+        if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+            return "number"
+        if isinstance(cells.dtype, pl.Date | pl.Datetime):
+            return "date"
+        if cells.dtype != pl.String:
+            return "text"
+        found = self._numerals_of(cells)
+        if found.is_numeric:
+            return "text" if found.is_code else "number"
+        if as_text(cells).count() == 0:
+            return "empty"
+        if looks_like_dates(cells):
+            return "date"
+        return "text" if yes_or_no(cells) is None else "number"
+
+    @contextmanager
+    def _reading(self, name: str, read_as: str) -> Iterator[pl.Series]:
+        cells = self.grid.cells[self.column(name)]
+        if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object, pl.Duration):
+            raise CohortwiseError(
+                f"{self.name}: the column {cells.name} holds values of the type {cells.dtype}. "
+                "Turn them into numbers or text, or leave the column out."
+            )
+        self._read_as[cells.name] = read_as
+        try:
+            yield cells
+        except CellError as error:
+            first, others = error.positions[0], len(error.positions) - 1
+            raise CohortwiseError(
+                f'{self.where(first)}, column {cells.name}: "{str(cells[first])[:60]}" {error}'
+                + (f" The same goes for {others:,} more row{'s' * (others > 1)}." if others else "")
+            ) from None
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(shorten(name, 60) for name in names[:_NAMES_SHOWN]) + more
