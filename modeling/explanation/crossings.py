@@ -1,0 +1,84 @@
+"""The value at which a predictor's contribution changes sign."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from cohortwise.modeling.statistics.discrimination import Curve
+from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate, Floats, percentile_interval
+
+LEAST_PATIENTS = 30
+LEAST_VALUES = 5
+
+_MOST_GROUPS = 25
+_LEAST_GROUP = 10
+_NEGLIGIBLE = 0.1  # of the trend's greatest distance from zero
+_LEAST_AGREEMENT = 0.8
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """`rises`: above `value` the predictor adds to the risk; `falls`: it takes from it. For the
+    other shapes `value` is unknown. `agreement` is the share of bootstrap samples with the same
+    shape, and `trend` the mean contribution in groups of patients, for dependence plots."""
+
+    column: str
+    shape: Literal["rises", "falls", "none", "several", "unstable"]
+    value: Estimate
+    agreement: float
+    trend: Curve
+
+
+def find_crossing(
+    column: str, values: Floats, contributions: Floats, bootstraps: int, seed: int
+) -> Crossing | None:
+    """None where there are too few patients or distinct values to speak of a trend.
+
+    Patients are resampled and the model is not refitted, so the interval is about this model.
+    """
+    known = ~np.isnan(values)
+    order = np.argsort(values[known], kind="stable")
+    x, shap = values[known][order], contributions[known][order]
+    if x.size < LEAST_PATIENTS or np.unique(x).size < LEAST_VALUES:
+        return None
+    trend = _trend(x, shap)
+    shape, value = _read(*trend)
+    random = np.random.default_rng(seed)
+    samples = (np.sort(random.integers(x.size, size=x.size)) for _ in range(bootstraps))
+    readings = [_read(*_trend(x[sample], shap[sample])) for sample in samples]
+    alike = [found for other, found in readings if other == shape]
+    agreement, curve = len(alike) / bootstraps, Curve(trend[0].tolist(), trend[1].tolist())
+    if shape in ("none", "several"):
+        return Crossing(column, shape, UNKNOWN, agreement, curve)
+    if agreement < _LEAST_AGREEMENT:
+        return Crossing(column, "unstable", UNKNOWN, agreement, curve)
+    return Crossing(column, shape, percentile_interval(value, alike), agreement, curve)
+
+
+def _trend(x: Floats, shap: Floats) -> tuple[Floats, Floats]:
+    """Means in groups of about equal size, with equal values kept together. `x` is sorted."""
+    groups = min(_MOST_GROUPS, x.size // _LEAST_GROUP)
+    cuts = x[np.arange(groups) * x.size // groups]
+    starts = [0]
+    for start in np.union1d(np.searchsorted(x, cuts), np.searchsorted(x, x[0], "right")):
+        if min(start - starts[-1], x.size - start) >= _LEAST_GROUP:
+            starts.append(int(start))
+    sizes = np.diff(starts, append=x.size)
+    return np.add.reduceat(x, starts) / sizes, np.add.reduceat(shap, starts) / sizes
+
+
+def _read(x: Floats, shap: Floats) -> tuple[Literal["rises", "falls", "none", "several"], float]:
+    """Wobbles close to zero are not crossings, unless they are all that one side has."""
+    clear = np.flatnonzero(np.abs(shap) > _NEGLIGIBLE * np.abs(shap).max())
+    if np.unique(np.sign(shap[clear])).size < 2:
+        clear = np.flatnonzero(shap)
+    changes = np.flatnonzero(np.diff(np.sign(shap[clear])))
+    if changes.size != 1:
+        return "several" if changes.size else "none", math.nan
+    before, after = clear[changes[0]], clear[changes[0] + 1]
+    sides = [at for at in range(before, after) if (shap[at] > 0) != (shap[at + 1] > 0)]
+    at = sides[len(sides) // 2]
+    value = x[at] + (x[at + 1] - x[at]) * shap[at] / (shap[at] - shap[at + 1])
+    return "rises" if shap[after] > 0 else "falls", float(value)

@@ -1,0 +1,173 @@
+"""SHAP values of a fitted classifier. Each row's values and the base add up to its prediction."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cohortwise.modeling.statistics.estimates import Floats
+
+Scale = Literal["log-odds", "probability"]
+Method = Literal["linear", "tree", "permutation"]
+
+BACKGROUND_ROWS = 32
+
+_METHODS: dict[str, Method] = {
+    "LogisticRegression": "linear",
+    "XGBClassifier": "tree",
+    "LGBMClassifier": "tree",
+    "CatBoostClassifier": "tree",
+    "DecisionTreeClassifier": "tree",
+    "RandomForestClassifier": "tree",
+    "ExtraTreesClassifier": "tree",
+    "GradientBoostingClassifier": "tree",
+    "AdaBoostClassifier": "tree",
+}
+_CELLS_AT_ONCE = 2_000_000
+_TREE_STEPS_PER_PREDICTION = 10_000
+
+
+@dataclass(frozen=True)
+class ShapValues:
+    values: Floats
+    base: float
+    scale: Scale
+    method: Method
+
+
+def shap_values(estimator: Any, rows: ArrayLike, background: ArrayLike) -> ShapValues:
+    """Explain `rows`, given as the estimator takes them. `background` is its training rows.
+
+    - Logistic regression: exact, coefficient times distance from the background's mean.
+    - Trees: exact, path-dependent TreeSHAP, which needs no background.
+    - Anything else: sampled orders of the columns, against `BACKGROUND_ROWS` of the background.
+    """
+    matrix, reference = np.asarray(rows, dtype=float), np.asarray(background, dtype=float)
+    method = method_for(estimator)
+    if method == "linear":
+        centre, weights = reference.mean(axis=0), estimator.coef_[0]
+        base = float(estimator.intercept_[0] + centre @ weights)
+        return ShapValues((matrix - centre) * weights, base, "log-odds", method)
+    if method == "permutation":
+        return _by_permutation(estimator, matrix, reference)
+    if type(estimator).__module__.startswith("sklearn"):
+        return _of_sklearn_trees(estimator, matrix)
+    contributions = np.asarray(_native_contributions(estimator, matrix), dtype=float)
+    return ShapValues(contributions[:, :-1], float(contributions[0, -1]), "log-odds", method)
+
+
+def method_for(estimator: Any) -> Method:
+    # By name, so that no library is imported merely to learn that the model is not its own.
+    name = type(estimator).__name__
+    if name == "AdaBoostClassifier" and not hasattr(estimator.estimators_[0], "tree_"):
+        return "permutation"
+    return _METHODS.get(name, "permutation")
+
+
+def cost_per_row(estimator: Any) -> float:
+    """Roughly how many predictions of a slow model it costs to explain one patient."""
+    method = method_for(estimator)
+    if method == "permutation":
+        return float(BACKGROUND_ROWS * estimator.n_features_in_)
+    if method == "tree" and type(estimator).__module__.startswith("sklearn"):
+        steps = sum(tree.n_leaves * tree.max_depth**2 for tree in _trees(estimator))
+        return float(steps / _TREE_STEPS_PER_PREDICTION)
+    return 1.0
+
+
+def _native_contributions(estimator: Any, rows: Floats) -> Any:
+    """One column for each feature, and then the base."""
+    name = type(estimator).__name__
+    if name == "CatBoostClassifier":
+        from catboost import Pool
+
+        threads = estimator.get_params().get("thread_count", 1)
+        return estimator.get_feature_importance(Pool(rows), type="ShapValues", thread_count=threads)
+    if name == "XGBClassifier":
+        from xgboost import DMatrix
+
+        booster = estimator.get_booster()
+        return booster.predict(DMatrix(rows), pred_contribs=True, validate_features=False)
+    contributions = estimator.booster_.predict(rows, pred_contrib=True, num_threads=1)
+    is_forest = estimator.boosting_type == "rf"  # its trees are averaged, not added
+    return contributions / estimator.booster_.num_trees() if is_forest else contributions
+
+
+def _trees(estimator: Any) -> list[Any]:
+    members = getattr(estimator, "estimators_", [estimator])
+    return [member.tree_ for member in (members[:, 0] if hasattr(members, "shape") else members)]
+
+
+def _of_sklearn_trees(estimator: Any, rows: Floats) -> ShapValues:
+    from shap import TreeExplainer  # slow to import
+
+    name, trees = type(estimator).__name__, _trees(estimator)
+    covers = [tree.weighted_n_node_samples for tree in trees]
+    scale: Scale = "log-odds"
+    if name == "GradientBoostingClassifier":
+        values = [tree.value[:, 0, 0] * estimator.learning_rate for tree in trees]
+    elif name == "AdaBoostClassifier":
+        # SAMME's log odds are a weighted vote. Its patients are reweighted for each tree, so
+        # their plain counts are the covers.
+        says = 2 * estimator.estimator_weights_ / estimator.estimator_weights_.sum()
+        votes = [np.where(tree.value[:, 0].argmax(axis=1) == 1, 1, -1) for tree in trees]
+        values = [say * vote for say, vote in zip(says, votes, strict=False)]
+        covers = [tree.n_node_samples for tree in trees]
+    else:
+        values, scale = [tree.value[:, 0, 1] / len(trees) for tree in trees], "probability"
+    described = [
+        {
+            "children_left": tree.children_left,
+            "children_right": tree.children_right,
+            "children_default": np.where(
+                tree.missing_go_to_left, tree.children_left, tree.children_right
+            ),
+            "features": tree.feature,
+            "thresholds": tree.threshold,
+            "values": np.array(value, dtype=float)[:, None],
+            "node_sample_weight": np.array(cover, dtype=float),
+        }
+        for tree, value, cover in zip(trees, values, covers, strict=True)
+    ]
+    explainer = TreeExplainer({"trees": described, "input_dtype": np.float32})
+    found = explainer.shap_values(rows, check_additivity=False).reshape(rows.shape)
+    if scale == "log-odds":
+        first = estimator.decision_function(rows[:1])[0]
+    else:
+        first = estimator.predict_proba(rows[:1])[0, 1]
+    return ShapValues(found, float(first - found[0].sum()), scale, "tree")
+
+
+def _by_permutation(estimator: Any, rows: Floats, background: Floats) -> ShapValues:
+    """Turn each background row into the patient a column at a time, and credit each step.
+
+    Every patient gets the same orders, so gets the same answer alone or in a batch.
+    """
+
+    def risk(matrix: Floats) -> Floats:
+        return np.asarray(estimator.predict_proba(matrix)[:, 1])
+
+    starts = spread_over(background, risk)
+    n, width = rows.shape
+    random = np.random.default_rng(0)
+    forward = [random.permutation(width) for _ in range((len(starts) + 1) // 2)]
+    orders = [order for each in forward for order in (each, each[::-1])]
+    values, start_risks, end_risks = np.zeros(rows.shape), risk(starts), risk(rows)
+    for start, start_risk, order in zip(starts, start_risks, orders, strict=False):
+        switched = np.argsort(order) <= np.arange(width - 1)[:, None]
+        for part in np.array_split(np.arange(n), min(n, 1 + n * width**2 // _CELLS_AT_ONCE)):
+            path = np.where(switched, rows[part, None, :], start).reshape(-1, width)
+            between = risk(path).reshape(part.size, -1) if width > 1 else np.empty((part.size, 0))
+            steps = np.diff(between, prepend=start_risk, append=end_risks[part, None], axis=1)
+            values[part[:, None], order] += steps
+    return ShapValues(values / len(starts), float(start_risks.mean()), "probability", "permutation")
+
+
+def spread_over(rows: Floats, risk: Any) -> Floats:
+    """`BACKGROUND_ROWS` rows at even steps of risk, which stand for all better than a draw."""
+    if len(rows) <= BACKGROUND_ROWS:
+        return rows
+    rows = rows[:: 1 + len(rows) // 2000]
+    middles = (np.arange(BACKGROUND_ROWS) + 0.5) * len(rows) / BACKGROUND_ROWS
+    return rows[np.argsort(risk(rows), kind="stable")[middles.astype(int)]]

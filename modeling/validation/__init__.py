@@ -1,0 +1,1 @@
+"""The evidence on a developed model: validation, recalibration and sensitivity analyses."""

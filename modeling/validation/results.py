@@ -1,0 +1,252 @@
+"""What validation finds. Fields marked `PRIVATE` are about single patients; no other is."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from cohortwise.modeling.explanation.results import PRIVATE, Explanation, Importance
+from cohortwise.modeling.statistics.discrimination import AucDifference, Curve
+from cohortwise.modeling.statistics.estimates import Estimate
+from cohortwise.modeling.statistics.performance import Performance
+from cohortwise.modeling.statistics.sites import AcrossSites, GroupPerformance
+from cohortwise.modeling.statistics.thresholds import DecisionCurve
+from cohortwise.modeling.validation.risk_map import RiskMap
+
+INTERNAL = "internal"
+
+
+@dataclass(frozen=True)
+class Skipped:
+    analysis: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Recalibrated:
+    """`performance` is out of fold, at the model's unchanged threshold. `map` is fitted to all
+    the patients; `equivalent_threshold` is where it takes that threshold, and so flags the same
+    patients as before."""
+
+    map: RiskMap
+    folds: int
+    performance: Performance
+    equivalent_threshold: float
+
+
+@dataclass(frozen=True)
+class SamplePoint:
+    """Recalibration on `n` local patients. `error` is the mean absolute distance of its risks
+    from those of a logistic recalibration on all: the median over draws, and the middle 95%."""
+
+    n: int
+    events: float
+    error: Estimate
+
+
+@dataclass(frozen=True)
+class SampleCurve:
+    """`enough` is the least `n` whose median error is within `tolerance`, if any is."""
+
+    method: str
+    points: list[SamplePoint]
+    error_as_is: float
+    tolerance: float
+    enough: int | None
+
+
+@dataclass(frozen=True)
+class Shift:
+    """How a predictor differs from the development set. Centres are medians, or shares for a
+    yes/no column, and NaN for a categorical one. `outside` counts values beyond the training
+    range, or categories never seen."""
+
+    column: str
+    development: float
+    external: float
+    smd: float
+    missing_development: float
+    missing_external: float
+    outside: int
+    warning: str | None
+
+
+@dataclass(frozen=True)
+class SubgroupLevel:
+    """`importance` is empty, and the rates unknown, for a level with too few patients."""
+
+    performance: GroupPerformance
+    sensitivity: Estimate
+    specificity: Estimate
+    importance: list[Importance]
+
+
+@dataclass(frozen=True)
+class Subgroups:
+    column: str
+    levels: list[SubgroupLevel]
+
+
+@dataclass(frozen=True)
+class External:
+    """`recalibrated` is the performance of the first of `recalibrations`."""
+
+    as_is: Performance
+    recalibrated: Performance | None
+    recalibrations: dict[str, Recalibrated]
+    sample_curves: list[SampleCurve]
+    shifts: list[Shift]
+    sites: AcrossSites | None
+    subgroups: list[Subgroups]
+
+
+@dataclass(frozen=True)
+class Corrected:
+    apparent: float
+    optimism: float
+    corrected: float
+
+
+@dataclass(frozen=True)
+class Optimism:
+    """Harrell's bootstrap, on the training set, with predictors and tuning held as chosen."""
+
+    bootstraps: int
+    auc: Corrected
+    brier: Corrected
+    calibration_slope: Corrected
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class ByPeriod:
+    """`periods`: the model on each period's test patients. `latest`: the algorithm refitted on
+    the `earlier` periods and judged on the rest."""
+
+    periods: list[GroupPerformance]
+    earlier: list[str]
+    latest: GroupPerformance | None
+
+
+@dataclass(frozen=True)
+class HeldOutSites:
+    """Each site's risks come from a refit without it. With more sites than `refits`, several
+    are left out at a time."""
+
+    refits: int
+    across: AcrossSites
+
+
+@dataclass(frozen=True)
+class BenefitGain:
+    threshold: float
+    difference: Estimate
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The model against a comparator in one set. Differences are model minus comparator."""
+
+    name: str
+    columns: list[str]
+    fitted: str
+    set: str
+    model_auc: Estimate
+    performance: GroupPerformance
+    auc_difference: AucDifference
+    net_benefit: list[BenefitGain]
+    roc: Curve
+    decision: DecisionCurve
+
+
+@dataclass(frozen=True)
+class VariantResult:
+    """`auc_difference` is variant minus reference, paired, where both have one outcome."""
+
+    set: str
+    performance: GroupPerformance
+    reference_auc: Estimate
+    auc_difference: AucDifference | None
+
+
+@dataclass(frozen=True)
+class RankAgreement:
+    """A variant's SHAP ranking against the main model's, over the predictors that both have.
+
+    It `holds` if the same three lead and Spearman's correlation is at least 0.7.
+    """
+
+    spearman: float
+    top_shared: int
+    top: int
+    holds: bool
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One sensitivity analysis. `kind` is window, outcome, restriction or imputation."""
+
+    kind: str
+    name: str
+    n_train: int
+    results: list[VariantResult]
+    importance: list[Importance]
+    ranking: RankAgreement
+
+
+@dataclass(frozen=True)
+class TimingResult:
+    """`from_the_future` is the AUC as published minus the AUC as known at the time."""
+
+    set: str
+    n: int
+    events: int
+    as_published: Estimate
+    as_known: Estimate
+    from_the_future: AucDifference
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The same patients, outcome and split. `changed` are the columns that differ by timing."""
+
+    results: list[TimingResult]
+    changed: list[str]
+    importance_as_published: list[Importance]
+    importance_as_known: list[Importance]
+    ranking: RankAgreement
+
+
+@dataclass(frozen=True)
+class FluidCourse:
+    """Cumulative intake by hour, for the patients of one set with (1) or without (0) the event."""
+
+    set: str
+    outcome: int
+    n: int
+    hours: list[float]
+    median: list[float]
+    lower_quartile: list[float]
+    upper_quartile: list[float]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Sets are named `INTERNAL`, for the test set, or as in `external`.
+
+    `predictions` has a frame for each: `outcome`, `risk`, and `risk_<method>` out of fold.
+    """
+
+    internal: Performance
+    external: dict[str, External]
+    explanation: Explanation
+    internal_sites: AcrossSites | None
+    internal_subgroups: list[Subgroups]
+    optimism: Optimism | None
+    by_period: ByPeriod | None
+    held_out_sites: HeldOutSites | None
+    comparisons: list[Comparison]
+    variants: list[Variant]
+    timing: Timing | None
+    fluids: list[FluidCourse]
+    skipped: list[Skipped]
+    predictions: dict[str, pd.DataFrame] = field(repr=False, metadata=PRIVATE)

@@ -1,0 +1,101 @@
+"""The `[validation]` section of a study file."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+Recalibration = Literal["intercept", "logistic", "isotonic"]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Subgroup(_Section):
+    """Patients grouped by a column's values, or by `cuts` of a number."""
+
+    column: str
+    cuts: list[float] = []
+
+
+class Comparator(_Section):
+    """Another model, on `columns`, or on the chosen predictors `without` some.
+
+    `logistic` is a plain reference model and `chosen` the study's own algorithm.
+    `refit_externally` also cross-validates it within each external set.
+    """
+
+    name: str
+    columns: list[str] = []
+    without: list[str] = []
+    algorithm: Literal["logistic", "chosen"] = "logistic"
+    refit_externally: bool = False
+
+    @model_validator(mode="after")
+    def _has_one_list(self) -> Self:
+        if bool(self.columns) == bool(self.without):
+            raise ValueError("give either columns or without")
+        return self
+
+
+class OtherOutcome(_Section):
+    """A yes/no column, or a number that is an event when `above` a value."""
+
+    name: str
+    column: str
+    above: float | None = None
+
+
+class Restriction(_Section):
+    """Only the patients whose value in a column is within limits."""
+
+    name: str
+    column: str
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @model_validator(mode="after")
+    def _has_a_limit(self) -> Self:
+        if self.at_least is None and self.at_most is None:
+            raise ValueError("give at_least, at_most or both")
+        return self
+
+
+class Sensitivity(_Section):
+    windows: list[Annotated[int, Field(gt=0)]] = []
+    timing: bool = False
+    hourly_fluids: bool = False
+    imputations: list[str] = []
+    outcomes: list[OtherOutcome] = []
+    restrictions: list[Restriction] = []
+
+
+class Validation(_Section):
+    """Counts of 0 turn an analysis off. Without `subgroups`, patients are grouped by whichever
+    of sex, age and race the table has."""
+
+    recalibration: list[Recalibration] = ["logistic", "intercept", "isotonic"]
+    recalibration_folds: int = Field(5, ge=2, le=100)
+    recalibration_draws: int = Field(100, ge=0, le=10_000)
+    optimism_bootstraps: int = Field(100, ge=0, le=10_000)
+    by_period: bool = True
+    held_out_sites: int = Field(20, ge=0, le=1_000)
+    min_events: int = Field(5, ge=5)
+    subgroups: list[Subgroup] | None = None
+    scores: list[str] = []
+    comparators: list[Comparator] = []
+    shap_patients: int = Field(2_000, ge=30, le=100_000)
+    crossing_bootstraps: int = Field(500, ge=20, le=10_000)
+    sensitivity: Sensitivity = Sensitivity()
+
+    def quick(self) -> Self:
+        """The same analyses with lower counts."""
+        limits = {
+            "recalibration_draws": 20,
+            "optimism_bootstraps": 5,
+            "held_out_sites": 4,
+            "shap_patients": 300,
+            "crossing_bootstraps": 50,
+        }
+        lowered = {name: min(getattr(self, name), limit) for name, limit in limits.items()}
+        return self.model_copy(update=lowered)

@@ -1,0 +1,100 @@
+from itertools import permutations
+
+import numpy as np
+import pytest
+from catboost import CatBoostClassifier
+from lightgbm import LGBMClassifier
+from scipy.special import expit
+from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
+from xgboost import XGBClassifier
+
+from cohortwise.modeling.explanation.crossings import find_crossing
+from cohortwise.modeling.explanation.values import shap_values
+
+RANDOM = np.random.default_rng(0)
+X = RANDOM.normal(size=(400, 4))
+Y = RANDOM.random(400) < expit(2.5 * X[:, 0] - X[:, 1])
+SMALL = {"n_estimators": 10, "random_state": 0}
+LIGHT = SMALL | {"verbose": -1, "n_jobs": 1}
+
+ESTIMATORS = {
+    "logistic": (LogisticRegression(), "log-odds"),
+    "tree": (DecisionTreeClassifier(max_depth=4, random_state=0), "probability"),
+    "forest": (RandomForestClassifier(max_depth=4, **SMALL), "probability"),
+    "boosting": (GradientBoostingClassifier(**SMALL), "log-odds"),
+    "adaboost": (AdaBoostClassifier(DecisionTreeClassifier(max_depth=2), **SMALL), "log-odds"),
+    "xgboost": (XGBClassifier(n_jobs=1, **SMALL), "log-odds"),
+    "lightgbm": (LGBMClassifier(**LIGHT), "log-odds"),
+    "lightgbm forest": (
+        LGBMClassifier(boosting_type="rf", subsample=0.6, subsample_freq=1, **LIGHT),
+        "log-odds",
+    ),
+    "catboost": (
+        CatBoostClassifier(verbose=0, thread_count=1, allow_writing_files=False, **SMALL),
+        "log-odds",
+    ),
+    "neighbours": (KNeighborsClassifier(25), "probability"),
+    "any other": (GaussianNB(), "probability"),
+}
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_values_add_up_to_the_risk_and_find_the_planted_predictor(name):
+    estimator, scale = ESTIMATORS[name]
+    found = shap_values(estimator.fit(X, Y), X[:30], X)
+    total = found.base + found.values.sum(axis=1)
+    assert found.scale == scale
+    assert (expit(total) if scale == "log-odds" else total) == pytest.approx(
+        estimator.predict_proba(X[:30])[:, 1], abs=1e-6
+    )
+    assert np.abs(found.values).mean(axis=0).argmax() == 0
+    assert shap_values(estimator, X[7:8], X).values[0] == pytest.approx(found.values[7], abs=1e-9)
+
+
+def test_a_stump_contributes_its_vote_less_the_mean_vote():
+    x, y = np.array([[0.0, 5]] * 30 + [[1.0, 5]] * 10), [0] * 30 + [1] * 10
+    found = shap_values(AdaBoostClassifier(n_estimators=1).fit(x, y), x[[0, -1]], x)
+    assert found.base == pytest.approx(-1)  # three quarters vote -2, and a quarter +2
+    assert found.values == pytest.approx(np.array([[-1, 0], [3, 0]]))
+
+
+def test_sampled_values_are_near_the_average_over_every_order():
+    model, background, patient = GaussianNB().fit(X, Y), X[:32], X[50]
+    exact = np.zeros(4)
+    for order in permutations(range(4)):
+        rows = background.copy()
+        for column in order:
+            before = model.predict_proba(rows)[:, 1].mean()
+            rows[:, column] = patient[column]
+            exact[column] += (model.predict_proba(rows)[:, 1].mean() - before) / 24
+    assert shap_values(model, [patient], background).values[0] == pytest.approx(exact, abs=0.03)
+
+
+def crossing(contribution, values=None):
+    random = np.random.default_rng(1)
+    values = random.uniform(0, 10, 800) if values is None else values
+    noisy = contribution(values) + random.normal(0, 0.2, values.size)
+    return find_crossing("x", values, noisy, bootstraps=100, seed=0)
+
+
+@pytest.mark.parametrize(("sign", "shape"), [(1, "rises"), (-1, "falls")])
+def test_a_planted_change_of_sign_is_found(sign, shape):
+    found = crossing(lambda x: sign * np.tanh(x - 6.5))
+    assert found.shape == shape
+    assert 6.2 < found.value.ci_low < 6.5 < found.value.ci_high < 6.8
+
+
+@pytest.mark.parametrize(
+    ("contribution", "shape"), [(lambda x: (x - 5) ** 2 - 8, "several"), (lambda x: x + 1, "none")]
+)
+def test_no_value_is_given_without_a_single_crossing(contribution, shape):
+    found = crossing(contribution)
+    assert (found.shape, found.value.known) == (shape, False)
+
+
+def test_a_yes_or_no_column_has_no_crossing():
+    assert crossing(lambda x: x - 0.5, np.arange(100.0) % 2) is None
