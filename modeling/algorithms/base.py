@@ -1,0 +1,103 @@
+"""What the pipeline needs to know about an algorithm."""
+
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.exceptions import ConvergenceWarning
+
+from cohortwise.modeling.dataset import Floats, Ints
+from cohortwise.modeling.splitting import at_most, folds
+
+Parameters = Mapping[str, Any]
+# Scores of some rows at several values of one setting, from a fit at the largest of them.
+Staged = Callable[[Any, Floats, Ints, Floats, Sequence[int]], list[Floats]]
+
+_PLATT_FOLDS = 3
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    """An unfitted scikit-learn classifier with its grids.
+
+    scaled: it needs scaled columns. platt: its scores only rank, so Platt's sigmoid makes them
+    risks. most_rows: it grows faster than its table, and is fitted on a sample of this size.
+    staged: the setting whose values one fit can serve, and how. steps: passes over the rows are
+    set to give this many gradient steps. cost: roughly, for scheduling the slowest first.
+    """
+
+    name: str
+    label: str
+    estimator: Any
+    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    quick_grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    scaled: bool = True
+    platt: bool = False
+    most_rows: int | None = None
+    staged: tuple[str, Staged] | None = None
+    steps: int | None = None
+    cost: float = 1.0
+
+    def build(self, parameters: Parameters, rows: int, seed: int) -> Any:
+        estimator = clone(self.estimator)
+        own = estimator.get_params()
+        settings = {name: seed for name in own if name.rpartition("__")[2] == "random_state"}
+        if self.steps:
+            settings["max_iter"] = max(3, self.steps // -(-rows // 200))
+        settings |= parameters
+        if "n_neighbors" in own:
+            settings["n_neighbors"] = min(settings.get("n_neighbors", own["n_neighbors"]), rows)
+        return estimator.set_params(**settings)
+
+    def fit(self, parameters: Parameters, x: Floats, y: Ints, patients: Ints, seed: int) -> Any:
+        """A fitted classifier whose `predict_proba` gives risks."""
+        rows = at_most(y, self.most_rows, seed)
+        estimator = self.build(parameters, len(rows), seed)
+        if self.platt:
+            pairs = folds(y[rows], patients[rows], _PLATT_FOLDS, seed)
+            estimator = CalibratedClassifierCV(estimator, cv=pairs, ensemble=False)
+        with _fixed_budget():
+            estimator.fit(x[rows], y[rows])
+        return estimator.set_params(cv=_PLATT_FOLDS) if self.platt else estimator
+
+    def scores(
+        self, candidates: Sequence[Parameters], x: Floats, y: Ints, held_out: Floats, seed: int
+    ) -> list[Floats]:
+        """For each candidate, scores that rank the held-out rows, from as few fits as will do."""
+        rows = at_most(y, self.most_rows, seed)
+        x, y = x[rows], y[rows]
+        setting, staged = self.staged or ("", None)
+        families: dict[str, list[int]] = {}
+        for number, candidate in enumerate(candidates):
+            rest = {name: value for name, value in candidate.items() if name != setting}
+            families.setdefault(repr(rest), []).append(number)
+        scores: dict[int, Floats] = {}
+        with _fixed_budget():
+            for family in families.values():
+                built = [self.build(candidates[number], len(y), seed) for number in family]
+                if staged:
+                    values = [getattr(estimator, setting) for estimator in built]
+                    fit = built[np.argmax(values)].fit(x, y)
+                    scores.update(zip(family, staged(fit, x, y, held_out, values), strict=True))
+                else:
+                    fit = built[0].fit(x, y)
+                    scores.update(dict.fromkeys(family, self._rank(fit, held_out)))
+        return [scores[number] for number in range(len(candidates))]
+
+    def _rank(self, fit: Any, x: Floats) -> Floats:
+        if self.platt and hasattr(fit, "decision_function"):
+            return np.asarray(fit.decision_function(x))
+        return np.asarray(fit.predict_proba(x)[:, 1])
+
+
+@contextmanager
+def _fixed_budget() -> Iterator[None]:
+    """A network stops after a set number of steps by design, which scikit-learn warns of."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        yield

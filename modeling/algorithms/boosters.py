@@ -1,0 +1,174 @@
+"""Tree ensembles as scikit-learn classifiers, whose whole fitted state is a native `booster_`.
+
+They call each library's own interface on one thread.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from cohortwise.modeling.dataset import Floats, Ints
+from cohortwise.modeling.forests import ONE_THREAD, grow_forest
+from cohortwise.modeling.leaves import LEAST_LEAF
+
+# A row's hessian in logistic loss is at most 1/4, so this much takes LEAST_LEAF rows.
+_LEAF_HESSIAN = LEAST_LEAF / 4
+_BINS = 63
+
+
+class Booster(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A classifier of outcomes coded 0 and 1."""
+
+    booster_: Any
+    classes_ = np.array([0, 1])
+
+    def output(self, x: Floats, trees: int = 0) -> Floats:
+        """The log odds (the risk, for a forest) from the first trees, or from all of them."""
+        raise NotImplementedError
+
+    def predict_proba(self, x: Floats) -> Floats:
+        risk = self._risk(self.output(np.asarray(x, dtype=np.float64)))
+        return np.column_stack([1 - risk, risk])
+
+    def predict(self, x: Floats) -> Ints:
+        return (self.predict_proba(x)[:, 1] >= 0.5).astype(np.int64)
+
+    def _risk(self, output: Floats) -> Floats:
+        return np.asarray(expit(output))
+
+
+class RandomForest(Booster):
+    """A probability forest: the mean over LightGBM trees of each leaf's event rate."""
+
+    def __init__(
+        self,
+        n_estimators: int = 300,
+        max_depth: int = 8,
+        min_samples_leaf: int = 10,
+        random_state: int = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.random_state = random_state
+
+    def fit(self, x: Floats, y: Ints) -> Self:
+        x = np.asarray(x, dtype=np.float64)
+        self.booster_ = grow_forest(
+            x,
+            np.asarray(y, dtype=np.float64),
+            trees=self.n_estimators,
+            depth=self.max_depth,
+            tried=x.shape[1] ** -0.5,
+            leaf=max(self.min_samples_leaf, LEAST_LEAF),
+            seed=self.random_state,
+        )
+        return self
+
+    def output(self, x: Floats, trees: int = 0) -> Floats:
+        return np.asarray(self.booster_.predict(x, num_iteration=trees, num_threads=1))
+
+    def _risk(self, output: Floats) -> Floats:
+        return np.clip(output, 0, 1)
+
+
+class Boosting(Booster):
+    def __init__(
+        self,
+        n_estimators: int = 300,
+        max_depth: int = 4,
+        learning_rate: float = 0.05,
+        subsample: float = 1.0,
+        colsample: float = 1.0,
+        l2: float = 1.0,
+        random_state: int = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_depth = max_depth
+        self.learning_rate = learning_rate
+        self.subsample = subsample
+        self.colsample = colsample
+        self.l2 = l2
+        self.random_state = random_state
+
+
+class LightGBM(Boosting):
+    def fit(self, x: Floats, y: Ints) -> Self:
+        import lightgbm
+
+        settings = ONE_THREAD | {
+            "objective": "binary",
+            "max_depth": self.max_depth,
+            "num_leaves": min(2**self.max_depth, 63),
+            "learning_rate": self.learning_rate,
+            "bagging_fraction": self.subsample,
+            "bagging_freq": 1,
+            "feature_fraction": self.colsample,
+            "lambda_l2": self.l2,
+            "min_data_in_leaf": 20,
+            "min_sum_hessian_in_leaf": _LEAF_HESSIAN,
+            "max_bin": _BINS,
+            "seed": self.random_state,
+        }
+        rows = lightgbm.Dataset(np.asarray(x, dtype=np.float64), np.asarray(y))
+        self.booster_ = lightgbm.train(settings, rows, self.n_estimators)
+        return self
+
+    def output(self, x: Floats, trees: int = 0) -> Floats:
+        raw = self.booster_.predict(x, num_iteration=trees, raw_score=True, num_threads=1)
+        return np.asarray(raw)
+
+
+class XGBoost(Boosting):
+    def fit(self, x: Floats, y: Ints) -> Self:
+        import xgboost
+
+        settings = {
+            "objective": "binary:logistic",
+            "max_depth": self.max_depth,
+            "eta": self.learning_rate,
+            "subsample": self.subsample,
+            "colsample_bytree": self.colsample,
+            "lambda": self.l2,
+            "min_child_weight": _LEAF_HESSIAN,
+            "max_bin": _BINS,
+            "nthread": 1,
+            "seed": self.random_state,
+        }
+        rows = xgboost.QuantileDMatrix(np.asarray(x), np.asarray(y), max_bin=_BINS, nthread=1)
+        self.booster_ = xgboost.train(settings, rows, self.n_estimators)
+        return self
+
+    def output(self, x: Floats, trees: int = 0) -> Floats:
+        raw = self.booster_.inplace_predict(x, iteration_range=(0, trees), predict_type="margin")
+        return np.asarray(raw, dtype=np.float64)
+
+
+class CatBoost(Boosting):
+    def fit(self, x: Floats, y: Ints) -> Self:
+        import catboost
+
+        self.booster_ = catboost.CatBoostClassifier(
+            iterations=self.n_estimators,
+            depth=self.max_depth,
+            learning_rate=self.learning_rate,
+            subsample=self.subsample,
+            rsm=self.colsample,
+            l2_leaf_reg=self.l2,
+            border_count=31,
+            leaf_estimation_iterations=1,
+            boost_from_average=True,
+            metric_period=self.n_estimators,
+            thread_count=1,
+            random_seed=self.random_state,
+            logging_level="Silent",
+            allow_writing_files=False,
+        ).fit(np.asfortranarray(x, dtype=np.float32), np.asarray(y))
+        return self
+
+    def output(self, x: Floats, trees: int = 0) -> Floats:
+        columns = np.asfortranarray(x, dtype=np.float32)
+        raw = self.booster_.predict(columns, "RawFormulaVal", ntree_end=trees, thread_count=1)
+        return np.asarray(raw)

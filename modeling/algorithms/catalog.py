@@ -1,0 +1,205 @@
+"""The built-in algorithms with their grids, and users' own."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import AdaBoostClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.modeling.algorithms.base import Algorithm
+from cohortwise.modeling.algorithms.boosters import CatBoost, LightGBM, RandomForest, XGBoost
+from cohortwise.modeling.dataset import Floats, Ints
+from cohortwise.modeling.leaves import LEAST_LEAF
+from cohortwise.modeling.section import plain_word
+from cohortwise.modeling.study import Effort, Study
+
+
+def _first_trees(
+    fit: Any, x: Floats, y: Ints, held_out: Floats, counts: Sequence[int]
+) -> list[Floats]:
+    return [fit.output(held_out, count) for count in counts]
+
+
+def _first_stumps(
+    fit: Any, x: Floats, y: Ints, held_out: Floats, counts: Sequence[int]
+) -> list[Floats]:
+    stages = list(fit.staged_decision_function(held_out))
+    return [stages[min(count, len(stages)) - 1] for count in counts]
+
+
+def _nearest(fit: Any, x: Floats, y: Ints, held_out: Floats, counts: Sequence[int]) -> list[Floats]:
+    distances, rows = fit.kneighbors(held_out)
+    weights = 1 / (distances + 1e-12) if fit.weights == "distance" else np.ones_like(distances)
+    return [np.average(y[rows[:, :k]], axis=1, weights=weights[:, :k]) for k in counts]
+
+
+def _boosted(name: str, label: str, estimator: Any, depths: list[int], cost: float) -> Algorithm:
+    return Algorithm(
+        name,
+        label,
+        estimator,
+        grid={"n_estimators": [50, 100, 200, 400], "max_depth": depths, "learning_rate": [0.04]},
+        quick_grid={"n_estimators": [40, 100], "max_depth": depths[:1], "learning_rate": [0.1]},
+        scaled=False,
+        staged=("n_estimators", _first_trees),
+        cost=cost,
+    )
+
+
+_BUILT_IN = (
+    Algorithm(
+        "logistic",
+        "Logistic regression",
+        LogisticRegression(max_iter=1000),
+        grid={"C": [0.003, 0.01, 0.03, 0.1, 1, 10]},
+        quick_grid={"C": [0.01, 0.1, 1]},
+        cost=0.3,
+    ),
+    Algorithm(
+        "decision_tree",
+        "Decision tree",
+        DecisionTreeClassifier(min_samples_leaf=2 * LEAST_LEAF),
+        grid={"max_depth": [3, 4, 5, 7]},
+        quick_grid={"max_depth": [3, 5]},
+        scaled=False,
+        cost=0.2,
+    ),
+    Algorithm(
+        "random_forest",
+        "Random forest",
+        RandomForest(),
+        grid={"n_estimators": [300], "max_depth": [5, 10]},
+        quick_grid={"n_estimators": [100], "max_depth": [8]},
+        scaled=False,
+        staged=("n_estimators", _first_trees),
+        cost=2,
+    ),
+    # Friedman's stochastic gradient boosting: half of the rows for each tree, and no penalty.
+    _boosted("gradient_boosting", "Gradient boosting", LightGBM(subsample=0.5, l2=0), [3, 2], 1.5),
+    Algorithm(
+        "adaboost",
+        "AdaBoost",
+        AdaBoostClassifier(DecisionTreeClassifier(max_depth=1, min_samples_leaf=LEAST_LEAF)),
+        grid={"n_estimators": [50, 100, 150], "learning_rate": [0.5]},
+        quick_grid={"n_estimators": [30], "learning_rate": [1.0]},
+        scaled=False,
+        platt=True,
+        most_rows=20_000,
+        staged=("n_estimators", _first_stumps),
+        cost=3,
+    ),
+    Algorithm(
+        "svm",
+        "Support vector machine",
+        SVC(),
+        grid={"C": [0.3, 3], "gamma": ["scale", 0.01]},
+        quick_grid={"C": [1]},
+        platt=True,
+        most_rows=5_000,
+        cost=4,
+    ),
+    Algorithm(
+        "knn",
+        "k-nearest neighbours",
+        KNeighborsClassifier(algorithm="brute"),
+        grid={"n_neighbors": [15, 31, 63, 127]},
+        quick_grid={"n_neighbors": [15, 63]},
+        most_rows=20_000,
+        staged=("n_neighbors", _nearest),
+        cost=0.4,
+    ),
+    Algorithm(
+        "neural_network",
+        "Neural network",
+        MLPClassifier(alpha=1.0, learning_rate_init=0.005),
+        grid={"hidden_layer_sizes": [[32], [64, 32]], "alpha": [0.3, 3]},
+        quick_grid={"hidden_layer_sizes": [[32]]},
+        steps=250,
+        cost=2,
+    ),
+    _boosted("xgboost", "XGBoost", XGBoost(subsample=0.8, colsample=0.5, l2=5), [3, 5], 2.5),
+    _boosted("lightgbm", "LightGBM", LightGBM(subsample=0.8, colsample=0.5, l2=5), [3, 6], 2),
+    _boosted("catboost", "CatBoost", CatBoost(subsample=0.8, colsample=0.5, l2=10), [4, 6], 5),
+)
+ALGORITHMS = {algorithm.name: algorithm for algorithm in _BUILT_IN}
+
+# The penalty is too slight to move an estimate, but keeps separated or collinear terms finite.
+PLAIN_LOGISTIC = replace(
+    ALGORITHMS["logistic"],
+    estimator=LogisticRegression(C=1e4, solver="newton-cholesky", tol=1e-8),
+    grid={},
+    quick_grid={},
+)
+
+
+def algorithms_of(
+    study: Study, effort: Effort, classifiers: Mapping[str, Any] | None = None
+) -> dict[str, Algorithm]:
+    """Every algorithm that the study can name, each with the grid that it will search."""
+    known = ALGORITHMS | {
+        plain_word(label): _own(label, estimator)
+        for label, estimator in (classifiers or {}).items()
+    }
+    comparison = study.comparison
+    for name in (*comparison.algorithms, *comparison.grids, *study.selection.shap_algorithms):
+        if name not in known:
+            raise CohortwiseError(
+                f"The study names the algorithm {name}, which is not one of {', '.join(known)}."
+                + did_you_mean(name, known)
+            )
+    if comparison.final not in (None, *comparison.algorithms):
+        raise CohortwiseError(
+            f"The study's final algorithm, {comparison.final}, is not among those that it compares "
+            f"({', '.join(comparison.algorithms)}). Add it to them, or choose one of them."
+        )
+    return {
+        name: replace(algorithm, grid=_grid(algorithm, comparison.grids.get(name), effort))
+        for name, algorithm in known.items()
+    }
+
+
+def _own(label: str, estimator: Any) -> Algorithm:
+    if plain_word(label) in ALGORITHMS:
+        raise CohortwiseError(
+            f"{label} is a built-in algorithm. Give your classifier another name."
+        )
+    gives_risks = hasattr(estimator, "predict_proba")
+    if not hasattr(estimator, "get_params") or not (
+        gives_risks or hasattr(estimator, "decision_function")
+    ):
+        raise CohortwiseError(
+            f"{label} is not a scikit-learn classifier with predict_proba or decision_function."
+        )
+    return Algorithm(plain_word(label), label, estimator, platt=not gives_risks)
+
+
+def _grid(
+    algorithm: Algorithm, given: Mapping[str, Sequence[Any]] | None, effort: Effort
+) -> Mapping[str, Sequence[Any]]:
+    if given is None:
+        return algorithm.quick_grid if effort == "quick" else algorithm.grid
+    settings = {name.casefold(): name for name in algorithm.estimator.get_params()}
+    for name, values in given.items():
+        if name.casefold() not in settings:
+            raise CohortwiseError(
+                f"The grid of {algorithm.name} sets {name}, which is not one of its settings "
+                f"({', '.join(settings.values())}).{did_you_mean(name, settings.values())}"
+            )
+        if not values:
+            raise CohortwiseError(f"The grid of {algorithm.name} gives {name} no value to try.")
+        if name.casefold().endswith("min_samples_leaf") and not all(
+            isinstance(value, int) and value >= LEAST_LEAF for value in values
+        ):
+            raise CohortwiseError(
+                f"The grid of {algorithm.name} must keep {name} at {LEAST_LEAF} or more, so that "
+                "no leaf of a shared model describes fewer patients."
+            )
+    most = 2 if effort == "quick" else None
+    return {settings[name.casefold()]: values[:most] for name, values in given.items()}

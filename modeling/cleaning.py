@@ -1,0 +1,138 @@
+"""Which columns can be predictors, and what kind each one is. Training rows decide."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from cohortwise.modeling.dataset import Column, Dataset
+from cohortwise.modeling.inputs import OTHER, Input, as_numbers, as_text, encode
+from cohortwise.modeling.leaves import LEAST_LEAF
+from cohortwise.modeling.study import CleaningSettings
+
+MOST_CATEGORIES = 30
+
+
+def describe_inputs(
+    dataset: Dataset, names: Sequence[str], categorical: Sequence[str], settings: CleaningSettings
+) -> tuple[Input, ...]:
+    """Those of the columns that vary in this dataset."""
+    described = (
+        _describe(dataset.frame[name], dataset.column(name), name in categorical, settings)
+        for name in names
+    )
+    return tuple(item for item in described if item)
+
+
+def usable_inputs(
+    frame: pd.DataFrame,
+    columns: Mapping[str, Column],
+    categorical: Sequence[str],
+    settings: CleaningSettings,
+) -> tuple[tuple[Input, ...], dict[str, str]]:
+    """The columns that can be predictors, and the reason why each of the others cannot."""
+    inputs, dropped = [], {}
+    for name, column in columns.items():
+        values = frame[name]
+        item = _describe(values, column, name in categorical, settings)
+        share = item.missing_share if item else float(values.isna().mean())
+        if share > settings.max_missing_per_column or share == 1:
+            dropped[name] = f"{share:.0%} missing"
+        elif item:
+            inputs.append(item)
+        elif _is_time(values):
+            dropped[name] = "a date or time"
+        else:
+            dropped[name] = "one value only" if values.nunique() < 2 else "no two common values"
+    return tuple(inputs), dropped
+
+
+class Cleaner(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Blank implausible values, drop unusable columns, and code categories from 0 by frequency."""
+
+    def __init__(
+        self,
+        ranges: Mapping[str, tuple[float, float]] | None = None,
+        max_missing: float = 0.3,
+        categorical: Sequence[str] = (),
+    ) -> None:
+        self.ranges = ranges
+        self.max_missing = max_missing
+        self.categorical = categorical
+
+    def fit(self, x: pd.DataFrame, y: object = None) -> Self:
+        settings = CleaningSettings(
+            ranges=dict(self.ranges or {}), max_missing_per_column=self.max_missing
+        )
+        columns = {name: Column(label=name) for name in x.columns}
+        self.inputs_, self.dropped_ = usable_inputs(x, columns, self.categorical, settings)
+        return self
+
+    def transform(self, x: pd.DataFrame) -> pd.DataFrame:
+        return pd.DataFrame(encode(self.inputs_, x), x.index, self.get_feature_names_out())
+
+    def get_feature_names_out(self, input_features: object = None) -> list[str]:
+        return [item.name for item in self.inputs_]
+
+
+def _is_time(values: "pd.Series[Any]") -> bool:
+    return pd.api.types.infer_dtype(values).startswith(("date", "time", "period"))
+
+
+def _describe(
+    values: "pd.Series[Any]", column: Column, categorical: bool, settings: CleaningSettings
+) -> Input | None:
+    name = str(values.name)
+    about: dict[str, Any] = {
+        "name": name,
+        "label": column.label,
+        "unit": column.unit,
+        "known": column.known,
+    }
+    if _is_time(values):
+        return None
+    numeric = ("floating", "integer", "boolean", "decimal", "mixed-integer-float", "empty")
+    if categorical or pd.api.types.infer_dtype(values) not in numeric:
+        categories = _categories(values)
+        if len(categories) < 2:
+            return None
+        last = len(categories) - 1.0
+        return Input(
+            **about,
+            kind="categorical",
+            categories=categories,
+            high=last,
+            usual=(0.0, last),
+            missing_share=float(values.isna().mean()),
+        )
+    plausible = settings.ranges.get(name)
+    numbers = as_numbers(values, name, plausible)
+    seen = numbers[~np.isnan(numbers)]
+    if not seen.size or seen.min() == seen.max():
+        return None
+    binary = bool(((seen == 0) | (seen == 1)).all())
+    first, median, last = np.percentile(seen, [1, 50, 99]).tolist()
+    return Input(
+        **about,
+        kind="binary" if binary else "numeric",
+        low=float(seen.min()),
+        high=float(seen.max()),
+        usual=(0.0, 1.0) if binary else (first, last),
+        typical=float(median > 0.5) if binary else median,
+        plausible=plausible,
+        missing_share=1 - seen.size / len(numbers),
+    )
+
+
+def _categories(values: "pd.Series[Any]") -> tuple[str, ...]:
+    """Commonest first, each in its commonest spelling, with the rare ones pooled."""
+    spellings = (
+        as_text(values).value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    )
+    groups = spellings.groupby(spellings.index.str.casefold(), sort=False)
+    counts = groups.sum().sort_values(ascending=False, kind="stable")
+    common = counts[(counts >= LEAST_LEAF) & (counts.index != OTHER)][:MOST_CATEGORIES]
+    names = tuple(groups.idxmax()[common.index]) if len(common) else ()
+    return (*names, OTHER) if counts.sum() - common.sum() >= LEAST_LEAF else names

@@ -1,0 +1,1 @@
+"""Comparing algorithms by nested cross-validation."""

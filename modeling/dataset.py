@@ -1,0 +1,99 @@
+"""A table of patients, with the part that each column plays and where it came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Role = Literal["id", "outcome", "flag", "feature"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """`known` is in_window, assumed_preexisting, after_window, or empty for a user's column."""
+
+    label: str
+    unit: str = ""
+    known: str = ""
+    role: Role = "feature"
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """`attrition` is (step, rows remaining), from the cohort's first criterion to the last cut."""
+
+    synthetic: bool = False
+    database: str | None = None
+    cohort: str | None = None
+    window: str | None = None
+    as_published: bool = False
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    attrition: tuple[tuple[str, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`frame` keeps every column, predictor or not, and its outcome is 0 or 1 in every row.
+
+    The index identifies a row across tables of one cohort: it is the stay's id in an extracted
+    table, and otherwise the row's position. `patient`, `site` and `period` name columns.
+    """
+
+    name: str
+    frame: pd.DataFrame
+    outcome: str
+    patient: str | None = None
+    site: str | None = None
+    period: str | None = None
+    columns: Mapping[str, Column] = field(default_factory=dict)
+    provenance: Provenance = field(default_factory=Provenance)
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @property
+    def y(self) -> Ints:
+        return self.frame[self.outcome].to_numpy(dtype=np.int64)
+
+    @property
+    def patient_ids(self) -> "pd.Series[str]":
+        """Each row's patient. A row with no id is a patient of its own."""
+        own = pd.Series("row " + self.frame.index.astype(str), index=self.frame.index)
+        if self.patient is None:
+            return own
+        ids = self.frame[self.patient]
+        return ids.astype(str).where(ids.notna(), own)
+
+    @property
+    def patients(self) -> Ints:
+        """Each row's patient as a number, for splitting."""
+        return pd.factorize(self.patient_ids)[0].astype(np.int64)
+
+    def column(self, name: str) -> Column:
+        return self.columns.get(name) or Column(label=name)
+
+    def take(self, rows: Ints | Mask) -> Self:
+        """Some rows, by position or by mask."""
+        return replace(self, frame=self.frame.iloc[rows])
+
+    def narrowed(self, keep: Mask, step: str) -> Self:
+        """Some rows, with the cut recorded in the attrition if it removes any."""
+        if keep.all():
+            return self
+        steps = self.provenance.attrition or (("Rows in the table", len(self)),)
+        provenance = replace(self.provenance, attrition=(*steps, (step, int(keep.sum()))))
+        return replace(self.take(keep), provenance=provenance)
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Patients and their risks, in the same order."""
+
+    dataset: Dataset
+    risk: Floats

@@ -1,0 +1,1 @@
+"""Filling in missing values from training rows alone, and never from the outcome."""

@@ -1,0 +1,185 @@
+"""Fitting each method of imputation to the codes of training rows."""
+
+import numpy as np
+
+from cohortwise.modeling.dataset import Floats, Ints, Mask
+from cohortwise.modeling.forests import grow_forest
+from cohortwise.modeling.imputation.fitted import (
+    Chain,
+    ForestColumn,
+    Imputation,
+    MatchedColumn,
+    matching_terms,
+    refill,
+    row_keys,
+)
+from cohortwise.modeling.leaves import LEAST_LEAF
+from cohortwise.modeling.study import ImputationSettings
+from cohortwise.modeling.workers import in_parallel
+
+# These bound each column's model, so that the work grows in proportion to the table.
+MOST_ROWS = 20_000
+MOST_PREDICTORS = 30
+_FEWEST_OBSERVED = 4 * LEAST_LEAF
+_RIDGE = 1e-4
+
+
+def fit_imputation(
+    codes: Floats, levels: Ints, settings: ImputationSettings, seed: int, for_new_rows: bool = True
+) -> Imputation:
+    """`for_new_rows` also models the columns that have no gap here, since a new row may."""
+    missing = np.isnan(codes)
+    fill = np.array(
+        [
+            _center(values[~gaps], count, settings.method == "mean")
+            for values, gaps, count in zip(codes.T, missing.T, levels, strict=True)
+        ]
+    )
+    if settings.method not in ("forest", "pmm"):
+        return Imputation(fill, levels)
+    random = np.random.default_rng(seed)
+    if len(codes) > MOST_ROWS:
+        rows = np.sort(random.choice(len(codes), MOST_ROWS, replace=False))
+        codes, missing = codes[rows], missing[rows]
+    share = missing.mean(axis=0)
+    modelled = (share >= settings.simple_below) & ((share > 0) | for_new_rows)
+    modelled &= ((~missing).sum(axis=0) >= _FEWEST_OBSERVED) & (codes.shape[1] > 1)
+    start = np.where(missing, fill, codes)
+    predictors = {
+        int(column): _best_predictors(start, missing, column)
+        for column in np.argsort(share, kind="stable")
+        if modelled[column]
+    }
+    if settings.method == "forest":
+        chain, rounds = _forest_chain(start, missing, levels, predictors, settings, seed)
+        return Imputation(fill, levels, (chain,), rounds)
+    chains = tuple(
+        _matching_chain(start.copy(), missing, levels, predictors, settings.rounds, generator)
+        for generator in random.spawn(settings.sets)
+    )
+    return Imputation(fill, levels, chains, settings.rounds, holds_donors=any(chains))
+
+
+def _center(observed: Floats, levels: int, mean: bool) -> float:
+    if not observed.size:
+        return 0.0
+    if levels:
+        return float(np.bincount(observed.astype(int)).argmax())
+    return float(observed.mean() if mean else np.median(observed))
+
+
+def _best_predictors(start: Floats, missing: Mask, column: int) -> Ints:
+    others = np.delete(np.arange(start.shape[1]), column)
+    if len(others) <= MOST_PREDICTORS:
+        return others
+    sample = start[np.flatnonzero(~missing[:, column])[:2000]]
+    sample -= sample.mean(axis=0)
+    strength = np.abs(sample[:, column] @ sample) / (np.linalg.norm(sample, axis=0) + 1e-12)
+    return np.sort(others[np.argsort(-strength[others], kind="stable")[:MOST_PREDICTORS]])
+
+
+def _forest_chain(
+    completed: Floats,
+    missing: Mask,
+    levels: Ints,
+    predictors: dict[int, Ints],
+    settings: ImputationSettings,
+    seed: int,
+) -> tuple[Chain, int]:
+    """A round grows its forests side by side, then refills the columns from least missing to most.
+
+    As in missForest, the rounds end once the filled values stop settling.
+    """
+
+    def forests(columns: list[int]) -> dict[int, ForestColumn]:
+        tasks = (
+            (completed[~missing[:, c]], c, predictors[c], levels, settings.trees, seed + c)
+            for c in columns
+        )
+        return dict(zip(columns, in_parallel(_forest_column, tasks), strict=True))
+
+    gappy = [column for column in predictors if missing[:, column].any()]
+    spread = completed.std(axis=0) + 1e-12
+    keys, last_change, rounds = row_keys(completed), np.inf, 0
+    while True:
+        before, models = completed.copy(), forests(gappy)
+        for model in models.values():
+            refill(model, completed, missing, keys, salt=0)
+        change = np.sum(((completed - before) / spread) ** 2) / max(missing.sum(), 1)
+        rounds += 1
+        if rounds == settings.rounds or change >= last_change or change < 1e-3:
+            break
+        last_change = change
+    models |= forests([column for column in predictors if column not in models])
+    return tuple(models[column] for column in predictors), rounds
+
+
+def _forest_column(
+    observed: Floats, column: int, predictors: Ints, levels: Ints, trees: int, seed: int
+) -> ForestColumn:
+    values, count = observed[:, column], levels[column]
+    targets = [values] if count <= 2 else [1.0 * (values == level) for level in range(count)]
+    forests = tuple(
+        grow_forest(
+            observed[:, predictors],
+            target,
+            trees=trees,
+            depth=10,
+            leaves=32,
+            tried=0.5 if len(predictors) > 3 else 1.0,
+            leaf=LEAST_LEAF,
+            seed=seed,
+            bins=31,
+            categorical=np.flatnonzero(levels[predictors] > 2).tolist(),
+        ).model_to_string()
+        for target in targets
+    )
+    return ForestColumn(column, predictors, bool(count), forests)
+
+
+def _matching_chain(
+    completed: Floats,
+    missing: Mask,
+    levels: Ints,
+    predictors: dict[int, Ints],
+    rounds: int,
+    random: np.random.Generator,
+) -> Chain:
+    keys = row_keys(completed)
+    models = {}
+    for remaining in reversed(range(rounds)):
+        for column, others in predictors.items():
+            if remaining == 0 or missing[:, column].any():
+                rows = random.permutation(np.flatnonzero(~missing[:, column]))  # breaks ties
+                models[column] = _matched_column(completed[rows], column, others, levels, random)
+                refill(models[column], completed, missing, keys, int(random.integers(2**30)))
+    return tuple(models[column] for column in predictors)
+
+
+def _matched_column(
+    observed: Floats, column: int, others: Ints, levels: Ints, random: np.random.Generator
+) -> MatchedColumn:
+    """Donors are placed by the fitted line, and recipients by a draw from its posterior."""
+    spread = [(c, k) for c in others for k in (range(1, levels[c]) if levels[c] > 2 else [-1])]
+    predictors, category = np.array(spread, dtype=np.int64).T
+    terms = matching_terms(observed, predictors, category)
+    varies = np.ptp(terms, axis=0) > 0
+    center, scale = terms.mean(axis=0), np.where(varies, terms.std(axis=0), np.inf)
+    z = (terms - center) / scale
+    inverse = np.linalg.inv(z.T @ z + _RIDGE * len(z) * np.eye(z.shape[1]))
+    values = target = observed[:, column]
+    if levels[column] > 2:
+        # Categories are scored along the direction that the other columns predict best.
+        indicators = 1.0 * (values[:, None] == np.arange(levels[column]))
+        fitted = z @ (inverse @ (z.T @ indicators))
+        target = indicators @ np.linalg.eigh(fitted.T @ fitted)[1][:, -1]
+    target = target - target.mean()
+    slopes = inverse @ (z.T @ target)
+    means = z @ slopes
+    sigma = np.sqrt(np.sum((target - means) ** 2) / random.chisquare(max(len(z) - z.shape[1], 1)))
+    drawn = slopes + sigma * np.linalg.cholesky(inverse) @ random.standard_normal(len(slopes))
+    order = np.argsort(means, kind="stable")
+    intercept = sigma * random.standard_normal() / np.sqrt(len(z)) - (drawn / scale) @ center
+    return MatchedColumn(
+        column, predictors, category, drawn / scale, float(intercept), means[order], values[order]
+    )

@@ -1,0 +1,104 @@
+"""Fitting one algorithm with settled inputs and settings, without selection or search."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.algorithms.base import Algorithm
+from cohortwise.modeling.cleaning import describe_inputs
+from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.imputation.fitting import fit_imputation
+from cohortwise.modeling.inputs import Design, encode, levels_of
+from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.modeling.splitting import Split
+from cohortwise.modeling.study import CleaningSettings, ImputationSettings
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that was chosen. Vary it with `dataclasses.replace`."""
+
+    predictors: tuple[str, ...]
+    algorithm: Algorithm
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    categorical: tuple[str, ...] = ()
+    cleaning: CleaningSettings = field(default_factory=CleaningSettings)
+    imputation: ImputationSettings = field(default_factory=ImputationSettings)
+    threshold: float = 0.5
+    seed: int = 0
+
+
+def refit(recipe: Recipe, dataset: Dataset, preprocessing: RiskModel | None = None) -> RiskModel:
+    """Fit the recipe to every eligible row of the dataset.
+
+    `preprocessing` lends its inputs and imputation, which never saw an outcome and are most of the
+    cost when they are chained. Otherwise a predictor with fewer than two values here is left out.
+    """
+    dataset = eligible(recipe, dataset)
+    y = dataset.y
+    if np.bincount(y, minlength=2).min() < 2:
+        raise CohortwiseError(
+            f"{dataset.name} has {y.sum()} events in {len(y)} usable rows, too few to fit a model."
+        )
+    if preprocessing is None:
+        inputs = describe_inputs(dataset, recipe.predictors, recipe.categorical, recipe.cleaning)
+        if not inputs:
+            raise CohortwiseError(f"None of the predictors varies in {dataset.name}.")
+        codes = encode(inputs, dataset.frame)
+        imputation = fit_imputation(codes, levels_of(inputs), recipe.imputation, recipe.seed)
+    else:
+        inputs, imputation = preprocessing.inputs, preprocessing.imputation
+        codes = encode(inputs, dataset.frame)
+    sets = imputation.complete(codes)
+    scaling = recipe.cleaning.scaling if recipe.algorithm.scaled else None
+    design = Design.fit(levels_of(inputs), sets[0], scaling)
+    patients = dataset.patients
+    return RiskModel(
+        inputs=inputs,
+        imputation=imputation,
+        design=design,
+        algorithm=recipe.algorithm.name,
+        classifiers=tuple(
+            recipe.algorithm.fit(recipe.parameters, design.transform(x), y, patients, recipe.seed)
+            for x in sets
+        ),
+        threshold=recipe.threshold,
+        outcome=dataset.outcome,
+        outcome_label=dataset.column(dataset.outcome).label,
+        parameters=recipe.parameters,
+        training_rows=len(y),
+        training_events=int(y.sum()),
+        provenance=dataset.provenance,
+    )
+
+
+def held_out_risks(recipe: Recipe, dataset: Dataset, split: Split) -> "pd.Series[float]":
+    """Refit without the patients whom the split holds out, and score them. Indexed as the frame."""
+    risks = []
+    for fitted, held_out in split.pairs(dataset):
+        model = refit(recipe, dataset.take(fitted))
+        frame = eligible(recipe, dataset.take(held_out)).frame
+        risks.append(pd.Series(model.risk(frame), index=frame.index))
+    risk = pd.concat(risks)
+    return risk.loc[dataset.frame.index.intersection(risk.index, sort=False)]
+
+
+def eligible(recipe: Recipe, dataset: Dataset) -> Dataset:
+    """Every row, or in a complete-case analysis those that have all of the predictors."""
+    if recipe.imputation.method != "complete_cases":
+        return dataset
+    inputs = describe_inputs(dataset, recipe.predictors, recipe.categorical, recipe.cleaning)
+    present = dataset.frame[list(recipe.predictors)].notna().all(axis=1).to_numpy()
+    plausible = ~np.isnan(encode(inputs, dataset.frame)).any(axis=1)
+    return dataset.narrowed(present & plausible, "No predictor missing")
+
+
+def imputed_from(model: RiskModel, recipe: Recipe, dataset: Dataset) -> RiskModel:
+    """The model with its gaps filled from this dataset's own patients."""
+    codes = encode(model.inputs, dataset.frame)
+    own = fit_imputation(codes, levels_of(model.inputs), recipe.imputation, recipe.seed)
+    return replace(model, imputation=own)

@@ -1,0 +1,72 @@
+"""A fitted model: raw table in, risk out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.modeling.dataset import Floats, Provenance
+from cohortwise.modeling.imputation.fitted import Imputation
+from cohortwise.modeling.inputs import Design, Input, encode
+from cohortwise.modeling.validation.risk_map import RiskMap
+
+
+@dataclass(frozen=True)
+class RiskModel:
+    """Table -> codes -> one completed set per imputation -> design -> classifier -> mean risk.
+
+    It needs the columns named by `inputs`, and no other. `classifiers[k]` was fitted on imputed
+    set k, and is a scikit-learn classifier of the type that `algorithm` builds.
+    """
+
+    inputs: tuple[Input, ...]
+    imputation: Imputation
+    design: Design
+    algorithm: str
+    classifiers: tuple[Any, ...]
+    threshold: float
+    outcome: str
+    outcome_label: str
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    recalibrations: Mapping[str, RiskMap] = field(default_factory=dict)
+    training_rows: int = 0
+    training_events: int = 0
+    provenance: Provenance = field(default_factory=Provenance)
+
+    @property
+    def names(self) -> list[str]:
+        return [item.name for item in self.inputs]
+
+    @property
+    def classifiers_hold_rows(self) -> bool:
+        """Neighbours and support vectors are patients' rows, and the model is nothing without."""
+        return self.algorithm in ("knn", "svm")
+
+    def completed(self, frame: pd.DataFrame) -> list[Floats]:
+        """For each imputed set, the inputs in their own units with the gaps filled."""
+        return self.imputation.complete(encode(self.inputs, frame))
+
+    def matrices(self, frame: pd.DataFrame) -> list[Floats]:
+        """For each imputed set, what its classifier takes."""
+        return [self.design.transform(values) for values in self.completed(frame)]
+
+    def risks_per_imputation(self, frame: pd.DataFrame) -> Floats:
+        """One row for each imputed set."""
+        if not len(frame):
+            return np.empty((len(self.classifiers), 0))
+        pairs = zip(self.classifiers, self.matrices(frame), strict=True)
+        return np.array([fit.predict_proba(matrix)[:, 1] for fit, matrix in pairs], np.float64)
+
+    def risk(self, frame: pd.DataFrame, recalibration: str | None = None) -> Floats:
+        risk: Floats = self.risks_per_imputation(frame).mean(axis=0)
+        if recalibration is None:
+            return risk
+        if recalibration not in self.recalibrations:
+            raise CohortwiseError(
+                f"The model has no recalibration named {recalibration}."
+                + did_you_mean(recalibration, self.recalibrations)
+            )
+        return self.recalibrations[recalibration](risk)

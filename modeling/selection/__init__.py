@@ -1,0 +1,1 @@
+"""Choosing predictors on training rows."""
