@@ -55,6 +55,11 @@ def read_dates(cells: pl.Series) -> pl.Series:
     return text.replace_strict(reading, default=None, return_dtype=pl.Date)
 
 
+def unambiguous_date(text: str) -> date | None:
+    readings = {_parse(text, day_first=True), _parse(text, day_first=False)} - {None}
+    return readings.pop() if len(readings) == 1 else None
+
+
 def _first_of_every_month(reading: dict[str, date | None]) -> bool:
     """The other reading would be the first twelve days of each January."""
     days = [day for day in reading.values() if day]

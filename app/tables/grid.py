@@ -10,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.tables.spelling import label_key, tidy
+from cohortwise.tables.spelling import TOTALS, label_key, tidy
 
 MAX_FILE_BYTES = 2 * 2**30
 MAX_ROWS = 20_000_000
@@ -19,7 +19,6 @@ MAX_CELLS = 250_000_000
 HEADER_SEARCH_ROWS = 60
 
 _NO_NAME = re.compile(r"[-+]?\d[\d\s.,:/-]*|.*:")  # a number, a date, or a label like "Exported:"
-_TOTALS = re.compile(r"(grand )?totals?:?|sum|mean|average|合计|总计|合計|합계|총계")
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,7 @@ class Grid:
     rows: NDArray[np.int64]  # the number of each row in its file
     headings: dict[str, str]  # each column's heading as written, which may be empty
     separator: str | None = None  # of a text file
+    usual_mark: str | None = "."  # the decimal mark that the kind of file implies
     notes: list[str] = field(default_factory=list)
 
 
@@ -66,9 +66,10 @@ def header_position(top: Sequence[Sequence[str | None]]) -> int:
     return next((i for i in range(best) if len(filled[i]) >= full and words[i]), best)
 
 
-def has_content(column: pl.Series) -> pl.Series:
+def _has_content(column: pl.Series) -> pl.Series:
+    """Dashes alone are a rule, or stand for units that a column does not have."""
     if column.dtype == pl.String:
-        return column.str.contains(r"\S").fill_null(False)
+        return column.str.contains(r"[^\s–—-]").fill_null(False)
     return column.is_not_null()
 
 
@@ -97,20 +98,21 @@ def sheet_grid(
     body.columns = list(headings)
     notes = [f"The header is row {header_row}; what is above it is not read."] * (header_row > 1)
     for column in [column for column, heading in headings.items() if not tidy(heading)]:
-        if has_content(body[column]).any():
+        if _has_content(body[column]).any():
             notes.append(f"{column.strip('()').capitalize()} has no name, and is not used.")
         else:
             body = body.drop(column)
             del headings[column]
     empty = np.arange(body.height)
     for cells in body.iter_columns():
-        empty = empty[~has_content(cells.gather(empty)).to_numpy()]
+        empty = empty[~_has_content(cells.gather(empty)).to_numpy()]
     keep = np.ones(body.height, dtype=bool)
     keep[empty] = False
     if keep.any() and _is_totals(body, last := int(np.flatnonzero(keep)[-1])):
         keep[last] = False
         notes.append(f"Row {rows[last]} holds totals, and is not read.")
-    return Grid(body if keep.all() else body.filter(keep), rows[keep], headings, separator, notes)
+    cells = body if keep.all() else body.filter(keep)
+    return Grid(cells, rows[keep], headings, separator, "." if separator == "," else None, notes)
 
 
 def _is_totals(body: pl.DataFrame, position: int) -> bool:
@@ -119,4 +121,4 @@ def _is_totals(body: pl.DataFrame, position: int) -> bool:
         for column, cell in body.row(position, named=True).items()
         if cell is not None and str(cell).strip()
     )
-    return bool(_TOTALS.fullmatch(label_key(label))) and (body[column] == label).sum() == 1
+    return bool(TOTALS.fullmatch(label_key(label))) and (body[column] == label).sum() == 1

@@ -18,6 +18,7 @@ MISSING_AMONG_NUMBERS = frozenset(marker.lower() for marker in MISSING_AMONG_TEX
 }
 YES = frozenset(("1", "yes", "y", "true", "t", "是", "有", "예"))
 NO = frozenset(("0", "no", "n", "false", "f", "否", "无", "無", "아니오", "아니요"))
+TOTALS = re.compile(r"(grand )?totals?:?|sum|mean|average|合计|总计|合計|합계|총계")
 
 
 def tidy(text: str) -> str:
@@ -63,6 +64,6 @@ def spellings(text: pl.Series) -> dict[str, list[str]]:
     """Each label's spellings, the commonest first."""
     counts = text.drop_nulls().rename("label").value_counts()
     found: dict[str, list[str]] = {}
-    for label in counts.sort(["count", "label"], descending=[True, False])["label"]:
+    for label, _ in sorted(counts.rows(), key=lambda row: (-row[1], row[0].isupper(), row[0])):
         found.setdefault(label_key(label), []).append(label)
     return found

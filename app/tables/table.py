@@ -86,8 +86,7 @@ class Table:
             if found.stray.any() and (answers := yes_or_no(cells)) is not None:
                 self._read_as[cells.name] = "Yes or no"
                 return answers.to_pandas()
-            usual_mark = "." if self.grid.separator in (",", None) else None
-            values, notes = read_numbers(cells, found, lambda: self._marks, usual_mark)
+            values, notes = read_numbers(cells, found, lambda: self._marks, self.grid.usual_mark)
             self._assumed[cells.name] = notes
             return values.to_pandas()
 

@@ -1,0 +1,123 @@
+"""The counts command: occurrence and number of cases, by region and by month or week."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, field
+from datetime import date
+from importlib.metadata import version
+from pathlib import Path
+from textwrap import fill
+
+import pandas as pd
+from pydantic_core import to_json
+
+from cohortwise.common.output import staged_folder
+from cohortwise.common.progress import say
+from cohortwise.common.resources import resources
+from cohortwise.modeling.counts.analysis import analyse_counts
+from cohortwise.modeling.counts.panel import PAPER_THRESHOLDS, Settings
+from cohortwise.modeling.counts.results import CountsResults
+from cohortwise.modeling.workers import workers
+from cohortwise.reporting.counts import counts_document
+from cohortwise.reporting.counts.methods import data_notes
+from cohortwise.reporting.counts.summary import findings
+from cohortwise.reporting.document import SYNTHETIC_MARK
+from cohortwise.reporting.rendering import REPORT_FILES, Report, write_document
+from cohortwise.tables import TableSource, read_table, write_table
+from cohortwise.tables.panels import first_test_day, read_panel
+
+_FORMAT_VERSION = 1
+_RESULTS, _ESTIMATES = "results.json", "estimates.csv"
+
+
+@dataclass(frozen=True)
+class CountsAnalysis:
+    """`estimates` has a row for each region and period. Without `out` there is no report."""
+
+    results: CountsResults = field(repr=False)
+    estimates: pd.DataFrame = field(repr=False)
+    synthetic: bool
+    folder: Path | None
+    report: Report | None
+
+    def __str__(self) -> str:
+        lines = [fill(f"{found.lead} {found.text}", 100) for found in findings(self.results)]
+        report = [f"Report: {self.folder / 'report.html'}"] if self.folder else []
+        return "\n\n".join([*[f"{SYNTHETIC_MARK}."] * self.synthetic, *lines, *report])
+
+
+def counts(
+    table: TableSource,
+    count: str,
+    region: str,
+    time: str,
+    test_from: str | int | date,
+    out: str | Path | None = None,
+    *,
+    group: str | None = None,
+    population: str | None = None,
+    features: str | Sequence[str] = (),
+    exclude: str | Sequence[str] = (),
+    lag: int | Sequence[int] = 0,
+    threshold: int = 3,
+    sweep: Sequence[int] | None = None,
+    max_correlation: float = 0.9,
+    effort: str = "full",
+    seed: int = 0,
+    encoding: str = "utf-8",
+    jobs: int | None = None,
+    memory: str | None = None,
+) -> CountsAnalysis:
+    """Fit to the periods before `test_from`, and test on the rest."""
+    limits = resources(jobs, memory)
+    first_day = first_test_day(test_from)
+    read = read_table(table, encoding=encoding)
+    panel, first_day = read_panel(
+        read,
+        count=count,
+        region=region,
+        time=time,
+        group=group,
+        population=population,
+        features=[features] if isinstance(features, str) else features,
+        exclude=[exclude] if isinstance(exclude, str) else exclude,
+        test_from=first_day,
+    )
+    settings = Settings(
+        test_from=first_day,
+        threshold=threshold,
+        sweep=PAPER_THRESHOLDS if sweep is None else tuple(sweep),
+        lags=tuple(sorted(set(lag))) or (0,) if isinstance(lag, Sequence) else (lag,),
+        features_named=bool(features),
+        max_correlation=max_correlation,
+        effort=effort.strip().lower(),
+        seed=seed,
+    )
+    say(read.summary())
+    folder, report = None if out is None else Path(out).expanduser(), None
+    claims = [*REPORT_FILES, _RESULTS, _ESTIMATES]
+    with staged_folder(folder, claims) if folder else nullcontext() as staging:
+        with workers(limits, int(panel.columns.memory_usage().sum()) * len(settings.lags)):
+            results, estimates = analyse_counts(panel, settings)
+        for note in data_notes(results):
+            say(note)
+        if staging:
+            _write_results(staging, results, estimates, read.name, read.synthetic)
+            document = counts_document(results, read.name, read.synthetic)
+            report = write_document(document, staging)
+    return CountsAnalysis(results, estimates, read.synthetic, folder, report)
+
+
+def _write_results(
+    folder: Path, results: CountsResults, estimates: pd.DataFrame, source: str, synthetic: bool
+) -> None:
+    about = {
+        "format_version": _FORMAT_VERSION,
+        "cohortwise": version("cohortwise"),
+        "table": source,
+        "synthetic": synthetic,
+    }
+    (folder / _RESULTS).write_bytes(to_json(about | asdict(results), indent=1, inf_nan_mode="null"))
+    rows = estimates.assign(period=estimates["period"].dt.date).astype({"observed": "Int64"})
+    mark = {"data": [SYNTHETIC_MARK] * len(rows)} if synthetic else {}
+    write_table(read_table(rows), mark, folder / _ESTIMATES)

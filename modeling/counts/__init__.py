@@ -1,0 +1,1 @@
+"""Occurrence and number of cases, by region and by month or week."""

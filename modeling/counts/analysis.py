@@ -1,0 +1,187 @@
+"""The whole method: split, select, choose, refit on subsamples, and compare with baselines."""
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.counts.areas import Area, area
+from cohortwise.modeling.counts.baselines import BASELINES, PoissonBaseline, seasonal_naive
+from cohortwise.modeling.counts.candidates import Candidates, candidates
+from cohortwise.modeling.counts.choosing import CrossValidation, cross_validate
+from cohortwise.modeling.counts.fitting import IMPORTANCE_MODELS, MODIFIED, Problem
+from cohortwise.modeling.counts.learners import REGRESSORS
+from cohortwise.modeling.counts.panel import Integers, Panel, Settings
+from cohortwise.modeling.counts.results import CALL, Contest, CountsResults, Data, Performance, Span
+from cohortwise.modeling.counts.scores import Scores, over_subsamples
+from cohortwise.modeling.counts.selection import select_features
+from cohortwise.modeling.counts.split import Split, split_by_time
+from cohortwise.modeling.counts.subsampling import Subsamples, refit_on_subsamples
+from cohortwise.modeling.counts.sweep import sweep
+from cohortwise.modeling.statistics.discrimination import Curve, Ranking
+from cohortwise.modeling.statistics.estimates import Estimate
+
+
+def analyse_counts(panel: Panel, settings: Settings) -> tuple[CountsResults, pd.DataFrame]:
+    """The results, and every model's estimate for each row."""
+    split = split_by_time(panel, settings)
+    features = candidates(panel, split, settings)
+    selection = select_features(
+        features.values.iloc[split.train],
+        panel.count[split.train],
+        settings.threshold,
+        settings.max_correlation,
+        fallback=features.calendar,
+    )
+    data = _describe(panel, split, features, selection.selected, settings.threshold)
+    x = features.values[selection.selected].to_numpy()
+    naive = seasonal_naive(panel, split.train, min(settings.lags))
+    problem = Problem(x, panel.count, naive, PoissonBaseline.of(panel, x))
+    validation = cross_validate(problem, split, settings)
+    thresholds = sweep(problem, split, settings)
+    fits = refit_on_subsamples(problem, split, validation, settings)
+
+    occurrence = _performance([t.occurrence for t in fits.trials], validation.occurrence_scores)
+    counts = _performance([t.counts for t in fits.trials], validation.count_scores)
+    names = [*selection.selected, *(CALL + name for name in validation.chosen.classifiers)]
+    history = pd.Series(panel.count).groupby(panel.starts[panel.period].date).sum(min_count=1)
+    groups, regions = _groups_and_regions(panel, split.test, fits)
+    results = CountsResults(
+        settings=settings,
+        subsamples=len(fits.trials),
+        data=data,
+        selection=selection,
+        chosen=validation.chosen,
+        occurrence=occurrence,
+        counts=counts,
+        mse_change={name: _mse_change(fits, name) for name in REGRESSORS},
+        contests=[*_contests(occurrence, "accuracy", 1), *_contests(counts, "mse", -1)],
+        roc=_roc_curves(panel, split, fits, settings.threshold),
+        sweep=thresholds,
+        importance={model: _importance(fits, model, names) for model in IMPORTANCE_MODELS},
+        history=dict(zip(history.index, history.tolist(), strict=True)),
+        overall=area("All regions", panel, split.test, np.arange(len(split.test)), fits),
+        groups=groups,
+        regions=regions,
+    )
+    return results, _estimates(panel, split, validation, fits)
+
+
+def _describe(
+    panel: Panel, split: Split, features: Candidates, selected: list[str], threshold: int
+) -> Data:
+    def span(rows: Integers) -> Span:
+        rows = rows[~np.isnan(panel.count[rows])]
+        days, count = panel.starts[panel.period[rows]], panel.count[rows]
+        return Span(
+            first=days.min().date(),
+            last=days.max().date(),
+            rows=len(rows),
+            regions=len(np.unique(panel.region[rows])),
+            cases=int(count.sum()),
+            occurrences=int((count > threshold).sum()),
+        )
+
+    gaps = features.filled[selected]
+    for name in selected:
+        if gaps[name].iloc[split.test].all():
+            raise CohortwiseError(
+                f"The feature {name} is empty in every test row. Fill it in, or leave its column "
+                "out with --exclude."
+            )
+    filled = gaps.iloc[np.concatenate([split.train, split.test])].sum()
+    return Data(
+        unit=panel.unit,
+        training=span(split.train),
+        test=span(split.test),
+        rows_without_count=split.without_count,
+        rows_too_early=split.too_early,
+        rows_absent=len(panel.regions) * len(panel.starts) - len(panel.count),
+        left_out=features.left_out,
+        filled={name: int(filled[name]) for name in selected if filled[name]},
+        offset=panel.population is not None,
+    )
+
+
+def _performance(
+    trials: list[dict[str, dict[str, Scores]]], cross_validated: dict[str, Scores]
+) -> dict[str, Performance]:
+    def summary(part: str, model: str) -> dict[str, Estimate]:
+        return {
+            measure: over_subsamples([trial[part][model][measure] for trial in trials])
+            for measure in cross_validated[model]
+        }
+
+    return {
+        model: Performance(summary("training", model), scores, summary("test", model))
+        for model, scores in cross_validated.items()
+    }
+
+
+def _mse_change(fits: Subsamples, name: str) -> Estimate:
+    tests = [trial.counts["test"] for trial in fits.trials]
+    return over_subsamples(
+        [t[MODIFIED + name]["mse"] / t[name]["mse"] - 1 for t in tests if t[name]["mse"]]
+    )
+
+
+def _contests(models: dict[str, Performance], measure: str, better: int) -> list[Contest]:
+    merit = {name: better * model.test[measure].estimate for name, model in models.items()}
+    rivals = [name for name in models if name not in BASELINES]
+    return [
+        Contest(baseline, measure, [name for name in rivals if merit[name] <= merit[baseline]])
+        for baseline in BASELINES
+    ]
+
+
+def _roc_curves(panel: Panel, split: Split, fits: Subsamples, threshold: int) -> dict[str, Curve]:
+    known = ~np.isnan(panel.count[split.test])
+    occurred = panel.count[split.test][known] > threshold
+    if occurred.all() or not occurred.any():
+        return {}
+    return {n: Ranking(occurred, score[known]).roc_curve() for n, score in fits.occurrence.items()}
+
+
+def _importance(fits: Subsamples, model: str, names: list[str]) -> dict[str, Estimate]:
+    shares = np.array([trial.importance[model] for trial in fits.trials])
+    order = np.argsort(-shares.mean(axis=0), kind="stable")
+    return {names[i]: over_subsamples(shares[:, i]) for i in order}
+
+
+def _groups_and_regions(
+    panel: Panel, test: Integers, fits: Subsamples
+) -> tuple[list[Area], list[Area]]:
+    edges = np.searchsorted(panel.region[test], np.arange(len(panel.regions) + 1))
+    rows = {name: np.arange(edges[i], edges[i + 1]) for i, name in enumerate(panel.regions)}
+    grouped = {name: np.concatenate([rows[r] for r in of]) for name, of in panel.groups.items()}
+
+    def areas(members: dict[str, Integers]) -> list[Area]:
+        return [area(name, panel, test, of, fits) for name, of in members.items() if len(of)]
+
+    return areas(grouped), areas(rows)
+
+
+def _estimates(
+    panel: Panel, split: Split, validation: CrossValidation, fits: Subsamples
+) -> pd.DataFrame:
+    """Out of fold for training rows, and the mean over subsamples for test rows."""
+    rows = np.concatenate([split.train, split.test])
+    best, untested = validation.chosen.best, np.full(len(split.train), np.nan)
+    low, high = np.quantile(fits.draws[best], [0.025, 0.975], axis=0)
+    estimates = {n: np.append(validation.estimates[n], of) for n, of in fits.estimates.items()}
+    frame = pd.DataFrame(
+        {
+            "region": np.array(panel.regions)[panel.region[rows]],
+            "period": panel.starts[panel.period[rows]],
+            "part": np.repeat(["training", "test"], [len(split.train), len(split.test)]),
+            "observed": panel.count[rows],
+            "estimate": estimates[best],
+            "estimate_low": np.append(untested, low),
+            "estimate_high": np.append(untested, high),
+            **estimates,
+            **{
+                f"occurrence_{name}": np.append(validation.occurrence[name], scores)
+                for name, scores in fits.occurrence.items()
+            },
+        }
+    )
+    return frame.iloc[np.argsort(rows)].reset_index(drop=True)

@@ -1,0 +1,75 @@
+"""What a model has to beat: last year's count, and a Poisson regression."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.linear_model import PoissonRegressor
+
+from cohortwise.modeling.counts.panel import PERIODS_A_YEAR, Integers, Panel
+from cohortwise.modeling.statistics.estimates import Floats
+
+SEASONAL_NAIVE, POISSON = "seasonal_naive", "poisson"
+BASELINES = (SEASONAL_NAIVE, POISSON)
+
+_HARMONICS = (1, 2)
+_MOST_REGIONS_FOR_NEWTON = 300
+
+
+def seasonal_naive(panel: Panel, train: Integers, horizon: int) -> Floats:
+    """The region's latest count for the same time of year that was known `horizon` periods before.
+
+    Where there is none, it is the region's mean in the training rows.
+    """
+    year = PERIODS_A_YEAR[panel.unit]
+    estimate = np.full(len(panel.count), np.nan)
+    for back in range(year, len(panel.starts), year):
+        if back >= horizon:
+            estimate = np.where(np.isnan(estimate), panel.earlier(panel.count, back), estimate)
+    means = pd.Series(panel.count[train]).groupby(panel.region[train]).mean()
+    usual = means.reindex(panel.region, fill_value=panel.count[train].mean()).to_numpy()
+    return np.where(np.isnan(estimate), usual, estimate)
+
+
+@dataclass(frozen=True)
+class PoissonBaseline:
+    """A level for each region, a smooth season and the features, with population as the offset."""
+
+    region: Integers
+    terms: Floats
+    exposure: Floats
+
+    @classmethod
+    def of(cls, panel: Panel, features: Floats) -> "PoissonBaseline":
+        angles = np.outer(2 * np.pi * panel.season / PERIODS_A_YEAR[panel.unit], _HARMONICS)
+        exposure = np.ones(len(features)) if panel.population is None else panel.population
+        return cls(panel.region, np.hstack([np.sin(angles), np.cos(angles), features]), exposure)
+
+    def estimate(self, count: Floats, fit_rows: Integers, rows: Integers) -> Floats:
+        if not count[fit_rows].any():
+            return np.zeros(len(rows))
+        seen = self.terms[fit_rows]
+        low, high = seen.min(axis=0), seen.max(axis=0)
+        centre, spread = seen.mean(axis=0), np.where(high > low, seen.std(axis=0), 1)
+        regions = np.unique(self.region[fit_rows])
+        few = len(regions) <= _MOST_REGIONS_FOR_NEWTON
+
+        def design(rows: Integers) -> object:
+            # Under a log link, a value beyond those seen would give an estimate without bound.
+            terms = (np.clip(self.terms[rows], low, high) - centre) / spread
+            known = np.flatnonzero(np.isin(self.region[rows], regions))
+            places = (known, np.searchsorted(regions, self.region[rows][known]))
+            levels = sparse.csr_array((np.ones(len(known)), places), (len(rows), len(regions)))
+            return sparse.hstack([levels, terms], format="csr")
+
+        # Rates are relative to the overall one, so that the slight ridge, which keeps a region
+        # without cases finite, does not depend on the population's unit.
+        expected = self.exposure * count[fit_rows].sum() / self.exposure[fit_rows].sum()
+        model = PoissonRegressor(
+            alpha=0.1 / count[fit_rows].sum(),
+            solver="newton-cholesky" if few else "lbfgs",
+            max_iter=1000,
+        )
+        model.fit(design(fit_rows), count[fit_rows] / expected[fit_rows], expected[fit_rows])
+        return np.asarray(model.predict(design(rows)) * expected[rows])

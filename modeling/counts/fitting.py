@@ -1,0 +1,88 @@
+"""One round of fits: on a fold, a subsample or all training rows. Each can run in any process."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy.special import pdtri
+
+from cohortwise.common.progress import progress
+from cohortwise.modeling.counts.baselines import POISSON, SEASONAL_NAIVE, PoissonBaseline
+from cohortwise.modeling.counts.learners import CLASSIFIERS, REGRESSORS, fit
+from cohortwise.modeling.counts.panel import Integers
+from cohortwise.modeling.counts.scores import Scores, count_scores, occurrence_scores
+from cohortwise.modeling.statistics.estimates import Floats
+from cohortwise.modeling.workers import in_parallel
+
+MODIFIED = "modified_"
+IMPORTANCE_MODELS = ("gradient_boosting", f"{MODIFIED}gradient_boosting")
+
+Outputs = dict[str, Floats]  # by model
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Arrays with a value for every row of the panel."""
+
+    x: Floats
+    count: Floats
+    naive: Floats
+    poisson: PoissonBaseline
+
+    def baselines(self, fit_rows: Integers, rows: Integers) -> Outputs:
+        estimate = self.poisson.estimate(self.count, fit_rows, rows)
+        return {SEASONAL_NAIVE: self.naive[rows], POISSON: estimate}
+
+    def classify(
+        self, fit_rows: Integers, rows: Integers, threshold: int, seed: int, baselines: Outputs
+    ) -> Outputs:
+        """Scores of occurrence from 0 to 1. One above a half is a call."""
+        x, y = self.x[fit_rows], (self.count[fit_rows] > threshold).astype(float)
+        naive, mean = baselines[SEASONAL_NAIVE], baselines[POISSON]
+        # Poisson probabilities round to 1 and tie, so its mean is set against that of even odds.
+        even_odds = pdtri(threshold, 0.5)
+        return {
+            **{n: fit(how, x, y, seed).predict(self.x[rows]) for n, how in CLASSIFIERS.items()},
+            SEASONAL_NAIVE: (naive + 1) / (naive + threshold + 2),
+            POISSON: mean / (mean + even_odds),
+        }
+
+    def regress(
+        self, fit_rows: Integers, rows: Integers, calls: Floats, seed: int
+    ) -> tuple[Outputs, Outputs]:
+        """Estimates and importances. `calls` holds the two best classifiers' calls for each row."""
+        estimates, importances = {}, {}
+        for prefix, x in (("", self.x), (MODIFIED, np.hstack([self.x, calls]))):
+            for name, learner in REGRESSORS.items():
+                fitted = fit(learner, x[fit_rows], self.count[fit_rows], seed)
+                estimates[prefix + name] = fitted.predict(x[rows])
+                if prefix + name in IMPORTANCE_MODELS and fitted.importance is not None:
+                    importances[prefix + name] = fitted.importance
+        return estimates, importances
+
+    def score_occurrence(
+        self, rows: Integers, outputs: Outputs, threshold: int
+    ) -> dict[str, Scores]:
+        known = ~np.isnan(self.count[rows])
+        occurred = self.count[rows][known] > threshold
+        return {name: occurrence_scores(occurred, score[known]) for name, score in outputs.items()}
+
+    def score_counts(self, rows: Integers, outputs: Outputs) -> dict[str, Scores]:
+        known = ~np.isnan(self.count[rows])
+        count = self.count[rows][known]
+        return {name: count_scores(count, estimate[known]) for name, estimate in outputs.items()}
+
+
+def calls_of(outputs: Outputs, classifiers: Sequence[str]) -> Floats:
+    return np.column_stack([outputs[name] > 0.5 for name in classifiers]).astype(float)
+
+
+def run_rounds(
+    description: str, work: Callable[..., Result], rounds: Sequence[tuple[Any, ...]]
+) -> Iterator[Result]:
+    with progress(description, len(rounds)) as advance:
+        for result in in_parallel(work, rounds):
+            advance(1)
+            yield result

@@ -1,0 +1,44 @@
+"""Accuracy, F1 and AUC for occurrence; MSE, MAE and R² for counts."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from cohortwise.modeling.counts.panel import Flags
+from cohortwise.modeling.statistics.discrimination import Ranking
+from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate, Floats, percentile_interval
+
+Scores = dict[str, float]
+
+
+def occurrence_scores(occurred: Flags, score: Floats) -> Scores:
+    """A score above a half is a call of occurrence. Rows of one class alone have no AUC."""
+    called = score > 0.5
+    marked = int(called.sum() + occurred.sum())
+    both_classes = 0 < occurred.sum() < len(occurred)
+    return {
+        "accuracy": float((called == occurred).mean()),
+        "f1": 2 * int((called & occurred).sum()) / marked if marked else math.nan,
+        "auc": Ranking(occurred, score).auc().estimate if both_classes else math.nan,
+    }
+
+
+def count_scores(count: Floats, estimate: Floats) -> Scores:
+    mse, variance = float(np.mean((count - estimate) ** 2)), float(count.var())
+    return {
+        "mse": mse,
+        "mae": float(np.mean(np.abs(count - estimate))),
+        "r2": 1 - mse / variance if variance else math.nan,
+    }
+
+
+def over_subsamples(draws: Sequence[float] | Floats) -> Estimate:
+    """The mean and the middle 95%. A figure that no subsample changes has no interval."""
+    values = np.asarray(draws, dtype=float)
+    values = values[~np.isnan(values)]
+    if not len(values):
+        return UNKNOWN
+    if values.min() == values.max():
+        return Estimate(float(values[0]), math.nan, math.nan)
+    return percentile_interval(float(values.mean()), values)

@@ -1,0 +1,88 @@
+"""Selection by the ANOVA F test, and pruning of correlated features."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import betaln
+from sklearn.feature_selection import f_classif, f_regression
+
+from cohortwise.modeling.statistics.estimates import Floats
+
+SIGNIFICANCE = 0.05
+
+
+@dataclass(frozen=True)
+class FTest:
+    f: float
+    p: float
+    score: float  # -log10 p, over the largest among the features
+
+
+@dataclass(frozen=True)
+class Screened:
+    feature: str
+    occurrence: FTest
+    count: FTest
+    significant: bool
+    pruned_for: str | None  # the stronger feature that it is correlated with
+
+
+@dataclass(frozen=True)
+class Selection:
+    selected: list[str]
+    screened: list[Screened]  # the strongest first
+    correlations: dict[str, dict[str, float]]  # Pearson's, among the significant features
+
+
+def select_features(
+    features: pd.DataFrame, count: Floats, threshold: int, max_correlation: float, fallback: str
+) -> Selection:
+    """Keep what is significant for occurrence or for the count, or `fallback` if nothing is."""
+    features = features.loc[:, features.nunique() > 1]
+    scaled = (features - features.mean()) / features.std()
+    of_occurrence = _tests(features, *f_classif(scaled, count > threshold))
+    of_count = _tests(features, *f_regression(scaled, count))
+    ranked = sorted(
+        features.columns,
+        key=lambda name: (-round(of_occurrence[name].score + of_count[name].score, 9), name),
+    )
+    significant = [n for n in ranked if min(of_occurrence[n].p, of_count[n].p) < SIGNIFICANCE]
+    correlations = features[significant].corr()
+    kept: list[str] = []
+    pruned_for = {}
+    for name in significant:
+        closeness = correlations[name][kept].abs()
+        if (closeness > max_correlation).any():
+            pruned_for[name] = str(closeness.idxmax())
+        else:
+            kept.append(name)
+    return Selection(
+        selected=kept or [fallback],
+        screened=[
+            Screened(n, of_occurrence[n], of_count[n], n in significant, pruned_for.get(n))
+            for n in ranked
+        ],
+        correlations={
+            name: dict(zip(significant, correlations[name].tolist(), strict=True))
+            for name in significant
+        },
+    )
+
+
+def _tests(features: pd.DataFrame, f: Floats, p: Floats) -> dict[str, FTest]:
+    strength = -_log_p(np.clip(f, 0, 1e300), np.nan_to_num(p, nan=1.0), len(features) - 2)
+    scores = strength / (strength.max() or 1)
+    return {
+        name: FTest(*map(float, test))
+        for name, *test in zip(features.columns, f, p, scores, strict=True)
+    }
+
+
+def _log_p(f: Floats, p: Floats, freedom: int) -> Floats:
+    """Where p is too small for a float, the leading term of the F distribution's tail."""
+    log_p = np.log(np.maximum(p, 1e-300))
+    tiny, half = p < 1e-300, freedom / 2
+    rest = freedom / (freedom + f[tiny].astype(float))
+    log_p[tiny] = half * np.log(rest) - np.log1p(-rest) / 2 - np.log(half) - betaln(half, 0.5)
+    return np.asarray(log_p)

@@ -1,0 +1,90 @@
+"""Every model refitted on random subsamples of the training rows, and tried on the test rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cohortwise.modeling.counts.choosing import CrossValidation
+from cohortwise.modeling.counts.fitting import Outputs, Problem, calls_of, run_rounds
+from cohortwise.modeling.counts.panel import SUBSAMPLE_SHARE, SUBSAMPLES, Settings
+from cohortwise.modeling.counts.scores import Scores
+from cohortwise.modeling.counts.split import Split
+from cohortwise.modeling.statistics.estimates import Floats
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What one subsample's models scored, by "training" or "test" and then by model."""
+
+    occurrence: dict[str, dict[str, Scores]]
+    counts: dict[str, dict[str, Scores]]
+    importance: Outputs
+
+
+@dataclass(frozen=True)
+class Subsamples:
+    trials: list[Trial]
+    occurrence: Outputs  # for each test row, the mean over subsamples
+    estimates: Outputs
+    draws: Outputs  # subsamples by test rows, of the two chosen regressions
+
+
+def refit_on_subsamples(
+    problem: Problem, split: Split, validation: CrossValidation, settings: Settings
+) -> Subsamples:
+    chosen, count = validation.chosen, SUBSAMPLES[settings.effort]
+    rounds = [
+        (problem, split, validation.calls, chosen.classifiers, settings, i) for i in range(count)
+    ]
+    shape = count, len(split.test)
+    draws: Outputs = {n: np.empty(shape) for n in (chosen.regression, chosen.modified_regression)}
+    result = Subsamples([], {}, {}, draws)
+    fits = run_rounds(f"Fitting every model on {count} subsamples", _trial, rounds)
+    for index, (trial, occurrence, estimates) in enumerate(fits):
+        result.trials.append(trial)
+        for means, outputs in ((result.occurrence, occurrence), (result.estimates, estimates)):
+            for name, values in outputs.items():
+                so_far = means.get(name, values)
+                means[name] = so_far + (values - so_far) / (index + 1)
+        for name in draws:
+            draws[name][index] = estimates[name]
+    return result
+
+
+def _trial(
+    problem: Problem,
+    split: Split,
+    out_of_fold_calls: Floats,
+    classifiers: list[str],
+    settings: Settings,
+    index: int,
+) -> tuple[Trial, Outputs, Outputs]:
+    random = np.random.default_rng([settings.seed, index])
+    size, seed = round(SUBSAMPLE_SHARE * len(split.train)), int(random.integers(2**31))
+    sample = np.sort(random.choice(split.train, size, replace=False))
+    rows = np.concatenate([sample, split.test])
+
+    def of_sample(outputs: Outputs) -> Outputs:
+        return {name: values[:size] for name, values in outputs.items()}
+
+    def of_test(outputs: Outputs) -> Outputs:
+        return {name: values[size:] for name, values in outputs.items()}
+
+    baselines = problem.baselines(sample, rows)
+    occurrence = problem.classify(sample, rows, settings.threshold, seed, baselines)
+    calls = np.array(out_of_fold_calls)
+    calls[split.test] = calls_of(of_test(occurrence), classifiers)
+    estimates, importance = problem.regress(sample, rows, calls, seed)
+    estimates |= baselines
+    trial = Trial(
+        occurrence={
+            "training": problem.score_occurrence(sample, of_sample(occurrence), settings.threshold),
+            "test": problem.score_occurrence(split.test, of_test(occurrence), settings.threshold),
+        },
+        counts={
+            "training": problem.score_counts(sample, of_sample(estimates)),
+            "test": problem.score_counts(split.test, of_test(estimates)),
+        },
+        importance=importance,
+    )
+    return trial, of_test(occurrence), of_test(estimates)

@@ -1,0 +1,169 @@
+"""The figures of the counts report."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import Any
+
+import numpy as np
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from cohortwise.modeling.counts.areas import Area
+from cohortwise.modeling.counts.baselines import BASELINES, POISSON, SEASONAL_NAIVE
+from cohortwise.modeling.counts.fitting import MODIFIED
+from cohortwise.modeling.counts.results import CALL
+from cohortwise.modeling.statistics.discrimination import Curve
+from cohortwise.modeling.statistics.estimates import Estimate
+from cohortwise.reporting import style
+from cohortwise.reporting.counts import names
+from cohortwise.reporting.wording import fixed, significant
+
+REGIONS_ACROSS = 3
+
+_BASELINE_LOOKS: dict[str, dict[str, Any]] = {
+    SEASONAL_NAIVE: {"color": style.GREY, "linestyle": (0, (1, 1.2)), "linewidth": 1.0},
+    POISSON: {"color": style.INK, "linestyle": (0, (4, 1.5)), "linewidth": 0.8},
+}
+_MOST_ANNOTATED = 14
+
+
+def _colour(model: str) -> str:
+    return style.RED if model.startswith(MODIFIED) else style.BLUE
+
+
+def _plain_numbers() -> FuncFormatter:
+    return FuncFormatter(lambda value, _: significant(value, 4))
+
+
+def _cases_over_time(axes: Axes, most_ticks: int) -> None:
+    locator = dates.AutoDateLocator(minticks=2, maxticks=most_ticks)  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_locator(locator)
+    axes.xaxis.set_major_formatter(
+        dates.ConciseDateFormatter(locator, show_offset=False)  # type: ignore[no-untyped-call]
+    )
+    axes.set_ylim(0, max(axes.get_ylim()[1], 1))
+    axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.yaxis.set_major_formatter(_plain_numbers())
+
+
+def history(cases: Mapping[date, float], test_from: date, figure: Figure) -> None:
+    axes = figure.subplots()
+    days = np.array(list(cases), dtype="datetime64[D]")
+    axes.plot(days, list(cases.values()), color=style.INK, linewidth=0.9)
+    axes.axvspan(np.datetime64(test_from), days[-1], color=style.PALE, linewidth=0, zorder=0)  # type: ignore[arg-type]
+    axes.margins(x=0.01)
+    axes.set_ylabel("Cases")
+    _cases_over_time(axes, 12)
+
+
+def correlations(
+    features: Sequence[str], matrix: Sequence[Sequence[float]], figure: Figure
+) -> None:
+    axes = figure.subplots()
+    image = axes.imshow(matrix, cmap=style.DIVERGING, vmin=-1, vmax=1, aspect="auto")
+    labels = [style.wrap(name, 36, 1) for name in features]
+    axes.set_xticks(range(len(labels)), labels, rotation=35, ha="right", rotation_mode="anchor")
+    axes.set_yticks(range(len(labels)), labels)
+    axes.spines[:].set_visible(False)
+    if len(features) <= _MOST_ANNOTATED:
+        for (row, column), value in np.ndenumerate(matrix):
+            colour = "white" if abs(value) > 0.75 else style.INK
+            axes.text(column, row, fixed(value), ha="center", va="center", size=6.5, color=colour)
+    figure.colorbar(image, label="Correlation", ticks=[-1, -0.5, 0, 0.5, 1], aspect=30, pad=0.02)
+
+
+def _draw_intervals(
+    axes: Axes, places: Sequence[float], values: Sequence[Estimate], colour: str
+) -> None:
+    lows, highs = [value.ci_low for value in values], [value.ci_high for value in values]
+    axes.hlines(places, lows, highs, color=colour, linewidth=0.9)
+
+
+def importance(models: Mapping[str, Mapping[str, Estimate]], figure: Figure) -> None:
+    most = max(map(len, models.values()))
+    panels = style.panels(figure, len(models), 2, sharex=True)
+    for index, (axes, (model, shares)) in enumerate(zip(panels, models.items(), strict=True)):
+        places = range(len(shares))
+        colours = [style.ORANGE if name.startswith(CALL) else style.SKY for name in shares]
+        axes.barh(places, [share.estimate for share in shares.values()], 0.7, color=colours)
+        _draw_intervals(axes, places, list(shares.values()), style.INK)
+        axes.set_yticks(places, [style.wrap(names.feature(name), 26) for name in shares])
+        axes.set(ylim=(most - 0.4, -0.6), xlabel="Share of importance")
+        style.title_panel(axes, index, names.heading(model))
+
+
+def roc(curves: Mapping[str, Curve], figure: Figure) -> None:
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], color=style.PALE, linewidth=0.8)
+    for index, (name, curve) in enumerate(curves.items()):
+        look = _BASELINE_LOOKS.get(name) or style.line(index)
+        axes.plot(curve.x, curve.y, label=names.heading(name), clip_on=False, **look)
+    axes.set(xlabel="1 − specificity", ylabel="Sensitivity", xlim=(0, 1), ylim=(0, 1))
+    figure.legend(loc="outside right center")
+
+
+def errors(mse: Mapping[str, Estimate], figure: Figure) -> None:
+    axes = figure.subplots()
+    plain = [name for name in mse if MODIFIED + name in mse]
+    for prefix, shift, label in (
+        ("", -0.14, "Regression"),
+        (MODIFIED, 0.14, "Modified regression"),
+    ):
+        values = [mse[prefix + name] for name in plain]
+        places = [index + shift for index in range(len(plain))]
+        _draw_intervals(axes, places, values, _colour(prefix))
+        means = [value.estimate for value in values]
+        axes.plot(means, places, linestyle="", label=label, **style.point(bool(prefix)))
+    for name in BASELINES:
+        axes.axvline(mse[name].estimate, label=names.heading(name), **_BASELINE_LOOKS[name])
+    axes.set_yticks(range(len(plain)), map(names.heading, plain))
+    axes.set(ylim=(len(plain) - 0.5, -0.5), xlabel="Mean squared error")
+    axes.set_xlim(0, 1.04 * axes.get_xlim()[1])
+    axes.xaxis.set_major_locator(MaxNLocator(6))
+    axes.xaxis.set_major_formatter(_plain_numbers())
+    figure.legend(loc="outside lower center", ncols=4)
+
+
+def _draw_area(axes: Axes, area: Area, models: Sequence[str], cumulative: bool, ticks: int) -> None:
+    days = np.array(area.periods, dtype="datetime64[D]")
+    observed = area.observed_cumulative if cumulative else area.observed
+    size = 2.6 if len(days) <= 24 else 1.8
+    axes.plot(
+        days, observed, "o", color=style.INK, ms=size, label="Observed", zorder=3, clip_on=False
+    )
+    for name in models:
+        band = area.models[name].cumulative if cumulative else area.models[name].by_period
+        look = _BASELINE_LOOKS.get(name, {"color": _colour(name), "linewidth": 1.0})
+        marker = "_" if len(days) == 1 else ""
+        axes.plot(days, band.mean, label=names.heading(name), marker=marker, **look)
+        if name not in BASELINES:
+            axes.fill_between(days, band.low, band.high, color=look["color"], alpha=0.18, lw=0)
+    _cases_over_time(axes, ticks)
+
+
+def _legend_below(figure: Figure, axes: Axes) -> None:
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+
+
+def by_period_and_cumulative(areas: Sequence[Area], models: Sequence[str], figure: Figure) -> None:
+    panels = style.panels(figure, 2 * len(areas), 2)
+    for index, axes in enumerate(panels):
+        area, cumulative = areas[index // 2], bool(index % 2)
+        _draw_area(axes, area, models, cumulative, ticks=7)
+        axes.set_ylabel("Cumulative cases" if cumulative else "Cases")
+        style.title_panel(axes, index, area.name)
+    _legend_below(figure, panels[0])
+
+
+def by_region(
+    areas: Sequence[Area], models: Sequence[str], cumulative: bool, figure: Figure
+) -> None:
+    panels = style.panels(figure, len(areas), REGIONS_ACROSS)
+    for index, (axes, area) in enumerate(zip(panels, areas, strict=True)):
+        _draw_area(axes, area, models, cumulative, ticks=5)
+        if index % REGIONS_ACROSS == 0:
+            axes.set_ylabel("Cumulative cases" if cumulative else "Cases")
+        style.title_panel(axes, index, style.wrap(area.name, 26, 1))
+    _legend_below(figure, panels[0])

@@ -1,0 +1,117 @@
+"""The data that were used, and what was done with them."""
+
+from functools import partial
+
+from cohortwise.modeling.counts.learners import NETWORK_MOST_ROWS, SVM_MOST_ROWS
+from cohortwise.modeling.counts.panel import FOLDS, SUBSAMPLE_SHARE
+from cohortwise.modeling.counts.results import CountsResults
+from cohortwise.modeling.counts.selection import SIGNIFICANCE
+from cohortwise.reporting.counts import figures, names
+from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
+from cohortwise.reporting.wording import capitalised, listed, percent, plural
+
+
+def data(results: CountsResults) -> Section:
+    data = results.data
+    rows = [
+        [
+            part,
+            capitalised(names.dates(span, data.unit)),
+            *(f"{number:,}" for number in (span.regions, span.rows, span.cases)),
+            f"{span.occurrences:,} ({percent(span.occurrences / span.rows)})",
+        ]
+        for part, span in (("Training", data.training), ("Test", data.test))
+    ]
+    above = f"Rows with over {plural(results.settings.threshold, 'case')}"
+    blocks: list[Block] = [
+        Table(
+            "data",
+            "The split by time.",
+            ["Part", "Period", "Regions", "Rows", "Cases", above],
+            rows,
+            note="This report shows regions' counts as the table gives them, small ones included.",
+            text_columns=2,
+        ),
+        *([Paragraph(" ".join(notes))] if (notes := data_notes(results)) else []),
+        Figure(
+            "cases",
+            f"Cases in all regions, by {data.unit}. The test years are shaded.",
+            partial(figures.history, results.history, data.test.first),
+            height=2.0,
+        ),
+    ]
+    return Section("Data", blocks)
+
+
+def data_notes(results: CountsResults) -> list[str]:
+    """Everything that was left out or filled in."""
+    data, notes = results.data, []
+    if data.rows_without_count:
+        notes.append(
+            f"Rows with no count ({data.rows_without_count:,}) are neither fitted nor scored."
+        )
+    if data.rows_too_early:
+        notes.append(f"Rows too early for the lag ({data.rows_too_early:,}) are left out.")
+    if data.rows_absent:
+        notes.append(
+            f"Where a region has no row for a {data.unit} ({plural(data.rows_absent, 'time')}), "
+            "its count is taken as unknown, not as 0."
+        )
+    if data.filled:
+        gaps = (f"{name} ({number:,})" for name, number in data.filled.items())
+        notes.append(f"Missing values take the training median in {listed(gaps, most=8)}.")
+    for reason in dict.fromkeys(data.left_out.values()):
+        columns = [name for name, why in data.left_out.items() if why == reason]
+        notes.append(f"Not a feature ({reason}): {listed(columns, most=8)}.")
+    return notes
+
+
+def methods(results: CountsResults) -> Section:
+    settings, data = results.settings, results.data
+    sampled = [
+        f" The {model} fitted to a sample of {most:,} rows."
+        for model, most in (
+            ("support vector machine was", SVM_MOST_ROWS),
+            ("neural networks were", NETWORK_MOST_ROWS),
+        )
+        if data.training.rows > most
+    ]
+    texts = {
+        "Features.": (
+            f"On the training rows, a feature was kept if its ANOVA F test gave P < {SIGNIFICANCE} "
+            "for occurrence or for the count. Its score is −log₁₀ P over the largest such value. "
+            f"Of two features correlated beyond {settings.max_correlation:g} (Pearson), the one "
+            "with the higher sum of scores was kept. The tests treat rows as independent, so P "
+            "ranks features and is no proof of an effect."
+        ),
+        "Models.": (
+            "Features were standardised, and no setting was tuned. Gradient boosting had 100 trees "
+            "of depth 3 and a learning rate of 0.1; bagging, 50 trees of up to 64 leaves; the "
+            "neural networks, one layer of 16 units; and the support vector machine, a radial "
+            f"kernel. Negative estimates were set to 0.{''.join(sampled)}"
+        ),
+        "Choices.": (
+            f"The training years were cut into {FOLDS} consecutive blocks, each held out in turn. "
+            "The two classifiers with the highest accuracy on held-out rows, and the regressions "
+            "with the lowest MSE, were chosen. A modified regression has those classifiers' yes or "
+            "no calls as two more features: out of fold for training rows, and from the fitted "
+            "classifiers for test rows. Features were selected once, on all training rows, so the "
+            "cross-validated figures are slightly optimistic. The test years chose nothing."
+        ),
+        "Baselines.": (
+            f"The seasonal-naive estimate is the region's count in the same {data.unit} of the "
+            "latest earlier year, which may be a test year, or else its training mean. The Poisson "
+            "regression has a level for each region, two seasonal harmonics and the selected "
+            "features, held within their training range"
+            f"{', with population as the offset' * data.offset}. It calls occurrence when that is "
+            "more likely than not."
+        ),
+        "Intervals.": (
+            f"Every model was refitted on {results.subsamples} random samples of "
+            f"{SUBSAMPLE_SHARE:.0%} of the training rows (seed {settings.seed}). Figures are "
+            "means, with the 2.5th and 97.5th percentiles. They show how much a fit depends on "
+            "its training rows. They leave out chance in the test years, so they are not "
+            "prediction intervals, and another year may fall far outside them."
+        ),
+    }
+    return Section("Methods", [Paragraph(text, lead) for lead, text in texts.items()])

@@ -1,0 +1,270 @@
+"""The results: features, occurrence, numbers of cases, and estimates by area."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from cohortwise.modeling.counts.areas import Area
+from cohortwise.modeling.counts.baselines import BASELINES
+from cohortwise.modeling.counts.fitting import MODIFIED
+from cohortwise.modeling.counts.panel import SUBSAMPLE_SHARE
+from cohortwise.modeling.counts.results import CountsResults, Performance
+from cohortwise.modeling.counts.selection import Screened
+from cohortwise.reporting.counts import figures, names
+from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
+from cohortwise.reporting.wording import (
+    NOT_AVAILABLE,
+    decimals_for,
+    fixed,
+    interval,
+    p_value,
+    percent,
+    plural,
+    significant,
+)
+
+_MOST_FEATURES_DRAWN = 25
+_MOST_GROUPS_DRAWN = 4
+_MOST_REGIONS_DRAWN = 18
+
+
+def features(results: CountsResults) -> Section:
+    selection = results.selection
+    shown = selection.screened[:_MOST_FEATURES_DRAWN]
+    rows = [
+        [
+            item.feature,
+            _fate(item, selection.selected),
+            *(
+                cell
+                for test in (item.occurrence, item.count)
+                for cell in (fixed(test.f, 1), p_value(test.p), fixed(test.score))
+            ),
+        ]
+        for item in selection.screened
+    ]
+    blocks: list[Block] = [
+        Table(
+            "features",
+            "ANOVA F tests on the training rows, for occurrence and for the number of cases.",
+            ["Feature", "Result", "Occurrence F", "P", "Score", "Cases F", "P", "Score"],
+            rows,
+            note="The score is −log₁₀ P, over the largest among the features.",
+            text_columns=2,
+        )
+    ]
+    correlated = [item.feature for item in shown if item.significant]
+    if len(correlated) > 1:
+        matrix = [[selection.correlations[a][b] for b in correlated] for a in correlated]
+        blocks.append(
+            Figure(
+                "correlations",
+                "Pearson correlations among the strongest significant features, before pruning.",
+                partial(figures.correlations, correlated, matrix),
+                height=min(6.0, 1.8 + 0.24 * len(correlated)),
+            )
+        )
+    importance = {
+        model: dict(list(shares.items())[:_MOST_FEATURES_DRAWN])
+        for model, shares in results.importance.items()
+    }
+    blocks.append(
+        Figure(
+            "importance",
+            "Impurity importance: each feature's share of the fall in squared error.",
+            partial(figures.importance, importance),
+            height=0.9 + 0.24 * max(map(len, importance.values())),
+            note=f"{_intervals(results)} Importance shows what a model uses, not causes.",
+        )
+    )
+    return Section("Features", blocks)
+
+
+def _fate(item: Screened, selected: list[str]) -> str:
+    if item.feature in selected:
+        return "Selected"
+    return f"Correlated with {item.pruned_for}" if item.pruned_for else "Not significant"
+
+
+def _intervals(results: CountsResults) -> str:
+    return (
+        f"Means and 95% intervals over {results.subsamples} subsamples of {SUBSAMPLE_SHARE:.0%} of "
+        "the training rows."
+    )
+
+
+def _performance_rows(
+    models: dict[str, Performance], chosen: Sequence[str], decimals: dict[str, int]
+) -> list[list[str]]:
+    parts: dict[str, Callable[[Performance, str, int], str]] = {
+        "Test years": lambda model, key, places: names.with_interval(model.test[key], places),
+        "Training years, cross-validated": (
+            lambda model, key, places: fixed(model.cross_validated[key], places)
+        ),
+        "Training years, as fitted": (
+            lambda model, key, places: names.with_interval(model.training[key], places)
+        ),
+    }
+    rows = []
+    for part, cell in parts.items():
+        rows.append([part])
+        rows += [
+            [
+                names.heading(name) + "*" * (name in chosen),
+                *(cell(model, key, places) for key, places in decimals.items()),
+            ]
+            for name, model in models.items()
+        ]
+    return rows
+
+
+def occurrence(results: CountsResults) -> Section:
+    above = f"more than {plural(results.settings.threshold, 'case')} in a {results.data.unit}"
+    measures = dict.fromkeys(("accuracy", "f1", "auc"), 3)
+    blocks: list[Block] = [
+        Table(
+            "occurrence",
+            f"Calling whether a region has {above}.",
+            ["Model", "Accuracy", "F1", "AUC"],
+            _performance_rows(results.occurrence, results.chosen.classifiers, measures),
+            note=f"* Chosen by cross-validated accuracy. {_intervals(results)}",
+        ),
+        Figure(
+            "roc",
+            "ROC curves in the test years, of each model's mean score over the subsamples.",
+            partial(figures.roc, results.roc),
+            height=2.9,
+            width=5.0,
+        )
+        if results.roc
+        else Paragraph("Every test row is on one side of the threshold, so there is no AUC."),
+        _sweep(results),
+    ]
+    return Section("Occurrence", blocks)
+
+
+def _sweep(results: CountsResults) -> Table:
+    sweep = results.sweep
+    rows = [
+        ["Rows above the threshold"],
+        ["Training years", *(percent(at.training_share) for at in sweep)],
+        ["Test years", *(percent(at.test_share) for at in sweep)],
+    ]
+    for measure, title in (("accuracy", "Accuracy"), ("f1", "F1"), ("auc", "AUC")):
+        rows.append([title])
+        rows += [
+            [
+                names.heading(name),
+                *(fixed(at.test[name][measure], 3) if at.test else NOT_AVAILABLE for at in sweep),
+            ]
+            for name in results.occurrence
+        ]
+    return Table(
+        "thresholds",
+        "Occurrence in the test years under other thresholds.",
+        ["Model", *(f"Over {at.threshold:,}" for at in sweep)],
+        rows,
+        note="One fit to all training rows, with the same features. A dash marks too few rows on "
+        "one side. Choosing a threshold from this table would use up the test years.",
+    )
+
+
+def numbers_of_cases(results: CountsResults) -> Section:
+    chosen, best = results.chosen, results.counts[results.chosen.best].test
+    starred = (chosen.regression, chosen.modified_regression)
+    decimals = {key: decimals_for(best[key].estimate) for key in ("mse", "mae")} | {"r2": 2}
+    changes = [
+        [
+            names.heading(name),
+            *(
+                fixed(results.counts[model].test["mse"].estimate, decimals["mse"])
+                for model in (name, MODIFIED + name)
+            ),
+            interval(*(100 * value for value in (change.estimate, *change.interval)), 1),
+        ]
+        for name, change in results.mse_change.items()
+    ]
+    first, second = map(names.model, chosen.classifiers)
+    blocks: list[Block] = [
+        Figure(
+            "errors",
+            "Mean squared error in the test years. A model to the right of a baseline's line is "
+            "worse than that baseline.",
+            partial(figures.errors, {n: model.test["mse"] for n, model in results.counts.items()}),
+            height=2.5,
+            note=_intervals(results),
+        ),
+        Table(
+            "counts",
+            f"Estimating a region's number of cases in a {results.data.unit}.",
+            ["Model", "MSE", "Mean absolute error", "R²"],
+            _performance_rows(results.counts, starred, decimals),
+            note=f"* The best of its kind by cross-validated MSE. {_intervals(results)}",
+        ),
+        Table(
+            "modified",
+            f"Test MSE without and with the calls of {first} and {second} as features.",
+            ["Model", "Without", "With", "Change, %"],
+            changes,
+            note="The change is paired within subsamples. Below 0, the calls helped.",
+        ),
+    ]
+    return Section("Number of cases", blocks)
+
+
+def observed_and_estimated(results: CountsResults) -> Section:
+    chosen, unit = results.chosen, results.data.unit
+    models = [chosen.regression, chosen.modified_regression, *BASELINES]
+    wide = [results.overall, *_largest(results.groups, _MOST_GROUPS_DRAWN)]
+    regions = _largest(results.regions, _MOST_REGIONS_DRAWN)
+    note = (
+        "Bands hold the middle 95% of the subsamples' estimates, and are not prediction intervals."
+    )
+    blocks: list[Block] = [
+        Figure(
+            "observed_and_estimated",
+            f"Cases in the test years, by {unit} and cumulative."
+            + _if_cut(results.groups, wide[1:], "groups"),
+            partial(figures.by_period_and_cumulative, wide, models),
+            height=0.6 + 1.55 * len(wide),
+            note=note,
+        ),
+        *(
+            Figure(
+                name,
+                f"{what} in the test years, by region."
+                + _if_cut(results.regions, regions, "regions"),
+                partial(figures.by_region, regions, models, cumulative),
+                height=0.6 + 1.3 * -(-len(regions) // figures.REGIONS_ACROSS),
+                note=note,
+            )
+            for name, what, cumulative in (
+                ("regions", "Cases", False),
+                ("regions_cumulative", "Cumulative cases", True),
+            )
+        ),
+        Table(
+            "areas",
+            f"Cases in the test years, with the MSE of the estimates for each {unit} in brackets.",
+            ["Area", "Observed", *map(names.heading, models)],
+            [
+                _area_row(area, models)
+                for area in (results.overall, *results.groups, *results.regions)
+            ],
+            note="Estimates are means over the subsamples. Only rows with a count are summed.",
+        ),
+    ]
+    return Section("Observed and estimated", blocks)
+
+
+def _largest(areas: list[Area], most: int) -> list[Area]:
+    return sorted(areas, key=lambda area: -area.total)[:most]
+
+
+def _if_cut(areas: list[Area], shown: list[Area], noun: str) -> str:
+    return f" The {len(shown)} {noun} with most cases are drawn." * (len(shown) < len(areas))
+
+
+def _area_row(area: Area, models: list[str]) -> list[str]:
+    estimates = (area.models[name] for name in models)
+    cells = (f"{fixed(each.total, 0)} ({significant(each.mse)})" for each in estimates)
+    return [area.name, fixed(area.total, 0), *cells]
