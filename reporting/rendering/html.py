@@ -1,0 +1,30 @@
+"""A document as one HTML file that needs nothing else."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from cohortwise.reporting.document import SYNTHETIC_MARK, Document, numbering
+from cohortwise.reporting.rendering.pictures import Picture
+
+TEMPLATES = Environment(
+    loader=PackageLoader("cohortwise.reporting"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def write_html(document: Document, pictures: Mapping[str, Picture], file: Path) -> None:
+    page = TEMPLATES.get_template("report.html").render(
+        document=document,
+        numbers=numbering(document.sections),
+        pictures=pictures,
+        synthetic_mark=SYNTHETIC_MARK,
+        kind_of=lambda block: type(block).__name__,
+        base64=lambda data: b64encode(data).decode("ascii"),
+    )
+    file.write_text(page, encoding="utf-8")

@@ -1,0 +1,30 @@
+"""A document's tables as CSV files that are safe to open in a spreadsheet."""
+
+import csv
+import re
+from pathlib import Path
+
+from cohortwise.reporting.document import SYNTHETIC_MARK, Document, Table, walk
+
+_NUMBER = re.compile(r"[−-]?\d+(,\d{3})*(\.\d+)?%?")
+# Where the list separator is not a comma, a spreadsheet starts a new cell at these characters.
+_FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=\s*\"*[=+\-@])")
+
+
+def write_tables(document: Document, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    for table in walk(document.sections):
+        if isinstance(table, Table):
+            rows = [[*row, *[""] * (len(table.header) - len(row))] for row in table.rows]
+            header = list(table.header)
+            if document.synthetic:
+                header, rows = [*header, "Data"], [[*row, SYNTHETIC_MARK] for row in rows]
+            # Excel reads UTF-8 only after a byte-order mark.
+            with (folder / f"{table.name}.csv").open("w", encoding="utf-8-sig", newline="") as file:
+                csv.writer(file).writerows(map(_cell, row) for row in [header, *rows])
+
+
+def _cell(text: str) -> str:
+    if _NUMBER.fullmatch(text):
+        return text.replace("−", "-").replace(",", "")
+    return _FORMULA_START.sub(r"\1'", text)
