@@ -1,0 +1,62 @@
+"""Writes a database's tables, a part at a time, as PhysioNet's compressed CSV files."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+import polars as pl
+from isal import igzip
+
+from cohortwise.common.layouts import Layout, TableLayout
+
+_TYPES: dict[str, pl.DataType] = {
+    "integer": pl.Int64(),
+    "double": pl.Float64(),
+    "text": pl.String(),
+    "timestamp": pl.Datetime(),
+    "date": pl.Date(),
+}
+
+
+class Download:
+    """Every table that is not optional is there from the start, with its header."""
+
+    def __init__(self, folder: Path, layout: Layout) -> None:
+        self._folder = folder
+        self._tables = {name: table for name, table in layout.tables.items() if not table.optional}
+        self._rows: Counter[str] = Counter()
+        for table in self._tables.values():
+            (folder / table.file).parent.mkdir(parents=True, exist_ok=True)
+            self._append(table, pl.DataFrame(schema=list(table.columns)), header=True)
+
+    def add(self, parts: Mapping[str, pl.DataFrame]) -> None:
+        """Columns that a part lacks are left empty, apart from the table's own row identifier."""
+        for name, part in parts.items():
+            table = self._tables[name]
+            first = next(iter(table.columns))
+            if first not in part.columns:
+                part = part.with_row_index(first, offset=self._rows[name] + 1)
+            self._rows[name] += part.height
+            self._append(table, _conformed(part, table), header=False)
+
+    def write_checksums(self) -> None:
+        lines = []
+        for table in self._tables.values():
+            with (self._folder / table.file).open("rb") as stream:
+                lines.append(f"{hashlib.file_digest(stream, 'sha256').hexdigest()} {table.file}\n")
+        (self._folder / "SHA256SUMS.txt").write_text("".join(lines), encoding="utf-8")
+
+    def _append(self, table: TableLayout, rows: pl.DataFrame, *, header: bool) -> None:
+        text = rows.write_csv(include_header=header, datetime_format="%Y-%m-%d %H:%M:%S")
+        with (self._folder / table.file).open("ab") as file:
+            file.write(igzip.compress(text.encode(), compresslevel=1, mtime=0))
+
+
+def _conformed(part: pl.DataFrame, table: TableLayout) -> pl.DataFrame:
+    return part.select(
+        (pl.col(name) if name in part.columns else pl.lit(None))
+        .cast(_TYPES[column.kind])
+        .alias(name)
+        for name, column in table.columns.items()
+    )

@@ -1,0 +1,111 @@
+"""Vital signs, laboratory results and coma scores over a period of each stay.
+
+A period runs from the column `since` to the column `until`, in minutes from ICU admission.
+"""
+
+from typing import Any
+
+import polars as pl
+from polars import col
+
+from cohortwise.synthetic.draws import Rng
+from cohortwise.synthetic.frames import DAY, HOUR, Dice, attach, either, every, some, stack
+from cohortwise.synthetic.simulation.patients import SYSTEMS, twist
+from cohortwise.synthetic.simulation.profiles import Profile
+from cohortwise.synthetic.vocabulary import vocabulary
+
+
+def _measures(panel: str) -> list[dict[str, Any]]:
+    return vocabulary("measures").filter(panel=panel).to_dicts()
+
+
+def _state(stays: pl.DataFrame, panel: str) -> pl.DataFrame:
+    """Only the columns that a panel needs, since they are about to be repeated."""
+    own = [f"own_{measure['measure']}" for measure in _measures(panel)]
+    return stays.select("stay", "surgical", "since", "until", "pre_icu", *SYSTEMS, *own)
+
+
+def _readings(panel: str, dice: Dice, noise: float) -> dict[str, pl.Expr]:
+    readings = {}
+    for measure in _measures(panel):
+        name, loading = measure["measure"], measure["loading"]
+        z = (
+            loading * col(measure["system"])
+            + 0.8 * (1 - loading**2) ** 0.5 * col(f"own_{name}")
+            + measure["after_surgery"] * col("surgical")
+            + noise * dice.normal()
+        )
+        step = z * measure["width"]
+        value = step.exp() * measure["median"] if measure["skewed"] else step + measure["median"]
+        readings[name] = value.round(measure["decimals"]).clip(measure["low"], measure["high"])
+    return readings
+
+
+def vital_signs(stays: pl.DataFrame, rng: Rng, *, first_day: bool) -> pl.DataFrame:
+    step = 2 * HOUR if first_day else 12 * HOUR
+    rows = every(_state(stays, "vitals"), step, col("since"), col("until"))
+    rows = rows.select("stay", "minute", **_readings("vitals", Dice(rng, rows), noise=0.6))
+    return rows.with_columns(pl.min_horizontal("dbp", col("sbp") - 15)).with_columns(
+        mbp=((col("sbp") + 2 * col("dbp")) / 3).round()
+    )
+
+
+def laboratory(profile: Profile, stays: pl.DataFrame, rng: Rng, *, first_day: bool) -> pl.DataFrame:
+    untested = twist("no_creatinine", "late_creatinine") if first_day else twist("no_creatinine")
+    results = []
+    for panel in vocabulary("panels").iter_rows(named=True):
+        name, share = panel["panel"], panel["eicu_share" if profile.is_eicu else "mimic_iv_share"]
+        if not share or not (first_day or panel["repeated_later"]):
+            continue
+        tested = stays.filter(~untested) if name == "chemistry" else stays
+        share = either(col("surgical"), panel["surgical_share"], share)
+        tested = some(_state(tested, name), rng, share)
+        dice = Dice(rng, tested)
+        if first_day:  # the first sample is often taken before the patient reaches the unit
+            first = (col("since") + dice.between(-2 * HOUR, HOUR)).clip(5 - col("pre_icu"), "until")
+            samples = every(tested, panel["hours_apart"] * HOUR, first, col("until"))
+        else:
+            samples = every(tested, DAY, col("since") + dice.between(0, 100), col("until"))
+        results.append(_results(samples, name, rng))
+    return stack(*results)
+
+
+def results_reported_late(stays: pl.DataFrame, rng: Rng) -> pl.DataFrame:
+    """Samples from the first day's last hour, which already show how the next days will go."""
+    results = []
+    for panel in ("lactate", "blood_count"):
+        samples = some(_state(stays, panel), rng, 0.6)
+        samples = samples.with_columns(minute=DAY - Dice(rng, samples).between(1, 55))
+        results.append(_results(samples, panel, rng).with_columns(col("reported") + HOUR))
+    return stack(*results)
+
+
+def _results(samples: pl.DataFrame, panel: str, rng: Rng) -> pl.DataFrame:
+    dice = Dice(rng, samples)
+    delay = dice.minutes(10 if panel in ("gas", "lactate") else 65, 0.65)
+    return samples.select(
+        "stay", "minute", reported=col("minute") + delay, **_readings(panel, dice, noise=0.25)
+    ).unpivot(index=["stay", "minute", "reported"], variable_name="measure")
+
+
+def coma_scores(stays: pl.DataFrame, ventilation: pl.DataFrame, rng: Rng) -> pl.DataFrame:
+    """A sedated patient with a tube scores low, whatever the state of the brain."""
+    rows = stays.select("stay", "since", "until", "brain")
+    rows = every(rows, 6 * HOUR, col("since") + 30, col("until")).with_row_index("row")
+    tubes = attach(rows, ventilation.filter("invasive"), "stay")
+    during = tubes.filter(col("minute").is_between("start", "end"))["row"]
+    dice = Dice(rng, rows)
+    rows = rows.with_columns(
+        intubated=col("row").is_in(during.implode()),
+        lost=(0.3 * (col("brain") + 0.4 * dice.normal() - 0.5)).clip(0, 1),
+    ).with_columns(lost=either(col("intubated"), 0.3 + 0.7 * dice.uniform(), col("lost")))
+    parts = {"eyes": (4, 3), "verbal": (5, 5), "motor": (6, 4.6)}
+    return rows.select(
+        "stay",
+        "minute",
+        "intubated",
+        **{
+            part: (best - fall * col("lost")).round().clip(1, best).cast(pl.Int64)
+            for part, (best, fall) in parts.items()
+        },
+    ).with_columns(verbal=either(col("intubated"), 1, col("verbal")))
