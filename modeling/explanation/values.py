@@ -13,19 +13,16 @@ Method = Literal["linear", "tree", "permutation"]
 
 BACKGROUND_ROWS = 32
 
-_METHODS: dict[str, Method] = {
-    "LogisticRegression": "linear",
-    "XGBClassifier": "tree",
-    "LGBMClassifier": "tree",
-    "CatBoostClassifier": "tree",
-    "DecisionTreeClassifier": "tree",
-    "RandomForestClassifier": "tree",
-    "ExtraTreesClassifier": "tree",
-    "GradientBoostingClassifier": "tree",
-    "AdaBoostClassifier": "tree",
-}
+# Classes are known by name, so that no library is imported to learn that a model is not its own.
+_BOOSTERS = ("RandomForest", "LightGBM", "XGBoost", "CatBoost")
+_SKLEARN_TREES = (
+    "DecisionTreeClassifier",
+    "RandomForestClassifier",
+    "ExtraTreesClassifier",
+    "GradientBoostingClassifier",
+)
 _CELLS_AT_ONCE = 2_000_000
-_TREE_STEPS_PER_PREDICTION = 10_000
+_TREE_STEPS = 10_000  # of TreeSHAP, in the time of one prediction by a slow model
 
 
 @dataclass(frozen=True)
@@ -51,47 +48,68 @@ def shap_values(estimator: Any, rows: ArrayLike, background: ArrayLike) -> ShapV
         return ShapValues((matrix - centre) * weights, base, "log-odds", method)
     if method == "permutation":
         return _by_permutation(estimator, matrix, reference)
-    if type(estimator).__module__.startswith("sklearn"):
-        return _of_sklearn_trees(estimator, matrix)
-    contributions = np.asarray(_native_contributions(estimator, matrix), dtype=float)
-    return ShapValues(contributions[:, :-1], float(contributions[0, -1]), "log-odds", method)
+    if type(estimator).__name__ in _BOOSTERS:
+        return _of_booster(estimator, matrix)
+    return _of_sklearn_trees(estimator, matrix)
 
 
 def method_for(estimator: Any) -> Method:
-    # By name, so that no library is imported merely to learn that the model is not its own.
     name = type(estimator).__name__
-    if name == "AdaBoostClassifier" and not hasattr(estimator.estimators_[0], "tree_"):
-        return "permutation"
-    return _METHODS.get(name, "permutation")
+    if name == "LogisticRegression":
+        return "linear"
+    trees = name in (*_BOOSTERS, *_SKLEARN_TREES) or _adaboost_in(estimator)
+    return "tree" if trees else "permutation"
 
 
-def cost_per_row(estimator: Any) -> float:
+def cost_per_row(estimator: Any, columns: int) -> float:
     """Roughly how many predictions of a slow model it costs to explain one patient."""
-    method = method_for(estimator)
+    method, name = method_for(estimator), type(estimator).__name__
     if method == "permutation":
-        return float(BACKGROUND_ROWS * estimator.n_features_in_)
-    if method == "tree" and type(estimator).__module__.startswith("sklearn"):
+        return float(BACKGROUND_ROWS * columns)
+    if name == "RandomForest":
+        leaves = min(2**estimator.max_depth, 128)
+        return float(estimator.n_estimators * leaves * estimator.max_depth**2 / _TREE_STEPS)
+    if name in _SKLEARN_TREES:
         steps = sum(tree.n_leaves * tree.max_depth**2 for tree in _trees(estimator))
-        return float(steps / _TREE_STEPS_PER_PREDICTION)
-    return 1.0
+        return float(steps / _TREE_STEPS)
+    return 0.0
 
 
-def _native_contributions(estimator: Any, rows: Floats) -> Any:
-    """One column for each feature, and then the base."""
-    name = type(estimator).__name__
-    if name == "CatBoostClassifier":
+def _of_booster(estimator: Any, rows: Floats) -> ShapValues:
+    name, booster = type(estimator).__name__, estimator.booster_
+    if name == "CatBoost":
         from catboost import Pool
 
-        threads = estimator.get_params().get("thread_count", 1)
-        return estimator.get_feature_importance(Pool(rows), type="ShapValues", thread_count=threads)
-    if name == "XGBClassifier":
+        found = booster.get_feature_importance(Pool(rows), type="ShapValues", thread_count=1)
+    elif name == "XGBoost":
         from xgboost import DMatrix
 
-        booster = estimator.get_booster()
-        return booster.predict(DMatrix(rows), pred_contribs=True, validate_features=False)
-    contributions = estimator.booster_.predict(rows, pred_contrib=True, num_threads=1)
-    is_forest = estimator.boosting_type == "rf"  # its trees are averaged, not added
-    return contributions / estimator.booster_.num_trees() if is_forest else contributions
+        found = booster.predict(DMatrix(rows, nthread=1), pred_contribs=True)
+    else:
+        found = booster.predict(rows, pred_contrib=True, num_threads=1)
+    found = np.asarray(found, dtype=float)
+    if name == "RandomForest":  # its trees are averaged, not added
+        return ShapValues(
+            found[:, :-1] / booster.num_trees(),
+            float(found[0, -1] / booster.num_trees()),
+            "probability",
+            "tree",
+        )
+    return ShapValues(found[:, :-1], float(found[0, -1]), "log-odds", "tree")
+
+
+def _adaboost_in(estimator: Any) -> tuple[Any, float, float] | None:
+    """AdaBoost on trees, with the slope and intercept that take its vote to log odds."""
+    slope, intercept = 1.0, 0.0
+    if len(platt := getattr(estimator, "calibrated_classifiers_", ())) == 1:
+        if platt[0].method != "sigmoid":
+            return None
+        sigmoid = platt[0].calibrators[0]
+        estimator, slope, intercept = platt[0].estimator, -sigmoid.a_, -sigmoid.b_
+    is_adaboost = type(estimator).__name__ == "AdaBoostClassifier"
+    if is_adaboost and hasattr(estimator.estimators_[0], "tree_"):
+        return estimator, slope, intercept
+    return None
 
 
 def _trees(estimator: Any) -> list[Any]:
@@ -102,6 +120,7 @@ def _trees(estimator: Any) -> list[Any]:
 def _of_sklearn_trees(estimator: Any, rows: Floats) -> ShapValues:
     from shap import TreeExplainer  # slow to import
 
+    estimator, slope, intercept = _adaboost_in(estimator) or (estimator, 1.0, 0.0)
     name, trees = type(estimator).__name__, _trees(estimator)
     covers = [tree.weighted_n_node_samples for tree in trees]
     scale: Scale = "log-odds"
@@ -110,7 +129,7 @@ def _of_sklearn_trees(estimator: Any, rows: Floats) -> ShapValues:
     elif name == "AdaBoostClassifier":
         # SAMME's log odds are a weighted vote. Its patients are reweighted for each tree, so
         # their plain counts are the covers.
-        says = 2 * estimator.estimator_weights_ / estimator.estimator_weights_.sum()
+        says = 2 * slope * estimator.estimator_weights_ / estimator.estimator_weights_.sum()
         votes = [np.where(tree.value[:, 0].argmax(axis=1) == 1, 1, -1) for tree in trees]
         values = [say * vote for say, vote in zip(says, votes, strict=False)]
         covers = [tree.n_node_samples for tree in trees]
@@ -133,7 +152,7 @@ def _of_sklearn_trees(estimator: Any, rows: Floats) -> ShapValues:
     explainer = TreeExplainer({"trees": described, "input_dtype": np.float32})
     found = explainer.shap_values(rows, check_additivity=False).reshape(rows.shape)
     if scale == "log-odds":
-        first = estimator.decision_function(rows[:1])[0]
+        first = slope * estimator.decision_function(rows[:1])[0] + intercept
     else:
         first = estimator.predict_proba(rows[:1])[0, 1]
     return ShapValues(found, float(first - found[0].sum()), scale, "tree")
@@ -148,7 +167,7 @@ def _by_permutation(estimator: Any, rows: Floats, background: Floats) -> ShapVal
     def risk(matrix: Floats) -> Floats:
         return np.asarray(estimator.predict_proba(matrix)[:, 1])
 
-    starts = spread_over(background, risk)
+    starts = spread_over(background, estimator)
     n, width = rows.shape
     random = np.random.default_rng(0)
     forward = [random.permutation(width) for _ in range((len(starts) + 1) // 2)]
@@ -164,10 +183,10 @@ def _by_permutation(estimator: Any, rows: Floats, background: Floats) -> ShapVal
     return ShapValues(values / len(starts), float(start_risks.mean()), "probability", "permutation")
 
 
-def spread_over(rows: Floats, risk: Any) -> Floats:
+def spread_over(rows: Floats, estimator: Any) -> Floats:
     """`BACKGROUND_ROWS` rows at even steps of risk, which stand for all better than a draw."""
     if len(rows) <= BACKGROUND_ROWS:
         return rows
     rows = rows[:: 1 + len(rows) // 2000]
     middles = (np.arange(BACKGROUND_ROWS) + 0.5) * len(rows) / BACKGROUND_ROWS
-    return rows[np.argsort(risk(rows), kind="stable")[middles.astype(int)]]
+    return rows[np.argsort(estimator.predict_proba(rows)[:, 1], kind="stable")[middles.astype(int)]]

@@ -1,4 +1,4 @@
-"""Tests and standardised differences between groups of patients."""
+"""Tests between groups of patients."""
 
 import math
 from collections.abc import Sequence
@@ -81,32 +81,3 @@ def fisher(counts: ArrayLike) -> GroupTest:
     draws = tables.rvs(max(min(_SIMULATED_TABLES, 2_000_000 // table.size), 1000))
     as_rare = (-gammaln(draws + 1).sum(axis=(1, 2)) <= observed).sum()
     return GroupTest("Fisher's, simulated", math.nan, float((as_rare + 1) / (len(draws) + 1)))
-
-
-def standardised_difference(first: Floats, second: Floats) -> float:
-    """The second mean minus the first, in units of the root of the two variances' mean."""
-    if min(first.size, second.size) < 2:
-        return math.nan
-    gap = float(second.mean() - first.mean())
-    return _in_units(gap, (first.var(ddof=1) + second.var(ddof=1)) / 2)
-
-
-def standardised_difference_of_counts(first: ArrayLike, second: ArrayLike) -> float:
-    """Signed for two levels (the second's share); Yang and Dalton's distance for more."""
-    counts = np.array([first, second], dtype=float)
-    if not counts.sum(axis=1).all():
-        return math.nan
-    shares = (counts / counts.sum(axis=1, keepdims=True))[:, 1:]
-    gap = shares[1] - shares[0]
-    covariance = (np.diag(shares.sum(axis=0)) - shares.T @ shares) / 2
-    if gap.size == 1:
-        return _in_units(float(gap[0]), covariance[0, 0])
-    if not (counts[0] * counts[1]).any():
-        return math.inf
-    return math.sqrt(max(gap @ np.linalg.pinv(covariance) @ gap, 0)) if gap.size else 0.0
-
-
-def _in_units(gap: float, variance: float) -> float:
-    if variance > 0:
-        return gap / math.sqrt(variance)
-    return math.copysign(math.inf, gap) if gap else 0.0

@@ -1,6 +1,5 @@
 """The smoothed calibration curve, and the ICI, E50 and E90 that are read from it."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -104,12 +103,14 @@ def _invert(
     """
     size = float(summary(np.abs(gaps)))
     shape = gaps / size if size > 1e-12 else np.ones_like(gaps)
-    reach = 4 * float(summary(np.abs(noise)).mean()) * math.sqrt(2)
+    reach = 6 * float(summary(np.abs(noise)).mean())
     sizes = np.linspace(max(observed - reach, 0), observed + reach, 9)
     simulated = summary(np.abs(sizes[:, None, None] * shape + noise))
     low, high = np.maximum.accumulate(np.quantile(simulated, [0.025, 0.975], axis=1), axis=1)
+    # The shape is itself an estimate, so the interval is never narrower than the plain one.
+    margin = Z_95 * float(summary(np.abs(gaps + noise)).std())
     return Estimate(
         observed,
-        min(float(np.interp(observed, high, sizes)), observed),
-        max(float(np.interp(observed, low, sizes)), observed),
+        max(min(float(np.interp(observed, high, sizes)), observed - margin), 0.0),
+        max(float(np.interp(observed, low, sizes)), observed + margin),
     )

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.modeling.statistics import group_tests
+from cohortwise.modeling.statistics.differences import difference_of_counts, difference_of_values
 from cohortwise.modeling.statistics.estimates import Floats
 from cohortwise.modeling.statistics.group_tests import GroupTest
 
@@ -108,7 +109,7 @@ def _numeric_row(name: str, values: list[Floats], numeric_test: NumericTest) -> 
         overall=summarise(np.concatenate(values)),
         groups=[summarise(each) for each in values],
         test=test,
-        smd=[group_tests.standardised_difference(known[0], each) for each in known[1:]],
+        smd=[difference_of_values(known[0], each) for each in known[1:]],
     )
 
 
@@ -144,8 +145,5 @@ def _counted_row(
         overall=summary(counts.sum(axis=1), sum(map(len, columns))),
         groups=[summary(tally, len(each)) for tally, each in zip(counts.T, columns, strict=True)],
         test=group_tests.compare_counts(seen) if min(seen.shape) > 1 else None,
-        smd=[
-            group_tests.standardised_difference_of_counts(counts[:, 0], tally)
-            for tally in counts.T[1:]
-        ],
+        smd=[difference_of_counts(counts[:, 0], tally) for tally in counts.T[1:]],
     )

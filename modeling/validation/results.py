@@ -104,6 +104,7 @@ class Corrected:
     apparent: float
     optimism: float
     corrected: float
+    out_of_bag: float
 
 
 @dataclass(frozen=True)
@@ -160,12 +161,15 @@ class Comparison:
 
 @dataclass(frozen=True)
 class VariantResult:
-    """`auc_difference` is variant minus reference, paired, where both have one outcome."""
+    """The reference is the main model on the same patients, judged by the variant's outcome.
+
+    `auc_difference` is variant minus reference, paired.
+    """
 
     set: str
     performance: GroupPerformance
     reference_auc: Estimate
-    auc_difference: AucDifference | None
+    auc_difference: AucDifference
 
 
 @dataclass(frozen=True)
@@ -207,9 +211,10 @@ class TimingResult:
 
 @dataclass(frozen=True)
 class Timing:
-    """The same patients, outcome and split. `changed` are the columns that differ by timing."""
+    """The same patients, outcome and split. `changed` are predictors that differ by timing."""
 
     results: list[TimingResult]
+    predictors: list[str]
     changed: list[str]
     importance_as_published: list[Importance]
     importance_as_known: list[Importance]

@@ -1,24 +1,29 @@
 """The `[validation]` section of a study file."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
+
+from cohortwise.modeling.section import Count, Section
 
 Recalibration = Literal["intercept", "logistic", "isotonic"]
+Imputation = Literal["median", "mean", "forest", "pmm", "complete_cases"]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class Subgroup(_Section):
-    """Patients grouped by a column's values, or by `cuts` of a number."""
+class Subgroup(Section):
+    """Patients grouped by a column's values, or by `cuts` of a number (default: its thirds)."""
 
     column: str
-    cuts: list[float] = []
+    cuts: tuple[float, ...] = ()
 
 
-class Comparator(_Section):
+USUAL_SUBGROUPS = tuple(
+    Subgroup(column=column)
+    for column in ("female", "male", "sex", "gender", "age", "race", "ethnicity")
+)
+
+
+class Comparator(Section):
     """Another model, on `columns`, or on the chosen predictors `without` some.
 
     `logistic` is a plain reference model and `chosen` the study's own algorithm.
@@ -26,8 +31,8 @@ class Comparator(_Section):
     """
 
     name: str
-    columns: list[str] = []
-    without: list[str] = []
+    columns: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
     algorithm: Literal["logistic", "chosen"] = "logistic"
     refit_externally: bool = False
 
@@ -38,7 +43,7 @@ class Comparator(_Section):
         return self
 
 
-class OtherOutcome(_Section):
+class OtherOutcome(Section):
     """A yes/no column, or a number that is an event when `above` a value."""
 
     name: str
@@ -46,7 +51,7 @@ class OtherOutcome(_Section):
     above: float | None = None
 
 
-class Restriction(_Section):
+class Restriction(Section):
     """Only the patients whose value in a column is within limits."""
 
     name: str
@@ -61,32 +66,39 @@ class Restriction(_Section):
         return self
 
 
-class Sensitivity(_Section):
-    windows: list[Annotated[int, Field(gt=0)]] = []
+class Sensitivity(Section):
+    windows: tuple[Count, ...] = ()
     timing: bool = False
     hourly_fluids: bool = False
-    imputations: list[str] = []
-    outcomes: list[OtherOutcome] = []
-    restrictions: list[Restriction] = []
+    imputations: tuple[Imputation, ...] = ()
+    outcomes: tuple[OtherOutcome, ...] = ()
+    restrictions: tuple[Restriction, ...] = ()
 
 
-class Validation(_Section):
+class Validation(Section):
     """Counts of 0 turn an analysis off. Without `subgroups`, patients are grouped by whichever
     of sex, age and race the table has."""
 
-    recalibration: list[Recalibration] = ["logistic", "intercept", "isotonic"]
+    recalibration: tuple[Recalibration, ...] = ("logistic", "intercept", "isotonic")
     recalibration_folds: int = Field(5, ge=2, le=100)
     recalibration_draws: int = Field(100, ge=0, le=10_000)
     optimism_bootstraps: int = Field(100, ge=0, le=10_000)
     by_period: bool = True
     held_out_sites: int = Field(20, ge=0, le=1_000)
     min_events: int = Field(5, ge=5)
-    subgroups: list[Subgroup] | None = None
-    scores: list[str] = []
-    comparators: list[Comparator] = []
+    subgroups: tuple[Subgroup, ...] | None = None
+    scores: tuple[str, ...] = ()
+    comparators: tuple[Comparator, ...] = ()
     shap_patients: int = Field(2_000, ge=30, le=100_000)
     crossing_bootstraps: int = Field(500, ge=20, le=10_000)
     sensitivity: Sensitivity = Sensitivity()
+
+    def columns(self) -> tuple[str, ...]:
+        """Every column that an analysis reads, beside the model's own."""
+        groups = USUAL_SUBGROUPS if self.subgroups is None else self.subgroups
+        named = (*groups, *self.sensitivity.outcomes, *self.sensitivity.restrictions)
+        listed = (column for comparator in self.comparators for column in comparator.columns)
+        return tuple(dict.fromkeys((*(each.column for each in named), *self.scores, *listed)))
 
     def quick(self) -> Self:
         """The same analyses with lower counts."""

@@ -2,50 +2,48 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from catboost import CatBoostClassifier
-from lightgbm import LGBMClassifier
 from scipy.special import expit
 from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
-from xgboost import XGBClassifier
 
+from cohortwise.modeling.algorithms.catalog import ALGORITHMS
 from cohortwise.modeling.explanation.crossings import find_crossing
 from cohortwise.modeling.explanation.values import shap_values
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(400, 4))
-Y = RANDOM.random(400) < expit(2.5 * X[:, 0] - X[:, 1])
+Y = (RANDOM.random(400) < expit(2.5 * X[:, 0] - X[:, 1])).astype(int)
 SMALL = {"n_estimators": 10, "random_state": 0}
-LIGHT = SMALL | {"verbose": -1, "n_jobs": 1}
 
-ESTIMATORS = {
-    "logistic": (LogisticRegression(), "log-odds"),
-    "tree": (DecisionTreeClassifier(max_depth=4, random_state=0), "probability"),
-    "forest": (RandomForestClassifier(max_depth=4, **SMALL), "probability"),
-    "boosting": (GradientBoostingClassifier(**SMALL), "log-odds"),
-    "adaboost": (AdaBoostClassifier(DecisionTreeClassifier(max_depth=2), **SMALL), "log-odds"),
-    "xgboost": (XGBClassifier(n_jobs=1, **SMALL), "log-odds"),
-    "lightgbm": (LGBMClassifier(**LIGHT), "log-odds"),
-    "lightgbm forest": (
-        LGBMClassifier(boosting_type="rf", subsample=0.6, subsample_freq=1, **LIGHT),
-        "log-odds",
-    ),
-    "catboost": (
-        CatBoostClassifier(verbose=0, thread_count=1, allow_writing_files=False, **SMALL),
-        "log-odds",
-    ),
-    "neighbours": (KNeighborsClassifier(25), "probability"),
-    "any other": (GaussianNB(), "probability"),
+ON_PROBABILITY = {
+    "decision_tree",
+    "random_forest",
+    "svm",
+    "knn",
+    "neural_network",
+    "forest",
+    "bayes",
+}
+OWN = {
+    "forest": RandomForestClassifier(max_depth=4, **SMALL),
+    "boosting": GradientBoostingClassifier(**SMALL),
+    "deep adaboost": AdaBoostClassifier(DecisionTreeClassifier(max_depth=2), **SMALL),
+    "bayes": GaussianNB(),
 }
 
 
-@pytest.mark.parametrize("name", ESTIMATORS)
+def fitted(name):
+    if name in OWN:
+        return OWN[name].fit(X, Y)
+    settings = {key: values[0] for key, values in ALGORITHMS[name].quick_grid.items()}
+    return ALGORITHMS[name].fit(settings, X, Y, np.arange(400), seed=0)
+
+
+@pytest.mark.parametrize("name", [*ALGORITHMS, *OWN])
 def test_values_add_up_to_the_risk_and_find_the_planted_predictor(name):
-    estimator, scale = ESTIMATORS[name]
-    found = shap_values(estimator.fit(X, Y), X[:30], X)
+    estimator, scale = fitted(name), "probability" if name in ON_PROBABILITY else "log-odds"
+    found = shap_values(estimator, X[:30], X)
     total = found.base + found.values.sum(axis=1)
     assert found.scale == scale
     assert (expit(total) if scale == "log-odds" else total) == pytest.approx(

@@ -1,0 +1,54 @@
+"""The evaluate command: every statistic, for predictions made by anything."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.progress import say
+from cohortwise.modeling.statistics.estimates import Floats
+from cohortwise.modeling.statistics.evaluation import RiskEvaluation, evaluate_risks
+from cohortwise.tables import Table, TableSource, read_table
+
+
+def evaluate(
+    table: TableSource,
+    outcome: str,
+    risk: str | Sequence[str],
+    *,
+    site: str | None = None,
+    threshold: float | None = None,
+    event: str | None = None,
+    encoding: str = "utf-8",
+) -> dict[str, RiskEvaluation]:
+    """Judge each column of risks against the outcome. The result has an entry for each."""
+    if threshold is not None and not 0 < threshold < 1:
+        raise CohortwiseError(f"The threshold is {threshold:g}. Give a risk between 0 and 1.")
+    read = read_table(table, encoding=encoding)
+    observed = read.outcome(outcome, event)
+    names = [risk] if isinstance(risk, str) else list(risk)
+    if not names:
+        raise CohortwiseError("No column of risks was named. Give at least one.")
+    if observed.column in map(read.column, names):
+        raise CohortwiseError(f"{observed.column} is the outcome. Give --risk another column.")
+    risks = {name: _risks(read, name) for name in names}
+    sites = None if site is None else read.categories(site).to_numpy()
+    say(read.summary(observed))
+    return evaluate_risks(
+        observed.values.to_numpy(), risks, site=sites, threshold=threshold, synthetic=read.synthetic
+    )
+
+
+def _risks(table: Table, name: str) -> Floats:
+    risks = table.numbers(name).to_numpy()
+    if np.isnan(risks).all():
+        raise CohortwiseError(f"{table.name}: {name} is empty in every row. Name another column.")
+    outside = np.flatnonzero((risks < 0) | (risks > 1))
+    if outside.size:
+        percentages = outside.size > risks.size / 4 and ((risks < 0) | (risks > 100)).sum() == 0
+        raise CohortwiseError(
+            f"{table.where(outside[0])}, column {name}: {risks[outside[0]]:g} is not a risk "
+            "between 0 and 1. "
+            + ("If these are percentages, divide them by 100." if percentages else "Correct it.")
+        )
+    return risks

@@ -1,0 +1,172 @@
+"""A fitted model's SHAP values by predictor, and the explanation that is built from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.modeling.explanation.crossings import find_crossing
+from cohortwise.modeling.explanation.results import Example, Explanation, Importance
+from cohortwise.modeling.explanation.values import (
+    BACKGROUND_ROWS,
+    ShapValues,
+    cost_per_row,
+    method_for,
+    shap_values,
+    spread_over,
+)
+from cohortwise.modeling.inputs import SMALLEST_GROUP, Input, encode
+from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.modeling.statistics.estimates import Floats
+
+_PREDICTIONS_PER_PATIENT = 200  # what explaining may cost, for each patient asked for
+_FEWEST_PATIENTS = 30
+_MOST_CROSSINGS = 30
+_DESCRIPTIONS = {
+    "linear": "exact SHAP values: each coefficient times the distance from the training mean",
+    "tree": "exact path-dependent TreeSHAP values",
+    "permutation": "SHAP values estimated from sampled orders of the predictors, against "
+    f"{BACKGROUND_ROWS} training patients spread over the range of risk",
+}
+
+
+@dataclass(frozen=True)
+class Explainer:
+    """A model with what its patients are compared to: one background for each imputed set."""
+
+    model: RiskModel
+    backgrounds: tuple[Floats, ...]
+
+    @classmethod
+    def against(cls, model: RiskModel, training: pd.DataFrame) -> "Explainer":
+        method = method_for(model.classifiers[0])
+        if method == "tree":
+            return cls(model, (np.empty((0, len(model.design.owner))),) * len(model.classifiers))
+        pairs = zip(model.classifiers, model.matrices(training), strict=True)
+        return cls(
+            model,
+            tuple(
+                rows.mean(axis=0, keepdims=True) if method == "linear" else spread_over(rows, fit)
+                for fit, rows in pairs
+            ),
+        )
+
+    def contributions(self, frame: pd.DataFrame) -> ShapValues:
+        """A column for each input, averaged over the imputed sets."""
+        model = self.model
+        parts = zip(model.classifiers, model.matrices(frame), self.backgrounds, strict=True)
+        found = [shap_values(*part) for part in parts]
+        values = model.design.per_input(np.mean([each.values for each in found], axis=0))
+        base = float(np.mean([each.base for each in found]))
+        return ShapValues(values, base, found[0].scale, found[0].method)
+
+    def sample(self, frame: pd.DataFrame, patients: int, seed: int) -> pd.DataFrame:
+        """At most so many rows, and fewer where each is costly to explain."""
+        model = self.model
+        cost = sum(cost_per_row(fit, len(model.design.owner)) for fit in model.classifiers)
+        affordable = int(patients * _PREDICTIONS_PER_PATIENT / max(cost, 1))
+        size = min(patients, max(affordable, _FEWEST_PATIENTS))
+        return frame.iloc[np.sort(np.random.default_rng(seed).permutation(len(frame))[:size])]
+
+    def importance(self, frame: pd.DataFrame, patients: int, seed: int) -> list[Importance]:
+        found = self.contributions(self.sample(frame, patients, seed))
+        return ranked(self.model.names, found.values)
+
+    def examples(self, frame: pd.DataFrame, names: Sequence[str]) -> list[Example]:
+        found, recorded = self.contributions(frame), as_recorded(self.model.inputs, frame)
+        rows = recorded.astype(object).where(recorded.notna(), None).to_dict("records")
+        return [
+            Example(
+                name,
+                values={str(column): value for column, value in row.items()},
+                contributions=dict(zip(self.model.names, shap.tolist(), strict=True)),
+                base=found.base,
+                risk=float(risk),
+            )
+            for name, row, shap, risk in zip(
+                names, rows, found.values, self.model.risk(frame), strict=True
+            )
+        ]
+
+
+def ranked(names: Sequence[str], contributions: Floats) -> list[Importance]:
+    sizes = np.abs(contributions).mean(axis=0)
+    return [
+        Importance(names[at], float(sizes[at]), float(sizes[at] / (sizes.sum() or 1)))
+        for at in np.argsort(-sizes, kind="stable")
+    ]
+
+
+def as_recorded(inputs: Sequence[Input], frame: pd.DataFrame) -> pd.DataFrame:
+    """The inputs as the model reads them: numbers or its own categories, with their gaps."""
+    columns = {
+        item.name: pd.Series(codes).map(dict(enumerate(item.categories))).astype("str")
+        if item.categories
+        else codes
+        for item, codes in zip(inputs, encode(inputs, frame).T, strict=True)
+    }
+    return pd.DataFrame(columns).set_axis(frame.index)
+
+
+def explain(
+    explainer: Explainer, frame: pd.DataFrame, patients: int, bootstraps: int, seed: int
+) -> Explanation:
+    model = explainer.model
+    sample = explainer.sample(frame, patients, seed)
+    found, recorded = explainer.contributions(sample), as_recorded(model.inputs, sample)
+    contributions = pd.DataFrame(found.values, sample.index, model.names)
+    importance = ranked(model.names, found.values)
+    numeric = {item.name for item in model.inputs if item.kind == "numeric"}
+    leading = [each.column for each in importance if each.column in numeric and each.mean_abs]
+    crossings = (
+        find_crossing(
+            name, recorded[name].to_numpy(), contributions[name].to_numpy(), bootstraps, seed
+        )
+        for name in leading[:_MOST_CROSSINGS]
+    )
+    by_risk = frame.iloc[np.argsort(model.risk(frame), kind="stable")]
+    profiles = _profiles(model.inputs, by_risk)
+    real = by_risk.iloc[[len(frame) // 20, len(frame) // 2, -1 - len(frame) // 20]]
+    sets = len(model.classifiers)
+    return Explanation(
+        scale=found.scale,
+        method=found.method,
+        description=f"{_DESCRIPTIONS[found.method]}, on the {found.scale} scale"
+        + (f", averaged over {sets} imputed sets" if sets > 1 else ""),
+        base=found.base,
+        n=len(sample),
+        importance=importance,
+        crossings=[crossing for crossing in crossings if crossing],
+        profiles=explainer.examples(profiles, list(profiles.index)),
+        inputs=recorded,
+        contributions=contributions,
+        patients=explainer.examples(real, ["Low risk", "Middling risk", "High risk"]),
+    )
+
+
+def _profiles(inputs: Sequence[Input], by_risk: pd.DataFrame) -> pd.DataFrame:
+    """Made-up patients, typical of the lowest, middle and highest fifths of risk."""
+    recorded, n = as_recorded(inputs, by_risk), len(by_risk)
+    size = max(n // 5, SMALLEST_GROUP)
+    groups = {"Typical patient": recorded}
+    if n >= 3 * size:
+        groups = {
+            "Typical low-risk patient": recorded.iloc[:size],
+            "Typical patient": recorded.iloc[(n - size) // 2 :][:size],
+            "Typical high-risk patient": recorded.iloc[-size:],
+        }
+    typical = {
+        name: {item.name: _typical(item, rows[item.name].dropna()) for item in inputs}
+        for name, rows in groups.items()
+    }
+    return pd.DataFrame.from_dict(typical, orient="index")
+
+
+def _typical(item: Input, known: pd.Series) -> float | str:
+    too_few = len(known) < SMALLEST_GROUP
+    if item.categories:
+        return item.categories[0] if too_few else str(known.mode().iloc[0])
+    # Rounded, since a median is one patient's value.
+    middle = item.typical if too_few else known.quantile(0.5, interpolation="lower")
+    return float(f"{middle:.3g}")

@@ -1,0 +1,57 @@
+"""Every statistic for one or more columns of risks, whatever made them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.statistics.discrimination import AucDifference, compare_aucs
+from cohortwise.modeling.statistics.estimates import Floats
+from cohortwise.modeling.statistics.performance import Performance, performance
+from cohortwise.modeling.statistics.sites import AcrossSites, across_sites
+
+
+@dataclass(frozen=True)
+class RiskEvaluation(Performance):
+    """`versus` has this column's AUC minus each other's, on the patients who have both."""
+
+    left_out: int
+    sites: AcrossSites | None
+    versus: dict[str, AucDifference]
+    synthetic: bool
+
+
+def evaluate_risks(
+    outcome: Floats,
+    risks: Mapping[str, Floats],
+    *,
+    site: ArrayLike | None = None,
+    threshold: float | None = None,
+    synthetic: bool = False,
+) -> dict[str, RiskEvaluation]:
+    """Patients with no outcome, or no risk in a column, are left out of it and counted."""
+    usable = {name: ~np.isnan(outcome) & ~np.isnan(risk) for name, risk in risks.items()}
+    found = {}
+    for name, risk in risks.items():
+        rows = usable[name]
+        try:
+            own = performance(outcome[rows], risk[rows], threshold)
+        except CohortwiseError as error:
+            raise CohortwiseError(f"{name}: {error}") from None
+        pairs = {other: rows & usable[other] for other in risks if other != name}
+        found[name] = RiskEvaluation(
+            **vars(own),
+            left_out=int((~rows).sum()),
+            sites=None
+            if site is None
+            else across_sites(outcome[rows], risk[rows], np.asarray(site)[rows]),
+            versus={
+                other: compare_aucs(outcome[both], risk[both], risks[other][both])
+                for other, both in pairs.items()
+                if 0 < outcome[both].sum() < both.sum()
+            },
+            synthetic=synthetic,
+        )
+    return found

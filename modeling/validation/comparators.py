@@ -1,0 +1,141 @@
+"""The model against simpler ones: named columns, scores alone, and itself without a block."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+import pandas as pd
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.progress import progress
+from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
+from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.development import Development
+from cohortwise.modeling.recipe import Recipe, held_out_risks
+from cohortwise.modeling.splitting import Split
+from cohortwise.modeling.statistics.discrimination import Ranking, auc, compare_aucs
+from cohortwise.modeling.statistics.sites import group_performance
+from cohortwise.modeling.statistics.thresholds import (
+    TABLE_THRESHOLDS,
+    decision_curve,
+    net_benefit_difference,
+)
+from cohortwise.modeling.validation.attempts import Attempts, attempt
+from cohortwise.modeling.validation.extras import DEVELOPMENT
+from cohortwise.modeling.validation.results import BenefitGain, Comparison, Skipped
+from cohortwise.modeling.validation.settings import Comparator, Validation
+from cohortwise.modeling.validation.subgroups import column_of
+from cohortwise.modeling.validation.trials import (
+    Sets,
+    has_both_outcomes,
+    only,
+    paired,
+    run_trial,
+    sets_of,
+)
+from cohortwise.modeling.workers import in_parallel
+
+_EXTERNAL_FOLDS = 5
+_GAIN_THRESHOLDS = TABLE_THRESHOLDS[:10]
+
+Risks = dict[str, pd.DataFrame]
+
+
+def compare(
+    development: Development, settings: Validation, risks: Risks, attempts: Attempts
+) -> list[Comparison]:
+    """`risks` are the model's own, as in `Evidence.predictions`."""
+    labels = development.dataset.column
+    scores = [Comparator(name=labels(name).label, columns=(name,)) for name in settings.scores]
+    sets, tasks = sets_of(development), []
+    for comparator in (*scores, *settings.comparators):
+        analysis = f"Comparison with {comparator.name}"
+        if recipe := attempts.run(analysis, _recipe, development, comparator):
+            lean = {name: only(dataset, recipe.predictors) for name, dataset in sets.items()}
+            tasks.append((analysis, _compare, comparator, recipe, lean, development.split, risks))
+    found: list[Comparison] = []
+    if tasks:
+        with progress("Fitting the comparators", len(tasks)) as advance:
+            for results in in_parallel(attempt, tasks):
+                found += filter(None, map(attempts.keep, attempts.keep(results) or []))
+                advance(1)
+    return found
+
+
+def _recipe(development: Development, comparator: Comparator) -> Recipe:
+    chosen, dataset = development.recipe, development.dataset
+    if comparator.without:
+        columns = tuple(n for n in chosen.predictors if not _matches(n, comparator.without))
+        if len(columns) in (0, len(chosen.predictors)):
+            left = "is" if columns else "is not"
+            raise CohortwiseError(f"None of the model's predictors {left} among those left out.")
+    else:
+        columns = comparator.columns
+        for name in columns:
+            column_of(dataset, name)
+            if name == dataset.outcome or dataset.column(name).role != "feature":
+                raise CohortwiseError(f"{name} is not a predictor, but an outcome or identifier.")
+    recipe = replace(chosen, predictors=columns)
+    if comparator.algorithm == "chosen":
+        return recipe
+    return replace(recipe, algorithm=PLAIN_LOGISTIC, parameters={})
+
+
+def _matches(name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(name.casefold(), pattern.casefold()) for pattern in patterns)
+
+
+def _compare(
+    comparator: Comparator, recipe: Recipe, sets: Sets, split: Split, risks: Risks
+) -> list[Comparison | Skipped]:
+    trial = run_trial(recipe, sets, split, explained=0)
+
+    def against(name: str, fitted: str, theirs: pd.DataFrame) -> Comparison:
+        return _comparison(comparator.name, recipe, fitted, name, *paired(risks[name], theirs))
+
+    def as_developed(name: str) -> Comparison:
+        if name not in trial.scored:
+            raise CohortwiseError("The set lacks one of the comparator's columns.")
+        return against(name, "on the training set", trial.scored[name])
+
+    def refitted(name: str) -> Comparison:
+        fitted = f"within the set, by {_EXTERNAL_FOLDS}-fold cross-validation"
+        return against(name, fitted, _cross_validated(recipe, sets[name]))
+
+    title = f"Comparison with {comparator.name}"
+    found = [attempt(f"{title} ({name})", as_developed, name) for name in risks]
+    if comparator.refit_externally:
+        external = (name for name in sets if name != DEVELOPMENT)
+        found += [attempt(f"{title}, refitted ({name})", refitted, name) for name in external]
+    return found
+
+
+def _cross_validated(recipe: Recipe, dataset: Dataset) -> pd.DataFrame:
+    for name in recipe.predictors:
+        column_of(dataset, name)
+    split = Split.draw(dataset, 0, _EXTERNAL_FOLDS, recipe.seed)
+    return held_out_risks(recipe, dataset, split).to_frame("risk")
+
+
+def _comparison(
+    name: str, recipe: Recipe, fitted: str, set_name: str, ours: pd.DataFrame, theirs: pd.DataFrame
+) -> Comparison:
+    if not has_both_outcomes(ours):
+        raise CohortwiseError("Too few patients have each outcome.")
+    y, risk, other = ours["outcome"].to_numpy(float), ours["risk"], theirs["risk"].to_numpy()
+    ranking = Ranking(y, other)
+    return Comparison(
+        name=name,
+        columns=list(recipe.predictors),
+        fitted=fitted,
+        set=set_name,
+        model_auc=auc(y, risk),
+        performance=group_performance(name, y, other),
+        auc_difference=compare_aucs(y, risk, other),
+        net_benefit=[
+            BenefitGain(threshold, net_benefit_difference(y, risk, other, threshold))
+            for threshold in _GAIN_THRESHOLDS
+        ],
+        roc=ranking.roc_curve(),
+        decision=decision_curve(ranking),
+    )

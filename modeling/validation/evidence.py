@@ -1,0 +1,85 @@
+"""Everything that a study does with its model once it is developed."""
+
+from dataclasses import replace
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.progress import progress, say
+from cohortwise.modeling.development import Development
+from cohortwise.modeling.explanation.explain import Explainer, explain
+from cohortwise.modeling.validation import internal, sensitivity
+from cohortwise.modeling.validation.attempts import Attempts
+from cohortwise.modeling.validation.comparators import compare
+from cohortwise.modeling.validation.external import Judge, predictions
+from cohortwise.modeling.validation.extras import DEVELOPMENT, Extras
+from cohortwise.modeling.validation.fluids import fluid_courses
+from cohortwise.modeling.validation.results import INTERNAL, Evidence
+from cohortwise.modeling.validation.settings import Validation
+from cohortwise.modeling.validation.shift import drifts, spreads_of
+from cohortwise.modeling.validation.subgroups import subgroups_for
+from cohortwise.modeling.validation.trials import only, sets_of
+
+
+def gather_evidence(
+    development: Development, settings: Validation, extras: Extras | None = None
+) -> Evidence:
+    """Validate, recalibrate and explain the model, and run the study's sensitivity analyses."""
+    if taken := {INTERNAL, DEVELOPMENT} & set(development.external):
+        raise CohortwiseError(f"An external set may not be named {taken.pop()}. Rename its file.")
+    extras, attempts = extras or Extras(), Attempts()
+    model, seed, held_out = development.model, development.recipe.seed, development.internal
+    groups = subgroups_for(settings, development.training)
+    judge = Judge(settings, groups, model.threshold, seed, attempts)
+
+    risks, external = {INTERNAL: predictions(held_out)}, {}
+    with progress("Validating and recalibrating", len(development.external) + 1) as advance:
+        overall, sites = judge.overall(held_out), judge.sites(held_out, INTERNAL)
+        spreads = spreads_of(model.inputs, development.training.frame)
+        advance(1)
+        for name, scored in development.external.items():
+            found = drifts(model.inputs, spreads, scored.dataset.frame, scored.dataset.columns)
+            shifts = [drift.shift for drift in found]
+            for warning in filter(None, (shift.warning for shift in shifts)):
+                say(f"  Warning: in {name}, {warning}")
+            external[name], risks[name] = judge.external(scored, name, shifts)
+            advance(1)
+
+    with progress("Explaining the model"):
+        explainer = Explainer.against(model, development.training.frame)
+        frame = held_out.dataset.frame
+        explanation = explain(
+            explainer, frame, settings.shap_patients, settings.crossing_bootstraps, seed
+        )
+        subgroups = judge.subgroups(held_out, INTERNAL, explainer)
+
+    lean = replace(development, dataset=only(development.dataset, development.recipe.predictors))
+    optimism = by_period = held_out_sites = timing = fluids = None
+    if count := settings.optimism_bootstraps:
+        optimism = attempts.run("Bootstrap optimism", internal.optimism, lean, count)
+    if settings.by_period:
+        by_period = attempts.run("Validation by period", internal.by_period, lean, settings)
+    if settings.held_out_sites:
+        held_out_sites = attempts.run("Leave-one-site-out", internal.held_out_sites, lean, settings)
+    comparisons = compare(development, settings, risks, attempts)
+    variants = sensitivity.variants(development, settings, extras, attempts)
+    if settings.sensitivity.timing:
+        analysis = "Features timed as published and as known at the time"
+        timing = attempts.run(analysis, sensitivity.timing, development, settings, extras)
+    if settings.sensitivity.hourly_fluids:
+        sets = sets_of(development)
+        fluids = attempts.run("Hourly fluid intake", fluid_courses, sets, extras.hourly_fluids)
+    return Evidence(
+        internal=overall,
+        external=external,
+        explanation=explanation,
+        internal_sites=sites,
+        internal_subgroups=subgroups,
+        optimism=optimism,
+        by_period=by_period,
+        held_out_sites=held_out_sites,
+        comparisons=comparisons,
+        variants=variants,
+        timing=timing,
+        fluids=fluids or [],
+        skipped=attempts.skipped,
+        predictions=risks,
+    )

@@ -1,0 +1,100 @@
+"""Everything that is learnt from one set of new patients, without refitting the model."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.dataset import Scored
+from cohortwise.modeling.explanation.explain import Explainer
+from cohortwise.modeling.statistics.performance import Performance, performance
+from cohortwise.modeling.statistics.sites import AcrossSites, across_sites
+from cohortwise.modeling.validation.attempts import Attempts
+from cohortwise.modeling.validation.results import External, Shift, Subgroups
+from cohortwise.modeling.validation.settings import Subgroup, Validation
+from cohortwise.modeling.validation.subgroups import by_subgroup
+from cohortwise.modeling.validation.updating import recalibrated, sample_curve
+
+
+class Judge:
+    """Judges sets of patients alike, and keeps a record of what it could not do."""
+
+    def __init__(
+        self,
+        settings: Validation,
+        subgroups: Sequence[Subgroup],
+        threshold: float,
+        seed: int,
+        attempts: Attempts,
+    ) -> None:
+        self.settings = settings
+        self.groups = subgroups
+        self.threshold = threshold
+        self.seed = seed
+        self.attempts = attempts
+
+    def overall(self, scored: Scored) -> Performance:
+        try:
+            return performance(scored.dataset.y, scored.risk, self.threshold)
+        except CohortwiseError as error:
+            raise CohortwiseError(f"{scored.dataset.name}: {error}") from None
+
+    def sites(self, scored: Scored, name: str) -> AcrossSites | None:
+        dataset, analysis = scored.dataset, f"Performance by site ({name})"
+        if dataset.site is None or dataset.frame[dataset.site].nunique() < 2:
+            cause = "no column of sites" if dataset.site is None else "one site only"
+            self.attempts.skip(analysis, f"The set has {cause}.")
+            return None
+        sites = dataset.frame[dataset.site].to_numpy()
+        return across_sites(dataset.y, scored.risk, sites, self.settings.min_events)
+
+    def subgroups(
+        self, scored: Scored, name: str, explainer: Explainer | None = None
+    ) -> list[Subgroups]:
+        found = (
+            self.attempts.run(
+                f"Subgroups by {group.column} ({name})",
+                by_subgroup,
+                *(scored, group, explainer, self.threshold, self.settings, self.seed),
+            )
+            for group in self.groups
+        )
+        return [each for each in found if each]
+
+    def external(
+        self, scored: Scored, name: str, shifts: list[Shift]
+    ) -> tuple[External, pd.DataFrame]:
+        """The results, and the patients' risks as they are and recalibrated out of fold."""
+        settings, as_is = self.settings, self.overall(scored)
+        risks, recalibrations, curves = predictions(scored), {}, []
+        for method in settings.recalibration:
+            found = self.attempts.run(
+                f"Recalibration, {method} ({name})",
+                recalibrated,
+                *(scored, method, settings.recalibration_folds, self.threshold, self.seed),
+            )
+            if found is None:
+                continue
+            recalibrations[str(method)], risks[f"risk_{method}"] = found
+            if method != "isotonic" and settings.recalibration_draws:
+                curve = self.attempts.run(
+                    f"Patients needed for recalibration, {method} ({name})",
+                    sample_curve,
+                    *(scored, method, settings.recalibration_draws, self.seed),
+                )
+                curves += [curve] if curve else []
+        result = External(
+            as_is=as_is,
+            recalibrated=next((each.performance for each in recalibrations.values()), None),
+            recalibrations=recalibrations,
+            sample_curves=curves,
+            shifts=shifts,
+            sites=self.sites(scored, name),
+            subgroups=self.subgroups(scored, name),
+        )
+        return result, risks
+
+
+def predictions(scored: Scored) -> pd.DataFrame:
+    columns = {"outcome": scored.dataset.y, "risk": scored.risk}
+    return pd.DataFrame(columns, index=scored.dataset.frame.index)

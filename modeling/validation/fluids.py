@@ -1,0 +1,35 @@
+"""Cumulative fluid intake, hour by hour, in patients with and without the event."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.inputs import SMALLEST_GROUP
+from cohortwise.modeling.validation.results import FluidCourse
+from cohortwise.modeling.validation.trials import Sets
+
+
+def fluid_courses(sets: Sets, hourly: Mapping[str, pd.DataFrame]) -> list[FluidCourse]:
+    if not hourly:
+        raise CohortwiseError("It needs a database to extract from, and the study has a table.")
+    courses = []
+    for name in (name for name in sets if name in hourly):
+        dataset, rows = sets[name], hourly[name].dropna(subset="cumulative_intake")
+        stays, position = pd.factorize(rows["stay_id"])[::-1]
+        outcomes = pd.Series(dataset.y, dataset.frame.index.astype(str))
+        outcome_of_row = outcomes.reindex(stays.astype(str)).to_numpy()[position]
+        for outcome in (0, 1):
+            group = rows[outcome_of_row == outcome]
+            by_hour = group.groupby("hour")["cumulative_intake"]
+            enough = by_hour.size() >= SMALLEST_GROUP
+            if enough.any():
+                median, low, high = (
+                    by_hour.quantile(q)[enough].tolist() for q in (0.5, 0.25, 0.75)
+                )
+                hours = enough.index[enough].astype(float).tolist()
+                n = int(group["stay_id"].nunique())
+                courses.append(FluidCourse(name, outcome, n, hours, median, low, high))
+    if not courses:
+        raise CohortwiseError(f"Fewer than {SMALLEST_GROUP} patients have fluids recorded.")
+    return courses

@@ -1,0 +1,102 @@
+"""Performance, and what drives the risk, within groups of patients."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.modeling.dataset import Dataset, Scored
+from cohortwise.modeling.explanation.explain import Explainer
+from cohortwise.modeling.inputs import as_numbers, as_text
+from cohortwise.modeling.statistics.estimates import UNKNOWN
+from cohortwise.modeling.statistics.sites import group_performance, rows_by_label
+from cohortwise.modeling.statistics.thresholds import at_threshold
+from cohortwise.modeling.validation.results import SubgroupLevel, Subgroups
+from cohortwise.modeling.validation.settings import USUAL_SUBGROUPS, Subgroup, Validation
+
+_MOST_CODES = 6
+_MOST_LEVELS = 12
+_SMALLER_GROUPS = "(smaller groups)"
+_SHARE_OF_SHAP_PATIENTS = 5
+
+
+def subgroups_for(settings: Validation, dataset: Dataset) -> tuple[Subgroup, ...]:
+    """The subgroups, with cuts settled on this dataset so that every set shares them."""
+    wanted = settings.subgroups
+    if wanted is None:
+        present = {str(name).casefold(): str(name) for name in dataset.frame}
+        wanted = tuple(
+            Subgroup(column=present[each.column])
+            for each in USUAL_SUBGROUPS
+            if each.column in present
+        )
+    return tuple(_with_cuts(each, dataset.frame) for each in wanted)
+
+
+def column_of(dataset: Dataset, name: str) -> pd.Series:
+    if name not in dataset.frame:
+        hint = did_you_mean(name, map(str, dataset.frame.columns))
+        raise CohortwiseError(f"{dataset.name} has no column {name}.{hint}")
+    if dataset.frame[name].isna().all():
+        raise CohortwiseError(f"{name} is empty in {dataset.name}.")
+    return dataset.frame[name]
+
+
+def by_subgroup(
+    scored: Scored,
+    subgroup: Subgroup,
+    explainer: Explainer | None,
+    threshold: float,
+    settings: Validation,
+    seed: int,
+) -> Subgroups:
+    labels = _labels(column_of(scored.dataset, subgroup.column), subgroup.cuts)
+    groups = rows_by_label(labels.to_numpy())
+    if subgroup.cuts:
+        order = [*_band_names(subgroup.cuts), *groups]
+        groups = {name: groups[name] for name in order if name in groups}
+    outcome, levels = scored.dataset.y.astype(float), []
+    for name, rows in groups.items():
+        y, risk = outcome[rows], scored.risk[rows]
+        found = group_performance(name, y, risk, settings.min_events)
+        if found.too_few:
+            levels.append(SubgroupLevel(found, UNKNOWN, UNKNOWN, []))
+            continue
+        point = at_threshold(y, risk, threshold)
+        patients = settings.shap_patients // _SHARE_OF_SHAP_PATIENTS
+        frame = scored.dataset.frame.iloc[rows]
+        importance = explainer.importance(frame, patients, seed) if explainer else []
+        levels.append(SubgroupLevel(found, point.sensitivity, point.specificity, importance))
+    return Subgroups(subgroup.column, levels)
+
+
+def _with_cuts(subgroup: Subgroup, frame: pd.DataFrame) -> Subgroup:
+    values = frame.get(subgroup.column)
+    if subgroup.cuts or values is None or not pd.api.types.is_numeric_dtype(values):
+        return subgroup
+    if values.nunique() <= _MOST_CODES:
+        return subgroup
+    thirds = {float(f"{cut:.2g}") for cut in values.quantile([1 / 3, 2 / 3])}
+    return Subgroup(column=subgroup.column, cuts=tuple(sorted(thirds)))
+
+
+def _band_names(cuts: Sequence[float]) -> list[str]:
+    cuts = sorted(set(cuts))
+    between = [f"{low:g} to under {high:g}" for low, high in pairwise(cuts)]
+    return [f"under {cuts[0]:g}", *between, f"{cuts[-1]:g} or over"]
+
+
+def _labels(values: pd.Series, cuts: Sequence[float]) -> pd.Series:
+    if cuts:
+        numbers = as_numbers(values, str(values.name))
+        bands = np.array(_band_names(cuts))[np.searchsorted(np.unique(cuts), numbers, "right")]
+        return pd.Series(bands).where(~np.isnan(numbers))
+    labels = as_text(values)
+    if set(labels.dropna()) <= {"0", "1"}:
+        return labels.map({"0": "No", "1": "Yes"})
+    counts = labels.value_counts()
+    if len(counts) <= _MOST_LEVELS:
+        return labels
+    return labels.mask(labels.isin(counts.index[_MOST_LEVELS - 1 :]), _SMALLER_GROUPS)

@@ -1,0 +1,98 @@
+"""Refitting the chosen recipe on changed data, under the study's own split."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.development import Development
+from cohortwise.modeling.explanation.explain import Explainer
+from cohortwise.modeling.explanation.results import Importance
+from cohortwise.modeling.recipe import Recipe, eligible, held_out_risks, imputed_from, refit
+from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.modeling.splitting import Split
+from cohortwise.modeling.validation.extras import DEVELOPMENT
+from cohortwise.modeling.validation.results import INTERNAL
+
+Sets = Mapping[str, Dataset]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`scored` has, for `INTERNAL` and each external set, the columns outcome and risk."""
+
+    n_train: int
+    scored: Mapping[str, pd.DataFrame]
+    importance: list[Importance]
+
+
+def sets_of(development: Development) -> dict[str, Dataset]:
+    external = {name: scored.dataset for name, scored in development.external.items()}
+    return {DEVELOPMENT: development.dataset, **external}
+
+
+def only(dataset: Dataset, columns: Sequence[str]) -> Dataset:
+    """The dataset without the columns that a refit has no use for, so that it is light to send."""
+    roles = (dataset.outcome, dataset.patient, dataset.site, dataset.period)
+    kept = [name for name in dict.fromkeys((*columns, *roles)) if name in dataset.frame]
+    return replace(dataset, frame=dataset.frame[kept])
+
+
+def run_trial(
+    recipe: Recipe, sets: Sets, split: Split, explained: int, model: RiskModel | None = None
+) -> Trial:
+    """`explained` is how many patients the SHAP ranking may use; 0 for none.
+
+    `model` is the recipe already fitted to the training rows, where that is at hand.
+    """
+    dataset = sets[DEVELOPMENT]
+    if absent := [name for name in recipe.predictors if name not in dataset.frame]:
+        raise CohortwiseError(f"{dataset.name} has no column {', '.join(absent)}.")
+    if split.test_fraction:
+        training, judged = (dataset.take(rows) for rows in split.pairs(dataset)[0])
+    else:
+        training = judged = dataset
+    model, judged = model or refit(recipe, training), eligible(recipe, judged)
+    if not len(judged):
+        raise CohortwiseError("No test patient is left to judge.")
+    if split.test_fraction:
+        scored = {INTERNAL: _scored(model, judged)}
+    else:
+        risk = held_out_risks(recipe, dataset, split)
+        scored = {INTERNAL: pd.DataFrame({"outcome": _outcome(dataset), "risk": risk}).dropna()}
+    for name, external in sets.items():
+        if name != DEVELOPMENT and _has_all(external, model.names):
+            own = recipe.imputation.external == "itself"
+            scorer = imputed_from(model, recipe, external) if own else model
+            scored[name] = _scored(scorer, eligible(recipe, external))
+    importance = []
+    if explained:
+        explainer = Explainer.against(model, eligible(recipe, training).frame)
+        importance = explainer.importance(judged.frame, explained, recipe.seed)
+    return Trial(model.training_rows, scored, importance)
+
+
+def paired(first: pd.DataFrame, second: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows that both have, in the same order."""
+    shared = first.index.intersection(second.index, sort=False)
+    return first.loc[shared], second.loc[shared]
+
+
+def has_both_outcomes(scored: pd.DataFrame) -> bool:
+    return bool(np.bincount(scored["outcome"].astype(int), minlength=2).min() >= 2)
+
+
+def _has_all(dataset: Dataset, names: Sequence[str]) -> bool:
+    """A predictor that a set lacks is never imputed whole: the set is not scored."""
+    return all(name in dataset.frame and dataset.frame[name].notna().any() for name in names)
+
+
+def _outcome(dataset: Dataset) -> pd.Series:
+    return pd.Series(dataset.y, dataset.frame.index)
+
+
+def _scored(model: RiskModel, dataset: Dataset) -> pd.DataFrame:
+    return pd.DataFrame({"outcome": _outcome(dataset), "risk": model.risk(dataset.frame)})
