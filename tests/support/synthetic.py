@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import numpy as np
 import polars as pl
 
 import cohortwise
@@ -9,11 +10,26 @@ import cohortwise
 PATIENTS = 600
 
 
-@cache
 def synthetic_folder(tmp_path_factory):
     """Holds `mimic-iv/`, `eicu/` and `tables/`. Each cohort has about 200 stays at risk."""
-    return cohortwise.synth(tmp_path_factory.mktemp("synthetic"), patients=PATIENTS).folder
+    return _generated(tmp_path_factory.getbasetemp() / "shared-synthetic")
+
+
+@cache
+def _generated(folder):
+    return cohortwise.synth(folder, patients=PATIENTS).folder
 
 
 def read_truth(database_folder):
     return pl.read_csv(database_folder / "truth.csv", infer_schema_length=None)
+
+
+def planted_terms(table, model):
+    """The design matrix and coefficients of a model as a truth file publishes it."""
+    columns = []
+    for name, term in model["drivers"].items():
+        value = table[name].cast(pl.Float64).to_numpy()
+        distance = np.log(value / term["centre"]) if term["log"] else value - term["centre"]
+        columns.append(np.nan_to_num(distance / term["scale"]))
+    coefficients = [term["coefficient"] for term in model["drivers"].values()]
+    return np.column_stack(columns), np.array(coefficients)
