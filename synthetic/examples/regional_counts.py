@@ -27,12 +27,12 @@ _REGIONS = pl.DataFrame(
 _VISITS_BY_MONTH = np.array([0.7, 0.6, 0.7, 1.0, 1.3, 1.0, 0.9, 1.3, 1.1, 2.4, 1.3, 0.6])
 
 # The logarithm of the expected count is the intercept plus these terms.
-_INTERCEPT = 0.05
+_INTERCEPT = -0.1
 _DRIVERS = {
     "max_temperature": (normal(19, 9), 1.05),
     "humidity": (normal(68, 9), 0.35),
     "mountain_visitors": (skewed(400, 0.55), 0.5),
-    "population": (skewed(4_200_000, 1.1), 0.4),
+    "population": (skewed(4_200_000, 1.1), 0.7),
 }
 
 
@@ -52,7 +52,7 @@ def draw(rng: Rng) -> tuple[pl.DataFrame, pl.DataFrame]:
         "date",
         month=month,
         mean_temperature=mean.round(1),
-        max_temperature=(mean + rng.normal(5.2, 1.1, rows)).round(1),
+        max_temperature=(mean + np.maximum(rng.normal(5.6, 3, rows), 0.5)).round(1),
         min_temperature=(mean - rng.normal(4.5, 1.1, rows)).round(1),
         humidity=np.minimum(68 + 10 * dampness, 97).round(1),
         precipitation=(75 * np.exp(0.6 * dampness + rng.normal(0, 0.55, rows))).round(1),

@@ -85,7 +85,7 @@ def _deal_scenarios(size: int, rng: Rng) -> pl.DataFrame:
     )
     edges = np.cumsum(table["weight"].to_numpy())
     places = (rng.permutation(size) + rng.random()) / size * edges[-1]
-    return table.drop("weight")[np.searchsorted(edges, places)]
+    return table.select(pl.exclude("weight").gather(np.searchsorted(edges, places)))
 
 
 def _people(profile: Profile, sites: pl.DataFrame, numbers: range, rng: Rng) -> pl.DataFrame:
