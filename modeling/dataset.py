@@ -1,6 +1,6 @@
 """A table of patients, with the part that each column plays and where it came from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
@@ -81,6 +81,12 @@ class Dataset:
     def take(self, rows: Ints | Mask) -> Self:
         """Some rows, by position or by mask."""
         return replace(self, frame=self.frame.iloc[rows])
+
+    def only(self, predictors: Sequence[str]) -> Self:
+        """What a fit needs and no more, which is cheaper to hash and to send to a worker."""
+        names = [*predictors, self.outcome, *([self.patient] if self.patient else [])]
+        columns = {name: self.column(name) for name in names}
+        return replace(self, frame=self.frame[names], site=None, period=None, columns=columns)
 
     def narrowed(self, keep: Mask, step: str) -> Self:
         """Some rows, with the cut recorded in the attrition if it removes any."""

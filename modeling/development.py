@@ -10,13 +10,14 @@ import pandas as pd
 
 from cohortwise.modeling.dataset import Dataset, Scored
 from cohortwise.modeling.inputs import Input
-from cohortwise.modeling.recipe import Recipe, imputed_from
+from cohortwise.modeling.recipe import Recipe, for_external
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.splitting import Split
 from cohortwise.modeling.statistics.discrimination import Curve
 from cohortwise.modeling.statistics.sample_size import SampleSize
 from cohortwise.modeling.statistics.table_one import TableOne
 from cohortwise.modeling.statistics.thresholds import DecisionCurve
+from cohortwise.modeling.study import Study
 
 # The names of the sets that are not external.
 TRAINING, OUT_OF_FOLD, TEST = "training", "cross-validation", "test"
@@ -117,7 +118,7 @@ class Comparison:
     pairwise: first, second, difference, p, p_bonferroni, p_bh, p_nadeau_bengio.
     metrics: set, algorithm, n, events, auc, ci_low, ci_high, average_precision, brier, threshold,
         accuracy, sensitivity, specificity, ppv, npv, f1.
-    curves: by set, then by algorithm. A set with one outcome only has no metrics or curves.
+    curves: by set, then by algorithm.
     out_of_fold: the training rows' risks in the first repeat, with a column per algorithm.
     per_imputation: set, algorithm, imputation, auc. splits: as metrics, with split for set.
     selected_in_folds: each predictor's share of the outer folds whose selection kept it.
@@ -162,6 +163,7 @@ class Development:
         per unit and pooled over imputed sets. The first row is the intercept.
     """
 
+    study: Study
     dataset: Dataset
     training: Dataset
     test: Dataset | None
@@ -186,6 +188,4 @@ class Development:
 
     def model_for(self, external: Dataset) -> RiskModel:
         """The model that scored an external set: it differs if sets are imputed from themselves."""
-        if self.recipe.imputation.external == "itself":
-            return imputed_from(self.model, self.recipe, external)
-        return self.model
+        return for_external(self.model, self.recipe, external)

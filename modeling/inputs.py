@@ -97,6 +97,18 @@ def encode(inputs: Sequence[Input], frame: pd.DataFrame) -> Floats:
     return codes
 
 
+def decode(inputs: Sequence[Input], codes: Floats) -> pd.DataFrame:
+    """Codes as a table again, now cleaned: implausible values are gone, and rare levels pooled."""
+    return pd.DataFrame(
+        {
+            item.name: pd.Series(values).map(dict(enumerate(item.categories)))
+            if item.categories
+            else values
+            for item, values in zip(inputs, codes.T, strict=True)
+        }
+    )
+
+
 def levels_of(inputs: Sequence[Input]) -> Ints:
     return np.array([item.levels for item in inputs], dtype=np.int64)
 
@@ -112,12 +124,16 @@ class Design:
     scale: Floats
 
     @classmethod
-    def fit(cls, levels: Ints, completed: Floats, scaling: Scaling | None) -> Self:
-        """Trees take no scaling, which leaves their split points in clinical units."""
+    def unscaled(cls, levels: Ints) -> Self:
         spread = [list(range(1, count)) if count > 2 else [-1] for count in levels]
         owner = np.repeat(np.arange(len(levels)), [len(codes) for codes in spread])
         category = np.array([code for codes in spread for code in codes], dtype=np.int64)
-        plain = cls(owner, category, np.zeros(len(owner)), np.ones(len(owner)))
+        return cls(owner, category, np.zeros(len(owner)), np.ones(len(owner)))
+
+    @classmethod
+    def fit(cls, levels: Ints, completed: Floats, scaling: Scaling | None) -> Self:
+        """Trees take no scaling, which leaves their split points in clinical units."""
+        plain = cls.unscaled(levels)
         if scaling is None:
             return plain
         values = plain.transform(completed)
@@ -125,7 +141,8 @@ class Design:
             center, scale = values.mean(axis=0), values.std(axis=0)
         else:
             center, scale = values.min(axis=0), np.ptp(values, axis=0)
-        return cls(owner, category, center, np.where(np.ptp(values, axis=0) > 0, scale, 1.0))
+        scale = np.where(np.ptp(values, axis=0) > 0, scale, 1.0)
+        return cls(plain.owner, plain.category, center, scale)
 
     def transform(self, completed: Floats) -> Floats:
         values = np.ascontiguousarray(completed[:, self.owner], dtype=np.float64)

@@ -97,8 +97,10 @@ def eligible(recipe: Recipe, dataset: Dataset) -> Dataset:
     return dataset.narrowed(present & plausible, "No predictor missing")
 
 
-def imputed_from(model: RiskModel, recipe: Recipe, dataset: Dataset) -> RiskModel:
-    """The model with its gaps filled from this dataset's own patients."""
+def for_external(model: RiskModel, recipe: Recipe, dataset: Dataset) -> RiskModel:
+    """The model itself or, if the recipe says so, with gaps filled from the set's own patients."""
+    if recipe.imputation.external == "training":
+        return model
     codes = encode(model.inputs, dataset.frame)
     own = fit_imputation(codes, levels_of(model.inputs), recipe.imputation, recipe.seed)
     return replace(model, imputation=own)

@@ -1,6 +1,6 @@
 """A fitted model: raw table in, risk out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -55,10 +55,14 @@ class RiskModel:
 
     def risks_per_imputation(self, frame: pd.DataFrame) -> Floats:
         """One row for each imputed set."""
-        if not len(frame):
-            return np.empty((len(self.classifiers), 0))
-        pairs = zip(self.classifiers, self.matrices(frame), strict=True)
-        return np.array([fit.predict_proba(matrix)[:, 1] for fit, matrix in pairs], np.float64)
+        return self.risks_of(self.completed(frame))
+
+    def risks_of(self, completed: Sequence[Floats]) -> Floats:
+        risks = np.empty((len(self.classifiers), len(completed[0])))
+        if risks.size:
+            for row, fit, values in zip(risks, self.classifiers, completed, strict=True):
+                row[:] = fit.predict_proba(self.design.transform(values))[:, 1]
+        return risks
 
     def risk(self, frame: pd.DataFrame, recalibration: str | None = None) -> Floats:
         risk: Floats = self.risks_per_imputation(frame).mean(axis=0)

@@ -10,6 +10,8 @@ from cohortwise.modeling.dataset import Dataset, Floats, Ints
 
 # The positions of the rows to fit on, and of the rows held out.
 Pair = tuple[Ints, Ints]
+# Steps that fit hundreds of models learn from a sample of a larger table.
+SAMPLED_ROWS = 20_000
 _NEVER_HELD_OUT = -1
 
 

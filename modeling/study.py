@@ -94,6 +94,10 @@ class ImputationSettings(Section):
     simple_below: Share = 0.0
     external: Literal["training", "itself"] = "training"
 
+    @property
+    def set_count(self) -> int:
+        return self.sets if self.method == "pmm" else 1
+
 
 class SelectionSettings(Section):
     """The steps run in the order of these settings, and each is off until it is set."""
@@ -153,6 +157,7 @@ class ComparisonSettings(Section):
     repeats: Count = 1
     inner_folds: Folds = 3
     search_repeats: Count = 1
+    search_by: Literal["brier", "auc"] = "brier"
     splits: Annotated[int, Field(ge=0)] = 0
     grids: dict[str, Grid] = Field(default_factory=dict)
 
@@ -231,6 +236,15 @@ class Study(Section):
     description: DescriptionSettings = DescriptionSettings()
     validation: Validation = Validation()
     published: Published | None = None
+
+    @model_validator(mode="after")
+    def _votes_can_be_reached(self) -> Self:
+        if (self.selection.min_votes or 1) > self.imputation.set_count:
+            raise ValueError(
+                f"min_votes in [selection] is {self.selection.min_votes}, but [imputation] gives "
+                f'only {self.imputation.set_count}: lower it, or use method = "pmm" with more sets'
+            )
+        return self
 
     def at_effort(self, effort: Effort) -> Self:
         """Quick effort lowers counts, and leaves every method in place."""

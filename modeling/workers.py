@@ -38,7 +38,7 @@ def workers(limits: Resources, table_bytes: int, scheduler: str | None = None) -
 
 
 def in_parallel(function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
-    """`function(*task)` for each task, in order. Inside a worker, or `workers`' absence, in turn."""
+    """`function(*task)` for each task, in order. Outside `workers`, one at a time."""
     calls = (delayed(_alone)(function, task) for task in tasks)
     results: Iterator[T] = Parallel(return_as="generator", batch_size=1)(calls)
     return results

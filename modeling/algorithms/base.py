@@ -68,7 +68,7 @@ class Algorithm:
     def scores(
         self, candidates: Sequence[Parameters], x: Floats, y: Ints, held_out: Floats, seed: int
     ) -> list[Floats]:
-        """For each candidate, scores that rank the held-out rows, from as few fits as will do."""
+        """For each candidate, the held-out rows' risks (before Platt's), from the fewest fits."""
         rows = at_most(y, self.most_rows, seed)
         x, y = x[rows], y[rows]
         setting, staged = self.staged or ("", None)

@@ -24,19 +24,16 @@ class Booster(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     booster_: Any
     classes_ = np.array([0, 1])
 
-    def output(self, x: Floats, trees: int = 0) -> Floats:
-        """The log odds (the risk, for a forest) from the first trees, or from all of them."""
+    def risk(self, x: Floats, trees: int = 0) -> Floats:
+        """The risk from the first trees, or from all of them."""
         raise NotImplementedError
 
     def predict_proba(self, x: Floats) -> Floats:
-        risk = self._risk(self.output(np.asarray(x, dtype=np.float64)))
+        risk = self.risk(np.asarray(x, dtype=np.float64))
         return np.column_stack([1 - risk, risk])
 
     def predict(self, x: Floats) -> Ints:
         return (self.predict_proba(x)[:, 1] >= 0.5).astype(np.int64)
-
-    def _risk(self, output: Floats) -> Floats:
-        return np.asarray(expit(output))
 
 
 class RandomForest(Booster):
@@ -67,11 +64,8 @@ class RandomForest(Booster):
         )
         return self
 
-    def output(self, x: Floats, trees: int = 0) -> Floats:
-        return np.asarray(self.booster_.predict(x, num_iteration=trees, num_threads=1))
-
-    def _risk(self, output: Floats) -> Floats:
-        return np.clip(output, 0, 1)
+    def risk(self, x: Floats, trees: int = 0) -> Floats:
+        return np.asarray(self.booster_.predict(x, num_iteration=trees, num_threads=1).clip(0, 1))
 
 
 class Boosting(Booster):
@@ -116,9 +110,9 @@ class LightGBM(Boosting):
         self.booster_ = lightgbm.train(settings, rows, self.n_estimators)
         return self
 
-    def output(self, x: Floats, trees: int = 0) -> Floats:
+    def risk(self, x: Floats, trees: int = 0) -> Floats:
         raw = self.booster_.predict(x, num_iteration=trees, raw_score=True, num_threads=1)
-        return np.asarray(raw)
+        return np.asarray(expit(raw))
 
 
 class XGBoost(Boosting):
@@ -141,9 +135,9 @@ class XGBoost(Boosting):
         self.booster_ = xgboost.train(settings, rows, self.n_estimators)
         return self
 
-    def output(self, x: Floats, trees: int = 0) -> Floats:
+    def risk(self, x: Floats, trees: int = 0) -> Floats:
         raw = self.booster_.inplace_predict(x, iteration_range=(0, trees), predict_type="margin")
-        return np.asarray(raw, dtype=np.float64)
+        return np.asarray(expit(raw.astype(np.float64)))
 
 
 class CatBoost(Boosting):
@@ -168,7 +162,7 @@ class CatBoost(Boosting):
         ).fit(np.asfortranarray(x, dtype=np.float32), np.asarray(y))
         return self
 
-    def output(self, x: Floats, trees: int = 0) -> Floats:
+    def risk(self, x: Floats, trees: int = 0) -> Floats:
         columns = np.asfortranarray(x, dtype=np.float32)
         raw = self.booster_.predict(columns, "RawFormulaVal", ntree_end=trees, thread_count=1)
-        return np.asarray(raw)
+        return np.asarray(expit(raw))

@@ -24,7 +24,7 @@ from cohortwise.modeling.study import Effort, Study
 def _first_trees(
     fit: Any, x: Floats, y: Ints, held_out: Floats, counts: Sequence[int]
 ) -> list[Floats]:
-    return [fit.output(held_out, count) for count in counts]
+    return [fit.risk(held_out, count) for count in counts]
 
 
 def _first_stumps(

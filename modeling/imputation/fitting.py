@@ -14,11 +14,11 @@ from cohortwise.modeling.imputation.fitted import (
     row_keys,
 )
 from cohortwise.modeling.leaves import LEAST_LEAF
+from cohortwise.modeling.splitting import SAMPLED_ROWS
 from cohortwise.modeling.study import ImputationSettings
 from cohortwise.modeling.workers import in_parallel
 
-# These bound each column's model, so that the work grows in proportion to the table.
-MOST_ROWS = 20_000
+# This bounds each column's model, so that the work grows in proportion to the table.
 MOST_PREDICTORS = 30
 _FEWEST_OBSERVED = 4 * LEAST_LEAF
 _RIDGE = 1e-4
@@ -38,8 +38,8 @@ def fit_imputation(
     if settings.method not in ("forest", "pmm"):
         return Imputation(fill, levels)
     random = np.random.default_rng(seed)
-    if len(codes) > MOST_ROWS:
-        rows = np.sort(random.choice(len(codes), MOST_ROWS, replace=False))
+    if len(codes) > SAMPLED_ROWS:
+        rows = np.sort(random.choice(len(codes), SAMPLED_ROWS, replace=False))
         codes, missing = codes[rows], missing[rows]
     share = missing.mean(axis=0)
     modelled = (share >= settings.simple_below) & ((share > 0) | for_new_rows)

@@ -1,0 +1,208 @@
+"""Model development from end to end: clean, split, impute, select, compare and fit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.progress import progress
+from cohortwise.modeling.algorithms.base import Algorithm
+from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC, algorithms_of
+from cohortwise.modeling.comparison import contest, search
+from cohortwise.modeling.comparison.tables import choose_threshold
+from cohortwise.modeling.dataset import Dataset, Floats, Ints, Scored
+from cohortwise.modeling.description import describe
+from cohortwise.modeling.development import TEST, TRAINING, Development, Selection
+from cohortwise.modeling.imputation import fitting
+from cohortwise.modeling.imputation.diagnostics import check_imputation
+from cohortwise.modeling.inputs import encode, levels_of
+from cohortwise.modeling.odds_ratios import pooled_odds_ratios
+from cohortwise.modeling.preparation import Prepared, prepare
+from cohortwise.modeling.recipe import Recipe, for_external, refit
+from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.modeling.selection import protocol
+from cohortwise.modeling.selection.summary import summarise
+from cohortwise.modeling.splitting import SAMPLED_ROWS
+from cohortwise.modeling.stages import Stages
+from cohortwise.modeling.study import Effort, ImputationSettings, Study
+from cohortwise.modeling.training import TrainingRows
+
+IMPUTING = "Imputing the candidates"
+IMPUTING_SELECTED = "Imputing from the chosen predictors alone"
+
+
+def develop(
+    study: Study,
+    dataset: Dataset,
+    externals: Sequence[Dataset] = (),
+    effort: Effort = "full",
+    *,
+    classifiers: Mapping[str, Any] | None = None,
+    stages: Stages | None = None,
+) -> Development:
+    """Develop a model on `dataset`. Test and external rows are only ever scored.
+
+    `classifiers` are scikit-learn classifiers by name, which the study's algorithms may list.
+    """
+    stages = stages or Stages()
+    known = algorithms_of(study, effort, classifiers)
+    for name in study.comparison.grids:
+        search.check_grid(known[name])
+    prepared = prepare(study.at_effort(effort), dataset, externals)
+    study, training, candidates = prepared.study, prepared.training, prepared.cleaning.candidates
+    algorithms = [known[name] for name in study.comparison.algorithms]
+
+    codes, levels = encode(candidates, training.frame), levels_of(candidates)
+    sets = stages.run(IMPUTING, _completed, codes, levels, study.imputation, study.seed)
+    rows = TrainingRows(sets, levels, training.y, training.patients)
+    pairs = contest.OuterPairs.draw(study, training, prepared.split)
+    selection, columns, in_folds = _select(prepared, rows, pairs, known, stages)
+    held_out = contest.cross_validate(study, algorithms, rows, pairs, columns, stages)
+
+    recipe = Recipe(
+        predictors=selection.selected,
+        algorithm=PLAIN_LOGISTIC,
+        categorical=prepared.categorical,
+        cleaning=study.cleaning,
+        imputation=study.imputation,
+        seed=study.seed,
+    )
+    narrow = training.only(selection.selected)
+    sibling = stages.run(IMPUTING_SELECTED, refit, recipe, narrow)
+    models = contest.refit_all(study, algorithms, recipe, narrow, sibling, stages)
+
+    with progress("Scoring each algorithm, and describing the patients"):
+        scored = _completed_sets(prepared, recipe, sibling)
+        comparison = contest.compare(study, training, pairs, held_out, models, scored)
+        chosen = comparison.chosen
+        model = replace(models[chosen], threshold=float(comparison.summary["threshold"][chosen]))
+        risks = {
+            name: model.risks_of(scored[name][1]).mean(0) for name in scored.keys() - {TRAINING}
+        }
+        description = describe(prepared, model, float(comparison.summary["cv_auc"][chosen]))
+        sibling_risks = search.plain_out_of_fold(
+            rows, pairs.folds[: study.comparison.folds], columns
+        )
+    return Development(
+        study=study,
+        dataset=prepared.dataset,
+        training=training,
+        test=prepared.test,
+        split=prepared.split,
+        cleaning=prepared.cleaning,
+        imputation=check_imputation(candidates, codes, sets[0]),
+        selection=selection,
+        comparison=replace(comparison, selected_in_folds=in_folds),
+        recipe=replace(
+            recipe, algorithm=known[chosen], parameters=model.parameters, threshold=model.threshold
+        ),
+        model=model,
+        sibling=replace(
+            sibling, threshold=choose_threshold(study.threshold, rows.y, sibling_risks)
+        ),
+        coefficients=_coefficients(sibling, scored[TRAINING][1]),
+        internal=(
+            Scored(training, comparison.out_of_fold[chosen].to_numpy())
+            if prepared.test is None
+            else Scored(prepared.test, risks[TEST])
+        ),
+        external={each.name: Scored(each, risks[each.name]) for each in prepared.externals},
+        description=description,
+        labels={name: training.column(name).label for name in training.frame.columns}
+        | protocol.LABELS
+        | {name: algorithm.label for name, algorithm in known.items()},
+        notes=(*prepared.notes, *_notes(prepared, algorithms, columns)),
+    )
+
+
+def _completed(
+    codes: Floats, levels: Ints, settings: ImputationSettings, seed: int
+) -> tuple[Floats, ...]:
+    imputation = fitting.fit_imputation(codes, levels, settings, seed, for_new_rows=False)
+    return tuple(imputation.complete(codes))
+
+
+def _select(
+    prepared: Prepared,
+    rows: TrainingRows,
+    pairs: contest.OuterPairs,
+    algorithms: Mapping[str, Algorithm],
+    stages: Stages,
+) -> tuple[Selection, list[Ints], "pd.Series[float] | None"]:
+    """The selection, the columns for each outer pair, and how often the pairs chose each."""
+    study, candidates = prepared.study, prepared.cleaning.candidates
+    names = tuple(item.name for item in candidates)
+    if not protocol.is_active(study.selection):
+        return Selection(names), [np.arange(len(names))] * len(pairs.all), None
+    once = prepared.dataset.provenance.as_published
+    fold_rows = [] if once else [fitted for fitted, _ in pairs.all]
+    forced = np.isin(names, study.selection.forced)
+    whole, *others = protocol.select(
+        rows, fold_rows, study.selection, forced, algorithms, study.seed, stages
+    )
+    if not whole.kept.any():
+        steps = "; ".join(f"{step}: {left}" for step, left in whole.steps)
+        raise CohortwiseError(
+            f"No predictor survived selection ({steps}). The candidates may say nothing about "
+            f"{prepared.dataset.outcome}, or there may be too few patients to tell. Loosen the "
+            "study's [selection], or force predictors that are known to matter."
+        )
+    selection = summarise(whole, candidates)
+    if once:
+        return selection, [whole.columns] * len(pairs.all), None
+    shares = np.mean([choice.kept for choice in others[: len(pairs.folds)]], axis=0)
+    return selection, [choice.columns for choice in others], pd.Series(shares, list(names))
+
+
+def _completed_sets(
+    prepared: Prepared, recipe: Recipe, model: RiskModel
+) -> dict[str, tuple[Ints, list[Floats]]]:
+    internal = {TRAINING: prepared.training, TEST: prepared.test}
+    return {
+        name: (each.y, model.completed(each.frame))
+        for name, each in internal.items()
+        if each is not None
+    } | {
+        each.name: (each.y, for_external(model, recipe, each).completed(each.frame))
+        for each in prepared.externals
+    }
+
+
+def _coefficients(sibling: RiskModel, completed: Sequence[Floats]) -> pd.DataFrame:
+    design = sibling.design
+    matrices = [design.transform(values) for values in completed]
+    table = pooled_odds_ratios(sibling.classifiers, matrices, design.center, design.scale)
+    table.insert(0, "predictor", ["", *(sibling.inputs[owner].name for owner in design.owner)])
+    table.insert(1, "term", ["Intercept", *design.terms(sibling.inputs)])
+    return table
+
+
+def _notes(
+    prepared: Prepared, algorithms: Sequence[Algorithm], columns: Sequence[Ints]
+) -> list[str]:
+    count = len(prepared.training)
+    notes = [
+        f"{each.label} was fitted on a stratified sample of {each.most_rows:,} of the {count:,} "
+        "training rows, because its cost outgrows a larger table."
+        for each in algorithms
+        if each.most_rows and count > each.most_rows
+    ]
+    if count > SAMPLED_ROWS:
+        notes.append(
+            f"Grid searches, and any chained imputation, Boruta or SHAP-guided reduction, learned "
+            f"from a sample of {SAMPLED_ROWS:,} of the {count:,} training rows."
+        )
+    if empty := sum(not kept.size for kept in columns):
+        notes.append(
+            f"No predictor survived selection in {empty} of the {len(columns)} outer folds, whose "
+            "patients were all given the event rate as their risk."
+        )
+    if prepared.dataset.provenance.as_published and protocol.is_active(prepared.study.selection):
+        notes.append(
+            "As published, predictors were selected once on all training rows, which flatters the "
+            "cross-validated figures."
+        )
+    return notes

@@ -1,0 +1,186 @@
+"""Splitting and cleaning, and every check that can stop a study before anything is fitted."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.candidates import (
+    matching,
+    offered_columns,
+    refuse_giveaways,
+    refuse_lacking,
+)
+from cohortwise.modeling.cleaning import usable_inputs
+from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.development import OUT_OF_FOLD, TEST, TRAINING, Cleaning
+from cohortwise.modeling.inputs import Input, as_numbers, encode
+from cohortwise.modeling.splitting import Split
+from cohortwise.modeling.study import Study
+
+FEWEST_PATIENTS = 40
+FEWEST_OF_EACH_OUTCOME = 10
+MOST_ROWS = 2_000_000
+MOST_COLUMNS = 5_000
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """`study` has fewer folds than was asked for if the patients allow no more."""
+
+    study: Study
+    dataset: Dataset
+    training: Dataset
+    test: Dataset | None
+    externals: tuple[Dataset, ...]
+    split: Split
+    cleaning: Cleaning
+    categorical: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -> Prepared:
+    """The split comes first, so that no held-out row has a say in which columns are used."""
+    _check_limits(dataset, externals)
+    test_fraction, seed = study.split.test_fraction, study.seed
+    split = Split.draw(dataset, test_fraction, study.comparison.folds, seed)
+    training, _ = _sides(dataset, split)
+    _check_size(training, dataset)
+
+    offered, dropped = offered_columns(training, study.data)
+    categorical = tuple(matching(study.data.categorical, offered))
+    candidates, unusable = usable_inputs(training.frame, offered, categorical, study.cleaning)
+    dropped |= unusable
+    for external in externals:
+        refuse_lacking(candidates, external)
+    missingness, implausible = _gaps(study, list(offered), _named_sets(dataset, split, externals))
+
+    complete = study.imputation.method == "complete_cases"
+    limit = 0.0 if complete else study.cleaning.max_missing_per_patient
+    if limit < 1 and candidates:
+        dataset = _within_limit(dataset, candidates, limit)
+        externals = [_within_limit(external, candidates, limit) for external in externals]
+        training, _ = _sides(dataset, split)
+        _check_size(training, dataset)
+        left = {item.name: offered[item.name] for item in candidates}
+        candidates, unusable = usable_inputs(training.frame, left, categorical, study.cleaning)
+        dropped |= unusable
+    _check_candidates(study, candidates, dropped, dataset)
+    refuse_giveaways(candidates, training, study.data.allow)
+
+    notes = []
+    if study.comparison.folds > (most := _rarer_outcome(training)):
+        notes.append(
+            f"Only {most} training patients had the rarer outcome, so cross-validation used "
+            f"{most} folds and not {study.comparison.folds}."
+        )
+        study = study.changed(comparison={"folds": most})
+    if not test_fraction:
+        split = Split.draw(dataset, 0, study.comparison.folds, seed)
+    training, test = _sides(dataset, split)
+    for name, each in _named_sets(dataset, split, externals).items():
+        _check_both_outcomes(f"The test set of {dataset.name}" if name == TEST else name, each)
+    cleaning = Cleaning(candidates, dropped, missingness, implausible)
+    return Prepared(
+        study, dataset, training, test, (*externals,), split, cleaning, categorical, (*notes,)
+    )
+
+
+def _sides(dataset: Dataset, split: Split) -> tuple[Dataset, Dataset | None]:
+    if not split.test_fraction:
+        return dataset, None
+    training, test = split.pairs(dataset)[0]
+    return dataset.take(training), dataset.take(test)
+
+
+def _named_sets(dataset: Dataset, split: Split, externals: Sequence[Dataset]) -> dict[str, Dataset]:
+    training, test = _sides(dataset, split)
+    internal = {TRAINING: training} | ({} if test is None else {TEST: test})
+    return internal | {external.name: external for external in externals}
+
+
+def _within_limit(dataset: Dataset, candidates: Sequence[Input], limit: float) -> Dataset:
+    share = np.isnan(encode(candidates, dataset.frame)).mean(axis=1)
+    step = f"At most {limit:.0%} of candidates missing" if limit else "No candidate missing"
+    return dataset.narrowed(share <= limit + 1e-12, step)
+
+
+def _gaps(
+    study: Study, names: list[str], sets: Mapping[str, Dataset]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    ranges = {name: limits for name, limits in study.cleaning.ranges.items() if name in names}
+    missing, implausible = {}, {}
+    for label, dataset in sets.items():
+        frame = dataset.frame.reindex(columns=names)
+        blank = frame.isna().sum()
+        outside = {
+            name: np.isnan(as_numbers(frame[name], name, limits)).sum() - blank[name]
+            for name, limits in ranges.items()
+        }
+        implausible[label] = pd.Series(outside, dtype=np.int64)
+        missing[label] = blank.add(implausible[label], fill_value=0)[names] / len(frame)
+    return pd.DataFrame(missing), pd.DataFrame(implausible)
+
+
+def _rarer_outcome(dataset: Dataset) -> int:
+    had_event = np.bincount(dataset.patients, weights=dataset.y) > 0
+    return int(min(had_event.sum(), (~had_event).sum()))
+
+
+def _check_limits(dataset: Dataset, externals: Sequence[Dataset]) -> None:
+    names = [TRAINING, TEST, OUT_OF_FOLD, dataset.name, *(each.name for each in externals)]
+    if len(set(names[3:])) < len(names[3:]) or set(names[:3]) & set(names[4:]):
+        raise CohortwiseError(
+            f"Each dataset needs a name of its own, other than {', '.join(names[:3])}."
+        )
+    for each in (dataset, *externals):
+        rows, columns = each.frame.shape
+        if rows > MOST_ROWS or columns > MOST_COLUMNS:
+            raise CohortwiseError(
+                f"{each.name} has {rows:,} rows and {columns:,} columns. A study takes up to "
+                f"{MOST_ROWS:,} rows and {MOST_COLUMNS:,} columns: sample the rows, or list the "
+                "predictors in the study's [data]."
+            )
+
+
+def _check_size(training: Dataset, dataset: Dataset) -> None:
+    patients = training.patient_ids.nunique()
+    if patients >= FEWEST_PATIENTS and _rarer_outcome(training) >= FEWEST_OF_EACH_OUTCOME:
+        return
+    steps = "; ".join(f"{step}: {left:,}" for step, left in dataset.provenance.attrition)
+    raise CohortwiseError(
+        f"{dataset.name} is too small to model: it has {len(dataset):,} usable rows with "
+        f"{dataset.y.sum():,} events, which leaves {patients:,} patients and {training.y.sum():,} "
+        f"events for training. Training needs at least {FEWEST_PATIENTS} patients, with "
+        f"{FEWEST_OF_EACH_OUTCOME} of each outcome, and a sound model needs far more. Use a wider "
+        "cohort or a larger table." + (f" Rows left after each step: {steps}." if steps else "")
+    )
+
+
+def _check_candidates(
+    study: Study, candidates: Sequence[Input], dropped: Mapping[str, str], dataset: Dataset
+) -> None:
+    names = [item.name for item in candidates]
+    for name in study.selection.forced:
+        if name not in names:
+            raise CohortwiseError(
+                f"The study forces {name} into the model, but it is not a candidate in "
+                f"{dataset.name} ({dropped.get(name, 'absent, excluded or not a predictor')}). "
+                "Take it out of forced in [selection], or make it a candidate."
+            )
+    if not candidates:
+        reasons = "; ".join(f"{name}: {why}" for name, why in list(dropped.items())[:10])
+        raise CohortwiseError(
+            f"No column of {dataset.name} can be a predictor{f' ({reasons})' if reasons else ''}. "
+            "Check predictors and exclude in the study's [data], and the limits in [cleaning]."
+        )
+
+
+def _check_both_outcomes(name: str, dataset: Dataset) -> None:
+    if len(np.unique(dataset.y)) < 2:
+        raise CohortwiseError(
+            f"{name} is too small or too uniform to judge a model: it has {len(dataset):,} usable "
+            f"rows with {dataset.y.sum():,} events. It needs patients with and without the event."
+        )

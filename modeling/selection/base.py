@@ -1,0 +1,39 @@
+"""What the selectors share."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import validate_data
+
+from cohortwise.modeling.dataset import Floats, Ints, Mask
+
+
+class Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Chooses among complete columns for an outcome coded 0 and 1.
+
+    `groups` are patients, who stay on one side of every fold. `levels` gives the number of
+    categories of each column that holds codes, and 0 for a number.
+    """
+
+    support_: Mask
+
+    def fit(self, x: Any, y: Any, groups: Any = None, levels: Ints | None = None) -> Self:
+        x, y = validate_data(self, x, y, dtype=np.float64)
+        patients = np.arange(len(y)) if groups is None else np.asarray(groups)
+        levels = np.zeros(x.shape[1], dtype=np.int64) if levels is None else levels
+        self.support_ = self._choose(x, y.astype(np.int64), patients, levels)
+        return self
+
+    def _choose(self, x: Floats, y: Ints, patients: Ints, levels: Ints) -> Mask:
+        raise NotImplementedError
+
+    def _get_support_mask(self) -> Mask:
+        return self.support_
+
+
+class RankingSelector(Selector):
+    """`importances_` orders the columns that it chose."""
+
+    importances_: Floats

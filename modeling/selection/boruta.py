@@ -1,0 +1,82 @@
+"""Boruta: a column matters if a forest keeps finding it more useful than any shuffled column."""
+
+import numpy as np
+from scipy.stats import binom
+
+from cohortwise.modeling.dataset import Floats, Ints, Mask
+from cohortwise.modeling.forests import grow_forest
+from cohortwise.modeling.leaves import LEAST_LEAF
+from cohortwise.modeling.selection.base import RankingSelector
+from cohortwise.modeling.splitting import SAMPLED_ROWS, at_most
+from cohortwise.modeling.workers import in_parallel
+
+_BINS = 31
+_DEPTH = 5
+_FEWEST_SHADOWS = 5
+_BATCH = 4  # iterations between decisions: fixed, so that the number of workers changes nothing
+
+
+class BorutaSelector(RankingSelector):
+    """Binomial tests at `alpha`, corrected for the number of columns, confirm and reject.
+
+    It ends when all is decided. A column that is still tentative is kept if its median importance
+    is above that of the best shadow.
+    """
+
+    def __init__(
+        self, iterations: int = 100, trees: int = 100, alpha: float = 0.05, random_state: int = 0
+    ) -> None:
+        self.iterations = iterations
+        self.trees = trees
+        self.alpha = alpha
+        self.random_state = random_state
+
+    def _choose(self, x: Floats, y: Ints, patients: Ints, levels: Ints) -> Mask:
+        rows = at_most(y, SAMPLED_ROWS, self.random_state)
+        binned, y = np.column_stack([_binned(values) for values in x[rows].T]), y[rows]
+        count = x.shape[1]
+        history, shadows = np.full((self.iterations, count), np.nan), np.empty((self.iterations, 3))
+        confirmed, rejected = np.zeros(count, dtype=bool), np.zeros(count, dtype=bool)
+        done = 0
+        while done < self.iterations and not (confirmed | rejected).all():
+            batch = range(done, min(done + _BATCH, self.iterations))
+            tasks = ((binned[:, ~rejected], y, self.trees, (self.random_state, n)) for n in batch)
+            for number, found in zip(batch, in_parallel(_importances, tasks), strict=True):
+                history[number, ~rejected], shadows[number] = found
+            done = batch.stop
+            hits = (history[:done] > shadows[:done, 2:]).sum(axis=0)
+            undecided = ~(confirmed | rejected)
+            confirmed |= undecided & (binom.sf(hits - 1, done, 0.5) < self.alpha / count)
+            rejected |= undecided & (binom.cdf(hits, done, 0.5) < self.alpha / count)
+        self.history_, self.shadows_ = history[:done], shadows[:done]
+        self.decisions_ = np.select([confirmed, rejected], ["confirmed", "rejected"], "tentative")
+        self.importances_ = np.nanmedian(self.history_, axis=0)
+        promising = ~rejected & (self.importances_ > np.median(self.shadows_[:, 2]))
+        return np.asarray(confirmed | promising)
+
+
+def _binned(values: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.uint8]]:
+    edges = np.unique(values)
+    if len(edges) > _BINS:
+        edges = np.unique(np.quantile(values, np.arange(1, _BINS) / _BINS, method="lower"))
+    return np.searchsorted(edges, values).astype(np.uint8)
+
+
+def _importances(x: Floats, y: Ints, trees: int, seed: tuple[int, int]) -> tuple[Floats, Floats]:
+    """The columns', and their shadows' least, mean and greatest, in units of the mean shadow's."""
+    random = np.random.default_rng(seed)
+    count = x.shape[1]
+    shadows = random.permuted(x[:, np.arange(max(count, _FEWEST_SHADOWS)) % count], axis=0)
+    both = np.hstack([x, shadows], dtype=np.float32)
+    forest = grow_forest(
+        both,
+        y.astype(np.float64),
+        trees=trees,
+        depth=_DEPTH,
+        tried=both.shape[1] ** -0.5,
+        leaf=LEAST_LEAF,
+        seed=int(random.integers(2**31)),
+    )
+    gains = forest.feature_importance("gain")
+    gains = gains / (gains[count:].mean() or 1.0)
+    return gains[:count], np.array([gains[count:].min(), gains[count:].mean(), gains[count:].max()])

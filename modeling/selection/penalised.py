@@ -1,0 +1,134 @@
+"""The LASSO and the elastic net, and the LASSO's stability under the bootstrap."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from cohortwise.modeling.dataset import Floats, Ints, Mask
+from cohortwise.modeling.inputs import Design
+from cohortwise.modeling.selection.base import RankingSelector, Selector
+from cohortwise.modeling.splitting import Pair, folds, resample_patients
+from cohortwise.modeling.workers import in_parallel
+
+_BOOTSTRAPS_PER_TASK = 50
+
+
+class PenalisedSelector(RankingSelector):
+    """Keeps the columns with a coefficient, at the mixing ratio and penalty of least deviance.
+
+    The ratio 1 is the LASSO. The rule "1se" takes the strongest penalty within one standard error
+    of the least deviance.
+    """
+
+    def __init__(
+        self,
+        l1_ratios: Sequence[float] = (1.0,),
+        penalties: int = 30,
+        rule: Literal["min", "1se"] = "min",
+        folds: int = 10,
+        random_state: int = 0,
+    ) -> None:
+        self.l1_ratios = l1_ratios
+        self.penalties = penalties
+        self.rule = rule
+        self.folds = folds
+        self.random_state = random_state
+
+    def _choose(self, x: Floats, y: Ints, patients: Ints, levels: Ints) -> Mask:
+        self.design_ = Design.fit(levels, x, "standard")
+        z = self.design_.transform(x)
+        # The path starts where the first coefficient leaves zero, and stops short of separation.
+        strongest = max(np.abs(z.T @ (y - y.mean())).max() / len(y), 1e-9) * 1.001
+        weakest = 0.002 if len(y) > 10 * z.shape[1] else 0.03
+        grids = [strongest / r * np.geomspace(1, weakest, self.penalties) for r in self.l1_ratios]
+        pairs = [p for p in folds(y, patients, self.folds, self.random_state) if len(p[1])]
+        tasks = (
+            (z, y, pair, ratio, grid)
+            for ratio, grid in zip(self.l1_ratios, grids, strict=True)
+            for pair in pairs
+        )
+        deviance = np.reshape(list(in_parallel(_deviance, tasks)), (len(grids), len(pairs), -1))
+        best = int(deviance.mean(axis=1).min(axis=1).argmin())
+        self.l1_ratio_, self.penalties_ = self.l1_ratios[best], grids[best]
+        self.deviance_ = deviance[best].mean(axis=0)
+        self.deviance_se_ = deviance[best].std(axis=0, ddof=1) / np.sqrt(len(pairs))
+        least = int(self.deviance_.argmin())
+        within = int(np.argmax(self.deviance_ <= (self.deviance_ + self.deviance_se_)[least]))
+        self.penalty_min_, self.penalty_1se_ = self.penalties_[[least, within]].tolist()
+        chosen = least if self.rule == "min" else within
+        self.penalty_ = float(self.penalties_[chosen])
+        self.path_ = _path(z, y, self.l1_ratio_, self.penalties_)[1]
+        self.importances_ = np.sqrt(self.design_.per_input(self.path_[chosen] ** 2))
+        return self.importances_ > 0
+
+
+class StabilitySelector(Selector):
+    """Keeps the columns that the LASSO keeps in at least `min_frequency` of bootstrap samples.
+
+    Its penalty is chosen once, on all of the rows, by `lasso`.
+    """
+
+    def __init__(
+        self,
+        lasso: PenalisedSelector | None = None,
+        bootstraps: int = 200,
+        min_frequency: float = 0.8,
+        random_state: int = 0,
+    ) -> None:
+        self.lasso = lasso
+        self.bootstraps = bootstraps
+        self.min_frequency = min_frequency
+        self.random_state = random_state
+
+    def _choose(self, x: Floats, y: Ints, patients: Ints, levels: Ints) -> Mask:
+        lasso = PenalisedSelector(**(self.lasso.get_params() if self.lasso else {}))
+        lasso.fit(x, y, patients, levels)
+        z = lasso.design_.transform(x)
+        seeds = [(self.random_state, number) for number in range(self.bootstraps)]
+        tasks = (
+            (z, y, patients, lasso.l1_ratio_, lasso.penalty_, seeds[n : n + _BOOTSTRAPS_PER_TASK])
+            for n in range(0, self.bootstraps, _BOOTSTRAPS_PER_TASK)
+        )
+        sizes = np.abs(np.vstack(list(in_parallel(_bootstrap_coefficients, tasks))))
+        self.frequencies_: Floats = (lasso.design_.per_input(sizes) > 0).mean(axis=0)
+        return self.frequencies_ >= self.min_frequency
+
+
+def _path(z: Floats, y: Ints, l1_ratio: float, penalties: Floats) -> tuple[Floats, Floats]:
+    """Intercepts and coefficients at each penalty, each fit starting from the one before."""
+    from glum import GeneralizedLinearRegressor  # slow to import
+
+    model = GeneralizedLinearRegressor(
+        family="binomial", l1_ratio=l1_ratio, alpha=list(penalties), alpha_search=True, max_iter=30
+    )
+    with warnings.catch_warnings():
+        # Only the weakest penalties near separation are slow to settle, and they are never best.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        model.fit(np.asfortranarray(z), y.astype(np.float64))
+    return model.intercept_path_, model.coef_path_
+
+
+def _deviance(z: Floats, y: Ints, pair: Pair, l1_ratio: float, penalties: Floats) -> Floats:
+    fitted, held_out = pair
+    intercepts, coefficients = _path(z[fitted], y[fitted], l1_ratio, penalties)
+    log_odds = z[held_out] @ coefficients.T + intercepts
+    return np.asarray(2 * (np.logaddexp(0, log_odds) - y[held_out, None] * log_odds).mean(axis=0))
+
+
+def _bootstrap_coefficients(
+    z: Floats,
+    y: Ints,
+    patients: Ints,
+    l1_ratio: float,
+    penalty: float,
+    seeds: Sequence[tuple[int, int]],
+) -> Floats:
+    coefficients = np.zeros((len(seeds), z.shape[1]))
+    for row, seed in zip(coefficients, seeds, strict=True):
+        rows = resample_patients(patients, np.random.default_rng(seed))
+        if np.ptp(y[rows]):
+            row[:] = _path(z[rows], y[rows], l1_ratio, np.array([penalty]))[1][0]
+    return coefficients

@@ -1,0 +1,214 @@
+"""A study's steps of selection, run on the training rows and again on each outer fold's."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from cohortwise.modeling.algorithms.base import Algorithm
+from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
+from cohortwise.modeling.dataset import Floats, Ints, Mask
+from cohortwise.modeling.inputs import Design
+from cohortwise.modeling.odds_ratios import pooled_odds_ratios
+from cohortwise.modeling.selection.base import Selector
+from cohortwise.modeling.selection.boruta import BorutaSelector
+from cohortwise.modeling.selection.consensus import consensus, ranks_of
+from cohortwise.modeling.selection.penalised import PenalisedSelector, StabilitySelector
+from cohortwise.modeling.selection.reduction import ShapReducer
+from cohortwise.modeling.selection.redundancy import CorrelationPruner, VifPruner
+from cohortwise.modeling.stages import Stages
+from cohortwise.modeling.study import SelectionSettings
+from cohortwise.modeling.training import TrainingRows
+
+STABILITY = "stability"
+LABELS = {
+    "elastic_net": "Elastic net",
+    "lasso": "LASSO",
+    "boruta": "Boruta",
+    STABILITY: "Bootstrap stability",
+}
+# Inside an outer fold, these counts keep nesting affordable.
+FOLD_BOOTSTRAPS = 100
+FOLD_BORUTA_ITERATIONS = 60
+
+
+@dataclass
+class Choice:
+    """One run of the steps. Columns are positions among the candidates; details are of set 1."""
+
+    kept: Mask
+    selectors: Mapping[str, Any]
+    steps: list[tuple[str, int]] = field(default_factory=list)
+    ranks: Floats | None = None
+    points: Floats | None = None
+    pruned: list[tuple[int, int, float]] | None = None
+    votes: pd.DataFrame | None = None
+    curves: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> Ints:
+        return np.flatnonzero(self.kept)
+
+    def narrow(self, step: str, kept: Mask) -> None:
+        self.kept = kept
+        self.steps.append((step, int(kept.sum())))
+
+
+def stage_of(method: str) -> str:
+    return f"Selecting predictors: {LABELS[method]}"
+
+
+def is_active(settings: SelectionSettings) -> bool:
+    limits = (settings.max_correlation, settings.max_pooled_p, settings.max_vif)
+    ranking = settings.methods or settings.bootstraps or settings.shap_algorithms
+    return bool(ranking) or any(limit is not None for limit in limits)
+
+
+def select(
+    training: TrainingRows,
+    fold_rows: Sequence[Ints],
+    settings: SelectionSettings,
+    forced: Mask,
+    algorithms: Mapping[str, Algorithm],
+    seed: int,
+    stages: Stages,
+) -> list[Choice]:
+    """The choice on all of the training rows, and then on each of `fold_rows`."""
+    parts = [np.arange(len(training.y)), *fold_rows]
+    sets = len(training.sets) if settings.min_votes else 1
+    whole, in_folds = _screens(settings, seed, False), _screens(settings, seed, True)
+    fitted = {
+        name: stages.map(
+            stage_of(name),
+            _fit_selector,
+            (training,),
+            [
+                ((in_folds if number else whole)[name], rows, imputed)
+                for number, rows in enumerate(parts)
+                for imputed in range(sets)
+            ],
+        )
+        for name in whole
+    }
+    reducers = [
+        ShapReducer(algorithms[n], settings.shap_fewest, settings.shap_tolerance, random_state=seed)
+        for n in settings.shap_algorithms
+    ]
+    tasks = [
+        (
+            rows,
+            [{name: fitted[name][number * sets + n] for name in whole} for n in range(sets)],
+            reducers[:1] if number else reducers,  # the others' curves are only for show
+        )
+        for number, rows in enumerate(parts)
+    ]
+    return stages.map("Settling the predictors", _settle, (training, settings, forced), tasks)
+
+
+def _screens(settings: SelectionSettings, seed: int, in_fold: bool) -> dict[str, Selector]:
+    def penalised(ratios: Sequence[float]) -> PenalisedSelector:
+        rule = settings.penalty_rule
+        return PenalisedSelector(ratios, settings.penalties, rule, settings.folds, seed)
+
+    iterations, bootstraps = settings.boruta_iterations, settings.bootstraps
+    if in_fold:
+        iterations = min(iterations, FOLD_BORUTA_ITERATIONS)
+        bootstraps = min(bootstraps, FOLD_BOOTSTRAPS)
+    known = {
+        "elastic_net": penalised(settings.l1_ratios),
+        "lasso": penalised((1.0,)),
+        "boruta": BorutaSelector(iterations, settings.boruta_trees, random_state=seed),
+        STABILITY: StabilitySelector(penalised((1.0,)), bootstraps, settings.min_frequency, seed),
+    }
+    return {name: known[name] for name in (*settings.methods, *[STABILITY] * bool(bootstraps))}
+
+
+def _fit_selector(training: TrainingRows, selector: Selector, rows: Ints, imputed: int) -> Any:
+    x = training.sets[imputed][rows]
+    return clone(selector).fit(x, training.y[rows], training.patients[rows], training.levels)
+
+
+def _settle(
+    training: TrainingRows,
+    settings: SelectionSettings,
+    forced: Mask,
+    rows: Ints,
+    screens: Sequence[Mapping[str, Any]],
+    reducers: Sequence[ShapReducer],
+) -> Choice:
+    part = training.part(rows, np.arange(len(forced)))
+    per_set = [_screened(part, n, selectors, settings) for n, selectors in enumerate(screens)]
+    choice = per_set[0]
+    if settings.min_votes or settings.max_pooled_p is not None:
+        _vote(choice, np.sum([each.kept for each in per_set], axis=0), part, settings)
+    if settings.max_vif is not None:
+        kept = _within(choice.kept, VifPruner(settings.max_vif), part, 0)
+        choice.narrow(f"Variance inflation of at most {settings.max_vif:g}", kept)
+    if reducers and choice.kept.any():
+        fits = [clone(reducer) for reducer in reducers]
+        kept_by = [_within(choice.kept, fit, part, 0) for fit in fits]
+        choice.curves = {fit.algorithm.name: fit.curve_ for fit in fits}
+        choice.narrow("SHAP-guided reduction", kept_by[0])
+    if (forced & ~choice.kept).any():
+        choice.narrow("With the forced predictors", choice.kept | forced)
+    return choice
+
+
+def _screened(
+    part: TrainingRows, imputed: int, selectors: Mapping[str, Any], settings: SelectionSettings
+) -> Choice:
+    count = len(part.levels)
+    choice = Choice(np.ones(count, dtype=bool), selectors, [("Candidates", count)])
+    if settings.methods:
+        choice.ranks = np.array([ranks_of(selectors[n], settings.top) for n in settings.methods])
+        kept, choice.points = consensus(choice.ranks, settings.combine, settings.top, settings.keep)
+        step = " and ".join(LABELS[name] for name in settings.methods)
+        by_points = len(settings.methods) > 1 and settings.combine == "borda"
+        choice.narrow(f"{step}, by Borda count" if by_points else step, kept)
+    if STABILITY in selectors:
+        step = f"Chosen in at least {settings.min_frequency:.0%} of bootstrap samples"
+        choice.narrow(step, choice.kept & selectors[STABILITY].support_)
+    if settings.max_correlation is not None and choice.kept.any():
+        pruner, columns = (
+            CorrelationPruner(settings.max_correlation, settings.correlation),
+            choice.columns,
+        )
+        kept = _within(choice.kept, pruner, part, imputed)
+        choice.pruned = [(columns[a], columns[b], r) for a, b, r in pruner.pruned_]
+        choice.narrow(f"Correlated by at most {settings.max_correlation:g}", kept)
+    return choice
+
+
+def _within(kept: Mask, selector: Selector, part: TrainingRows, imputed: int) -> Mask:
+    """Fit the selector to the columns kept so far, and give those of them that it keeps."""
+    narrowed = kept.copy()
+    if kept.any():
+        selector.fit(part.sets[imputed][:, kept], part.y, part.patients, part.levels[kept])
+        narrowed[kept] = selector.support_
+    return narrowed
+
+
+def _vote(choice: Choice, votes: Ints, part: TrainingRows, settings: SelectionSettings) -> None:
+    """Every column with a vote enters one logistic regression in each imputed set."""
+    if settings.min_votes:
+        step = f"Chosen in at least {settings.min_votes} of {len(part.sets)} imputed sets"
+        choice.narrow(step, votes >= settings.min_votes)
+    columns = np.flatnonzero(votes)
+    if not columns.size:
+        return
+    levels = part.levels[columns]
+    design = Design.fit(levels, part.sets[0][:, columns], "standard")
+    matrices = [design.transform(values[:, columns]) for values in part.sets]
+    fits = [PLAIN_LOGISTIC.fit({}, z, part.y, part.patients, 0) for z in matrices]
+    per_sd_or_level = np.where(levels[design.owner] > 0, design.scale, 1.0)
+    table = pooled_odds_ratios(fits, matrices, np.zeros(len(design.owner)), per_sd_or_level)[1:]
+    owner = columns[design.owner]
+    if settings.max_pooled_p is not None:
+        # A categorical column has a p for each level, so its least is Bonferroni-corrected.
+        p = table["p"].groupby(owner).agg(lambda each: each.min() * len(each))
+        significant = np.isin(np.arange(len(votes)), p.index[p < settings.max_pooled_p])
+        choice.narrow(f"Pooled p under {settings.max_pooled_p:g}", choice.kept & significant)
+    choice.votes = table.assign(column=owner, votes=votes[owner])

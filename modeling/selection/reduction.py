@@ -1,0 +1,105 @@
+"""SHAP-guided reduction: how few of the most important columns do nearly as well as all?"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.modeling.algorithms.base import Algorithm
+from cohortwise.modeling.algorithms.catalog import ALGORITHMS
+from cohortwise.modeling.dataset import Floats, Ints, Mask
+from cohortwise.modeling.explanation.values import shap_values
+from cohortwise.modeling.inputs import Design
+from cohortwise.modeling.selection.base import RankingSelector
+from cohortwise.modeling.splitting import SAMPLED_ROWS, Pair, at_most, folds
+from cohortwise.modeling.statistics.discrimination import auc
+from cohortwise.modeling.statistics.thresholds import youden
+from cohortwise.modeling.workers import in_parallel
+
+_EXPLAINED_ROWS = 300
+_EVERY_SIZE_UP_TO = 15
+
+
+class ShapReducer(RankingSelector):
+    """Keeps the fewest columns whose cross-validated AUC is within `tolerance` of the best.
+
+    Each fold ranks the columns from its own rows. `curve_` has each size's performance, with
+    sensitivity, specificity and F1 at Youden's threshold.
+    """
+
+    def __init__(
+        self,
+        algorithm: Algorithm = ALGORITHMS["xgboost"],
+        fewest: int = 5,
+        tolerance: float = 0.01,
+        folds: int = 3,
+        random_state: int = 0,
+    ) -> None:
+        self.algorithm = algorithm
+        self.fewest = fewest
+        self.tolerance = tolerance
+        self.folds = folds
+        self.random_state = random_state
+
+    def _choose(self, x: Floats, y: Ints, patients: Ints, levels: Ints) -> Mask:
+        rows = at_most(y, SAMPLED_ROWS, self.random_state)
+        x, y, patients = x[rows], y[rows], patients[rows]
+        sizes = _sizes(self.fewest, x.shape[1])
+        pairs = folds(y, patients, self.folds, self.random_state)
+        tasks = ((x, y, patients, levels, pair, sizes) for pair in pairs)
+        risks = np.empty((len(sizes), len(y)))
+        for (_, held_out), found in zip(pairs, in_parallel(self._risks, tasks), strict=True):
+            risks[:, held_out] = found
+        points = [youden(y, risk) for risk in risks]
+        self.curve_ = pd.DataFrame(
+            {
+                "features": sizes,
+                "auc": [auc(y, risk).estimate for risk in risks],
+                **{
+                    name: [getattr(point, name).estimate for point in points]
+                    for name in ("f1", "sensitivity", "specificity")
+                },
+            }
+        )
+        good_enough = self.curve_["auc"] >= self.curve_["auc"].max() - self.tolerance
+        self.importances_ = self._importances(x, y, patients, levels)
+        best = np.argsort(-self.importances_, kind="stable")[: sizes[int(good_enough.argmax())]]
+        return np.isin(np.arange(x.shape[1]), best)
+
+    def _risks(
+        self, x: Floats, y: Ints, patients: Ints, levels: Ints, pair: Pair, sizes: Sequence[int]
+    ) -> list[Floats]:
+        fitted, held_out = pair
+        y, patients = y[fitted], patients[fitted]
+        order = np.argsort(-self._importances(x[fitted], y, patients, levels), kind="stable")
+        risks = []
+        for size in sizes:
+            columns = x[:, order[:size]]
+            z = self._design(levels[order[:size]], columns[fitted]).transform(columns)
+            fit = self.algorithm.fit(self._parameters, z[fitted], y, patients, self.random_state)
+            risks.append(fit.predict_proba(z[held_out])[:, 1])
+        return risks
+
+    def _importances(self, x: Floats, y: Ints, patients: Ints, levels: Ints) -> Floats:
+        design = self._design(levels, x)
+        z = design.transform(x)
+        fit = self.algorithm.fit(self._parameters, z, y, patients, self.random_state)
+        explained = z[at_most(y, _EXPLAINED_ROWS, self.random_state)]
+        values = design.per_input(shap_values(fit, explained, z).values)
+        return np.asarray(np.abs(values).mean(axis=0))
+
+    def _design(self, levels: Ints, x: Floats) -> Design:
+        return Design.fit(levels, x, "standard" if self.algorithm.scaled else None)
+
+    @property
+    def _parameters(self) -> dict[str, object]:
+        """One moderate setting serves every size, as a search at each would cost far more."""
+        return {name: values[-1] for name, values in self.algorithm.quick_grid.items()}
+
+
+def _sizes(fewest: int, most: int) -> list[int]:
+    sizes = [min(fewest, most)]
+    while sizes[-1] < most:
+        size = sizes[-1]
+        sizes.append(min(most, size + 1 if size < _EVERY_SIZE_UP_TO else size * 4 // 3))
+    return sizes
