@@ -142,7 +142,7 @@ def _with_drivers(stays: pl.DataFrame, records: Records) -> pl.DataFrame:
             sbp_min=col("sbp").min(), resp_rate_mean=col("resp_rate").mean().round(6)
         ),
         records.fluids.group_by("stay").agg(
-            fluid_intake=volume("crystalloid", "oral", "blood"), urine_output=volume("urine")
+            fluid_intake=volume("crystalloid", "oral"), urine_output=volume("urine")
         ),
         records.coma_scores.group_by("stay").agg(
             gcs_min=pl.when("intubated").then(15).otherwise(total).min()
