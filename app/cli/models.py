@@ -1,5 +1,135 @@
 """Commands for saved models and predictions."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from cohortwise.cli.options import Encoding, Event, Out
+
 commands = typer.Typer()
+
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model/ folder.")]
+Table = Annotated[str, typer.Argument(metavar="TABLE", help="CSV, TSV, Excel or parquet.")]
+Outcome = Annotated[
+    str | None, typer.Option("--outcome", metavar="COL", help="Default: the model's own outcome.")
+]
+Site = Annotated[
+    str | None, typer.Option("--site", metavar="COL", help="The hospital, for results by site.")
+]
+Allow = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--allow",
+        metavar="COL",
+        help="Accept an input that is absent or looks wrong, or `timing`. Repeatable.",
+    ),
+]
+
+
+@commands.command()
+def validate(
+    model: Model,
+    table: Table,
+    out: Out,
+    outcome: Outcome = None,
+    event: Event = None,
+    site: Site = None,
+    allow: Allow = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Judge a saved model on new patients."""
+    from cohortwise.commands.validate import validate as judge
+
+    print(
+        judge(
+            model,
+            table,
+            out,
+            outcome=outcome,
+            event=event,
+            site=site,
+            allow=allow or (),
+            encoding=encoding,
+        )
+    )
+
+
+@commands.command()
+def recalibrate(
+    model: Model,
+    table: Table,
+    out: Out,
+    method: Annotated[
+        str, typer.Option(metavar="intercept|logistic|isotonic", help="How risks may change.")
+    ] = "logistic",
+    outcome: Outcome = None,
+    event: Event = None,
+    site: Site = None,
+    allow: Allow = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Save a new model whose risks suit a new site."""
+    from cohortwise.commands.recalibrate import recalibrate as update
+
+    print(
+        update(
+            model,
+            table,
+            out,
+            method=method,
+            outcome=outcome,
+            event=event,
+            site=site,
+            allow=allow or (),
+            encoding=encoding,
+        )
+    )
+
+
+@commands.command()
+def predict(
+    model: Model,
+    table: Table,
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="A .csv, .tsv, .xlsx or .parquet file to write.")
+    ],
+    allow: Allow = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Add a saved model's risk to each row of a table."""
+    from cohortwise.commands.predict import predict as score
+
+    print(score(model, table, out, allow=allow or (), encoding=encoding))
+
+
+@commands.command()
+def evaluate(
+    table: Table,
+    outcome: Annotated[str, typer.Option(metavar="COL", help="What happened.")],
+    risk: Annotated[
+        list[str], typer.Option(metavar="COL", help="Predicted risks, from 0 to 1. Repeatable.")
+    ],
+    more_risks: Annotated[list[str] | None, typer.Argument(metavar="", hidden=True)] = None,
+    site: Site = None,
+    threshold: Annotated[
+        float | None, typer.Option(metavar="RISK", help="The risk at which you would act.")
+    ] = None,
+    event: Event = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print everything, as JSON.")] = False,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Every statistic, for predictions made by anything."""
+    from pydantic_core import to_json
+
+    from cohortwise.commands.evaluate import evaluate as judge
+    from cohortwise.models.summaries import describe_evaluations
+
+    risks = [*risk, *(more_risks or ())]  # --risk a b, as well as --risk a --risk b
+    found = judge(
+        table, outcome, risks, site=site, threshold=threshold, event=event, encoding=encoding
+    )
+    if as_json:
+        print(to_json(found, indent=1, inf_nan_mode="null").decode())
+    else:
+        print(describe_evaluations(found))

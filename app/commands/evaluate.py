@@ -34,9 +34,16 @@ def evaluate(
     risks = {name: _risks(read, name) for name in names}
     sites = None if site is None else read.categories(site).to_numpy()
     say(read.summary(observed))
-    return evaluate_risks(
+    flagged = read.find("at_risk") and read.kind("at_risk") == "number"
+    if flagged and (others := int((read.numbers("at_risk") == 0).sum())):
+        say(f"Rows that are not at_risk are judged with the rest: {others:,}.")
+    found = evaluate_risks(
         observed.values.to_numpy(), risks, site=sites, threshold=threshold, synthetic=read.synthetic
     )
+    for name, each in found.items():
+        if each.left_out:
+            say(f"Left out of {name}, for want of an outcome or a risk: {each.left_out:,}.")
+    return found
 
 
 def _risks(table: Table, name: str) -> Floats:

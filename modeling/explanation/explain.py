@@ -16,12 +16,14 @@ from cohortwise.modeling.explanation.values import (
     shap_values,
     spread_over,
 )
-from cohortwise.modeling.inputs import SMALLEST_GROUP, Input, encode
+from cohortwise.modeling.inputs import Input, encode
+from cohortwise.modeling.leaves import LEAST_LEAF
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.statistics.estimates import Floats
 
 _PREDICTIONS_PER_PATIENT = 200  # what explaining may cost, for each patient asked for
 _FEWEST_PATIENTS = 30
+_FEWEST_IN_PROFILE = 2 * LEAST_LEAF
 _MOST_CROSSINGS = 30
 _DESCRIPTIONS = {
     "linear": "exact SHAP values: each coefficient times the distance from the training mean",
@@ -148,7 +150,7 @@ def explain(
 def _profiles(inputs: Sequence[Input], by_risk: pd.DataFrame) -> pd.DataFrame:
     """Made-up patients, typical of the lowest, middle and highest fifths of risk."""
     recorded, n = as_recorded(inputs, by_risk), len(by_risk)
-    size = max(n // 5, SMALLEST_GROUP)
+    size = max(n // 5, _FEWEST_IN_PROFILE)
     groups = {"Typical patient": recorded}
     if n >= 3 * size:
         groups = {
@@ -164,7 +166,7 @@ def _profiles(inputs: Sequence[Input], by_risk: pd.DataFrame) -> pd.DataFrame:
 
 
 def _typical(item: Input, known: pd.Series) -> float | str:
-    too_few = len(known) < SMALLEST_GROUP
+    too_few = len(known) < _FEWEST_IN_PROFILE
     if item.categories:
         return item.categories[0] if too_few else str(known.mode().iloc[0])
     # Rounded, since a median is one patient's value.

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.inputs import SMALLEST_GROUP
+from cohortwise.modeling.leaves import LEAST_LEAF
 from cohortwise.modeling.validation.results import FluidCourse
 from cohortwise.modeling.validation.trials import Sets
+
+_FEWEST_PATIENTS = 2 * LEAST_LEAF
 
 
 def fluid_courses(sets: Sets, hourly: Mapping[str, pd.DataFrame]) -> list[FluidCourse]:
@@ -22,7 +24,7 @@ def fluid_courses(sets: Sets, hourly: Mapping[str, pd.DataFrame]) -> list[FluidC
         for outcome in (0, 1):
             group = rows[outcome_of_row == outcome]
             by_hour = group.groupby("hour")["cumulative_intake"]
-            enough = by_hour.size() >= SMALLEST_GROUP
+            enough = by_hour.size() >= _FEWEST_PATIENTS
             if enough.any():
                 median, low, high = (
                     by_hour.quantile(q)[enough].tolist() for q in (0.5, 0.25, 0.75)
@@ -31,5 +33,5 @@ def fluid_courses(sets: Sets, hourly: Mapping[str, pd.DataFrame]) -> list[FluidC
                 n = int(group["stay_id"].nunique())
                 courses.append(FluidCourse(name, outcome, n, hours, median, low, high))
     if not courses:
-        raise CohortwiseError(f"Fewer than {SMALLEST_GROUP} patients have fluids recorded.")
+        raise CohortwiseError(f"Fewer than {_FEWEST_PATIENTS} patients have fluids recorded.")
     return courses

@@ -1,0 +1,110 @@
+"""The predict command: a saved model's risks for new patients."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.output import staged_file
+from cohortwise.common.progress import progress, say
+from cohortwise.modeling.inputs import encode
+from cohortwise.modeling.saving.folder import load_model
+from cohortwise.modeling.saving.saved_model import SavedModel
+from cohortwise.modeling.statistics.estimates import Floats
+from cohortwise.models.matching import checked_shifts, match
+from cohortwise.tables import Table, TableSource, read_table, write_table
+
+_ROWS_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`risk` is NaN for a row that has none of the model's inputs."""
+
+    risk: Floats = field(repr=False)
+    threshold: float
+    notes: list[str]
+    file: Path | None
+    table: Table = field(repr=False)
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """The table as it was given, with a `risk` column."""
+        return self.table.with_columns({"risk": self.risk})
+
+    def __str__(self) -> str:
+        known = self.risk[~np.isnan(self.risk)]
+        if known.size == 1:
+            side = "at or above" if known[0] >= self.threshold else "below"
+            found = f"The risk is {known[0]:.3f}, {side} the threshold of {self.threshold:.3f}."
+        else:
+            found = (
+                f"{known.size:,} risks, with a mean of {known.mean():.3f}; "
+                f"{(known >= self.threshold).sum():,} reach the threshold of {self.threshold:.3f}."
+            )
+        return found + (f"\nWritten to {self.file}" if self.file else "")
+
+
+def predict(
+    model: str | Path | SavedModel,
+    table: TableSource,
+    out: str | Path | None = None,
+    *,
+    allow: str | Sequence[str] = (),
+    encoding: str = "utf-8",
+) -> Prediction:
+    """Add a `risk` column to the table. `allow` names inputs to accept though they look wrong."""
+    saved = model if isinstance(model, SavedModel) else load_model(model)
+    read = read_table(table, encoding=encoding)
+    file = None if out is None else Path(out).expanduser()
+    matched = match(saved, read, allow)
+    say(read.summary())
+    frame = matched.frame
+    notes = matched.notes + checked_shifts(saved, read, frame, matched.allowed)[1]
+    gaps = np.isnan(encode(saved.model.inputs, frame))
+    empty = gaps.all(axis=1)
+    if empty.all():
+        raise CohortwiseError(f"No row of {read.name} has a value for any of the model's inputs.")
+    notes += _gap_notes(saved.model.names, gaps[~empty])
+    if empty.any():
+        notes.append(
+            f"Rows with none of the model's inputs get no risk: {empty.sum():,}, the first being "
+            f"{read.where(int(empty.argmax()))}."
+        )
+    if not matched.at_risk.all():
+        notes.append(
+            f"Stays that were not at risk when the window ended: {(~matched.at_risk).sum():,}. "
+            "The model was not developed for them, so use the rows where at_risk is true."
+        )
+    for note in notes:
+        say(note)
+    with staged_file(file) if file else nullcontext() as staging:
+        risk = np.where(empty, np.nan, _risks(saved, frame))
+        if staging:
+            write_table(read, {"risk": risk}, staging)
+    return Prediction(risk, saved.threshold, notes, file, read)
+
+
+def _gap_notes(names: list[str], gaps: np.ndarray) -> list[str]:
+    if not gaps.any():
+        return []
+    counts = pd.Series(gaps.sum(axis=0), names).sort_values(ascending=False, kind="stable")
+    listed = [f"{name} ({count:,})" for name, count in counts[counts > 0].items()]
+    more = f" and {len(listed) - 10} more" if len(listed) > 10 else ""
+    return [f"Missing values were imputed: {', '.join(listed[:10])}{more}."]
+
+
+def _risks(saved: SavedModel, frame: pd.DataFrame) -> Floats:
+    if len(frame) <= _ROWS_AT_ONCE:
+        return saved.risk(frame)
+    parts = []
+    with progress("Predicting", len(frame)) as advance:
+        for start in range(0, len(frame), _ROWS_AT_ONCE):
+            parts.append(saved.risk(frame.iloc[start : start + _ROWS_AT_ONCE]))
+            advance(len(parts[-1]))
+    return np.concatenate(parts)

@@ -1,0 +1,97 @@
+"""The recalibrate command: a new model whose risks suit a new site."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from textwrap import fill
+from typing import get_args
+
+from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.common.progress import say
+from cohortwise.modeling.saving.folder import load_model
+from cohortwise.modeling.saving.saved_model import SavedModel
+from cohortwise.modeling.saving.sending import MODEL, can_be_sent, save_both
+from cohortwise.modeling.validation.settings import Recalibration, Validation
+from cohortwise.models.new_site import SiteValidation, judge_on_table, output_folder, write_findings
+from cohortwise.tables import TableSource, read_table
+
+_METHODS = get_args(Recalibration)
+
+
+@dataclass(frozen=True)
+class RecalibratedModel:
+    """`model` can be given to `predict`. `threshold_note` says what became of the threshold."""
+
+    model: SavedModel = field(repr=False)
+    validation: SiteValidation
+    threshold_note: str
+    model_folder: Path | None
+
+    def __str__(self) -> str:
+        where = [f"New model: {self.model_folder}"] if self.model_folder else []
+        return "\n\n".join([str(self.validation), fill(self.threshold_note, 100), *where])
+
+
+def recalibrate(
+    model: str | Path,
+    table: TableSource,
+    out: str | Path | None = None,
+    *,
+    method: str = "logistic",
+    outcome: str | None = None,
+    event: str | None = None,
+    site: str | None = None,
+    allow: str | Sequence[str] = (),
+    encoding: str = "utf-8",
+) -> RecalibratedModel:
+    """Fit a map from the model's risks to this table's. The model that is read is not changed."""
+    method = method.strip().lower()
+    if method not in _METHODS:
+        raise CohortwiseError(
+            f"The method {method} is not one of {', '.join(_METHODS)}."
+            + did_you_mean(method, _METHODS)
+        )
+    saved, read = load_model(model), read_table(table, encoding=encoding)
+    if saved.applied:
+        say(f"The model's earlier recalibration ({saved.applied}) is replaced, not built upon.")
+        saved = replace(saved, applied=None)
+    settings = Validation(recalibration=tuple(dict.fromkeys((method, *_METHODS))))
+    found = judge_on_table(
+        saved, read, settings, outcome=outcome, event=event, site=site, allow=allow
+    )
+    if method not in found.results.recalibrations:
+        reason = next(each.reason for each in found.skipped if method in each.analysis)
+        raise CohortwiseError(f"The model cannot be recalibrated on {read.name}. {reason}")
+    updated = _updated(saved, found, method, read.synthetic)
+    note = _threshold_note(saved, updated, found)
+    if out is None:
+        return RecalibratedModel(updated, found, note, None)
+    folder = Path(out).expanduser()
+    with output_folder(folder, "recalibrate", model) as staging:
+        save_both(updated, updated if can_be_sent(updated) else None, staging / "private")
+        report = write_findings(found, saved, read, staging, "recalibrate", method)
+    found = replace(found, folder=folder, report=report)
+    return RecalibratedModel(updated, found, note, folder / "private" / MODEL)
+
+
+def _updated(saved: SavedModel, found: SiteValidation, method: str, synthetic: bool) -> SavedModel:
+    name, model = f"{Path(found.name).stem}, {method}", saved.model
+    maps = {name: found.results.recalibrations[method].map}
+    provenance = replace(model.provenance, synthetic=found.synthetic)
+    notes = saved.notes
+    if synthetic and not model.provenance.synthetic:
+        notes += ("It was recalibrated on synthetic data, and says nothing of real patients.",)
+    model = replace(model, recalibrations=maps, provenance=provenance)
+    return replace(saved, model=model, applied=name, notes=notes)
+
+
+def _threshold_note(saved: SavedModel, updated: SavedModel, found: SiteValidation) -> str:
+    risk = found.predictions["risk"].to_numpy()
+    new_risk = updated.model.recalibrations[str(updated.applied)](risk)
+    old, new = saved.threshold, updated.threshold
+    return (
+        f"The threshold moves with the risks, from {old:.3f} to {new:.3f}. It flagged "
+        f"{(risk >= old).mean():.1%} of these patients, and now {(new_risk >= new).mean():.1%}. "
+        f"If {old:.3f} is the risk at which you would act, keep that number: on the new risks it "
+        f"flags {(new_risk >= old).mean():.1%}."
+    )

@@ -1,0 +1,34 @@
+"""The validate command: how a saved model does on new patients."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from cohortwise.modeling.saving.folder import load_model
+from cohortwise.modeling.validation.settings import Validation
+from cohortwise.models.new_site import SiteValidation, judge_on_table, output_folder, write_findings
+from cohortwise.tables import TableSource, read_table
+
+
+def validate(
+    model: str | Path,
+    table: TableSource,
+    out: str | Path | None = None,
+    *,
+    outcome: str | None = None,
+    event: str | None = None,
+    site: str | None = None,
+    allow: str | Sequence[str] = (),
+    encoding: str = "utf-8",
+) -> SiteValidation:
+    """Judge the model as it is, and then as recalibration would leave it. Nothing is refitted."""
+    saved, read = load_model(model), read_table(table, encoding=encoding)
+    found = judge_on_table(
+        saved, read, Validation(), outcome=outcome, event=event, site=site, allow=allow
+    )
+    if out is None:
+        return found
+    folder = Path(out).expanduser()
+    with output_folder(folder, "validate", model) as staging:
+        report = write_findings(found, saved, read, staging, "validate")
+    return replace(found, folder=folder, report=report)

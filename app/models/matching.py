@@ -1,0 +1,137 @@
+"""Matching a user's table to a saved model, and refusing one that would give wrong risks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.modeling.dataset import Column, Mask
+from cohortwise.modeling.inputs import OTHER, Input
+from cohortwise.modeling.saving.saved_model import SavedModel
+from cohortwise.modeling.validation.results import Shift
+from cohortwise.modeling.validation.shift import Drift, drifts
+from cohortwise.tables import Table
+from cohortwise.tables.spelling import name_key
+
+_TIMING = "timing"
+
+
+@dataclass(frozen=True)
+class Matched:
+    """`frame` has the model's inputs, for every row of the table. `at_risk` is false for stays
+    that a model of this kind is not meant for."""
+
+    frame: pd.DataFrame
+    at_risk: Mask
+    allowed: frozenset[str]
+    notes: list[str]
+
+
+def match(saved: SavedModel, table: Table, allow: str | Sequence[str]) -> Matched:
+    names = {name_key(name): name for name in (*saved.model.names, _TIMING)}
+    wanted = [allow] if isinstance(allow, str) else allow
+    for name in wanted:
+        if name_key(name) not in names:
+            raise CohortwiseError(
+                f"--allow {name} is not one of the model's inputs, or {_TIMING}."
+                + did_you_mean(name, names.values())
+            )
+    allowed = frozenset(names[name_key(name)] for name in wanted)
+    notes = [f"About the model: {note}" for note in saved.notes]
+    notes += _timing_notes(saved, table, _TIMING in allowed)
+    absent = [name for name in saved.model.names if table.find(name) is None]
+    if refused := [name for name in absent if name not in allowed]:
+        unused = set(table.columns) - {table.find(name) for name in saved.model.names}
+        raise CohortwiseError(
+            f"{table.name} has no column {', '.join(refused)}, which the model needs."
+            f"{did_you_mean(refused[0], unused)} Add or rename it, or have it imputed for "
+            f"everyone with --allow {refused[0]}."
+        )
+    notes += [f"{name} is absent, and was imputed for everyone." for name in absent]
+    columns = {
+        item.name: np.nan if item.name in absent else _read(table, item)
+        for item in saved.model.inputs
+    }
+    frame = pd.DataFrame(columns, index=pd.RangeIndex(len(table)))
+    provenance = saved.model.provenance
+    if provenance.window and not provenance.as_published and table.find("at_risk"):
+        return Matched(frame, table.numbers("at_risk").to_numpy() != 0, allowed, notes)
+    return Matched(frame, np.ones(len(table), dtype=bool), allowed, notes)
+
+
+def checked_shifts(
+    saved: SavedModel, table: Table, frame: pd.DataFrame, allowed: frozenset[str]
+) -> tuple[list[Shift], list[str]]:
+    """How these rows differ from the training rows, and what to tell the user of it."""
+    dictionary = (table.metadata or {}).get("dictionary", [])
+    units = {each["column"]: Column(each["column"], each["unit"] or "") for each in dictionary}
+    found = drifts(saved.model.inputs, saved.spreads, frame, units)
+    if faulty := [each.shift for each in found if each.fault and each.shift.column not in allowed]:
+        raise CohortwiseError(
+            f"In {table.name}, {' '.join(str(shift.warning) for shift in faulty)} Give the values "
+            f"as in the development table or, if they are right, add --allow {faulty[0].column}."
+        )
+    pairs = zip(saved.model.inputs, found, strict=True)
+    notes = [note for item, drift in pairs for note in _drift_notes(item, drift)]
+    return [each.shift for each in found], notes
+
+
+def _read(table: Table, item: Input) -> pd.Series:
+    if item.categories:
+        return table.categories(item.name, known=item.categories)
+    return table.numbers(item.name)
+
+
+def _timing_notes(saved: SavedModel, table: Table, allowed: bool) -> list[str]:
+    trained, given = saved.model.provenance, table.metadata
+    if given is None or trained.window is None:
+        return []
+
+    def timing(window: str, as_published: bool) -> str:
+        return f"the {window} window, {'as published' if as_published else 'as known at the time'}"
+
+    ours = timing(trained.window, trained.as_published)
+    theirs = timing(given["window"], given["as_published"])
+    notes = []
+    if ours != theirs:
+        notes.append(f"{table.name} has features of {theirs}; the model takes those of {ours}.")
+        if not allowed:
+            flag = " --as-published" * trained.as_published
+            raise CohortwiseError(
+                f"{notes[0]} Extract with --window {trained.window.removesuffix('h')}{flag} or, to "
+                f"go on regardless, add --allow {_TIMING}."
+            )
+    if trained.cohort != given["cohort"]:
+        notes.append(f"The table's cohort is {given['cohort']}; the model's, {trained.cohort}.")
+    notes += [
+        f"The table was extracted with {name} = {value}; the model's, {trained.parameters[name]}."
+        for name, value in given["parameters"].items()
+        if trained.parameters.get(name, value) != value
+    ]
+    return notes
+
+
+def _drift_notes(item: Input, drift: Drift) -> list[str]:
+    notes = [drift.shift.warning] if drift.shift.warning else []
+    if drift.shift.outside and item.categories:
+        taken = OTHER if OTHER in item.categories else "missing"
+        notes.append(
+            f"{item.name}: {_rows(drift.shift.outside)} a category that the model has none of, "
+            f"counted as {taken}."
+        )
+    elif drift.shift.outside:
+        span = f"{item.low:g} to {item.high:g} {item.unit}".strip()
+        notes.append(
+            f"{item.name}: {_rows(drift.shift.outside)} a value outside the training range, {span}."
+        )
+    if drift.implausible:
+        notes.append(
+            f"{item.name}: {_rows(drift.implausible)} an implausible value, counted as missing."
+        )
+    return notes
+
+
+def _rows(count: int) -> str:
+    return "1 row has" if count == 1 else f"{count:,} rows have"

@@ -1,0 +1,104 @@
+"""Performance as text for the terminal."""
+
+import math
+from collections.abc import Mapping
+
+from cohortwise.modeling.statistics.estimates import Estimate
+from cohortwise.modeling.statistics.evaluation import RiskEvaluation
+from cohortwise.modeling.statistics.performance import Performance
+from cohortwise.modeling.statistics.sites import AcrossSites
+from cohortwise.modeling.statistics.thresholds import OperatingPoint
+
+SYNTHETIC = "Synthetic data: these figures say nothing of real patients."
+_SITES_SHOWN = 30
+
+
+def describe_evaluations(evaluations: Mapping[str, RiskEvaluation]) -> str:
+    parts = [SYNTHETIC] if any(each.synthetic for each in evaluations.values()) else []
+    for position, (name, found) in enumerate(evaluations.items()):
+        lines = [describe(name, found), *_thresholds(found)]
+        lines += describe_sites(found.sites) if found.sites else []
+        lines += [
+            f"  AUC minus that of {other}: {test.difference}, p {_p(test.p)}"
+            for other, test in found.versus.items()
+            if other in list(evaluations)[:position]
+        ]
+        parts.append("\n".join(lines))
+    return "\n\n".join(parts)
+
+
+def describe(title: str, found: Performance) -> str:
+    fit, z = found.hosmer_lemeshow, found.spiegelhalter
+    rows = {
+        "AUC": found.auc,
+        "Average precision": found.average_precision,
+        "Brier score": Estimate(found.brier, *found.brier_ci),
+        "Calibration in the large": f"{found.calibration_in_the_large}{_direction(found)}",
+        "Calibration slope": found.calibration_slope,
+        "Intercept of that fit": found.calibration_intercept,
+        "Expected / observed": found.expected_over_observed,
+        "ICI": f"{Estimate(found.ici, *found.ici_ci)}; binned {found.ici_binned:.3f}",
+        "E50": found.e50,
+        "E90": found.e90,
+        "Hosmer-Lemeshow": f"{fit.statistic:.1f} in {fit.groups} groups, p {_p(fit.p)}",
+        "Spiegelhalter": f"z = {z.z:.2f}, p {_p(z.p)}",
+    }
+    head = f"{title}: {found.n:,} patients, {found.events:,} events ({found.events / found.n:.1%})"
+    lines = [f"{label:<26}{value}" for label, value in rows.items()]
+    return "\n  ".join([head, *lines, *(f"Note: {note}" for note in found.notes)])
+
+
+def describe_sites(across: AcrossSites) -> list[str]:
+    shown = across.sites[:_SITES_SHOWN]
+    width = max(4, *(len(site.name) for site in shown))
+    lines = [f"{'Site':<{width}}  Patients  Events  {'AUC':<24}Calibration in the large"]
+    for site in shown:
+        figures = f"{site.auc!s:<24}{site.calibration_in_the_large}"
+        lines.append(
+            f"{site.name:<{width}}  {site.n:>8,}  {site.events:>6,}  "
+            + (f"fewer than {across.min_events} with one outcome" if site.too_few else figures)
+        )
+    if more := len(across.sites) - len(shown):
+        lines.append(f"and {more:,} more sites")
+    pools = {
+        "AUC": across.auc,
+        "calibration in the large": across.calibration_in_the_large,
+        "calibration slope": across.calibration_slope,
+    }
+    for label, pooled in pools.items():
+        if pooled:
+            low, high = pooled.prediction
+            new_site = f"; a new site {low:.3f} to {high:.3f}" if pooled.k > 2 else ""
+            lines.append(f"Pooled {label}, {pooled.k} sites: {pooled.mean}{new_site}")
+    if across.sites_too_small:
+        lines.append(f"Sites too small to pool: {across.sites_too_small:,}")
+    return ["", *(f"  {line}" for line in lines)]
+
+
+def _thresholds(found: Performance) -> list[str]:
+    columns = ("sensitivity", "specificity", "ppv", "npv", "f1", "accuracy", "net_benefit")
+    heads = ("Sensitivity", "Specificity", "PPV", "NPV", "F1", "Accuracy", "Net benefit")
+
+    def row(point: OperatingPoint, mark: str = "") -> str:
+        cells = (getattr(point, column) for column in columns)
+        texts = (f"{cell.estimate:.3f}" if cell.known else "-" for cell in cells)
+        return f"  {f'{point.threshold:.3f} {mark}':<16}" + "".join(
+            text.rjust(max(len(head), 5) + 2) for text, head in zip(texts, heads, strict=True)
+        )
+
+    return [
+        "",
+        f"  {'Threshold':<16}" + "".join(head.rjust(max(len(head), 5) + 2) for head in heads),
+        *([row(found.at_threshold, "(given)")] if found.at_threshold else []),
+        *(row(point) for point in found.thresholds[1:10:2]),
+        row(found.youden, "(Youden)"),
+    ]
+
+
+def _direction(found: Performance) -> str:
+    low, high = found.calibration_in_the_large.interval
+    return ", risks are too high" if high < 0 else ", risks are too low" if low > 0 else ""
+
+
+def _p(p: float) -> str:
+    return "not available" if math.isnan(p) else "< 0.001" if p < 0.001 else f"= {p:.3f}"

@@ -1,0 +1,79 @@
+"""A model as it is kept: ready to predict, explain and check new patients without its study."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from cohortwise.modeling.explanation.explain import Explainer
+from cohortwise.modeling.explanation.results import Example
+from cohortwise.modeling.explanation.values import Scale
+from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.modeling.statistics.estimates import Floats
+from cohortwise.modeling.validation.settings import Subgroup
+from cohortwise.modeling.validation.shift import Spread
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a model came from. `patient`, `site` and `event` are as in its development table."""
+
+    study: str
+    created: str
+    versions: Mapping[str, str]
+    effort: str
+    event: str | None = None
+    patient: str | None = None
+    site: str | None = None
+    subgroups: tuple[Subgroup, ...] = ()
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """`applied` names the one of the model's recalibrations that `risk` uses, if any does.
+
+    `notes` are what every user of the model must be told.
+    """
+
+    model: RiskModel = field(repr=False)
+    origin: Origin
+    spreads: Mapping[str, Spread] = field(repr=False)
+    backgrounds: tuple[Floats, ...] = field(repr=False)
+    holds_patients: bool
+    applied: str | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def threshold(self) -> float:
+        return self.threshold_for(self.applied)
+
+    @property
+    def explainer(self) -> Explainer:
+        return Explainer(self.model, self.backgrounds)
+
+    @property
+    def scale(self) -> Scale:
+        """What the contributions of `explain` add up on."""
+        return self.explainer.contributions(self.made_up_patients()[:1]).scale
+
+    def risk(self, frame: pd.DataFrame) -> Floats:
+        return self.model.risk(frame, self.applied)
+
+    def threshold_for(self, recalibration: str | None) -> float:
+        """The threshold moves with the risks, so that it flags the same patients."""
+        if recalibration is None:
+            return self.model.threshold
+        return float(self.model.recalibrations[recalibration]([self.model.threshold])[0])
+
+    def explain(self, frame: pd.DataFrame) -> list[Example]:
+        """Each row's contributions to the risk before any recalibration."""
+        return self.explainer.examples(frame, [str(name) for name in frame.index])
+
+    def made_up_patients(self) -> pd.DataFrame:
+        """Typical, low, high and patchy values of every input."""
+        columns = {}
+        for position, item in enumerate(self.model.inputs):
+            values = [item.typical, *item.usual]
+            shown = [item.categories[int(code)] for code in values] if item.categories else values
+            columns[item.name] = [*shown, shown[2] if position % 2 else None]
+        return pd.DataFrame(columns)
