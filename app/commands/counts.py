@@ -22,7 +22,7 @@ from cohortwise.reporting.counts import counts_document
 from cohortwise.reporting.counts.methods import data_notes
 from cohortwise.reporting.counts.summary import findings
 from cohortwise.reporting.document import SYNTHETIC_MARK
-from cohortwise.reporting.rendering import REPORT_FILES, Report, write_document
+from cohortwise.reporting.rendering import REPORT_FILES, Picture, write_document
 from cohortwise.tables import TableSource, read_table, write_table
 from cohortwise.tables.panels import first_test_day, read_panel
 
@@ -32,13 +32,13 @@ _RESULTS, _ESTIMATES = "results.json", "estimates.csv"
 
 @dataclass(frozen=True)
 class CountsAnalysis:
-    """`estimates` has a row for each region and period. Without `out` there is no report."""
+    """`estimates` has a row for each region and period. Without `out` there are no figures."""
 
     results: CountsResults = field(repr=False)
     estimates: pd.DataFrame = field(repr=False)
     synthetic: bool
     folder: Path | None
-    report: Report | None
+    figures: dict[str, Picture] = field(repr=False)
 
     def __str__(self) -> str:
         lines = [fill(f"{found.lead} {found.text}", 100) for found in findings(self.results)]
@@ -87,14 +87,15 @@ def counts(
         test_from=first_day,
         threshold=threshold,
         sweep=PAPER_THRESHOLDS if sweep is None else tuple(sweep),
-        lags=tuple(sorted(set(lag))) or (0,) if isinstance(lag, Sequence) else (lag,),
+        lags=tuple(sorted(set(lag or [0]))) if isinstance(lag, Sequence) else (lag,),
         features_named=bool(features),
         max_correlation=max_correlation,
         effort=effort.strip().lower(),
         seed=seed,
     )
     say(read.summary())
-    folder, report = None if out is None else Path(out).expanduser(), None
+    folder = None if out is None else Path(out).expanduser()
+    figures = {}
     claims = [*REPORT_FILES, _RESULTS, _ESTIMATES]
     with staged_folder(folder, claims) if folder else nullcontext() as staging:
         with workers(limits, int(panel.columns.memory_usage().sum()) * len(settings.lags)):
@@ -104,8 +105,8 @@ def counts(
         if staging:
             _write_results(staging, results, estimates, read.name, read.synthetic)
             document = counts_document(results, read.name, read.synthetic)
-            report = write_document(document, staging)
-    return CountsAnalysis(results, estimates, read.synthetic, folder, report)
+            figures = write_document(document, staging).figures
+    return CountsAnalysis(results, estimates, read.synthetic, folder, figures)
 
 
 def _write_results(

@@ -87,6 +87,8 @@ def _date_of(text: str, day_first: bool) -> date | None:
         match [part for part in parts if part not in MONTHS]:
             case [year] if len(year) == 4:
                 return date(int(year), months[0], 1)
+            case [year] if re.fullmatch(r"[a-z]{3}-\d\d", text):  # how Excel saves a month
+                return date(_year(year), months[0], 1)
             case [year, day] if len(year) == 4:
                 return date(int(year), months[0], int(day))
             case [day, year]:

@@ -63,7 +63,8 @@ def _text(path: Path, encoding: str) -> str:
     try:
         codecs.lookup(encoding)
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
-            data = b"".join(islice(iter(lambda: stream.read(_BLOCK_BYTES), b""), _blocks()))
+            blocks = iter(lambda: stream.read(_BLOCK_BYTES), b"")
+            data = b"".join(islice(blocks, MAX_FILE_BYTES // _BLOCK_BYTES + 1))
         check_bytes(path.name, len(data))
         text = data.decode(encoding)
     except LookupError:
@@ -82,11 +83,6 @@ def _text(path: Path, encoding: str) -> str:
             f"{path.name} is damaged, or is not a gzip file. Copy or export it again."
         ) from None
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _blocks() -> int:
-    """Enough to see that a file is past the limit, without unpacking all of it."""
-    return MAX_FILE_BYTES // _BLOCK_BYTES + 1
 
 
 def _first_records(head: str, separator: str) -> tuple[list[list[str]], list[int]]:

@@ -49,12 +49,20 @@ def _load(book: fastexcel.ExcelReader, sheet: str, dtype: fastexcel.DType) -> pl
 def _column(text: pl.Series, numbers: pl.Series, is_number: pl.Series) -> pl.Series:
     is_number &= ~text.is_in(["true", "false"]).fill_null(False)
     if not is_number.any():
-        return text
+        return _dates_or_text(text)
     if is_number.sum() == text.count():
-        return numbers
+        whole = ((numbers == numbers.round()) & (numbers.abs() < 2**53)).all()
+        return numbers.cast(pl.Int64) if whole else numbers
     # Among text, a true 1.234 gains a zero so that it cannot be taken for a thousand.
     exact = as_text(numbers).str.replace(f"({EITHER_MARK})", "${1}0")
     return exact.zip_with(is_number, text)
+
+
+def _dates_or_text(text: pl.Series) -> pl.Series:
+    moments = text.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", strict=False)
+    if not 0 < moments.count() == text.count():
+        return text
+    return moments.dt.date() if (moments == moments.dt.truncate("1d")).all() else moments
 
 
 def _named_sheet(path: Path, book: fastexcel.ExcelReader, sheet: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 import polars as pl
 from numpy.typing import NDArray
 
@@ -29,6 +30,7 @@ class Grid:
     separator: str | None = None  # of a text file
     usual_mark: str | None = "."  # the decimal mark that the kind of file implies
     notes: list[str] = field(default_factory=list)
+    original: pd.DataFrame | None = None  # if that is what was given
 
 
 class CellError(Exception):
@@ -63,7 +65,8 @@ def header_position(top: Sequence[Sequence[str | None]]) -> int:
     best = words.index(max(words)) if any(words) else next(i for i, r in enumerate(filled) if r)
     # A row that is as full is no title: it is a header with a number or a blank among its names.
     full = max(3, len(filled[best]) - 1)
-    return next((i for i in range(best) if len(filled[i]) >= full and words[i]), best)
+    as_wide = (i for i in range(best) if len(top[i]) == len(top[best]))
+    return next((i for i in as_wide if len(filled[i]) >= full and words[i]), best)
 
 
 def _has_content(column: pl.Series) -> pl.Series:
@@ -121,4 +124,6 @@ def _is_totals(body: pl.DataFrame, position: int) -> bool:
         for column, cell in body.row(position, named=True).items()
         if cell is not None and str(cell).strip()
     )
-    return bool(TOTALS.fullmatch(label_key(label))) and (body[column] == label).sum() == 1
+    if not TOTALS.fullmatch(label_key(label)):
+        return False
+    return (body[column] == label).sum() == 1

@@ -10,6 +10,7 @@ from cohortwise.tables.grid import CellError
 from cohortwise.tables.spelling import NO, YES, as_text, blank, spellings, without_markers
 
 EITHER_MARK = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_MOST_NUMBERED_CATEGORIES = 20
 _LIMIT = r"^(?:[<>]=?|[≤≥]) ?"
 _TYPED = dict(zip("０１２３４５６７８９．，＜＞％＋－−’", "0123456789.,<>%+--'", strict=True))
 
@@ -23,7 +24,7 @@ def _pattern(decimal: str, thousands: str) -> str:
 _WITH_POINT, _WITH_COMMA = _pattern(".", ","), _pattern(",", ".")
 _HOW_TO_MEND = (
     "Correct it, leave it empty if it is missing, or delete the row if it holds units or notes. "
-    "If the column holds categories, list it as categorical in the study."
+    "A column of codes or categories can be excluded, or listed as categorical in a study."
 )
 
 
@@ -51,10 +52,20 @@ class Numerals:
 
     @property
     def is_code(self) -> bool:
-        """Digits that a number would not keep: leading zeros, or too many."""
-        return self.text.str.contains(r"^(?:0[0-9]{2,}|[0-9]{16,})$").any() and (
-            not self.text.str.contains("[.,]").any()
-        )
+        """Digits that a number would not keep: too many, or zeros that pad them to one width."""
+        text = self.text.drop_nulls()
+        if text.str.contains("^[0-9]{16,}$").any():
+            return True
+        if not text.str.contains("^0[0-9]{2,}$").any() or text.str.len_chars().n_unique() > 1:
+            return False
+        return len(text[0]) > 4 or text.n_unique() == len(text)
+
+    @property
+    def has_units(self) -> bool:
+        """Many different values that start as numbers, such as 12 mg or 120/80."""
+        values = self.text.drop_nulls().unique()
+        measured = values.str.contains(r"^[<>]?-?[0-9]+(?:[.,][0-9]+)? ?(?:[^-0-9.,:]|$)").sum()
+        return measured > max(_MOST_NUMBERED_CATEGORIES, 0.9 * len(values))
 
     def only(self, mark: str) -> pl.Series:
         """The values that are numbers under this decimal mark and not under the other."""
@@ -133,13 +144,20 @@ def finite(values: pl.Series) -> pl.Series:
     return values
 
 
+def _markers(cells: pl.Series, values: pl.Series) -> pl.Series:
+    return blank(cells, values.is_not_null()).str.strip_chars()
+
+
+def read_as_missing(cells: pl.Series, values: pl.Series) -> list[str]:
+    words = sorted(set(_markers(cells, values).drop_nulls().unique()) - {""})
+    return [f"{', '.join(words)} read as missing"] * bool(words)
+
+
 def _assumptions(cells: pl.Series, found: Numerals, values: pl.Series) -> list[str]:
-    notes = []
-    markers = blank(cells.str.strip_chars(), found.text.is_not_null())
+    markers = _markers(cells, values)
     if values.min() == 1 and (none := markers.str.to_lowercase() == "none").any():
         raise CellError(none, "could mean zero or missing. Write 0, or leave it empty.")
-    if words := sorted(set(markers.drop_nulls().unique()) - {""}):
-        notes.append(f"{', '.join(words)} read as missing")
+    notes = read_as_missing(cells, values)
     limits = found.text.filter(found.text.str.contains("^[<>≤≥＜＞]"))
     if len(limits):
         notes.append(f"{len(limits):,} like {limits[0]} read as the limit itself")

@@ -142,7 +142,8 @@ def _periods(
         starts = pd.date_range(days.min().replace(day=1), periods=period.max() + 1, freq="MS")
     else:
         raise CohortwiseError(
-            f"{table.name}: a region's dates in {time} are mostly {usual} days apart. Give one row "
+            f"{table.name}: a region's dates in {time} are mostly {usual} day{'s' * (usual != 1)} "
+            "apart. Give one row "
             "for each region and month, or each region and week. If the year and the month or "
             "week are two columns, name both: --time year,month."
         )

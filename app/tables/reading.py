@@ -1,6 +1,7 @@
 """From a path or a data frame to a Table."""
 
 import json
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -105,12 +106,13 @@ def _from_frame(frame: pd.DataFrame | pl.DataFrame | pl.LazyFrame) -> Table:
         names = named_columns(name, frame.columns)
         cells = frame.rename(dict(zip(frame.columns, names, strict=True)))
         return Table(name, _typed_grid(cells, names), None, synthetic=False)
+    original = frame.copy(deep=False)
     if all(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index()
     names = named_columns(name, [str(column) for column in frame.columns])
     columns = (_from_pandas(column) for _, column in frame.items())
     cells = pl.DataFrame(dict(zip(names, columns, strict=True)))
-    return Table(name, _typed_grid(cells, names), None, synthetic=False)
+    return Table(name, replace(_typed_grid(cells, names), original=original), None, synthetic=False)
 
 
 def _from_pandas(column: "pd.Series[Any]") -> pl.Series:

@@ -6,6 +6,7 @@ import unicodedata
 import polars as pl
 
 _INVISIBLE = dict.fromkeys(map(ord, "\x00\u200b\ufeff"))
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
 
 # Exact spellings, because "Na", "None", "-" and "Unknown" are real categories.
@@ -31,7 +32,7 @@ def name_key(name: str) -> str:
 
 
 def label_key(label: str) -> str:
-    text = unicodedata.normalize("NFKC", tidy(label))
+    text = tidy(label).translate(_FULL_WIDTH)
     if re.fullmatch(r"-?\d+[.,]0{1,2}", text):
         return re.split("[.,]", text)[0]
     if len(text) == 2 and text[0].lower() == text[1].lower():

@@ -15,7 +15,15 @@ from numpy.typing import ArrayLike
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.tables.dates import looks_like_dates, read_dates
 from cohortwise.tables.grid import CellError, Grid
-from cohortwise.tables.numbers import Numerals, finite, marks_in, numerals, read_numbers, yes_or_no
+from cohortwise.tables.numbers import (
+    Numerals,
+    finite,
+    marks_in,
+    numerals,
+    read_as_missing,
+    read_numbers,
+    yes_or_no,
+)
 from cohortwise.tables.outcomes import Outcome, read_outcome
 from cohortwise.tables.spelling import as_text, label_key, name_key, spellings, tidy
 
@@ -85,6 +93,7 @@ class Table:
             found = self._numerals_of(cells)
             if found.stray.any() and (answers := yes_or_no(cells)) is not None:
                 self._read_as[cells.name] = "Yes or no"
+                self._assumed[cells.name] = read_as_missing(cells, answers)
                 return answers.to_pandas()
             values, notes = read_numbers(cells, found, lambda: self._marks, self.grid.usual_mark)
             self._assumed[cells.name] = notes
@@ -159,7 +168,11 @@ class Table:
         return self.grid.cells.with_columns(new)
 
     def with_columns(self, added: Mapping[str, ArrayLike]) -> pd.DataFrame:
-        return self.extended(added).to_pandas()
+        """A pandas frame keeps its own index, so that the new columns line up with it."""
+        cells = self.extended(added)
+        if self.grid.original is None:
+            return cells.to_pandas()
+        return self.grid.original.assign(**{name: np.asarray(added[name]) for name in added})
 
     def summary(self, outcome: Outcome | None = None) -> str:
         """What was understood of the columns read so far."""
@@ -205,7 +218,7 @@ class Table:
             return "empty"
         if looks_like_dates(cells):
             return "date"
-        return "text" if yes_or_no(cells) is None else "number"
+        return "number" if found.has_units or yes_or_no(cells) is not None else "text"
 
     @contextmanager
     def _reading(self, name: str, read_as: str) -> Iterator[pl.Series]:

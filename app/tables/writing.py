@@ -1,8 +1,11 @@
 """A user's table, written again with new columns."""
 
 import gzip
+import re
 from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 import xlsxwriter
@@ -15,7 +18,8 @@ from cohortwise.tables.table import Table
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
 _FORMULA = r"^\s*[=+@-]"
 _HARMLESS = r"^\s*(?:[-+]+|[-+][\d.,\s]+(?:[eE][-+]?\d+)?%?)\s*$"
-_PLAIN_NUMBER = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?$"
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE]-[0-9]+)?")
+_COLUMN_WIDTH = 16  # room for a date and time
 
 
 def write_table(table: Table, added: Mapping[str, ArrayLike], path: Path) -> None:
@@ -52,13 +56,14 @@ def _write_text(table: Table, cells: pl.DataFrame, headings: list[str], path: Pa
     if name.removesuffix(".gz").endswith((".tsv", ".txt")):
         separator = "\t"
     header = pl.DataFrame([headings], schema=cells.columns, orient="row")
+    commas, mark = _has_decimal_commas(table), _needs_mark(header, cells)
     with gzip.open(path, "wb") if name.endswith(".gz") else path.open("wb") as stream:
         for part in (header, cells):
             text = _defused(part).write_csv(
                 include_header=False,
-                include_bom=part is header and _needs_mark(header, cells),
+                include_bom=mark and part is header,
                 separator=separator,
-                decimal_comma=_has_decimal_commas(table),
+                decimal_comma=commas,
             )
             stream.write(text.encode())
 
@@ -86,28 +91,39 @@ def _defused(cells: pl.DataFrame) -> pl.DataFrame:
     return cells.with_columns(defuse(text) for text in cells.select(pl.col(pl.String)))
 
 
+def _numeric_places(table: Table) -> list[int]:
+    numeric = {name for name in table.columns if table.kind(name) == "number"}
+    return [place for place, name in enumerate(table.grid.cells.columns) if name in numeric]
+
+
 def _write_workbook(table: Table, cells: pl.DataFrame, headings: list[str], path: Path) -> None:
     if cells.height > _EXCEL_ROWS or cells.width > _EXCEL_COLUMNS:
         raise CohortwiseError(
             f"{cells.height:,} rows by {cells.width:,} columns do not fit in an Excel sheet. "
             "Write a .csv or .parquet file instead."
         )
-    if not _has_decimal_commas(table):
-        texts = cells.select(pl.col(pl.String))
-        numeric = [text.name for text in texts if text.str.contains(_PLAIN_NUMBER).all()]
-        cells = cells.with_columns(cells[name].cast(pl.Float64) for name in numeric)
+    # Only what is plainly a number becomes one: "<0.01", "007" and "1.234,5" stay as written.
+    numeric = set() if _has_decimal_commas(table) else set(_numeric_places(table))
+
+    def write_text(sheet: Any, row: int, column: int, text: str, *_: object) -> Any:
+        if row and column in numeric and _PLAIN_NUMBER.fullmatch(text):
+            return sheet.write_number(row, column, float(text))
+        return sheet.write_string(row, column, text)  # write() would make "{=...}" a formula
+
     options = {
         "constant_memory": True,
-        "strings_to_formulas": False,
-        "strings_to_urls": False,
         "nan_inf_to_errors": True,
         "remove_timezone": True,
-        "default_date_format": "yyyy-mm-dd hh:mm",
+        "default_date_format": "yyyy-mm-dd",
     }
     with xlsxwriter.Workbook(path, options) as book:
         sheet = book.add_worksheet()
-        # write() would take "{=...}" for an array formula, whatever the options.
-        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        sheet.add_write_handler(str, write_text)
+        with_time = book.add_format({"num_format": "yyyy-mm-dd hh:mm"})
+        sheet.add_write_handler(
+            datetime, lambda sheet, *cell: sheet.write_datetime(*cell[:3], with_time)
+        )
+        sheet.set_column(0, cells.width - 1, _COLUMN_WIDTH)
         sheet.freeze_panes(1, 0)
         sheet.write_row(0, 0, headings)
         for number, row in enumerate(cells.fill_nan(None).iter_rows(), start=1):

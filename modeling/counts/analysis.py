@@ -1,5 +1,7 @@
 """The whole method: split, select, choose, refit on subsamples, and compare with baselines."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -32,10 +34,13 @@ def analyse_counts(panel: Panel, settings: Settings) -> tuple[CountsResults, pd.
         settings.max_correlation,
         fallback=features.calendar,
     )
+    # A period yet to come is forecast only from values that the table really has.
+    unfounded = np.isnan(panel.count) & features.filled[selection.selected].any(axis=1).to_numpy()
+    split = replace(split, test=split.test[~unfounded[split.test]])
     data = _describe(panel, split, features, selection.selected, settings.threshold)
     x = features.values[selection.selected].to_numpy()
     naive = seasonal_naive(panel, split.train, min(settings.lags))
-    problem = Problem(x, panel.count, naive, PoissonBaseline.of(panel, x))
+    problem = Problem(x, panel.count, naive, PoissonBaseline.of(panel, x, split.train))
     validation = cross_validate(problem, split, settings)
     thresholds = sweep(problem, split, settings)
     fits = refit_on_subsamples(problem, split, validation, settings)

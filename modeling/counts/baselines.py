@@ -14,6 +14,7 @@ SEASONAL_NAIVE, POISSON = "seasonal_naive", "poisson"
 BASELINES = (SEASONAL_NAIVE, POISSON)
 
 _HARMONICS = (1, 2)
+_LEAST_SHARE_WITHIN_REGIONS = 0.05
 _MOST_REGIONS_FOR_NEWTON = 300
 
 
@@ -41,7 +42,11 @@ class PoissonBaseline:
     exposure: Floats
 
     @classmethod
-    def of(cls, panel: Panel, features: Floats) -> "PoissonBaseline":
+    def of(cls, panel: Panel, features: Floats, train: Integers) -> "PoissonBaseline":
+        # A feature that hardly moves within a region would only compete with the region's level.
+        seen = pd.DataFrame(features[train])
+        within = (seen - seen.groupby(panel.region[train]).transform("mean")).var()
+        features = features[:, (within > _LEAST_SHARE_WITHIN_REGIONS * seen.var()).to_numpy()]
         angles = np.outer(2 * np.pi * panel.season / PERIODS_A_YEAR[panel.unit], _HARMONICS)
         exposure = np.ones(len(features)) if panel.population is None else panel.population
         return cls(panel.region, np.hstack([np.sin(angles), np.cos(angles), features]), exposure)

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.svm import SVC
 
@@ -19,6 +20,7 @@ from cohortwise.modeling.statistics.estimates import Floats
 SVM_MOST_ROWS = 4000
 NETWORK_MOST_ROWS = 20_000
 
+_KERNEL_ROWS = 500
 _LEAF = 3
 _NETWORK = {"hidden_layer_sizes": (16,), "solver": "lbfgs", "max_iter": 100}
 
@@ -71,8 +73,16 @@ def _logistic(x: Floats, y: Floats, seed: int) -> Fitted:
 
 
 def _svm(x: Floats, y: Floats, seed: int) -> Fitted:
-    model = SVC().fit(*_at_most(SVM_MOST_ROWS, x, y, seed))
-    return Fitted(lambda rows: expit(model.decision_function(rows)))
+    gamma = 1 / x.shape[1]
+    model = SVC(gamma=gamma).fit(*_at_most(SVM_MOST_ROWS, x, y, seed))
+
+    def score(rows: Floats) -> Floats:
+        """The decision function as matrix products, which libsvm works out pair by pair."""
+        blocks = np.array_split(rows, len(rows) // _KERNEL_ROWS + 1)
+        sums = [rbf_kernel(b, model.support_vectors_, gamma) @ model.dual_coef_[0] for b in blocks]
+        return np.asarray(expit(np.concatenate(sums) + model.intercept_[0]))
+
+    return Fitted(score)
 
 
 def _network_classifier(x: Floats, y: Floats, seed: int) -> Fitted:

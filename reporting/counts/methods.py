@@ -102,7 +102,7 @@ def methods(results: CountsResults) -> Section:
             f"The seasonal-naive estimate is the region's count in the same {data.unit} of the "
             "latest earlier year, which may be a test year, or else its training mean. The Poisson "
             "regression has a level for each region, two seasonal harmonics and the selected "
-            "features, held within their training range"
+            "features that vary within regions, held within their training range"
             f"{', with population as the offset' * data.offset}. It calls occurrence when that is "
             "more likely than not."
         ),
