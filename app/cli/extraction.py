@@ -1,5 +1,84 @@
 """The extract and sql commands."""
 
+import sys
+from typing import Annotated
+
 import typer
 
+from cohortwise.cli import options
+
 commands = typer.Typer()
+
+Cohort = Annotated[
+    str, typer.Argument(metavar="COHORT", help="cabg, ckd-cad, all-stays or your own .sql file.")
+]
+
+
+@commands.command()
+def extract(
+    cohort: Cohort,
+    source: Annotated[
+        str,
+        typer.Option(
+            "--source", metavar="SOURCE", help="A download, a DuckDB file or postgresql://..."
+        ),
+    ],
+    out: options.Out,
+    window: options.Windows = None,
+    settings: options.Settings = None,
+    as_published: options.AsPublished = False,
+    definitions: options.Definitions = None,
+    cache: options.Cache = None,
+    schema: options.Schemas = None,
+    jobs: options.Jobs = None,
+    memory: options.Memory = None,
+) -> None:
+    """Build a cohort and write its feature tables."""
+    from cohortwise.commands.extract import extract
+
+    done = extract(
+        cohort,
+        source,
+        out,
+        windows=window or None,
+        settings=options.parse_settings(settings),
+        as_published=as_published,
+        cache=cache,
+        definitions=definitions,
+        schemas=schema,
+        jobs=jobs,
+        memory=memory,
+    )
+    if done.manifest["synthetic"]:
+        print("Synthetic data: no real patient is counted here.")
+    for step, remaining in done.attrition:
+        print(f"{remaining:>9,}  {step}")
+    for table in done.tables.values():
+        print(f"Wrote {table}")
+
+
+@commands.command()
+def sql(
+    cohort: Cohort,
+    database: Annotated[str, typer.Option(metavar="NAME", help="mimic-iv or eicu.")],
+    dialect: Annotated[str, typer.Option(metavar="NAME", help="duckdb or postgres.")],
+    window: options.Windows = None,
+    settings: options.Settings = None,
+    as_published: options.AsPublished = False,
+    definitions: options.Definitions = None,
+    schema: options.Schemas = None,
+) -> None:
+    """Print a script that gives a cohort's feature table by itself."""
+    from cohortwise.commands.sql import sql
+
+    script = sql(
+        cohort,
+        database,
+        dialect,
+        windows=window or None,
+        settings=options.parse_settings(settings),
+        as_published=as_published,
+        definitions=definitions,
+        schemas=schema,
+    )
+    sys.stdout.buffer.write(script.encode())  # UTF-8, whatever the terminal's own encoding

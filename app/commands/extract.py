@@ -1,0 +1,95 @@
+"""Feature tables for a cohort."""
+
+import json
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cohortwise.cohorts.extraction import extract_into
+from cohortwise.cohorts.settings import Parameter, parse_window
+from cohortwise.cohorts.sources import open_source
+from cohortwise.cohorts.writing import FILES
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.output import staged_folder
+from cohortwise.common.resources import resources
+from cohortwise.planning import PathLike, Windows, plan_for
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Extraction:
+    folder: Path
+    manifest: dict[str, Any] = field(repr=False)
+    _temporary: object = field(default=None, repr=False)
+
+    @property
+    def tables(self) -> dict[str, Path]:
+        """The feature table of each window, such as "24h" or "stay", from the shortest."""
+        return {name: self.folder / f"features_{name}.parquet" for name in self.manifest["windows"]}
+
+    @property
+    def hourly_fluids(self) -> Path:
+        return self.folder / "hourly_fluids.parquet"
+
+    @property
+    def attrition(self) -> list[tuple[str, int]]:
+        return [(row["step"], row["remaining"]) for row in self.manifest["attrition"]]
+
+    def frame(self, window: str | float | None = None) -> "pd.DataFrame":
+        """One window's table; by default the longest. Its `attrs` carry the dictionary."""
+        import pandas as pd
+        import pyarrow.parquet as pq
+
+        name = self.manifest["windows"][-1] if window is None else parse_window(window).name
+        if name not in self.tables:
+            raise CohortwiseError(
+                f"The window {name} was not extracted. Choose {', '.join(self.tables)}."
+            )
+        frame = pd.read_parquet(self.tables[name])
+        stored = pq.read_schema(self.tables[name]).metadata[b"cohortwise"]
+        frame.attrs["cohortwise"] = stored.decode()
+        return frame
+
+
+def extract(
+    cohort: PathLike,
+    source: PathLike,
+    out: PathLike | None = None,
+    *,
+    windows: Windows | None = None,
+    settings: Mapping[str, Parameter] | None = None,
+    as_published: bool = False,
+    cache: PathLike | None = None,
+    definitions: PathLike | None = None,
+    schemas: Sequence[str] | None = None,
+    jobs: int | None = None,
+    memory: str | None = None,
+) -> Extraction:
+    """Build a cohort and its features, one table for each window.
+
+    `cohort` is "cabg", "ckd-cad", "all-stays" or a .sql file. `source` is a PhysioNet folder, a
+    DuckDB file or a postgresql:// address. `windows` are hours from ICU admission: 24 by default.
+    Without `out`, the files go to a private temporary folder that lasts as long as the result.
+    """
+    limits = resources(jobs, memory)
+    temporary = tempfile.TemporaryDirectory(prefix="cohortwise-") if out is None else None
+    folder = Path(temporary.name if temporary else out or ".")
+    with open_source(
+        source, cache=Path(cache) if cache else None, schemas=schemas, resources=limits
+    ) as opened:
+        plan = plan_for(
+            cohort,
+            opened.database,
+            windows=windows,
+            settings=settings,
+            as_published=as_published,
+            definitions=definitions,
+        )
+        with staged_folder(folder, FILES) as staging:
+            extract_into(staging, plan, opened, limits)
+    manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
+    return Extraction(folder, manifest, temporary)

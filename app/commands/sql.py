@@ -1,0 +1,35 @@
+"""A script that gives a cohort's feature table by itself."""
+
+from collections.abc import Mapping, Sequence
+
+from cohortwise.cohorts.script import DIALECTS, write_script
+from cohortwise.cohorts.settings import Parameter
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.layouts import layout
+from cohortwise.planning import PathLike, Windows, plan_for
+
+
+def sql(
+    cohort: PathLike,
+    database: str,
+    dialect: str,
+    *,
+    windows: Windows | None = None,
+    settings: Mapping[str, Parameter] | None = None,
+    as_published: bool = False,
+    definitions: PathLike | None = None,
+    schemas: Sequence[str] | None = None,
+) -> str:
+    """The SQL for "mimic-iv" or "eicu", in the dialect "duckdb" or "postgres"."""
+    dialect = dialect.strip().lower().removesuffix("ql")
+    if dialect not in DIALECTS:
+        raise CohortwiseError(f"--dialect must be {' or '.join(DIALECTS)}.")
+    plan = plan_for(
+        cohort,
+        layout(database.strip().lower().replace("_", "-")).database,
+        windows=24 if windows is None else windows,
+        settings=settings,
+        as_published=as_published,
+        definitions=definitions,
+    )
+    return write_script(plan, dialect, schemas)

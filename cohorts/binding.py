@@ -1,0 +1,100 @@
+"""Turns a definition into a query that can run: functions and parameters go into its syntax tree."""
+
+from collections.abc import Mapping
+
+from sqlglot import exp
+
+from cohortwise.cohorts.catalog import Catalog
+from cohortwise.cohorts.code_lists import Value
+from cohortwise.cohorts.definition import Definition, outside_tables
+from cohortwise.cohorts.settings import Parameter
+
+_DEEPEST_CALL = 20
+
+
+class Binder:
+    def __init__(self, catalog: Catalog, parameters: Mapping[str, Parameter]) -> None:
+        self._catalog = catalog
+        self._parameters = parameters
+        self.used: dict[str, Parameter] = {}
+
+    def bind(self, definition: Definition, **extra: Parameter) -> exp.Query:
+        query = definition.query.copy()
+        if "$measure" in definition.text and isinstance(query, exp.Select):
+            query.set("expressions", [column for column, _ in self.columns(definition)])
+        self._inline_functions(definition, query, depth=0)
+        for placeholder in list(query.find_all(exp.Placeholder)):
+            name = placeholder.name
+            if name not in extra and name not in self._parameters:
+                line = definition.text[: max(definition.text.rfind(f"${name}"), 0)].count("\n") + 1
+                raise definition.mistake(
+                    f"${name} has no value. Give one with --set {name}=VALUE.", _at_line(line)
+                )
+            value = (
+                extra[name] if name in extra else self.used.setdefault(name, self._parameters[name])
+            )
+            placeholder.replace(_bracketed(exp.convert(value)))
+        return query
+
+    def columns(self, definition: Definition) -> list[tuple[exp.Expr, dict[str, Value]]]:
+        """A definition's columns. Those that use $measure come once for each measure, with its row."""
+        plain: list[tuple[exp.Expr, dict[str, Value]]] = []
+        repeated = []
+        for column in definition.query.selects:
+            if any(node.name == "measure" for node in column.find_all(exp.Placeholder)):
+                repeated.append(column)
+            else:
+                plain.append((column.copy(), {}))
+        measures = [row for row in self._catalog.code_lists["measures"].rows if row["summarised"]]
+        return plain + [(_for_measure(column, row), row) for row in measures for column in repeated]
+
+    def _inline_functions(self, definition: Definition, tree: exp.Expr, depth: int) -> None:
+        # Innermost calls come first, so that arguments hold no call when they are copied.
+        for call in reversed(list(tree.find_all(exp.Anonymous))):
+            function = self._catalog.functions[call.name.lower()]
+            body = exp.Paren(this=function.query.selects[0].unalias().copy())
+            if depth > _DEEPEST_CALL:
+                raise function.mistake(f"{function.name} calls itself, which it may not.")
+            self._inline_functions(function, body, depth + 1)
+            slots = [node for node in body.find_all(exp.Placeholder) if node.name.isdigit()]
+            wanted = max((int(slot.name) for slot in slots), default=0)
+            if len(call.expressions) != wanted:
+                raise definition.mistake(f"{function.name} takes {wanted} in its brackets.", call)
+            for slot in slots:
+                slot.replace(_bracketed(call.expressions[int(slot.name) - 1].copy()))
+            call.replace(_bracketed(body.this))
+
+
+def redirect(query: exp.Query, targets: Mapping[str, str | exp.Query]) -> exp.Query:
+    """Have a query read other relations, or queries, under the names that it knows."""
+    for table in outside_tables(query):
+        target = targets.get(table.name, table.name)
+        if isinstance(target, exp.Query):
+            table.replace(target.subquery(table.alias_or_name))
+        elif target != table.name:
+            table.replace(exp.table_(target, alias=table.alias_or_name))
+    return query
+
+
+def _for_measure(column: exp.Expr, row: Mapping[str, Value]) -> exp.Expr:
+    copy = column.copy()
+    for node in list(copy.find_all(exp.Placeholder)):
+        if node.name == "measure":
+            node.replace(exp.Literal.string(row["measure"]))
+    name = exp.to_identifier(column.alias.replace("measure", str(row["measure"]).lower(), 1))
+    name.meta.update(column.args["alias"].meta)
+    copy.set("alias", name)
+    copy.comments = None
+    return copy
+
+
+def _bracketed(node: exp.Expr) -> exp.Expr:
+    is_operator = isinstance(node, exp.Binary | exp.Predicate | exp.Not | exp.Neg)
+    return exp.Paren(this=node) if is_operator else node
+
+
+def _at_line(line: int) -> exp.Expr:
+    """sqlglot records no position for a parameter."""
+    marker = exp.Null()
+    marker.meta["line"] = line
+    return marker

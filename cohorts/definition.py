@@ -1,0 +1,117 @@
+"""One SQL file: its syntax tree, what it reads, and what its comments say."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import ParseError, TokenError
+
+from cohortwise.common.errors import CohortwiseError
+
+DIALECT = "duckdb"
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    name: str
+    file: str
+    """What messages call it."""
+    text: str
+    bundled: bool
+
+    @cached_property
+    def query(self) -> exp.Query:
+        try:
+            statements = [
+                statement
+                for statement in sqlglot.parse(self.text, read=DIALECT)
+                if statement and not isinstance(statement, exp.Semicolon)
+            ]
+        except ParseError as error:
+            detail = error.errors[0] if error.errors else {}
+            near = f" near {detail['highlight']}" if detail.get("highlight") else ""
+            raise CohortwiseError(
+                f"{self.file}, line {detail.get('line', 1)}: the SQL cannot be read{near}. "
+                "Look for a missing comma, bracket or keyword there or just before."
+            ) from None
+        except TokenError as error:
+            start = re.search(r"from (\d+):", str(error.__cause__ or error))
+            raise CohortwiseError(
+                f"{self.file}, line {start[1] if start else 1}: a quotation mark or comment is "
+                "never closed. Close it."
+            ) from None
+        if len(statements) != 1 or not isinstance(statements[0], exp.Query):
+            raise CohortwiseError(
+                f"{self.file}, line 1: a definition is exactly one SELECT. "
+                "Use WITH for steps on the way."
+            )
+        if not self.bundled:  # DuckDB ignores the case of names, and Postgres does not
+            for identifier in statements[0].find_all(exp.Identifier):
+                identifier.set("this", identifier.name.lower())
+        return statements[0]
+
+    @cached_property
+    def reads(self) -> list[str]:
+        return list(dict.fromkeys(table.name for table in outside_tables(self.query)))
+
+    @property
+    def columns(self) -> list[str]:
+        return self.query.named_selects
+
+    def setting(self, name: str) -> str | None:
+        """The value of a comment line such as `-- known: in_window`."""
+        match = re.search(rf"^--\s*{name}\s*:\s*(\S+)\s*$", self.text, re.MULTILINE | re.IGNORECASE)
+        return match[1].lower() if match else None
+
+    def note(self, column: exp.Expr) -> str:
+        """The comment that ends the line on which a column gets its name."""
+        name = column.args.get("alias") or column.args.get("this")
+        line = self.text.split("\n")[line_of(name if isinstance(name, exp.Expr) else column) - 1]
+        match = re.match(r"(?:[^'-]|'[^']*'|-(?!-))*--(.*)", line)
+        return match[1].strip() if match else ""
+
+    def mistake(self, message: str, where: exp.Expr | None = None) -> CohortwiseError:
+        return CohortwiseError(f"{self.file}, line {line_of(where or self.query)}: {message}")
+
+    def mention(self, name: str) -> exp.Expr | None:
+        """The first place in the file that uses a name or a literal."""
+        nodes = self.query.find_all(exp.Identifier, exp.Literal, exp.Anonymous)
+        found = [node for node in nodes if node.name.lower() == name.lower()]
+        return min(found, key=line_of, default=None)
+
+
+def outside_tables(query: exp.Expr) -> list[exp.Table]:
+    """The tables that a query reads and does not itself define with WITH."""
+    return [
+        table
+        for table in query.find_all(exp.Table)
+        if isinstance(table.this, exp.Identifier) and not _is_local(table)
+    ]
+
+
+def line_of(node: exp.Expr) -> int:
+    around: exp.Expr | None = node
+    while around is not None:
+        if lines := [inner.meta["line"] for inner in around.walk() if "line" in inner.meta]:
+            return int(min(lines))
+        around = around.parent
+    return 1
+
+
+def _is_local(table: exp.Table) -> bool:
+    """A step of a WITH is in reach of the steps after it and of the query that they belong to."""
+    node: exp.Expr = table
+    while node.parent is not None:
+        parent = node.parent
+        if isinstance(parent, exp.With):
+            steps = parent.expressions[: node.index]
+        elif isinstance(parent, exp.Query) and not isinstance(node, exp.With):
+            steps = parent.ctes
+        else:
+            steps = []
+        if any(step.alias == table.name for step in steps):
+            return True
+        node = parent
+    return False

@@ -1,0 +1,105 @@
+"""Runs a plan on DuckDB, a step at a time, so that a mistake is traced to its file."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import duckdb
+from duckdb import DuckDBPyConnection
+from sqlglot import exp
+
+from cohortwise.cohorts.assembly import CRITERIA
+from cohortwise.cohorts.definition import DIALECT
+from cohortwise.cohorts.plan import Plan, Step
+from cohortwise.cohorts.sources import Need
+from cohortwise.common.layouts import layout
+from cohortwise.common.progress import Advance
+
+_MISTAKES = (
+    duckdb.BinderException,
+    duckdb.CatalogException,
+    duckdb.ParserException,
+    duckdb.DataError,
+    duckdb.InvalidInputException,
+)
+
+
+def run_steps(
+    connection: DuckDBPyConnection, plan: Plan, raw: Mapping[str, exp.Select], advance: Advance
+) -> None:
+    """Leave a temporary table for each of the plan's outputs."""
+    for name, select in raw.items():
+        _create(connection, "VIEW", name, select)
+    last_readers = {read: step.name for step in plan.steps.values() for read in step.reads}
+    for step in plan.steps.values():
+        create_table(connection, step)
+        if step.name == CRITERIA:
+            _require_boolean_criteria(connection, plan)
+        for read in step.reads:
+            if last_readers[read] == step.name and read in plan.steps and read not in plan.outputs:
+                _execute(connection, exp.Drop(kind="TABLE", tables=[exp.table_(read, quoted=True)]))
+        advance(1)
+
+
+def rehearse(connection: DuckDBPyConnection, plan: Plan, needs: Iterable[Need]) -> None:
+    """Run on empty tables: it finds mistakes at once, and gives the outputs their types."""
+    tables = layout(plan.catalog.database).tables
+    empty = {}
+    for need in needs:
+        columns = tables[need.table].columns.values()
+        nulls = [
+            exp.cast(exp.null(), "BIGINT" if c.kind == "integer" else c.kind).as_(
+                c.name, quoted=True
+            )
+            for c in columns
+        ]
+        empty[need.table] = exp.select(*nulls).where(exp.false())
+    run_steps(connection, plan, empty, lambda _: None)
+
+
+def create_table(connection: DuckDBPyConnection, step: Step) -> None:
+    try:
+        _create(connection, "TABLE", step.name, step.query)
+    except _MISTAKES as error:
+        if step.definition is None or (step.definition.bundled and not _is_binding(error)):
+            raise
+        message = str(error).partition("\n\nLINE")[0].partition("Error: ")[2]
+        message = " ".join(message.partition("Candidate functions")[0].split())
+        names = re.findall(r"[\"']([^\"']+)[\"']", message)
+        # A table is named before its missing column, which marks the line better.
+        places = map(step.definition.mention, names[1:2] + names if "named" in message else names)
+        raise step.definition.mistake(message, next(filter(None, places), None)) from None
+
+
+def fetch(connection: DuckDBPyConnection, query: exp.Expr) -> list[tuple[Any, ...]]:
+    return _execute(connection, query).fetchall()
+
+
+def _is_binding(error: Exception) -> bool:
+    """A bundled file fails to bind when a user's file that replaces another lacks a column."""
+    return isinstance(error, duckdb.BinderException)
+
+
+def _create(connection: DuckDBPyConnection, kind: str, name: str, query: exp.Query) -> None:
+    temporary = exp.Properties(expressions=[exp.TemporaryProperty()])
+    target = exp.table_(name, quoted=True)
+    _execute(
+        connection,
+        exp.Create(this=target, kind=kind, expression=query.copy(), properties=temporary),
+    )
+
+
+def _execute(connection: DuckDBPyConnection, statement: exp.Expr) -> DuckDBPyConnection:
+    return connection.execute(statement.sql(DIALECT, copy=False, comments=False))
+
+
+def _require_boolean_criteria(connection: DuckDBPyConnection, plan: Plan) -> None:
+    table, cohort = connection.table(CRITERIA), plan.catalog.cohort
+    for name, kind in zip(table.columns, table.types, strict=True):
+        if name in plan.criteria and str(kind) != "BOOLEAN":
+            column = next(c for c in cohort.query.selects if c.output_name == name)
+            raise cohort.mistake(
+                f"{name} is not true or false, but every column after stay_id is a criterion. "
+                "Compare it with something, or leave it out.",
+                column,
+            )

@@ -1,0 +1,50 @@
+"""Takes a plan through a source to a folder of outputs."""
+
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from cohortwise.cohorts.assembly import CRITERIA
+from cohortwise.cohorts.duckdb_runner import rehearse, run_steps
+from cohortwise.cohorts.plan import FAULTS, Plan
+from cohortwise.cohorts.postgres_runner import run_on_server
+from cohortwise.cohorts.raw_needs import find_needs
+from cohortwise.cohorts.sources import Source
+from cohortwise.cohorts.sources.engine import open_engine
+from cohortwise.cohorts.writing import write_outputs
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.progress import progress
+from cohortwise.common.resources import Resources
+
+
+def extract_into(folder: Path, plan: Plan, source: Source, resources: Resources) -> None:
+    needs = find_needs(plan)
+    with open_engine(resources, folder / ".spill", source.label) as local:
+        if plan.catalog.own() or source.dialect == "postgres":
+            rehearse(local, plan, needs)
+        raw = source.relations(needs)
+        if source.dialect == "postgres":
+            with progress("Building the cohort and its features on the server"):
+                run_on_server(source.copy_csv, local, plan, raw, folder)
+            results = local
+        else:
+            results = source.connection
+            with progress("Building the cohort and its features", len(plan.steps)) as advance:
+                run_steps(results, plan, raw, advance)
+        _require_one_row_each(results, plan)
+        write_outputs(results, plan, source.fingerprint(), folder)
+
+
+def _require_one_row_each(results: DuckDBPyConnection, plan: Plan) -> None:
+    cohort = plan.catalog.cohort
+    for (relation,) in sorted(results.table(FAULTS).fetchall()):
+        if relation == "stays":
+            raise cohort.mistake("some values of stay_id are not the id of any stay. Check it.")
+        if relation == CRITERIA and cohort.bundled:
+            raise CohortwiseError(
+                "The source holds some stay, admission or patient twice. It was probably loaded "
+                "twice: load it again, and run `cohortwise check` on it."
+            )
+        raise (cohort if relation == CRITERIA else plan.catalog.definitions[relation]).mistake(
+            "this gives some stay more than one row, probably through a join. Use GROUP BY."
+        )

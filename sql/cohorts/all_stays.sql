@@ -1,0 +1,3 @@
+-- Every unit stay, with no criteria.
+SELECT stay_id
+FROM stays

@@ -1,0 +1,38 @@
+-- Adults in intensive care after coronary bypass surgery (Liu et al., prolonged stay after CABG).
+-- The paper leaves these open:
+-- * The stay is the one that follows the operation, which need not be the admission's first. On eICU
+--   it is the one admitted with a CABG diagnosis, as a text search also finds past operations and
+--   "no previous CABG". As published, the paper's codes and text search pick the stays instead.
+-- * "First CABG" is settled before age and hospital stay, so a second operation never stands in
+--   for a first one that was left out.
+-- * A step-down stay has no ICU time.
+WITH operations AS (
+    SELECT DISTINCT stay_id
+    FROM procedures
+    WHERE
+        CASE
+            WHEN $as_published THEN procedure = 'cabg_as_published'
+            ELSE procedure = 'cabg' AND led_to_stay
+        END
+),
+
+candidates AS (
+    SELECT
+        stays.*,
+        operations.stay_id IS NOT NULL AS after_cabg,
+        NOT $require_icu_time OR stays.icu_minutes > 0 AS has_icu_time
+    FROM stays
+    LEFT JOIN operations ON stays.stay_id = operations.stay_id
+)
+
+SELECT
+    stay_id,
+    after_cabg,  -- ICU stay after CABG
+    has_icu_time,  -- ICU stay longer than zero
+    NOT $first_stay_only
+    OR stay_order = min(stay_order) FILTER (WHERE after_cabg AND has_icu_time)
+        OVER (PARTITION BY patient_id) AS first_cabg,  -- The patient's first CABG
+    age >= $min_age AS adult,  -- Aged $min_age or over
+    hospital_minutes >= 60 * $min_hospital_hours
+        AS long_enough  -- In hospital for at least $min_hospital_hours h
+FROM candidates

@@ -1,0 +1,5 @@
+SELECT
+    stay_id,
+    window_name,
+    admission_type  -- Kind of admission
+FROM window_admissions

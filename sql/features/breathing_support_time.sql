@@ -1,0 +1,6 @@
+SELECT
+    stay_id,
+    window_name,
+    coalesce(minutes, 0) / 60 AS ventilation_hours  -- Duration of invasive ventilation [h]
+FROM window_stays
+LEFT JOIN window_ventilated_minutes USING (stay_id, window_name)

@@ -1,0 +1,13 @@
+-- Plausible creatinine results of the hospital admission, the emergency department's included.
+SELECT
+    results.stay_id,
+    results.minute,
+    results.known_minute,
+    results.value
+FROM creatinine_results AS results
+INNER JOIN stays ON results.stay_id = stays.stay_id
+INNER JOIN measures ON measures.measure = 'creatinine'
+WHERE
+    results.value BETWEEN measures.low AND measures.high
+    AND results.minute >= -greatest(stays.pre_icu_minutes, 0) - 60 * $emergency_hours
+    AND results.minute <= greatest(stays.hospital_minutes - stays.pre_icu_minutes, stays.icu_minutes)

@@ -1,0 +1,45 @@
+-- Each unit stay, with the ICU stays that follow on from it without a gap, on its own clock.
+-- A step-down stay is not ICU, so it neither continues a stay nor is continued.
+WITH marked AS (
+    SELECT
+        stay_id,
+        admission_id,
+        stay_order,
+        pre_icu_minutes,
+        unit_minutes,
+        intensive
+        AND lag(intensive) OVER in_admission
+        AND pre_icu_minutes - lag(pre_icu_minutes + unit_minutes) OVER in_admission
+        <= $max_gap_minutes AS follows_on
+    FROM unit_stays
+    WINDOW in_admission AS (PARTITION BY admission_id ORDER BY stay_order)
+),
+
+spells AS (
+    SELECT
+        stay_id,
+        admission_id,
+        stay_order,
+        pre_icu_minutes,
+        unit_minutes,
+        sum(CASE WHEN follows_on THEN 0 ELSE 1 END)
+            OVER (PARTITION BY admission_id ORDER BY stay_order) AS spell
+    FROM marked
+),
+
+parts AS (
+    SELECT
+        stay.stay_id,
+        part.stay_id AS part_id,
+        part.unit_minutes,
+        coalesce(part.pre_icu_minutes - stay.pre_icu_minutes, 0) AS start_minute
+    FROM spells AS stay
+    INNER JOIN spells AS part
+        ON
+            stay.admission_id = part.admission_id
+            AND stay.spell = part.spell
+            AND stay.stay_order <= part.stay_order
+)
+
+SELECT stay_id, part_id, start_minute, start_minute + unit_minutes AS end_minute
+FROM parts

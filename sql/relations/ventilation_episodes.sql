@@ -1,0 +1,62 @@
+-- Spells of invasive or non-invasive ventilation that do not overlap.
+-- A charted sign holds until the next sign or until it lapses, and never reaches back in time, so
+-- the part of an episode before any hour does not depend on what was charted later.
+WITH signs AS (
+    SELECT stay_id, support, start_minute, end_minute
+    FROM ventilation
+    WHERE priority IS NOT NULL
+    QUALIFY
+        row_number() OVER (
+            PARTITION BY stay_id, start_minute ORDER BY priority DESC, support, end_minute DESC
+        ) = 1
+),
+
+spans AS (
+    SELECT
+        stay_id,
+        support,
+        start_minute,
+        least(
+            end_minute, lead(start_minute) OVER (PARTITION BY stay_id ORDER BY start_minute)
+        ) AS end_minute
+    FROM signs
+    UNION ALL
+    SELECT stay_id, support, start_minute, end_minute
+    FROM ventilation
+    WHERE priority IS NULL AND end_minute >= start_minute
+),
+
+marked AS (
+    SELECT
+        stay_id,
+        support,
+        start_minute,
+        end_minute,
+        start_minute <= max(end_minute) OVER (
+            PARTITION BY stay_id, support
+            ORDER BY start_minute, end_minute
+            ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+        ) AS continues
+    FROM spans
+    WHERE support <> 'none'
+),
+
+numbered AS (
+    SELECT
+        stay_id,
+        support,
+        start_minute,
+        end_minute,
+        sum(CASE WHEN continues THEN 0 ELSE 1 END)
+            OVER (PARTITION BY stay_id, support ORDER BY start_minute) AS episode
+    FROM marked
+)
+
+SELECT
+    stay_id,
+    support,
+    min(start_minute) AS start_minute,
+    max(end_minute) AS end_minute,
+    min(start_minute) AS known_minute
+FROM numbered
+GROUP BY stay_id, support, episode

@@ -1,0 +1,17 @@
+-- SOFA. A missing component counts as 0.
+SELECT
+    stay_id,
+    window_name,
+    coalesce(sofa_respiration, 0)
+    + coalesce(sofa_coagulation, 0)
+    + coalesce(sofa_liver, 0)
+    + coalesce(sofa_cardiovascular, 0)
+    + coalesce(sofa_cns, 0)
+    + coalesce(sofa_renal, 0) AS sofa,  -- SOFA [points]
+    flag(sofa_respiration IS NULL)
+    + flag(sofa_coagulation IS NULL)
+    + flag(sofa_liver IS NULL)
+    + flag(sofa_cardiovascular IS NULL)
+    + flag(sofa_cns IS NULL)
+    + flag(sofa_renal IS NULL) AS sofa_missing  -- SOFA: components missing
+FROM sofa_components

@@ -1,0 +1,8 @@
+-- Takes the place of `followed` when a cohort itself reads the charts: every stay, to its end.
+SELECT
+    stay_id,
+    -60 * $lookback_hours AS first_minute,
+    0 AS shortest_minute,
+    greatest(icu_minutes, hospital_minutes - pre_icu_minutes) AS last_minute,
+    1e9 AS history_minute
+FROM stays

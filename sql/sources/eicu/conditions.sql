@@ -1,0 +1,45 @@
+-- Conditions from the problem list, past history and admission diagnosis. Many entries have no code,
+-- so strings are matched too. The list's ICD-10 side is dated (flutter is I48.1, which now means
+-- fibrillation), so it is read only for entries without an ICD-9 code.
+WITH by_code AS (
+    SELECT DISTINCT used.codes, meanings.condition
+    FROM (
+        SELECT codes, icd_version, icd_code
+        FROM codes_in_use
+        QUALIFY icd_version = min(icd_version) OVER (PARTITION BY codes)
+    ) AS used
+    INNER JOIN code_conditions AS meanings
+        ON used.icd_version = meanings.icd_version AND used.icd_code = meanings.icd_code
+),
+
+by_string AS (
+    SELECT DISTINCT spellings.evidence, spellings.entry, patterns.condition
+    FROM (SELECT DISTINCT evidence, entry FROM entries) AS spellings
+    INNER JOIN eicu_conditions AS patterns
+        ON
+            spellings.evidence = patterns.evidence
+            -- A closing bar lets a pattern ask for a whole level of the problem list's path.
+            AND lower(spellings.entry) || CASE spellings.evidence WHEN 'problem_list' THEN '|' ELSE '' END
+            LIKE lower(patterns.pattern)
+),
+
+noted AS (
+    SELECT entries.part_id, entries.evidence, entries.entry_offset, by_code.condition
+    FROM entries
+    INNER JOIN by_code ON entries.codes = by_code.codes
+    UNION ALL
+    SELECT entries.part_id, entries.evidence, entries.entry_offset, by_string.condition
+    FROM entries
+    INNER JOIN by_string ON entries.evidence = by_string.evidence AND entries.entry = by_string.entry
+)
+
+SELECT
+    links.stay_id,
+    noted.condition,
+    CASE WHEN links.part_id = links.stay_id THEN 'this_stay' ELSE 'same_admission' END AS origin,
+    noted.evidence,
+    greatest(min(noted.entry_offset) + links.shift, links.from_minute) AS known_minute
+FROM noted
+INNER JOIN links ON noted.part_id = links.part_id
+GROUP BY
+    links.stay_id, links.part_id, links.shift, links.from_minute, noted.condition, noted.evidence

@@ -1,0 +1,52 @@
+-- eICU has no procedure codes and no time of surgery: a procedure is known when it is first noted,
+-- and it led to the stay only if it is that stay's admission diagnosis. The number of grafts comes
+-- from the admission form, because apachePredVar gives 3 to everyone who has none entered.
+WITH notes AS (
+    SELECT part_id, evidence, entry, entry_offset
+    FROM entries
+    WHERE evidence <> 'history'
+    UNION ALL
+    SELECT patientunitstayid, 'treatment' AS evidence, treatmentstring, min(treatmentoffset)
+    FROM treatment
+    GROUP BY patientunitstayid, treatmentstring
+    UNION ALL
+    SELECT patientunitstayid, 'admission_form' AS evidence, admitdxpath, admitdxenteredoffset
+    FROM admissiondx
+),
+
+spellings AS (
+    SELECT DISTINCT evidence, entry FROM notes
+),
+
+meanings AS (
+    SELECT spellings.evidence, spellings.entry, patterns.procedure, CAST(NULL AS DOUBLE) AS arteries
+    FROM spellings
+    INNER JOIN eicu_procedures AS patterns
+        ON spellings.evidence = patterns.evidence AND lower(spellings.entry) LIKE lower(patterns.pattern)
+    UNION
+    SELECT evidence, entry, 'cabg' AS procedure, number(split_part(entry, '|', 4)) AS arteries
+    FROM spellings
+    WHERE entry LIKE '%|Number of grafts performed|%'
+),
+
+noted AS (
+    SELECT
+        links.stay_id,
+        meanings.procedure,
+        meanings.arteries,
+        greatest(notes.entry_offset + links.shift, links.from_minute) AS known_minute,
+        notes.evidence = 'admission_diagnosis' AND links.part_id = links.stay_id AS led_to_stay
+    FROM notes
+    INNER JOIN meanings ON notes.evidence = meanings.evidence AND notes.entry = meanings.entry
+    INNER JOIN links ON notes.part_id = links.part_id
+    WHERE links.part_id = links.stay_id OR meanings.procedure <> 'cabg_as_published'
+)
+
+SELECT stay_id, procedure, CAST(arteries AS INTEGER) AS arteries, known_minute, led_to_stay
+FROM noted
+-- The form can be filled in for two unit stays; the grafts count once.
+QUALIFY
+    arteries IS NULL
+    OR row_number() OVER (
+        PARTITION BY stay_id, arteries IS NULL ORDER BY known_minute, arteries DESC
+    ) = 1

@@ -1,0 +1,14 @@
+-- eICU files each row of a hospital stay under just one of its unit stays, so a stay's chart is
+-- spread over all of them. Adding `shift` moves an offset onto the stay's own clock. Nothing filed
+-- under a later unit stay counts before that stay begins.
+WITH pairs AS (
+    SELECT
+        stay.stay_id,
+        part.stay_id AS part_id,
+        coalesce(part.pre_icu_minutes - stay.pre_icu_minutes, 0) AS shift
+    FROM unit_stays AS stay
+    INNER JOIN unit_stays AS part ON stay.admission_id = part.admission_id
+)
+
+SELECT stay_id, part_id, shift, CASE WHEN shift > 0 THEN shift ELSE -1e9 END AS from_minute
+FROM pairs

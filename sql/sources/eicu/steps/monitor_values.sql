@@ -1,0 +1,63 @@
+-- The monitor's unvalidated values, read only where some window has no nurse's value to replace them.
+WITH first_charted AS (
+    SELECT nurse_values.stay_id, nurse_values.measure, min(nurse_values.minute) AS minute
+    FROM nurse_values
+    INNER JOIN measures ON nurse_values.measure = measures.measure
+    WHERE nurse_values.value BETWEEN measures.low AND measures.high
+    GROUP BY nurse_values.stay_id, nurse_values.measure
+),
+
+wanted AS (
+    SELECT
+        records.stay_id,
+        records.part_id,
+        records.shift,
+        records.first_offset,
+        least(records.last_offset, first_charted.minute - records.shift) AS last_offset,
+        vitals.measure
+    FROM records
+    CROSS JOIN (
+        VALUES ('heart_rate'), ('resp_rate'), ('spo2'), ('temperature'), ('sbp'), ('dbp'), ('mbp')
+    ) AS vitals (measure)
+    LEFT JOIN first_charted
+        ON records.stay_id = first_charted.stay_id AND vitals.measure = first_charted.measure
+    WHERE coalesce(first_charted.minute > records.shortest_minute, TRUE)
+),
+
+observed AS (
+    SELECT
+        wanted.stay_id,
+        wanted.measure,
+        vitalperiodic.observationoffset + wanted.shift AS minute,
+        CASE wanted.measure
+            WHEN 'heart_rate' THEN vitalperiodic.heartrate
+            WHEN 'resp_rate' THEN vitalperiodic.respiration
+            WHEN 'spo2' THEN vitalperiodic.sao2
+            WHEN 'temperature' THEN vitalperiodic.temperature
+            WHEN 'sbp' THEN vitalperiodic.systemicsystolic
+            WHEN 'dbp' THEN vitalperiodic.systemicdiastolic
+            WHEN 'mbp' THEN vitalperiodic.systemicmean
+        END AS value
+    FROM vitalperiodic
+    INNER JOIN wanted ON vitalperiodic.patientunitstayid = wanted.part_id
+    WHERE vitalperiodic.observationoffset BETWEEN wanted.first_offset AND wanted.last_offset
+    UNION ALL
+    SELECT
+        wanted.stay_id,
+        wanted.measure,
+        vitalaperiodic.observationoffset + wanted.shift AS minute,
+        CASE wanted.measure
+            WHEN 'sbp' THEN vitalaperiodic.noninvasivesystolic
+            WHEN 'dbp' THEN vitalaperiodic.noninvasivediastolic
+            WHEN 'mbp' THEN vitalaperiodic.noninvasivemean
+        END AS value
+    FROM vitalaperiodic
+    INNER JOIN wanted ON vitalaperiodic.patientunitstayid = wanted.part_id
+    WHERE
+        wanted.measure IN ('sbp', 'dbp', 'mbp')
+        AND vitalaperiodic.observationoffset BETWEEN wanted.first_offset AND wanted.last_offset
+)
+
+SELECT stay_id, measure, minute, value
+FROM observed
+WHERE value IS NOT NULL

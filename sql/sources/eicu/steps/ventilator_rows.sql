@@ -1,0 +1,16 @@
+-- The one scan of respiratoryCharting.
+SELECT
+    records.stay_id,
+    respiratorycharting.respchartoffset + records.shift AS minute,
+    respiratorycharting.respchartvaluelabel AS item,
+    respiratorycharting.respchartvalue AS value,
+    respiratorycharting.respchartoffset BETWEEN records.first_offset AND records.last_offset
+        AS in_reach
+FROM respiratorycharting
+INNER JOIN records ON respiratorycharting.patientunitstayid = records.part_id
+WHERE
+    respiratorycharting.respchartvaluelabel IN (
+        'FiO2', 'FIO2 (%)', 'Set Fraction of Inspired Oxygen (FIO2)',
+        'Plateau Pressure', 'Tidal Volume (set)', 'RT Vent On/Off'
+    )
+    AND respiratorycharting.respchartoffset BETWEEN records.from_offset AND records.to_offset

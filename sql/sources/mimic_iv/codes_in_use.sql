@@ -1,0 +1,3 @@
+-- The diagnosis codes that the database holds.
+SELECT DISTINCT icd_version, icd_code
+FROM diagnoses_icd

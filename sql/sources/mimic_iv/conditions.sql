@@ -1,0 +1,45 @@
+-- Diagnoses are coded after discharge and have no time. Those of earlier admissions are known. Of
+-- this admission's, the principal diagnosis and long-standing diseases are assumed to be known on
+-- arrival; the rest could have arisen on any day, so no window knows them.
+WITH coded AS (
+    SELECT
+        diagnoses_icd.subject_id,
+        diagnoses_icd.hadm_id,
+        meanings.condition,
+        bool_or(meanings.long_standing OR diagnoses_icd.seq_num = 1) AS on_arrival
+    FROM diagnoses_icd
+    INNER JOIN code_conditions AS meanings
+        ON
+            diagnoses_icd.icd_version = meanings.icd_version
+            AND diagnoses_icd.icd_code = meanings.icd_code
+    GROUP BY diagnoses_icd.subject_id, diagnoses_icd.hadm_id, meanings.condition
+)
+
+SELECT
+    icustays.stay_id,
+    coded.condition,
+    'this_stay' AS origin,
+    'discharge_code' AS evidence,
+    CASE WHEN coded.on_arrival THEN 0 ELSE 1e9 END AS known_minute
+FROM icustays
+INNER JOIN coded ON icustays.hadm_id = coded.hadm_id
+UNION ALL
+SELECT DISTINCT
+    icustays.stay_id,
+    coded.condition,
+    'earlier_admission' AS origin,
+    'discharge_code' AS evidence,
+    0 AS known_minute
+FROM icustays
+INNER JOIN coded ON icustays.subject_id = coded.subject_id AND icustays.hadm_id <> coded.hadm_id
+INNER JOIN admissions ON coded.hadm_id = admissions.hadm_id
+WHERE admissions.dischtime <= icustays.intime
+UNION ALL
+-- Every admission is coded, so the lack of a code means the lack of the disease.
+SELECT
+    stay_id,
+    'assessed' AS condition,
+    'this_stay' AS origin,
+    'discharge_code' AS evidence,
+    0 AS known_minute
+FROM icustays

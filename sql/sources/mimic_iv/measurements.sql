@@ -1,0 +1,42 @@
+-- Charted values and laboratory results. Gas tensions and pH count only once the specimen is known
+-- to be arterial. Blood temperature (226329) is a fallback: after cardiac surgery it can be all there is.
+WITH arterial AS (
+    SELECT stay_id, specimen_id, min(known_minute) AS known_minute
+    FROM lab_rows
+    WHERE itemid = 52033 AND arterial
+    GROUP BY stay_id, specimen_id
+),
+
+lab_items AS (
+    SELECT itemid, measure, factor, measure IN ('pao2', 'paco2', 'ph', 'base_excess') AS is_gas
+    FROM measure_items
+    WHERE place = 'mimic_iv_lab'
+)
+
+SELECT
+    chart_rows.stay_id,
+    items.measure,
+    chart_rows.minute,
+    chart_rows.minute AS known_minute,
+    CAST(NULL AS DOUBLE) AS replaced_minute,
+    chart_rows.itemid = 226329 AS fallback,
+    chart_rows.valuenum * items.factor AS value
+FROM chart_rows
+INNER JOIN measure_items AS items ON chart_rows.itemid = items.itemid
+WHERE items.place = 'mimic_iv_chart' AND chart_rows.in_reach
+UNION ALL
+SELECT
+    lab_rows.stay_id,
+    lab_items.measure,
+    lab_rows.minute,
+    greatest(
+        lab_rows.known_minute, CASE WHEN lab_items.is_gas THEN arterial.known_minute END
+    ) AS known_minute,
+    NULL AS replaced_minute,
+    FALSE AS fallback,
+    lab_rows.result * lab_items.factor AS value
+FROM lab_rows
+INNER JOIN lab_items ON lab_rows.itemid = lab_items.itemid
+LEFT JOIN arterial
+    ON lab_rows.stay_id = arterial.stay_id AND lab_rows.specimen_id = arterial.specimen_id
+WHERE NOT lab_items.is_gas OR arterial.specimen_id IS NOT NULL

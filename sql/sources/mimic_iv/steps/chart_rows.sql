@@ -1,0 +1,39 @@
+-- The one scan of chartevents. Bedside charting goes by when it happened, as staff knew it then.
+WITH timed AS (
+    SELECT
+        records.stay_id,
+        records.first_minute,
+        records.last_minute,
+        records.from_minute,
+        records.to_minute,
+        chartevents.itemid,
+        chartevents.value,
+        chartevents.valuenum,
+        minutes_between(records.intime, chartevents.charttime) AS minute
+    FROM chartevents
+    INNER JOIN records ON chartevents.stay_id = records.part_id
+    WHERE chartevents.itemid IN (
+        SELECT itemid FROM measure_items WHERE place = 'mimic_iv_chart'
+        UNION
+        SELECT itemid FROM mimic_iv_items WHERE role = 'gcs'
+        UNION
+        SELECT itemid FROM mimic_iv_support
+        UNION
+        SELECT itemid FROM mimic_iv_events
+    )
+)
+
+SELECT
+    stay_id,
+    itemid,
+    minute,
+    value,
+    valuenum,
+    minute BETWEEN first_minute AND last_minute AS in_reach
+FROM timed
+WHERE
+    minute BETWEEN from_minute AND to_minute
+    AND (
+        minute <= last_minute
+        OR itemid IN (SELECT itemid FROM mimic_iv_support UNION SELECT itemid FROM mimic_iv_events)
+    )

@@ -1,0 +1,18 @@
+-- The one scan of inputevents.
+SELECT
+    records.stay_id,
+    inputevents.itemid,
+    inputevents.amount,
+    lower(inputevents.amountuom) AS amount_unit,
+    inputevents.rate,
+    lower(inputevents.rateuom) AS rate_unit,
+    inputevents.patientweight,
+    inputevents.ordercategoryname,
+    inputevents.ordercategorydescription,
+    minutes_between(records.intime, inputevents.starttime) AS start_minute,
+    minutes_between(records.intime, inputevents.endtime) AS end_minute
+FROM inputevents
+INNER JOIN records ON inputevents.stay_id = records.part_id
+WHERE
+    minutes_between(records.intime, inputevents.starttime)
+    BETWEEN records.from_minute AND records.to_minute

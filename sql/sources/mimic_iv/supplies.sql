@@ -1,0 +1,11 @@
+-- MIMIC-IV is one hospital, which supplies every table.
+SELECT
+    totals.site,
+    windows.window_name,
+    kinds.kind,
+    totals.stays,
+    CAST(NULL AS BIGINT) AS stays_with_rows,
+    TRUE AS supplied
+FROM (SELECT site, count(*) AS stays FROM unit_stays GROUP BY site) AS totals
+CROSS JOIN windows
+CROSS JOIN (VALUES ('infusions'), ('medications'), ('intake'), ('urine')) AS kinds (kind)

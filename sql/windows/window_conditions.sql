@@ -1,0 +1,26 @@
+-- Conditions known by the window's end, from records or from the bedside. As published, they are all
+-- that was recorded for this admission. 'assessed' says that the lack of a condition means something.
+-- known: assumed_preexisting
+-- known as published: after_window
+SELECT
+    stay_windows.stay_id,
+    stay_windows.window_name,
+    conditions.condition,
+    conditions.origin
+FROM conditions
+INNER JOIN stay_windows ON conditions.stay_id = stay_windows.stay_id
+WHERE
+    conditions.known_minute <= stay_windows.history_minute
+    AND NOT ($as_published AND conditions.origin = 'earlier_admission')
+UNION
+SELECT
+    stay_windows.stay_id,
+    stay_windows.window_name,
+    events.event AS condition,
+    'this_stay' AS origin
+FROM events
+INNER JOIN stay_windows ON events.stay_id = stay_windows.stay_id
+WHERE
+    events.event IN ('atrial_fibrillation', 'cardiac_arrest')
+    AND events.known_minute <= stay_windows.end_minute
+    AND NOT $as_published

@@ -1,0 +1,14 @@
+-- Vasoactive drugs that ran at some time in the window.
+SELECT
+    stay_windows.stay_id,
+    stay_windows.window_name,
+    doses.drug,
+    doses.start_minute,
+    doses.continuous,
+    doses.dose,
+    doses.dose_above
+FROM doses
+INNER JOIN stay_windows ON doses.stay_id = stay_windows.stay_id
+WHERE
+    doses.start_minute <= stay_windows.end_minute
+    AND doses.end_minute >= stay_windows.start_minute

@@ -1,0 +1,6 @@
+-- Drugs ordered and begun in this admission by the window's end; as published, at any time in it.
+-- known as published: after_window
+SELECT stay_windows.stay_id, stay_windows.window_name, medications.drug
+FROM medications
+INNER JOIN stay_windows ON medications.stay_id = stay_windows.stay_id
+WHERE medications.known_minute <= stay_windows.history_minute

@@ -1,0 +1,16 @@
+-- Minutes of invasive ventilation by the window's end; as published, in the whole stay.
+-- known as published: after_window
+SELECT
+    stay_windows.stay_id,
+    stay_windows.window_name,
+    exact_sum(
+        greatest(
+            least(episodes.end_minute, stay_windows.ventilation_minute)
+            - greatest(episodes.start_minute, 0),
+            0
+        )
+    ) AS minutes
+FROM ventilation_episodes AS episodes
+INNER JOIN stay_windows ON episodes.stay_id = stay_windows.stay_id
+WHERE episodes.support = 'invasive'
+GROUP BY stay_windows.stay_id, stay_windows.window_name
