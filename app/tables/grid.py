@@ -114,8 +114,8 @@ def sheet_grid(
     if keep.any() and _is_totals(body, last := int(np.flatnonzero(keep)[-1])):
         keep[last] = False
         notes.append(f"Row {rows[last]} holds totals, and is not read.")
-    cells = body if keep.all() else body.filter(keep)
-    return Grid(cells, rows[keep], headings, separator, "." if separator == "," else None, notes)
+    kept = body if keep.all() else body.filter(keep)
+    return Grid(kept, rows[keep], headings, separator, "." if separator == "," else None, notes)
 
 
 def _is_totals(body: pl.DataFrame, position: int) -> bool:

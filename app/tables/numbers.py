@@ -7,10 +7,20 @@ from dataclasses import dataclass
 import polars as pl
 
 from cohortwise.tables.grid import CellError
-from cohortwise.tables.spelling import NO, YES, as_text, blank, spellings, without_markers
+from cohortwise.tables.spelling import (
+    MISSING_AMONG_NUMBERS,
+    NO,
+    YES,
+    as_text,
+    blank,
+    spellings,
+    without_markers,
+)
 
 EITHER_MARK = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _MOST_NUMBERED_CATEGORIES = 20
+_GLANCE = 200
+_DIGITS_OF_A_FLOAT = 15
 _LIMIT = r"^(?:[<>]=?|[≤≥]) ?"
 _TYPED = dict(zip("０１２３４５６７８９．，＜＞％＋－−’", "0123456789.,<>%+--'", strict=True))
 
@@ -36,6 +46,7 @@ class Numerals:
     bare: pl.Series  # without a limit's sign or a per cent sign
     with_point: pl.Series
     with_comma: pl.Series
+    plain: pl.Series | None = None  # the values, if nothing about them needs deciding
 
     @property
     def stray(self) -> pl.Series:
@@ -45,7 +56,7 @@ class Numerals:
     def is_numeric(self) -> bool:
         """Half of the cells, or half of the different values, are numbers."""
         words = self.text.filter(self.stray)
-        return self.text.count() > 0 and (
+        return len(words) < self.text.count() and (
             2 * len(words) <= self.text.count()
             or 2 * words.n_unique() <= self.text.drop_nulls().n_unique()
         )
@@ -54,16 +65,19 @@ class Numerals:
     def is_code(self) -> bool:
         """Digits that a number would not keep: too many, or zeros that pad them to one width."""
         text = self.text.drop_nulls()
-        if text.str.contains("^[0-9]{16,}$").any():
+        if not text.head(_GLANCE).str.contains("^[0-9]+$").all():
+            return False
+        widths = text.str.len_bytes()
+        if (widths > _DIGITS_OF_A_FLOAT).any() and text.str.contains("^[0-9]+$").all():
             return True
-        if not text.str.contains("^0[0-9]{2,}$").any() or text.str.len_chars().n_unique() > 1:
+        if len(text[0]) < 3 or (widths != widths[0]).any() or not text.str.starts_with("0").any():
             return False
         return len(text[0]) > 4 or text.n_unique() == len(text)
 
     @property
     def has_units(self) -> bool:
         """Many different values that start as numbers, such as 12 mg or 120/80."""
-        values = self.text.drop_nulls().unique()
+        values = self.text.drop_nulls().head(10_000).unique()
         measured = values.str.contains(r"^[<>]?-?[0-9]+(?:[.,][0-9]+)? ?(?:[^-0-9.,:]|$)").sum()
         return measured > max(_MOST_NUMBERED_CATEGORIES, 0.9 * len(values))
 
@@ -80,21 +94,40 @@ class Numerals:
 
 
 def numerals(cells: pl.Series) -> Numerals:
-    if not cells.str.contains(r"[^0-9.-]|^[.-]*$").any():  # as programs write them
-        text = bare = cells
-    else:
-        text = without_markers(as_text(cells))
-        bare = text.str.replace_many(_TYPED).str.replace(_LIMIT, "")
-        if bare.str.ends_with("%").all():
-            bare = bare.str.replace(" ?%$", "")
-    return Numerals(text, bare, bare.str.contains(_WITH_POINT), bare.str.contains(_WITH_COMMA))
+    if (plain := _plain_numerals(cells)) is not None:
+        return plain
+    # The patterns are slow, and most columns repeat a few values many times.
+    distinct = cells.drop_nulls().unique()
+    text = without_markers(as_text(distinct))
+    bare = text.str.replace_many(_TYPED).str.replace(_LIMIT, "")
+    if bare.str.ends_with("%").all():
+        bare = bare.str.replace(" ?%$", "")
+    places = cells.cast(pl.Enum(distinct)).to_physical()
+    sorted_out = (text, bare, bare.str.contains(_WITH_POINT), bare.str.contains(_WITH_COMMA))
+    return Numerals(*(series.gather(places) for series in sorted_out))
+
+
+def _plain_numerals(cells: pl.Series) -> Numerals | None:
+    """A quick way through columns as programs write them: bare numbers, and words for missing."""
+    values = cells.cast(pl.Float64, strict=False)
+    is_number = values.is_finite().fill_null(False)
+    if not is_number.any():
+        return None
+    words = cells.filter(~is_number).drop_nulls().unique()
+    if any(word.strip().lower() not in MISSING_AMONG_NUMBERS for word in words):
+        return None
+    text = blank(cells, ~is_number)
+    pointed = text.str.contains(".", literal=True)
+    if pointed.any() and text.filter(pointed).head(_GLANCE).str.contains(_WITH_COMMA).all():
+        return None
+    return Numerals(text, text, blank(is_number, ~is_number), ~pointed, blank(values, ~is_number))
 
 
 def marks_in(cells: pl.DataFrame) -> Counter[str]:
     """How many numeric columns show each decimal mark."""
     marks: Counter[str] = Counter()
     for column in cells.iter_columns():
-        if column.dtype == pl.String and column.str.contains("[.,]").any():
+        if column.dtype == pl.String and column.str.contains_any([".", ","]).any():
             found = numerals(column)
             if (mark := found.mark) and found.is_numeric:
                 marks[mark] += 1
@@ -124,6 +157,8 @@ def read_numbers(
     usual_mark: str | None,
 ) -> tuple[pl.Series, list[str]]:
     """The values, and what was assumed. `usual_mark` is the one that the kind of file implies."""
+    if found.plain is not None:
+        return found.plain, _missing_notes(cells, found.plain)
     if found.stray.any():
         raise CellError(found.stray, f"is not a number. {_HOW_TO_MEND}")
     mark = _decimal_mark(found, file_marks, usual_mark)
@@ -133,8 +168,10 @@ def read_numbers(
         digits = digits.str.replace(",", ".", literal=True)
     values = digits.cast(pl.Float64)
     notes = ["decimal commas"] * (mark == ",")
-    if found.bare is not found.text:
-        notes += _assumptions(cells, found, values)
+    limits = found.text.filter(found.text.str.contains("^[<>≤≥＜＞]"))
+    notes += _missing_notes(cells, values)
+    if len(limits):
+        notes.append(f"{len(limits):,} like {limits[0]} read as the limit itself")
     return finite(values), notes
 
 
@@ -144,23 +181,15 @@ def finite(values: pl.Series) -> pl.Series:
     return values
 
 
-def _markers(cells: pl.Series, values: pl.Series) -> pl.Series:
-    return blank(cells, values.is_not_null()).str.strip_chars()
-
-
 def read_as_missing(cells: pl.Series, values: pl.Series) -> list[str]:
-    words = sorted(set(_markers(cells, values).drop_nulls().unique()) - {""})
-    return [f"{', '.join(words)} read as missing"] * bool(words)
+    words = {word.strip() for word in cells.filter(values.is_null()).drop_nulls().unique()} - {""}
+    return [f"{', '.join(sorted(words))} read as missing"] * bool(words)
 
 
-def _assumptions(cells: pl.Series, found: Numerals, values: pl.Series) -> list[str]:
-    markers = _markers(cells, values)
-    if values.min() == 1 and (none := markers.str.to_lowercase() == "none").any():
-        raise CellError(none, "could mean zero or missing. Write 0, or leave it empty.")
+def _missing_notes(cells: pl.Series, values: pl.Series) -> list[str]:
     notes = read_as_missing(cells, values)
-    limits = found.text.filter(found.text.str.contains("^[<>≤≥＜＞]"))
-    if len(limits):
-        notes.append(f"{len(limits):,} like {limits[0]} read as the limit itself")
+    if notes and values.min() == 1 and (none := cells.str.contains(r"(?i)^\s*none\s*$")).any():
+        raise CellError(none, "could mean zero or missing. Write 0, or leave it empty.")
     return notes
 
 

@@ -69,7 +69,7 @@ def read_outcome(cells: pl.Series, event: str | None, table_name: str) -> Outcom
             "Correct it, or leave it empty if it is not known.",
         )
     held = " and ".join(f'"{label}"' for label in sorted(shown))
-    plain = next((pair for pair in _PLAIN_PAIRS if set(classes) <= set(pair)), ())
+    plain: tuple[str, ...] = next((pair for pair in _PLAIN_PAIRS if set(classes) <= set(pair)), ())
     if event is None and not plain:
         raise CohortwiseError(
             f"{place} holds {held}. Say which is the event, with --event or in the study."

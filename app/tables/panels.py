@@ -10,6 +10,7 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.counts.panel import Flags, Integers, Panel, Unit
+from cohortwise.modeling.dataset import Floats
 from cohortwise.tables.dates import MONTHS, unambiguous_date
 from cohortwise.tables.spelling import TOTALS, label_key
 from cohortwise.tables.table import Table
@@ -51,7 +52,8 @@ def read_panel(
     _refuse(table, days.isna(), f"{time} is missing. Give the date, or delete the row.")
     unit, period, starts = _periods(table, codes, pd.DatetimeIndex(days), time)
     order = np.lexsort((period, codes))
-    later = period[days >= pd.Timestamp(test_from)]
+    late = (days >= pd.Timestamp(test_from)).to_numpy()
+    later = period[late]
     panel = Panel(
         unit=unit,
         regions=list(regions),
@@ -60,7 +62,7 @@ def read_panel(
         starts=starts,
         count=counts[order],
         columns=table.select(names, numeric=names).iloc[order].reset_index(drop=True),
-        population=_population(table, population, known | (days >= pd.Timestamp(test_from)), order),
+        population=_population(table, population, known | late, order),
         groups=_groups(table, group, labels) if group else {},
     )
     return panel, starts[later.min()].date() if len(later) and later.min() else test_from
@@ -109,13 +111,12 @@ def _from_year_and_part(table: Table, year: str, part: str) -> "pd.Series[pd.Tim
         parts = table.numbers(part)
     weekly = parts.median() > 12
     pairs = list(zip(table.numbers(year).fillna(0), parts.fillna(0), strict=True))
-    starts = {}
+    starts: dict[tuple[float, float], date] = {}
     for y, n in set(pairs):
         if y >= 1000 and y == int(y) and n == int(n):
             with suppress(ValueError, OverflowError):
-                y, n = int(y), int(n)
-                starts[y, n] = date.fromisocalendar(y, n, 1) if weekly else date(y, n, 1)
-    days = pd.Series(pd.to_datetime([starts.get(pair) for pair in pairs]))
+                starts[y, n] = (date.fromisocalendar if weekly else date)(int(y), int(n), 1)
+    days = pd.to_datetime(pd.Series([starts.get(pair) for pair in pairs]))
     _refuse(
         table,
         days.isna(),
@@ -154,9 +155,7 @@ def _periods(
     return unit, period, starts
 
 
-def _population(
-    table: Table, name: str | None, needed: "pd.Series[bool]", order: Integers
-) -> np.ndarray | None:
+def _population(table: Table, name: str | None, needed: Flags, order: Integers) -> Floats | None:
     if name is None:
         return None
     values = table.numbers(name)

@@ -53,7 +53,7 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 
 def blank(values: pl.Series, where: pl.Series) -> pl.Series:
-    return values.set(where.fill_null(False), None) if where.any() else values
+    return values.zip_with(~where.fill_null(False), values.clear(1)) if where.any() else values
 
 
 def without_markers(text: pl.Series) -> pl.Series:

@@ -1,7 +1,7 @@
 """A table whose columns are given types only when a command asks for them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from textwrap import shorten
@@ -28,8 +28,10 @@ from cohortwise.tables.outcomes import Outcome, read_outcome
 from cohortwise.tables.spelling import as_text, label_key, name_key, spellings, tidy
 
 Kind = Literal["number", "text", "date", "empty"]
+Reader = Callable[[str], "pd.Series[Any]"]
 
 _NAMES_SHOWN = 12
+_MOST_CATEGORIES = 50_000
 
 
 class Table:
@@ -111,6 +113,8 @@ class Table:
         """Labels, with one spelling each: that in `known`, or else the commonest."""
         with self._reading(name, "Categories") as cells:
             text = as_text(cells)
+            if text.n_unique() > _MOST_CATEGORIES:  # identifiers or notes: nothing to merge
+                return text.to_pandas().astype("str")
             preferred = {label_key(label): label for label in known}
             respelled = {
                 label: preferred.get(key, key if key.lstrip("-").isdigit() else labels[0])
@@ -140,8 +144,8 @@ class Table:
         numeric: Iterable[str] = (),
     ) -> pd.DataFrame:
         """These columns, named as they are asked for, each as declared or else as what it holds."""
-        usual = {"text": self.categories, "date": self.dates}
-        declared: dict[str | None, Any] = {
+        usual: dict[str, Reader] = {"text": self.categories, "date": self.dates}
+        declared: dict[str | None, Reader] = {
             **{self.find(name): self.numbers for name in numeric},
             **{self.find(name): self.categories for name in categorical},
             **{self.find(name): self.text for name in text},
@@ -214,7 +218,7 @@ class Table:
         found = self._numerals_of(cells)
         if found.is_numeric:
             return "text" if found.is_code else "number"
-        if as_text(cells).count() == 0:
+        if found.text.count() == 0 and as_text(cells).count() == 0:
             return "empty"
         if looks_like_dates(cells):
             return "date"

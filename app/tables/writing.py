@@ -56,7 +56,9 @@ def _write_text(table: Table, cells: pl.DataFrame, headings: list[str], path: Pa
     if name.removesuffix(".gz").endswith((".tsv", ".txt")):
         separator = "\t"
     header = pl.DataFrame([headings], schema=cells.columns, orient="row")
-    commas, mark = _has_decimal_commas(table), _needs_mark(header, cells)
+    commas = _has_decimal_commas(table)
+    # Without a byte-order mark, Excel garbles anything beyond ASCII.
+    mark = any(_matching_columns(part, r"[^\x00-\x7f]") for part in (header, cells))
     with gzip.open(path, "wb") if name.endswith(".gz") else path.open("wb") as stream:
         for part in (header, cells):
             text = _defused(part).write_csv(
@@ -71,24 +73,25 @@ def _write_text(table: Table, cells: pl.DataFrame, headings: list[str], path: Pa
 def _has_decimal_commas(table: Table) -> bool:
     if table.grid.separator is None:
         return False
-    marks = marks_in(table.grid.cells.head(10_000))
+    top = table.grid.cells.head(1000)
+    if not _matching_columns(top, ","):
+        return False
+    marks = marks_in(top)
     return marks[","] > marks["."]
 
 
-def _needs_mark(*parts: pl.DataFrame) -> bool:
-    """Without a byte-order mark, Excel garbles anything beyond ASCII."""
-    texts = (column for part in parts for column in part.select(pl.col(pl.String)))
-    return any(column.str.contains(r"[^\x00-\x7f]").any() for column in texts)
+def _matching_columns(cells: pl.DataFrame, pattern: str) -> list[str]:
+    """The columns in which some text matches."""
+    found = cells.select(pl.col(pl.String).str.contains(pattern).any())
+    return [column.name for column in found if column[0]]
 
 
 def _defused(cells: pl.DataFrame) -> pl.DataFrame:
-    def defuse(text: pl.Series) -> pl.Series:
-        if not (risky := text.str.contains(_FORMULA)).any():
-            return text
-        risky &= ~text.str.contains(_HARMLESS)
-        return ("'" + text).zip_with(risky.fill_null(False), text).rename(text.name)
-
-    return cells.with_columns(defuse(text) for text in cells.select(pl.col(pl.String)))
+    texts = pl.selectors.by_name(_matching_columns(cells, _FORMULA))
+    risky = texts.str.contains(_FORMULA) & ~texts.str.contains(_HARMLESS)
+    return cells.with_columns(
+        pl.when(risky).then(texts.str.replace("^", "'")).otherwise(texts).name.keep()
+    )
 
 
 def _numeric_places(table: Table) -> list[int]:

@@ -9,7 +9,7 @@ from cohortwise.modeling.counts.baselines import BASELINES
 from cohortwise.modeling.counts.panel import Integers, Panel
 from cohortwise.modeling.counts.scores import count_scores
 from cohortwise.modeling.counts.subsampling import Subsamples
-from cohortwise.modeling.statistics.estimates import Floats
+from cohortwise.modeling.dataset import Floats
 
 
 @dataclass(frozen=True)

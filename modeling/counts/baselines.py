@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.linear_model import PoissonRegressor
 
 from cohortwise.modeling.counts.panel import PERIODS_A_YEAR, Integers, Panel
-from cohortwise.modeling.statistics.estimates import Floats
+from cohortwise.modeling.dataset import Floats
 
 SEASONAL_NAIVE, POISSON = "seasonal_naive", "poisson"
 BASELINES = (SEASONAL_NAIVE, POISSON)

@@ -9,7 +9,7 @@ import pandas as pd
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.counts.panel import Integers, Panel, Settings
 from cohortwise.modeling.counts.split import Split
-from cohortwise.modeling.statistics.estimates import Floats
+from cohortwise.modeling.dataset import Floats
 
 _IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|code|fips))$|[a-z](ID|Id|Code)$")
 _MOST_MISSING = 0.5
@@ -29,7 +29,7 @@ def candidates(panel: Panel, split: Split, settings: Settings) -> Candidates:
     features: dict[str, Floats] = {}
     left_out = {}
     calendar = f"{panel.unit} of the year"
-    for name in sorted(panel.columns):
+    for name in sorted(panel.columns.columns):
         values = panel.columns[name].to_numpy()
         if np.array_equal(values[train], season[train]):
             calendar = name  # known in advance, so never lagged

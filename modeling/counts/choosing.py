@@ -9,7 +9,7 @@ from cohortwise.modeling.counts.learners import CLASSIFIERS, REGRESSORS
 from cohortwise.modeling.counts.panel import FOLDS, Integers, Settings
 from cohortwise.modeling.counts.scores import Scores
 from cohortwise.modeling.counts.split import Split
-from cohortwise.modeling.statistics.estimates import Floats
+from cohortwise.modeling.dataset import Floats
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from cohortwise.modeling.counts.baselines import POISSON, SEASONAL_NAIVE, Poisso
 from cohortwise.modeling.counts.learners import CLASSIFIERS, REGRESSORS, fit
 from cohortwise.modeling.counts.panel import Integers
 from cohortwise.modeling.counts.scores import Scores, count_scores, occurrence_scores
-from cohortwise.modeling.statistics.estimates import Floats
+from cohortwise.modeling.dataset import Floats
 from cohortwise.modeling.workers import in_parallel
 
 MODIFIED = "modified_"

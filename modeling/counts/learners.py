@@ -14,8 +14,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.svm import SVC
 
+from cohortwise.modeling.dataset import Floats
 from cohortwise.modeling.forests import ONE_THREAD, grow_forest
-from cohortwise.modeling.statistics.estimates import Floats
 
 SVM_MOST_ROWS = 4000
 NETWORK_MOST_ROWS = 20_000

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.statistics.estimates import Floats
+from cohortwise.modeling.dataset import Floats
 
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]

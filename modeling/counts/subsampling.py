@@ -9,7 +9,7 @@ from cohortwise.modeling.counts.fitting import Outputs, Problem, calls_of, run_r
 from cohortwise.modeling.counts.panel import SUBSAMPLE_SHARE, SUBSAMPLES, Settings
 from cohortwise.modeling.counts.scores import Scores
 from cohortwise.modeling.counts.split import Split
-from cohortwise.modeling.statistics.estimates import Floats
+from cohortwise.modeling.dataset import Floats
 
 
 @dataclass(frozen=True)

@@ -179,7 +179,7 @@ def numbers_of_cases(results: CountsResults) -> Section:
                 fixed(results.counts[model].test["mse"].estimate, decimals["mse"])
                 for model in (name, MODIFIED + name)
             ),
-            interval(*(100 * value for value in (change.estimate, *change.interval)), 1),
+            interval(100 * change.estimate, 100 * change.ci_low, 100 * change.ci_high, 1),
         ]
         for name, change in results.mse_change.items()
     ]
