@@ -119,7 +119,7 @@ def _dataset(
     observed = table.outcome(name, event or (None if outcome else origin.event))
     patient = origin.patient and table.find(origin.patient)
     site = table.column(site) if site else origin.site and table.find(origin.site)
-    others = {name: observed.values}
+    others: dict[str, pd.Series] = {name: observed.values}
     others |= {patient: table.text(patient)} if patient else {}
     others |= {site: table.categories(site)} if site else {}
     for group in origin.subgroups:

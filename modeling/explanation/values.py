@@ -101,7 +101,8 @@ def _of_booster(estimator: Any, rows: Floats) -> ShapValues:
 def _adaboost_in(estimator: Any) -> tuple[Any, float, float] | None:
     """AdaBoost on trees, with the slope and intercept that take its vote to log odds."""
     slope, intercept = 1.0, 0.0
-    if len(platt := getattr(estimator, "calibrated_classifiers_", ())) == 1:
+    platt: list[Any] = getattr(estimator, "calibrated_classifiers_", [])
+    if len(platt) == 1:
         if platt[0].method != "sigmoid":
             return None
         sigmoid = platt[0].calibrators[0]
@@ -113,7 +114,7 @@ def _adaboost_in(estimator: Any) -> tuple[Any, float, float] | None:
 
 
 def _trees(estimator: Any) -> list[Any]:
-    members = getattr(estimator, "estimators_", [estimator])
+    members: Any = getattr(estimator, "estimators_", [estimator])
     return [member.tree_ for member in (members[:, 0] if hasattr(members, "shape") else members)]
 
 
@@ -189,4 +190,5 @@ def spread_over(rows: Floats, estimator: Any) -> Floats:
         return rows
     rows = rows[:: 1 + len(rows) // 2000]
     middles = (np.arange(BACKGROUND_ROWS) + 0.5) * len(rows) / BACKGROUND_ROWS
-    return rows[np.argsort(estimator.predict_proba(rows)[:, 1], kind="stable")[middles.astype(int)]]
+    order = np.argsort(estimator.predict_proba(rows)[:, 1], kind="stable")
+    return rows.take(order[middles.astype(int)], axis=0)

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,7 +9,7 @@ from scipy.special import ndtr
 
 from cohortwise.common.errors import CohortwiseError
 
-Floats = NDArray[np.floating[Any]]
+Floats = NDArray[np.float64]
 
 Z_95 = 1.959963984540054
 

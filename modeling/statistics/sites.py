@@ -1,6 +1,7 @@
 """Performance in each hospital, and pooled over hospitals."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -89,15 +90,23 @@ def across_sites(
         sites=sites,
         min_events=min_events,
         sites_too_small=sum(site.too_few for site in sites),
-        auc=pool(*np.transpose(aucs), back=expit) if len(aucs) > 1 else None,
+        auc=_pool(aucs, expit),
         calibration_in_the_large=_pool_known([site.calibration_in_the_large for site in usable]),
         calibration_slope=_pool_known([site.calibration_slope for site in usable]),
     )
 
 
 def _pool_known(estimates: list[Estimate]) -> Pooled | None:
-    known = [(each.estimate, standard_error(each)) for each in estimates if each.known]
-    return pool(*np.transpose(known)) if len(known) > 1 else None
+    return _pool([(each.estimate, standard_error(each)) for each in estimates if each.known])
+
+
+def _pool(
+    pairs: list[tuple[float, float]], back: Callable[[float], float] = float
+) -> Pooled | None:
+    if len(pairs) < 2:
+        return None
+    estimates, standard_errors = np.transpose(pairs)
+    return pool(estimates, standard_errors, back=back)
 
 
 def _logit_auc(ranking: Ranking) -> tuple[float, float]:

@@ -55,7 +55,8 @@ def smooth_calibration(outcome: ArrayLike, risk: ArrayLike) -> SmoothCalibration
     def estimate(summary: Callable[[Floats], Floats]) -> Estimate:
         return _invert(summary, float(summary(errors)), levels - centres, noise)
 
-    grid = np.unique(np.linspace(*np.quantile(risk, [0.01, 0.99]), _CURVE_POINTS))
+    first, last = np.quantile(risk, [0.01, 0.99])
+    grid = np.unique(np.linspace(first, last, _CURVE_POINTS))
     observed = np.interp(grid, risk, smooth)
     margin = Z_95 * np.interp(grid, centres, np.linalg.norm(loadings, axis=1))
     band = np.clip([observed, observed - margin, observed + margin], 0, 1)

@@ -96,7 +96,11 @@ class Validation(Section):
     def columns(self) -> tuple[str, ...]:
         """Every column that an analysis reads, beside the model's own."""
         groups = USUAL_SUBGROUPS if self.subgroups is None else self.subgroups
-        named = (*groups, *self.sensitivity.outcomes, *self.sensitivity.restrictions)
+        named: tuple[Subgroup | OtherOutcome | Restriction, ...] = (
+            *groups,
+            *self.sensitivity.outcomes,
+            *self.sensitivity.restrictions,
+        )
         listed = (column for comparator in self.comparators for column in comparator.columns)
         return tuple(dict.fromkeys((*(each.column for each in named), *self.scores, *listed)))
 

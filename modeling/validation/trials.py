@@ -11,7 +11,7 @@ from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.development import Development
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.explanation.results import Importance
-from cohortwise.modeling.recipe import Recipe, eligible, held_out_risks, imputed_from, refit
+from cohortwise.modeling.recipe import Recipe, eligible, for_external, held_out_risks, refit
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.splitting import Split
 from cohortwise.modeling.validation.extras import DEVELOPMENT
@@ -65,8 +65,7 @@ def run_trial(
         scored = {INTERNAL: pd.DataFrame({"outcome": _outcome(dataset), "risk": risk}).dropna()}
     for name, external in sets.items():
         if name != DEVELOPMENT and _has_all(external, model.names):
-            own = recipe.imputation.external == "itself"
-            scorer = imputed_from(model, recipe, external) if own else model
+            scorer = for_external(model, recipe, external)
             scored[name] = _scored(scorer, eligible(recipe, external))
     importance = []
     if explained:

@@ -1,0 +1,84 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.model_selection import cross_val_predict
+
+from cohortwise import CohortwiseError
+from cohortwise.modeling.dataset import Scored
+from cohortwise.modeling.statistics.calibration import brier, hosmer_lemeshow
+from cohortwise.modeling.validation.recalibration import Recalibrator
+from cohortwise.modeling.validation.updating import recalibrated, sample_curve
+from support.planted import dataset, patients
+
+
+def scored(frame):
+    return Scored(dataset("site", frame), frame.true_risk.to_numpy())
+
+
+def test_a_planted_intercept_and_slope_are_recovered():
+    frame = patients(40_000, 0, intercept=-0.7, slope=0.6)
+    found = Recalibrator().fit(frame.true_risk, frame.died).map_
+    assert [found.intercept.estimate, found.slope.estimate] == pytest.approx([-0.7, 0.6], abs=0.04)
+    risks = np.array([0.1, 0.3, 0.6])
+    isotonic = Recalibrator("isotonic").fit(frame.true_risk, frame.died)
+    assert isotonic.predict(risks) == pytest.approx(found(risks), abs=0.03)
+
+
+@pytest.mark.parametrize("column", ["p_a", "p_b"])
+def test_recalibrated_risks_equal_those_of_r(shared, column):
+    rows = pd.read_csv(shared / "reference/statistics/predictions.csv")
+    reference = json.loads((shared / "reference/statistics/reference.json").read_text())
+    expected = reference[column]["recalibrated"]
+    for method, key in {"intercept": "brier_intercept_only", "logistic": "brier_logistic"}.items():
+        risk = Recalibrator(method).fit(rows[column], rows.y).predict(rows[column])
+        assert brier(rows.y, risk).estimate == pytest.approx(expected[key], rel=1e-6)
+    statistic = expected["hosmer_lemeshow_logistic"]["statistic"]
+    assert hosmer_lemeshow(rows.y, risk).statistic == pytest.approx(statistic, rel=1e-6)
+
+
+def test_it_works_in_scikit_learns_own_tools():
+    frame = patients(500, 0, intercept=1)
+    risks = cross_val_predict(Recalibrator("intercept"), frame[["true_risk"]], frame.died)
+    assert risks.mean() == pytest.approx(frame.died.mean(), abs=0.01)
+
+
+@given(st.lists(st.tuples(st.booleans(), st.floats(0, 1)), max_size=60))
+def test_an_isotonic_map_rises_and_is_never_certain(rows):
+    y, risk = np.array([(0, 0.2), (1, 0.4), *rows], dtype=float).T
+    mapped = Recalibrator("isotonic").fit(risk, y).predict(np.linspace(0, 1, 50))
+    assert (np.diff(mapped) >= -1e-12).all()
+    assert 0 < mapped.min() <= mapped.max() < 1
+
+
+def test_a_patients_own_outcomes_never_shape_their_recalibrated_risk():
+    once = patients(200, 0)
+    _, alone = recalibrated(scored(once), "logistic", 5, 0.3, seed=0)
+    _, twice = recalibrated(
+        scored(pd.concat([once, once], ignore_index=True)), "logistic", 5, 0.3, 0
+    )
+    assert twice == pytest.approx(np.tile(alone, 2))
+    assert alone != pytest.approx(
+        Recalibrator().fit(once.true_risk, once.died).predict(once.true_risk)
+    )
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [(patients(12, 0, intercept=-2), "too few"), (patients(500, 0, slope=-1), "would reverse")],
+)
+def test_a_recalibration_that_would_mislead_is_refused(frame, message):
+    with pytest.raises(CohortwiseError, match=message):
+        recalibrated(scored(frame), "logistic", 5, 0.3, seed=0)
+
+
+def test_the_error_falls_as_the_root_of_the_local_sample():
+    site = scored(patients(2000, 0, intercept=-0.7, slope=0.5))
+    curve = sample_curve(site, "logistic", 60, seed=0)
+    errors = {point.n: point.error.estimate for point in curve.points}
+    assert errors[100] / errors[1600] == pytest.approx(4, rel=0.3)
+    assert errors[curve.enough] <= 0.02 < errors[curve.enough // 2]
+    assert sample_curve(site, "intercept", 20, seed=0).enough is None
