@@ -11,10 +11,11 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.dataset import Column, Dataset, Floats, Ints
+from cohortwise.modeling.imputation.fitted import row_keys
 from cohortwise.modeling.inputs import Input, encode
 from cohortwise.modeling.splitting import at_most, folds
 from cohortwise.modeling.statistics.discrimination import Ranking
-from cohortwise.modeling.study import DataSettings
+from cohortwise.modeling.study import Study
 
 GIVEAWAY_AUC = 0.95
 _GIVEAWAY_ROWS = 10_000
@@ -42,17 +43,16 @@ def named_like_identifier(name: str) -> bool:
     return bool(_IDENTIFIER.fullmatch(re.sub(r"(?<=[a-z])(?=I[Dd]$)", "_", name)))
 
 
-def offered_columns(
-    dataset: Dataset, settings: DataSettings
-) -> tuple[dict[str, Column], dict[str, str]]:
+def offered_columns(dataset: Dataset, study: Study) -> tuple[dict[str, Column], dict[str, str]]:
     """The columns that the study offers as predictors, and those refused as identifiers."""
-    names = list(dataset.frame.columns)
+    names, settings = list(dataset.frame.columns), study.data
+    extra = study.as_published.extra_predictors if dataset.provenance.as_published else ()
     taken = {dataset.outcome, dataset.patient, dataset.site, dataset.period}
     taken.update(matching(settings.exclude, names))
     allowed = matching(settings.allow, names)
     offered, refused = {}, {}
-    for name in matching(settings.predictors, names):
-        if name in taken or dataset.column(name).role != "feature":
+    for name in matching((*settings.predictors, *extra), names):
+        if name in taken or (dataset.column(name).role != "feature" and name not in extra):
             continue
         if name not in allowed and _is_identifier(dataset.frame[name]):
             refused[name] = "an identifier"
@@ -91,6 +91,16 @@ def refuse_lacking(candidates: Sequence[Input], external: Dataset) -> None:
             f"{external.name} has no usable value of {', '.join(lacking)}, which the model could "
             "choose. Each is absent, empty, out of its range or coded in other words. Supply it, "
             f"or leave it out with {_excluding(lacking)} or under exclude in the study's [data]."
+        )
+
+
+def refuse_same_rows(candidates: Sequence[Input], dataset: Dataset, external: Dataset) -> None:
+    ours, theirs = (row_keys(encode(candidates, each.frame)) for each in (dataset, external))
+    # Rows can be told apart only if there are enough columns that few are alike by chance.
+    if len(np.unique(ours)) > 0.95 * len(ours) and np.isin(theirs, ours).mean() > 0.2:
+        raise CohortwiseError(
+            f"{np.isin(theirs, ours).sum():,} of the {len(theirs):,} rows of {external.name} are "
+            f"also in {dataset.name}, so it cannot validate the model. Give other patients."
         )
 
 

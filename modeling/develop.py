@@ -31,7 +31,7 @@ from cohortwise.modeling.study import Effort, ImputationSettings, Study
 from cohortwise.modeling.training import TrainingRows
 
 IMPUTING = "Imputing the candidates"
-IMPUTING_SELECTED = "Imputing from the chosen predictors alone"
+IMPUTING_SELECTED = "Fitting the final imputation and the plain logistic model"
 
 
 def develop(

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import lightgbm
-
 from cohortwise.modeling.dataset import Floats
 
 ONE_THREAD: dict[str, Any] = {
@@ -32,12 +30,14 @@ def grow_forest(
     leaves: int = 128,
     bins: int = 63,
     categorical: Sequence[int] = (),
-) -> lightgbm.Booster:
+) -> Any:
     """Squared error on a 0/1 target is Gini impurity. `tried` is the share of columns per split.
 
     LightGBM builds histograms of every column that a tree may use, so part of the sampling of
     columns is done once per tree, which costs far less.
     """
+    import lightgbm  # slow to import, and most saved models have no need of it
+
     per_tree = min(1.0, max(tried**0.5, _FEWEST_COLUMNS_PER_TREE / x.shape[1]))
     settings = ONE_THREAD | {
         "boosting": "rf",

@@ -12,6 +12,7 @@ from cohortwise.modeling.candidates import (
     offered_columns,
     refuse_giveaways,
     refuse_lacking,
+    refuse_same_rows,
 )
 from cohortwise.modeling.cleaning import usable_inputs
 from cohortwise.modeling.dataset import Dataset
@@ -49,11 +50,12 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
     training, _ = _sides(dataset, split)
     _check_size(training, dataset)
 
-    offered, dropped = offered_columns(training, study.data)
+    offered, dropped = offered_columns(training, study)
     categorical = tuple(matching(study.data.categorical, offered))
     candidates, unusable = usable_inputs(training.frame, offered, categorical, study.cleaning)
     dropped |= unusable
     for external in externals:
+        _check_both_outcomes(external.name, external)
         refuse_lacking(candidates, external)
     missingness, implausible = _gaps(study, list(offered), _named_sets(dataset, split, externals))
 
@@ -69,6 +71,9 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
         dropped |= unusable
     _check_candidates(study, candidates, dropped, dataset)
     refuse_giveaways(candidates, training, study.data.allow)
+    for external in externals:
+        _check_both_outcomes(external.name, external)
+        refuse_same_rows(candidates, dataset, external)
 
     notes = []
     if study.comparison.folds > (most := _rarer_outcome(training)):
@@ -80,8 +85,8 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
     if not test_fraction:
         split = Split.draw(dataset, 0, study.comparison.folds, seed)
     training, test = _sides(dataset, split)
-    for name, each in _named_sets(dataset, split, externals).items():
-        _check_both_outcomes(f"The test set of {dataset.name}" if name == TEST else name, each)
+    if test is not None:
+        _check_both_outcomes(f"The test set of {dataset.name}", test)
     cleaning = Cleaning(candidates, dropped, missingness, implausible)
     return Prepared(
         study, dataset, training, test, (*externals,), split, cleaning, categorical, (*notes,)

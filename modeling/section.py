@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from cohortwise.common.errors import did_you_mean
+
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1)]
 
@@ -11,7 +13,7 @@ Count = Annotated[int, Field(ge=1)]
 class Section(BaseModel):
     """Frozen settings that refuse unknown keys, and read keys and choices in any letter case."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+    model_config = ConfigDict(frozen=True, str_strip_whitespace=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -23,8 +25,11 @@ class Section(BaseModel):
             name = plain_word(key)
             if name in settings:
                 raise ValueError(f"{name} is given twice")
-            field = cls.model_fields.get(name)
-            settings[name] = _tidied(value, field.annotation) if field else value
+            if name not in cls.model_fields:
+                hint = did_you_mean(name, cls.model_fields)
+                others = f" The settings here are {', '.join(cls.model_fields)}"
+                raise ValueError(f"{key} is not a setting.{hint or others}")
+            settings[name] = _tidied(value, cls.model_fields[name].annotation)
         return settings
 
 

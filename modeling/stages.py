@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import joblib
 
@@ -47,7 +47,7 @@ class Stages:
     ) -> list[T]:
         """`function(*shared, *task)` for each task. A lone task's own parts run in parallel."""
         started = time.perf_counter()
-        files = self._files(function, shared, tasks)
+        files = self._files(function.__qualname__, shared, tasks)
         results = {n: _read(file) for n, file in enumerate(files) if file.exists()}
         results = {n: result for n, result in results.items() if result is not None}
         due = [number for number in range(len(tasks)) if number not in results]
@@ -67,22 +67,30 @@ class Stages:
         self.seconds[description] += time.perf_counter() - started
         return [results[number] for number in range(len(tasks))]
 
+    def keep(self, description: str, key: tuple[Any, ...], work: Callable[[], T]) -> T:
+        """For work that shows its own progress. The key must hold everything that it depends on."""
+        files = self._files(description, key, [()])
+        if files and files[0].exists() and (kept := _read(files[0])) is not None:
+            say(f"{description}: kept from an earlier run")
+            return cast(T, kept)
+        result = work()
+        if files:
+            _write(files[0], result)
+        return result
+
     def forget_unused(self) -> None:
         if self.folder and self.folder.exists():
             for file in set(self.folder.iterdir()) - self._used:
                 file.unlink()
 
     def _files(
-        self,
-        function: Callable[..., Any],
-        shared: tuple[Any, ...],
-        tasks: Sequence[tuple[Any, ...]],
+        self, name: str, shared: tuple[Any, ...], tasks: Sequence[tuple[Any, ...]]
     ) -> list[Path]:
         if self.folder is None:
             return []
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         place = (str(self.folder.resolve()), self.folder.stat().st_ino)
-        common = joblib.hash((place, _code(), function.__qualname__, *map(_hash, shared)))
+        common = joblib.hash((place, _code(), name, *map(_hash, shared)))
         files = [self.folder / joblib.hash((common, *map(_hash, task))) for task in tasks]
         self._used.update(files)
         return files

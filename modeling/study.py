@@ -1,8 +1,9 @@
 """The settings of a study. Each class is a section of the study file."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from cohortwise.modeling.section import Count, Section, Share, plain_word
 from cohortwise.modeling.validation.settings import Validation
@@ -15,6 +16,18 @@ ImputationMethod = Literal["median", "mean", "forest", "pmm", "complete_cases"]
 SelectorName = Literal["elastic_net", "lasso", "boruta"]
 Folds = Annotated[int, Field(ge=2, le=50)]
 Grid = dict[str, list[Any]]
+
+
+def _window(given: Any) -> float | str:
+    text = str(given).strip().lower()
+    if text == "stay":
+        return text
+    if not re.fullmatch(r"\d+(\.\d+)? ?h?", text):
+        raise ValueError(f"{given} is not a window. Give a number of hours, or stay")
+    return float(text.removesuffix("h"))
+
+
+Window = Annotated[float | Literal["stay"], BeforeValidator(_window)]
 
 _QUICK = {
     "imputation": {"sets": 2, "rounds": 2, "trees": 10},
@@ -33,8 +46,7 @@ class ExtractionSettings(Section):
     """How a source becomes a table. `leave_out` applies to extracted tables only."""
 
     cohort: str = "all-stays"
-    window: Count | Literal["stay"] = 24
-    outcome: str = "hospital_death"
+    window: Window = 24
     parameters: dict[str, bool | int | float | str] = Field(default_factory=dict)
     leave_out: tuple[str, ...] = ()
 
@@ -42,7 +54,7 @@ class ExtractionSettings(Section):
 class AsPublishedSettings(Section):
     """What changes under --as-published, beside the timing of the features."""
 
-    window: Count | Literal["stay"] | None = None
+    window: Window | None = None
     outcome: str | None = None
     extra_predictors: tuple[str, ...] = ()
 
@@ -51,7 +63,7 @@ class DataSettings(Section):
     """The part that each column plays. Lists of columns may use * as a wildcard."""
 
     outcome: str | None = None
-    event: str | int | None = None
+    event: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     patient: str | None = None
     site: str | None = None
     period: str | None = None
@@ -220,9 +232,9 @@ class Published(Section):
 
 
 class Study(Section):
-    format_version: int = FORMAT_VERSION
+    format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
     name: str = "study"
-    title: str = "A clinical prediction model"
+    title: str = ""
     seed: Annotated[int, Field(ge=0, lt=2**30)] = 42
     extraction: ExtractionSettings = ExtractionSettings()
     as_published: AsPublishedSettings = AsPublishedSettings()

@@ -1,5 +1,140 @@
 """The demo, init and run commands."""
 
+from dataclasses import astuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from cohortwise.cli import options
+
+if TYPE_CHECKING:
+    from cohortwise.commands.run import Run
+
 commands = typer.Typer()
+
+_STUDIES = "default, cabg, ckd-cad, sfts-injury or kawasaki"
+
+
+@commands.command()
+def demo(
+    out: options.Out = Path("cohortwise-demo"),
+    jobs: options.Jobs = None,
+    memory: options.Memory = None,
+) -> None:
+    """Run both ICU studies on synthetic databases, at quick effort."""
+    from cohortwise.commands.demo import demo
+
+    for finished in demo(out, jobs=jobs, memory=memory).values():
+        _print_summary(finished)
+
+
+@commands.command()
+def init(
+    study: Annotated[str, typer.Argument(metavar="STUDY", help=f"One of {_STUDIES}.")],
+    out: options.Out = Path(),
+) -> None:
+    """Write a bundled study, and its cohort's SQL, for editing."""
+    from cohortwise.commands.init import init
+
+    for file in init(study, out):
+        print(file)
+
+
+@commands.command()
+def run(
+    study: Annotated[str, typer.Argument(metavar="STUDY", help=f"A .toml file, or {_STUDIES}.")],
+    develop: Annotated[
+        str, typer.Option("--develop", metavar="X", help="The source or table to develop on.")
+    ],
+    out: options.Out,
+    validate: Annotated[
+        list[str] | None,
+        typer.Option("--validate", metavar="Y", help="An external source or table. Repeatable."),
+    ] = None,
+    outcome: Annotated[
+        str | None, typer.Option("--outcome", metavar="COL", help="The column to predict.")
+    ] = None,
+    event: options.Event = None,
+    patient: Annotated[
+        str | None, typer.Option("--patient", metavar="COL", help="The column of patient ids.")
+    ] = None,
+    site: Annotated[
+        str | None, typer.Option("--site", metavar="COL", help="The column of hospitals.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--exclude", metavar="COL", help="Not a predictor; * is a wildcard. Repeatable."
+        ),
+    ] = None,
+    effort: Annotated[
+        str, typer.Option("--effort", metavar="quick|full", help="Quick lowers counts and grids.")
+    ] = "full",
+    cohort: Annotated[
+        str | None,
+        typer.Option(
+            "--cohort", metavar="COHORT", help="The cohort to extract. Default: the study's."
+        ),
+    ] = None,
+    window: options.Windows = None,
+    setting: options.Settings = None,
+    as_published: options.AsPublished = False,
+    cache: options.Cache = None,
+    definitions: options.Definitions = None,
+    schema: options.Schemas = None,
+    encoding: options.Encoding = "utf-8",
+    jobs: options.Jobs = None,
+    memory: options.Memory = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option("--scheduler", metavar="ADDRESS", help="A Dask cluster to send the fits to."),
+    ] = None,
+) -> None:
+    """Develop a model, validate it, and write its report."""
+    from cohortwise.commands.run import run
+
+    finished = run(
+        study,
+        develop,
+        validate or (),
+        out=out,
+        outcome=outcome,
+        event=event,
+        patient=patient,
+        site=site,
+        exclude=exclude or (),
+        effort=effort,
+        cohort=cohort,
+        windows=window or (),
+        settings=options.parse_settings(setting),
+        as_published=as_published,
+        cache=cache,
+        definitions=definitions,
+        schemas=schema,
+        encoding=encoding,
+        jobs=jobs,
+        memory=memory,
+        scheduler=scheduler,
+    )
+    _print_summary(finished)
+
+
+def _print_summary(finished: "Run") -> None:
+    from cohortwise.reporting.wording import interval
+
+    results = finished.results
+    development = results.development
+    caveats = ["synthetic data"] * results.synthetic + ["quick effort"] * (
+        results.run.effort == "quick"
+    )
+    print(results.study.title + (f" ({', '.join(caveats)})" if caveats else ""))
+    label = development.labels[finished.model.algorithm]
+    print(f"  Model: {label}, on {len(finished.selected)} predictors")
+    if results.after_window:
+        print(f"  Known only after the window: {', '.join(results.after_window)}")
+    internal = "cross-validated" if development.test is None else "test set"
+    print(f"  AUC, {internal}: {interval(*astuple(finished.internal.auc), 3)}")
+    for name, external in finished.external.items():
+        print(f"  AUC, {name}: {interval(*astuple(external.as_is.auc), 3)}")
+    print(f"  Report: {finished.report}")

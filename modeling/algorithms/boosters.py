@@ -69,13 +69,15 @@ class RandomForest(Booster):
 
 
 class Boosting(Booster):
+    """Unless `colsample` is set, the share of columns tried falls as their number grows."""
+
     def __init__(
         self,
         n_estimators: int = 300,
         max_depth: int = 4,
         learning_rate: float = 0.05,
         subsample: float = 1.0,
-        colsample: float = 1.0,
+        colsample: float | None = None,
         l2: float = 1.0,
         random_state: int = 0,
     ) -> None:
@@ -86,6 +88,9 @@ class Boosting(Booster):
         self.colsample = colsample
         self.l2 = l2
         self.random_state = random_state
+
+    def _share_of_columns(self, x: Floats) -> float:
+        return self.colsample or min(1.0, 1.5 * float(np.shape(x)[1] ** -0.5))
 
 
 class LightGBM(Boosting):
@@ -99,7 +104,7 @@ class LightGBM(Boosting):
             "learning_rate": self.learning_rate,
             "bagging_fraction": self.subsample,
             "bagging_freq": 1,
-            "feature_fraction": self.colsample,
+            "feature_fraction": self._share_of_columns(x),
             "lambda_l2": self.l2,
             "min_data_in_leaf": 20,
             "min_sum_hessian_in_leaf": _LEAF_HESSIAN,
@@ -124,7 +129,7 @@ class XGBoost(Boosting):
             "max_depth": self.max_depth,
             "eta": self.learning_rate,
             "subsample": self.subsample,
-            "colsample_bytree": self.colsample,
+            "colsample_bytree": self._share_of_columns(x),
             "lambda": self.l2,
             "min_child_weight": _LEAF_HESSIAN,
             "max_bin": _BINS,
@@ -149,7 +154,7 @@ class CatBoost(Boosting):
             depth=self.max_depth,
             learning_rate=self.learning_rate,
             subsample=self.subsample,
-            rsm=self.colsample,
+            rsm=self._share_of_columns(x),
             l2_leaf_reg=self.l2,
             border_count=31,
             leaf_estimation_iterations=1,

@@ -45,7 +45,11 @@ def _boosted(name: str, label: str, estimator: Any, depths: list[int], cost: flo
         name,
         label,
         estimator,
-        grid={"n_estimators": [50, 100, 200, 400], "max_depth": depths, "learning_rate": [0.04]},
+        grid={
+            "n_estimators": [50, 100, 200, 400, 800],
+            "max_depth": depths,
+            "learning_rate": [0.03],
+        },
         quick_grid={"n_estimators": [40, 100], "max_depth": depths[:1], "learning_rate": [0.1]},
         scaled=False,
         staged=("n_estimators", _first_trees),
@@ -81,7 +85,7 @@ _BUILT_IN = (
         staged=("n_estimators", _first_trees),
         cost=2,
     ),
-    # Friedman's stochastic gradient boosting: half of the rows for each tree, and no penalty.
+    # Friedman's stochastic gradient boosting: a sample for each tree, and no penalty.
     _boosted("gradient_boosting", "Gradient boosting", LightGBM(subsample=0.5, l2=0), [3, 2], 1.5),
     Algorithm(
         "adaboost",
@@ -124,9 +128,9 @@ _BUILT_IN = (
         steps=250,
         cost=2,
     ),
-    _boosted("xgboost", "XGBoost", XGBoost(subsample=0.8, colsample=0.5, l2=5), [3, 5], 2.5),
-    _boosted("lightgbm", "LightGBM", LightGBM(subsample=0.8, colsample=0.5, l2=5), [3, 6], 2),
-    _boosted("catboost", "CatBoost", CatBoost(subsample=0.8, colsample=0.5, l2=10), [4, 6], 5),
+    _boosted("xgboost", "XGBoost", XGBoost(subsample=0.7, l2=10), [2, 4], 2.5),
+    _boosted("lightgbm", "LightGBM", LightGBM(subsample=0.7, l2=10), [3, 5], 2),
+    _boosted("catboost", "CatBoost", CatBoost(subsample=0.7, l2=10), [4, 6], 5),
 )
 ALGORITHMS = {algorithm.name: algorithm for algorithm in _BUILT_IN}
 

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Self
+from typing import Any, Self
 
-import lightgbm
 import numpy as np
 import pandas as pd
 
@@ -142,5 +141,7 @@ def matching_terms(completed: Floats, predictors: Ints, category: Ints) -> Float
 
 
 @lru_cache(maxsize=128)
-def _parsed(forest: str) -> lightgbm.Booster:
+def _parsed(forest: str) -> Any:
+    import lightgbm  # slow to import, and most models have no need of it
+
     return lightgbm.Booster(model_str=forest)

@@ -1,0 +1,250 @@
+"""The run command: a whole study, from sources or tables to the report."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.output import WORK_FOLDER, staged_folder
+from cohortwise.common.progress import say
+from cohortwise.common.resources import Resources, resources
+from cohortwise.modeling import develop as modeling
+from cohortwise.modeling.algorithms.catalog import algorithms_of
+from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.results import RunRecord, StudyResults
+from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.modeling.saving.from_study import save_study_models
+from cohortwise.modeling.stages import Stages, versions
+from cohortwise.modeling.statistics.performance import Performance
+from cohortwise.modeling.study import Effort, Study
+from cohortwise.modeling.validation.evidence import gather_evidence
+from cohortwise.modeling.validation.results import External
+from cohortwise.modeling.workers import workers
+from cohortwise.reporting.rendering import Picture
+from cohortwise.reporting.shareable import write_json
+from cohortwise.reporting.study import write_study
+from cohortwise.studies import StudyFile, open_study
+from cohortwise.studies.binding import bind, is_feature_table, read_dataset
+from cohortwise.studies.files import settings_from
+from cohortwise.studies.inputs import Gatherer, Given, set_names
+from cohortwise.studies.outputs import private_folder, results_json, write_predictions
+from cohortwise.tables import TableSource
+
+SHARE, PRIVATE = "share", "private"
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished study. In a notebook, `figures["roc"]` shows that figure."""
+
+    folder: Path
+    results: StudyResults = field(repr=False)
+    figures: Mapping[str, Picture] = field(repr=False)
+
+    @property
+    def report(self) -> Path:
+        return self.folder / SHARE / "report.html"
+
+    @property
+    def model_folder(self) -> Path:
+        return self.folder / PRIVATE / "model"
+
+    @property
+    def model(self) -> RiskModel:
+        return self.results.development.model
+
+    @property
+    def selected(self) -> list[str]:
+        return self.model.names
+
+    @property
+    def cv_auc(self) -> float:
+        return self.results.development.cv_auc
+
+    @property
+    def internal(self) -> Performance:
+        return self.results.evidence.internal
+
+    @property
+    def external(self) -> dict[str, External]:
+        return self.results.evidence.external
+
+
+def run(
+    study: str | Path | Study,
+    develop: TableSource,
+    validate: TableSource | Sequence[TableSource] | Mapping[str, TableSource] = (),
+    *,
+    out: str | Path,
+    outcome: str | None = None,
+    event: str | None = None,
+    patient: str | None = None,
+    site: str | None = None,
+    exclude: str | Sequence[str] = (),
+    effort: str = "full",
+    classifiers: Mapping[str, Any] | None = None,
+    cohort: str | Path | None = None,
+    windows: Sequence[float | str] = (),
+    settings: Mapping[str, Any] | None = None,
+    as_published: bool = False,
+    cache: Path | None = None,
+    definitions: Path | None = None,
+    schemas: Sequence[str] | None = None,
+    encoding: str = "utf-8",
+    jobs: int | None = None,
+    memory: str | None = None,
+    scheduler: str | None = None,
+) -> Run:
+    """Develop a model on one source or table, validate it on others, and write `out`.
+
+    A mapping for `validate` names the external sets. `classifiers` are scikit-learn classifiers, by
+    name, to compare beside the study's own. The first of `windows` is modelled, and any others are
+    compared with it.
+    """
+    limits, level, folder = resources(jobs, memory), _effort(effort), Path(out).expanduser()
+    file = open_study(study)
+    roles = {"outcome": outcome, "event": event, "patient": patient, "site": site}
+    with settings_from("the options"):
+        asked = _with_options(file.study, roles, cohort, windows, settings, as_published)
+        asked = asked.changed(
+            comparison={"algorithms": [*asked.comparison.algorithms, *(classifiers or ())]}
+        )
+    algorithms_of(asked, level, classifiers)
+    names, externals = _named(validate)
+
+    with staged_folder(folder, [SHARE, PRIVATE]) as staging:
+        private = private_folder(staging / PRIVATE)
+        options = {"cache": cache, "definitions": definitions, "schemas": schemas}
+        gatherer = Gatherer(
+            study=asked,
+            cohort=cohort or _cohort(file),
+            as_published=as_published,
+            folder=private / "features",
+            encoding=encoding,
+            options=options | {"jobs": jobs, "memory": memory},
+        )
+        given = gatherer.gather([develop, *externals])
+        if all(each.source is None for each in given) and (cohort or windows or settings):
+            raise CohortwiseError(
+                "--cohort, --window and --set say what to extract from a source, but only tables "
+                "were given. Leave them out, or give the databases themselves."
+            )
+        excluded = [exclude] if isinstance(exclude, str) else exclude
+        bound, notes = bind(asked, given[0].table, excluded, as_published, file.bundled)
+        datasets = _datasets(given, [None, *names], bound, as_published)
+        bound = _retitled(bound, file, given[0], datasets[0], bool(cohort))
+        for note in notes:
+            say(f"Note: {note}")
+        # A user's classifier is code that the hash of a kept stage knows nothing of.
+        stages = Stages(None if classifiers else folder / WORK_FOLDER / "stages")
+        with workers(limits, _table_bytes(bound, datasets), scheduler):
+            development = modeling.develop(
+                bound, datasets[0], datasets[1:], level, classifiers=classifiers, stages=stages
+            )
+            used, extras = development.study, gatherer.extras(given, datasets, bound)
+            evidence = stages.keep(
+                "Validation and sensitivity analyses",
+                (used.model_dump(exclude={"name", "title", "published"}), level, datasets, extras),
+                partial(gather_evidence, development, used.validation, extras),
+            )
+        finished = datetime.now(UTC).isoformat(timespec="seconds")
+        record = RunRecord(level, finished, versions())
+        results = StudyResults(used, development, evidence, record, tuple(notes))
+        figures = _write(results, staging / SHARE, private, limits)
+        stages.forget_unused()
+    (folder / PRIVATE).chmod(0o700)  # in case the folder was there before
+    return Run(folder, results, figures)
+
+
+def _effort(effort: str) -> Effort:
+    if (level := effort.strip().lower()) not in ("quick", "full"):
+        raise CohortwiseError(f"--effort is {effort}. Give quick or full.")
+    return cast(Effort, level)
+
+
+def _named(validate: Any) -> tuple[list[str | None], list[TableSource]]:
+    if isinstance(validate, Mapping):
+        return list(validate), list(validate.values())
+    sets = list(validate) if isinstance(validate, list | tuple) else [validate]
+    sets = [each for each in sets if each is not None]
+    return [None] * len(sets), sets
+
+
+def _with_options(
+    study: Study,
+    roles: Mapping[str, str | None],
+    cohort: str | Path | None,
+    windows: Sequence[float | str],
+    settings: Mapping[str, Any] | None,
+    as_published: bool,
+) -> Study:
+    extraction: dict[str, Any] = {
+        "cohort": Path(cohort or study.extraction.cohort).name,  # results are shared: no paths
+        "parameters": study.extraction.parameters | dict(settings or {}),
+    }
+    published: dict[str, Any] = {"outcome": None} if roles["outcome"] else {}
+    sensitivity = study.validation.sensitivity.model_dump()
+    if windows:
+        (published if as_published else extraction)["window"] = windows[0]
+        if as_published and str(windows[0]).lower() != "stay":
+            extraction["window"] = windows[0]
+    if len(windows) > 1:
+        sensitivity["windows"] = [hours for hours in windows if str(hours).lower() != "stay"]
+    return study.changed(
+        data={role: column for role, column in roles.items() if column is not None},
+        extraction=extraction,
+        as_published=published,
+        validation={"sensitivity": sensitivity},
+    )
+
+
+def _cohort(file: StudyFile) -> str | Path:
+    cohort = file.study.extraction.cohort
+    return file.folder / cohort if cohort.lower().endswith(".sql") else cohort
+
+
+def _datasets(
+    given: Sequence[Given], chosen: Sequence[str | None], study: Study, as_published: bool
+) -> list[Dataset]:
+    tables = [each.table for each in given]
+    datasets: list[Dataset] = []
+    for table, name in zip(tables, set_names(tables, chosen), strict=True):
+        datasets.append(read_dataset(table, name, study, as_published, next(iter(datasets), None)))
+    for role in ("patient", "site"):
+        if column := getattr(datasets[0], role):
+            say(f"  The column {column} is taken as the {role}'s id, and so not as a predictor.")
+    return datasets
+
+
+def _retitled(
+    study: Study, file: StudyFile, given: Given, dataset: Dataset, other_cohort: bool
+) -> Study:
+    """A paper's title and figures apply to its own cohort and outcome alone."""
+    written = file.study
+    outcomes = (written.data.outcome, written.as_published.outcome)
+    same = dataset.outcome in [given.table.find(name) for name in outcomes if name]
+    if written.published and (other_cohort or not is_feature_table(given.table)):
+        same = False
+    if same and written.title:
+        return study
+    general = f"Prediction model: {dataset.column(dataset.outcome).label}"
+    title = general if file.bundled else written.title or general
+    return study.model_copy(update={"title": title, "published": study.published if same else None})
+
+
+def _table_bytes(study: Study, datasets: Sequence[Dataset]) -> int:
+    return 8 * datasets[0].frame.size * study.imputation.set_count
+
+
+def _write(
+    results: StudyResults, share: Path, private: Path, limits: Resources
+) -> Mapping[str, Picture]:
+    for note in save_study_models(results, private):
+        say(f"Note: {note}")
+    write_predictions(results, private)
+    report = write_study(results, share, private, limits.jobs)
+    write_json(results_json(results), share / "results.json")
+    return report.figures

@@ -1,0 +1,226 @@
+"""Fitting a study's names to a table's columns, and reading tables as datasets."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+
+from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.common.progress import say
+from cohortwise.modeling.candidates import matching, named_like_identifier
+from cohortwise.modeling.dataset import Column, Dataset, Provenance, Role
+from cohortwise.modeling.study import Study
+from cohortwise.tables import Table
+
+# Known by name too, so that a feature table saved as CSV gives none of them to a model.
+_FEATURE_TABLE_ROLES: dict[str, Role] = {
+    **dict.fromkeys(("stay_id", "admission_id", "patient_id", "site", "period"), "id"),
+    **dict.fromkeys(
+        ("icu_los_days", "prolonged_stay", "prolonged_stay_or_death", "hospital_death"), "outcome"
+    ),
+    "at_risk": "flag",
+}
+_USUAL_NAMES = {
+    "patient": ("patient_id", "subject_id", "uniquepid", "patient", "mrn", "record_id", "id"),
+    "site": ("site", "hospital", "hospital_id", "center", "centre"),
+    "period": ("period",),
+}
+_ICU_OUTCOME = "hospital_death"
+
+
+def is_feature_table(table: Table) -> bool:
+    return table.metadata is not None or bool(table.find("stay_id") and table.find("at_risk"))
+
+
+@dataclass
+class _Names:
+    """Gives each name the table's spelling. One that it lacks is a typo, but in a bundled study."""
+
+    table: Table
+    lenient: bool
+    absent: list[str] = field(default_factory=list)
+
+    def all(self, patterns: Iterable[str], setting: str) -> list[str]:
+        return list(dict.fromkeys(n for each in patterns for n in self.of(each, setting)))
+
+    def of(self, pattern: str, setting: str) -> list[str]:
+        exact = self.table.find(pattern)
+        if found := [exact] if exact else matching([pattern], self.table.columns):
+            return found
+        if not self.lenient:
+            raise CohortwiseError(
+                f"{setting} names {pattern}, but {self.table.name} has no such column."
+                + (did_you_mean(pattern, self.table.columns) or " Correct it or take it out.")
+            )
+        if setting != "[data] labels":
+            self.absent.append(pattern)
+        return []
+
+    def keys(self, values: dict[str, Any], setting: str) -> dict[str, Any]:
+        return {name: value for key, value in values.items() for name in self.of(key, setting)}
+
+    def role(self, role: str, given: str | None) -> str | None:
+        if given is not None:
+            return self.table.column(given) if given else None
+        if role == "period" and not is_feature_table(self.table):
+            return None
+        return next(filter(None, map(self.table.find, _USUAL_NAMES[role])), None)
+
+
+def bind(
+    study: Study, table: Table, exclude: Sequence[str], as_published: bool, bundled: bool
+) -> tuple[Study, list[str]]:
+    """The study with every column spelled as the table has it and listed in full, and notes."""
+    data, names, extracted = study.data, _Names(table, bundled), is_feature_table(table)
+    outcome = (as_published and study.as_published.outcome) or data.outcome
+    if outcome is None and not extracted:
+        raise CohortwiseError(
+            f"Which column of {table.name} is the outcome? Name it with --outcome, or as outcome "
+            "in the study's [data]."
+        )
+    if outcome and bundled and not table.find(outcome):
+        hint = did_you_mean(outcome, table.columns)
+        raise CohortwiseError(
+            f"{table.name} has no column {outcome}.{hint} Name the outcome with --outcome."
+        )
+    excluded = names.all(data.exclude, "[data] exclude")
+    excluded += _Names(table, lenient=False).all(exclude, "--exclude")
+    if extracted:
+        excluded += matching(study.extraction.leave_out, table.columns)
+    notes = []
+    if bundled and not extracted and data.predictors != ("*",):
+        notes.append(
+            f"The {study.name} study lists candidates from the ICU databases. This table is not "
+            "from them, so all of its columns were offered."
+        )
+        data = data.model_copy(update={"predictors": ("*",)})
+    offered = set(names.all(data.predictors, "[data] predictors")) - set(excluded)
+    forced = names.all(study.selection.forced, "[selection] forced")
+    extra = study.as_published.extra_predictors if extracted else ()
+    bound = study.changed(
+        data={
+            "outcome": table.column(outcome or _ICU_OUTCOME),
+            **{role: names.role(role, getattr(data, role)) for role in _USUAL_NAMES},
+            "predictors": [name for name in table.columns if name in offered],
+            "exclude": excluded,
+            "allow": names.all(data.allow, "[data] allow"),
+            "categorical": names.all(data.categorical, "[data] categorical"),
+            "labels": names.keys(data.labels, "[data] labels"),
+            "units": names.keys(data.units, "[data] units"),
+        },
+        as_published={"extra_predictors": names.all(extra, "[as_published] extra_predictors")},
+        cleaning={"ranges": names.keys(study.cleaning.ranges, "[cleaning.ranges]")},
+        selection={"forced": [name for name in forced if not (bundled and name in excluded)]},
+        validation=_respelled(study.validation.model_dump(), table),
+    )
+    if names.absent:
+        notes.append(
+            f"The table has no {', '.join(dict.fromkeys(names.absent))}, so the {study.name} "
+            "study's settings for them had no effect."
+        )
+    return bound, notes
+
+
+def read_dataset(
+    table: Table, name: str, study: Study, as_published: bool, like: Dataset | None = None
+) -> Dataset:
+    """The rows that a bound study models. Another set's columns are typed `like` the first's."""
+    dataset = read_all_rows(table, name, study, as_published, like)
+    say(table.summary(table.outcome(dataset.outcome, study.data.event)))
+    if is_feature_table(table) and not as_published:
+        at_risk = dataset.frame["at_risk"].eq(1).to_numpy()
+        dataset = dataset.narrowed(at_risk, "Alive and in the ICU when the window ends")
+    dataset = dataset.narrowed(dataset.frame[dataset.outcome].notna().to_numpy(), "Outcome known")
+    return replace(dataset, frame=dataset.frame.astype({dataset.outcome: "int64"}))
+
+
+def read_all_rows(
+    table: Table, name: str, study: Study, as_published: bool, like: Dataset | None = None
+) -> Dataset:
+    data, extracted = study.data, is_feature_table(table)
+    assert data.outcome is not None
+    roles = {role: getattr(data, role) for role in _USUAL_NAMES}
+    roles = {role: column for role, column in roles.items() if column and table.find(column)}
+    if like is None:
+        wanted = [*data.predictors, *study.as_published.extra_predictors, *roles.values()]
+        wanted += filter(None, map(table.find, study.validation.columns()))
+        wanted += _FEATURE_TABLE_ROLES if extracted else ()
+        numeric, categorical = list(study.cleaning.ranges), list(data.categorical)
+    else:
+        wanted = list(like.frame.columns)
+        filled = like.frame.dropna(axis="columns", how="all")
+        numeric = list(filled.select_dtypes("number").columns)
+        categorical = list(filled.select_dtypes("str").columns)
+    text = [n for n in wanted if named_like_identifier(n) and n not in data.allow]
+    frame = table.select(
+        [n for n in dict.fromkeys(wanted) if table.find(n) and n != data.outcome],
+        text=[*text, *(column for role, column in roles.items() if role != "site")],
+        categorical=[*categorical, *([roles["site"]] if "site" in roles else [])],
+        numeric=numeric,
+    )
+    outcome = table.outcome(data.outcome, data.event).values.rename(data.outcome)
+    frame = pd.concat([frame, outcome], axis=1)
+    if extracted:
+        frame.index = _stay_ids(table)
+    return Dataset(
+        name=name,
+        frame=frame,
+        outcome=data.outcome,
+        **roles,
+        columns=_columns(table, study, frame.columns),
+        provenance=_provenance(table, as_published),
+    )
+
+
+def _stay_ids(table: Table) -> "pd.Index[Any]":
+    ids = table.text("stay_id")
+    if not ids.is_unique or ids.isna().any():
+        raise CohortwiseError(
+            f"{table.name} has an empty or repeated stay_id. A feature table has one row per stay: "
+            "give each window's and each database's table by itself."
+        )
+    return pd.Index(ids.astype("int64") if ids.str.fullmatch(r"\d{1,18}").all() else ids, name=None)
+
+
+def _columns(table: Table, study: Study, names: Iterable[str]) -> dict[str, Column]:
+    entries = {entry["column"]: entry for entry in (table.metadata or {}).get("dictionary", ())}
+    roles = _FEATURE_TABLE_ROLES if is_feature_table(table) else {}
+    roles = {table.find(name): role for name, role in roles.items()}
+    columns = {}
+    for name in names:
+        entry = entries.get(name, {})
+        late = name in study.as_published.extra_predictors
+        columns[name] = Column(
+            label=study.data.labels.get(name) or entry.get("description") or name,
+            unit=study.data.units.get(name) or entry.get("unit") or "",
+            known="after_window" if late else entry.get("known") or "",
+            role=entry.get("role") or roles.get(name, "feature"),
+        )
+    return columns
+
+
+def _provenance(table: Table, as_published: bool) -> Provenance:
+    about = table.metadata or {}
+    steps = [(step["step"], step["remaining"]) for step in about.get("attrition", ())]
+    if not steps or steps[-1][1] != len(table):
+        steps.append(("Rows in the table", len(table)))
+    return Provenance(
+        synthetic=table.synthetic,
+        database=about.get("database"),
+        cohort=about.get("cohort"),
+        window=about.get("window"),
+        as_published=as_published,
+        parameters=about.get("parameters", {}),
+        attrition=tuple(steps),
+    )
+
+
+def _respelled(setting: Any, table: Table, names_columns: bool = False) -> Any:
+    """Validation's settings. A column that the table lacks stays, and its analysis is skipped."""
+    if isinstance(setting, dict):
+        naming = ("column", "columns", "without", "scores")
+        return {key: _respelled(value, table, key in naming) for key, value in setting.items()}
+    if isinstance(setting, tuple):
+        return [_respelled(item, table, names_columns) for item in setting]
+    return (table.find(setting) or setting) if names_columns else setting

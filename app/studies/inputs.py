@@ -1,0 +1,153 @@
+"""What a study is given to work on: tables as they are, and sources once extracted."""
+
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cohortwise.cohorts.settings import parse_window
+from cohortwise.cohorts.sources import is_source
+from cohortwise.commands.extract import Extraction, extract
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.output import WORK_FOLDER
+from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.development import OUT_OF_FOLD, TEST, TRAINING
+from cohortwise.modeling.study import Study
+from cohortwise.modeling.validation.extras import DEVELOPMENT, Extras
+from cohortwise.modeling.validation.results import INTERNAL
+from cohortwise.studies.binding import read_all_rows
+from cohortwise.tables import Table, TableSource, read_table
+
+_RESERVED = (TRAINING, TEST, OUT_OF_FOLD, INTERNAL, DEVELOPMENT)
+
+
+@dataclass(frozen=True)
+class Given:
+    """`source` and its `extraction` are there when the table was extracted in this run."""
+
+    table: Table
+    source: Any = None
+    extraction: Any = None
+
+
+@dataclass(frozen=True)
+class Gatherer:
+    """`options` are those of `extract` that stay the same for every extraction of a study."""
+
+    study: Study
+    cohort: str | Path
+    as_published: bool
+    folder: Path
+    encoding: str
+    options: Mapping[str, Any]
+
+    def gather(self, given: Sequence[TableSource]) -> list[Given]:
+        """Tables are read first, since a fault in one shows sooner than an extraction ends."""
+        tables = [None if is_source(x) else read_table(x, encoding=self.encoding) for x in given]
+        found = []
+        for number, (source, table) in enumerate(zip(given, tables, strict=True)):
+            if table is not None:
+                found.append(Given(table))
+                continue
+            window = self._window(self.as_published)
+            windows = [window, *self.study.validation.sensitivity.windows]
+            extraction = self._extract(source, _folder_name(number), windows, self.as_published)
+            found.append(Given(_table(extraction, window), source, extraction))
+        _check_alike([each.table for each in found], self.as_published)
+        return found
+
+    def extras(self, given: Sequence[Given], datasets: Sequence[Dataset], bound: Study) -> Extras:
+        """The other tables that sensitivity analyses need, from those inputs that are sources."""
+        if given[0].source is None:
+            return Extras()
+        wanted, other = bound.validation.sensitivity, not self.as_published
+        keys = [DEVELOPMENT, *(dataset.name for dataset in datasets[1:])]
+        sources = [(n, each) for n, each in enumerate(given) if each.source is not None]
+
+        def each_set(
+            table_of: Callable[[int, Given], Table], published: bool
+        ) -> dict[str, Dataset]:
+            return {
+                keys[n]: read_all_rows(table_of(n, each), keys[n], bound, published, datasets[0])
+                for n, each in sources
+            }
+
+        def at_window(hours: int) -> dict[str, Dataset]:
+            return each_set(lambda _, each: _table(each.extraction, hours), self.as_published)
+
+        def otherwise_timed(number: int, each: Given) -> Table:
+            name = f"{_folder_name(number)}-{'as-published' if other else 'as-known'}"
+            window = self._window(other)
+            return _table(self._extract(each.source, name, [window], other), window)
+
+        return Extras(
+            windows={hours: at_window(hours) for hours in wanted.windows},
+            other_timing=each_set(otherwise_timed, other) if wanted.timing else {},
+            published_predictors=bound.as_published.extra_predictors,
+            hourly_fluids={
+                keys[n]: pd.read_parquet(each.extraction.hourly_fluids)
+                for n, each in sources
+                if wanted.hourly_fluids
+            },
+        )
+
+    def _window(self, as_published: bool) -> float | str:
+        return (as_published and self.study.as_published.window) or self.study.extraction.window
+
+    def _extract(
+        self, source: Any, name: str, windows: list[float | str], as_published: bool
+    ) -> Extraction:
+        extraction = extract(
+            self.cohort,
+            source,
+            self.folder / name,
+            windows=list(dict.fromkeys(windows)),
+            settings=self.study.extraction.parameters,
+            as_published=as_published,
+            **self.options,
+        )
+        shutil.rmtree(self.folder / name / WORK_FOLDER)
+        return extraction
+
+
+def set_names(tables: Sequence[Table], chosen: Sequence[str | None]) -> list[str]:
+    """Each set's own name if it was given one, or else its database's or its file's."""
+    names: list[str] = []
+    for number, (table, name) in enumerate(zip(tables, chosen, strict=True)):
+        file, _, sheet = table.name.partition("#")
+        usual = sheet or Path(file.removesuffix(".gz")).stem
+        if "." not in file:  # a data frame
+            usual = "external" if number else "derivation"
+        name = name or (table.metadata or {}).get("database") or usual
+        name = f"{name} set" if name in _RESERVED else name
+        names.append(f"{name}-{number + 1}" if name in names else name)
+    return names
+
+
+def _folder_name(number: int) -> str:
+    return f"external-{number}" if number else DEVELOPMENT
+
+
+def _table(extraction: Extraction, window: float | str) -> Table:
+    table = read_table(extraction.tables[parse_window(window).name])
+    table.name = f"{extraction.manifest['database']} {table.name}"
+    return table
+
+
+def _check_alike(tables: Sequence[Table], as_published: bool) -> None:
+    extracted = [(table.name, table.metadata) for table in tables if table.metadata]
+    for name, about in extracted:
+        if about["as_published"] != as_published:
+            made, remedy = ("without", "Leave out") if as_published else ("with", "Add")
+            raise CohortwiseError(
+                f"{name} was extracted {made} --as-published. {remedy} that option here, or "
+                "extract the table again."
+            )
+        if about["window"] != (first := extracted[0][1]["window"]):
+            raise CohortwiseError(
+                f"{name} has the window {about['window']}, and {extracted[0][0]} has {first}. "
+                "Develop and validate on the same window."
+            )

@@ -1,0 +1,69 @@
+"""What a study writes, beside the report and the saved models."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cohortwise.modeling.results import StudyResults
+from cohortwise.modeling.validation.results import INTERNAL
+
+RESULTS_VERSION = 1
+
+
+def private_folder(folder: Path) -> Path:
+    """Readable by its owner alone, and ignored by git wherever it lies."""
+    folder.mkdir(mode=0o700)
+    (folder / ".gitignore").write_text("*\n", encoding="utf-8")
+    return folder
+
+
+def write_predictions(results: StudyResults, folder: Path) -> None:
+    """Parquet, which keeps ids as written and which no spreadsheet takes for formulas."""
+    development = results.development
+    sets = {INTERNAL: development.internal, **development.external}
+    frames = []
+    for name, risks in results.evidence.predictions.items():
+        dataset = sets[name].dataset
+        row = "stay_id" if "stay_id" in dataset.frame else "row"
+        ids = {"patient_id": dataset.patient, "site": dataset.site}
+        about = {label: dataset.frame[column] for label, column in ids.items() if column}
+        key = dataset.frame["stay_id"] if row == "stay_id" else dataset.frame.index + 1
+        frames.append(pd.DataFrame({"set": name, row: key, **about}, risks.index).join(risks))
+    pd.concat(frames).to_parquet(folder / "predictions.parquet", index=False)
+
+
+def results_json(results: StudyResults) -> dict[str, Any]:
+    development, evidence = results.development, results.evidence
+    comparison, model = development.comparison, development.model
+    analyses = {
+        each.name: getattr(evidence, each.name)
+        for each in fields(evidence)
+        if each.name not in ("internal", "external", "predictions")
+    }
+    return {
+        "format_version": RESULTS_VERSION,
+        "synthetic": results.synthetic,
+        "effort": results.run.effort,
+        "as_published": development.dataset.provenance.as_published,
+        "after_window": results.after_window,
+        "outcome": model.outcome,
+        "selected": model.names,
+        "model": model.algorithm,
+        "parameters": dict(model.parameters),
+        "threshold": model.threshold,
+        "cv_auc": development.cv_auc,
+        "internal_validation": "cross-validation" if development.test is None else "test set",
+        "internal": evidence.internal,
+        "external": evidence.external,
+        "comparison": comparison.summary.rename_axis("algorithm").reset_index().to_dict("records"),
+        "pairwise": comparison.pairwise.to_dict("records"),
+        "coefficients": development.coefficients.to_dict("records"),
+        "sample_size": development.description.sample_size,
+        "dropped": dict(development.cleaning.dropped),
+        **analyses,
+        "notes": [*results.notes, *development.notes],
+        "study": results.study,
+        "run": results.run,
+    }
