@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.candidates import named_like_identifier
 from cohortwise.modeling.counts.panel import Integers, Panel, Settings
 from cohortwise.modeling.counts.split import Split
 from cohortwise.modeling.dataset import Floats
 
-_IDENTIFIER = re.compile(r"(?i:(^|[\W_])(id|code|fips))$|[a-z](ID|Id|Code)$")
+_AREA_CODE = re.compile(r"(?i:(^|[\W_])(code|fips))$|[a-z]Code$")
 _MOST_MISSING = 0.5
 _GIVEAWAY_CORRELATION = 0.95
 
@@ -56,7 +57,7 @@ def _why_unfit(
         return "the same in every training row"
     if settings.features_named:
         return None
-    if _IDENTIFIER.search(name):
+    if named_like_identifier(name) or _AREA_CODE.search(name):
         return "named like an identifier"
     periods = panel.period[train]
     in_order = pd.Series(seen[np.argsort(periods)]).dropna()
