@@ -54,7 +54,7 @@ def _cabg(profile: Profile, as_published: bool) -> dict[str, pl.Expr]:
         found = mentioned if as_published else col("bypass_at").eq_missing(0)
     elif as_published:  # 021 takes in grafts of the aorta, which ICD-9 codes elsewhere
         coded = bypassed | ((col("reason") == "other_bypass") & (col("icd_version") == 10))
-        found = coded.any().over("admission") & (col("visit") == 1)
+        found = coded.any().over("admission")
     else:
         found = bypassed
     return {

@@ -14,7 +14,7 @@ _VENTILATION = "pulmonary|ventilation and oxygenation|"
 
 def tables(stays: pl.DataFrame, records: Records, rng: Rng) -> dict[str, pl.DataFrame]:
     tubes = records.ventilation.filter("invasive")
-    checks = every(tubes, 2 * HOUR, col("start"), col("end"))
+    checks = every(tubes, 2 * HOUR, col("start"), col("end") - 1)
     return {
         "infusiondrug": _infusions(records.infusions, stays),
         "medication": _medication(records.prescriptions, rng),

@@ -45,8 +45,10 @@ def vital_signs(stays: pl.DataFrame, rng: Rng, *, first_day: bool) -> pl.DataFra
     step = 2 * HOUR if first_day else 12 * HOUR
     rows = every(_state(stays, "vitals"), step, col("since"), col("until"))
     rows = rows.select("stay", "minute", **_readings("vitals", Dice(rng, rows), noise=0.6))
+    no_temperature = col("stay").is_in(some(stays.select("stay"), rng, 0.06)["stay"].implode())
     return rows.with_columns(pl.min_horizontal("dbp", col("sbp") - 15)).with_columns(
-        mbp=((col("sbp") + 2 * col("dbp")) / 3).round()
+        mbp=((col("sbp") + 2 * col("dbp")) / 3).round(),
+        temperature=either(~no_temperature, col("temperature")),
     )
 
 
@@ -93,7 +95,7 @@ def coma_scores(stays: pl.DataFrame, ventilation: pl.DataFrame, rng: Rng) -> pl.
     rows = stays.select("stay", "since", "until", "brain")
     rows = every(rows, 6 * HOUR, col("since") + 30, col("until")).with_row_index("row")
     tubes = attach(rows, ventilation.filter("invasive"), "stay")
-    during = tubes.filter(col("minute").is_between("start", "end"))["row"]
+    during = tubes.filter(col("minute").is_between("start", "end", closed="left"))["row"]
     dice = Dice(rng, rows)
     rows = rows.with_columns(
         intubated=col("row").is_in(during.implode()),

@@ -208,6 +208,7 @@ def _with_physiology(profile: Profile, stays: pl.DataFrame, rng: Rng) -> pl.Data
     return stays.with_columns(
         col("kidneys") + col("ckd_stage").replace_strict(_KIDNEY_DAMAGE, default=0.0),
         col("anemia") + 0.5 * col("ckd") + 1.0 * (col("reason") == "bleeding") - 0.3,
+        col("liver") + 1.5 * (col("cirrhosis") | col("varices")),
         col("myocardium") + 1.6 * (col("reason") == "infarction"),
         col("inflammation") + 0.7 * (col("reason") == "sepsis"),
         col("lungs") + 0.6 * (col("reason") == "pneumonia"),

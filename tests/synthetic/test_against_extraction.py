@@ -13,7 +13,11 @@ from cohortwise.synthetic.simulation.risk import DRIVERS
 from support.synthetic import planted_terms, read_truth, synthetic_folder
 
 OUTCOMES = ["icu_los_days", "prolonged_stay", "prolonged_stay_or_death", "hospital_death"]
-ONE_DATABASE_ONLY = {"mimic-iv": ("bnp_",), "eicu": ("ntprobnp_", "hba1c_")}
+# Tests that a database lacks; MIMIC-IV codes every admission; eICU's history has no such entries.
+NEVER_VARY = {
+    "mimic-iv": ("site", "bnp_", "charlson_missing"),
+    "eicu": ("ntprobnp_", "hba1c_", "charlson_diabetes_with_cc", "charlson_paraplegia"),
+}
 
 pytestmark = pytest.mark.parametrize("database", ["mimic-iv", "eicu"])
 cohorts = pytest.mark.parametrize("cohort", ["cabg", "ckd_cad"])
@@ -81,8 +85,8 @@ def test_every_feature_varies(folder, database):
         how="vertical_relaxed",
     )
     constant = {name for name in both.columns if both[name].drop_nulls().n_unique() < 2}
-    expected = {name for name in both.columns if name.startswith(ONE_DATABASE_ONLY[database])}
-    assert constant - {"site"} == expected
+    expected = {name for name in both.columns if name.startswith(NEVER_VARY[database])}
+    assert constant == expected
 
 
 def test_the_leaks_flatter_the_model_as_published(folder, database):
