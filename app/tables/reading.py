@@ -72,20 +72,29 @@ def _from_file(path: Path, sheet: str | None, encoding: str) -> Table:
             f"{path} cannot be read: {error.strerror or error}. Check the file and its permissions."
         ) from None
     marked = (path.parent / "SYNTHETIC.txt").exists()
-    return Table(path.name, grid, metadata, marked or bool((metadata or {}).get("synthetic")))
+    return Table(path.name, grid, metadata, marked)
+
+
+def _metadata(name: str, stored: str | bytes | None) -> dict[str, Any] | None:
+    """What `extract` records in a feature table."""
+    if not stored:
+        return None
+    metadata = dict(json.loads(stored))
+    if (version := metadata.get("format_version", 1)) > _FORMAT_VERSION:
+        raise CohortwiseError(
+            f"{name} was written by a newer cohortwise (format {version}; this one reads up to "
+            f"{_FORMAT_VERSION}). Upgrade cohortwise."
+        )
+    return metadata
 
 
 def _read_parquet(path: Path) -> tuple[Grid, dict[str, Any] | None]:
     try:
         with pq.ParquetFile(path) as file:
             check_size(path.name, file.metadata.num_rows, len(file.schema_arrow))
-            stored = (file.metadata.metadata or {}).get(b"cohortwise")
-            metadata = dict(json.loads(stored)) if stored else None
-            if metadata and (version := metadata.get("format_version", 1)) > _FORMAT_VERSION:
-                raise CohortwiseError(
-                    f"{path.name} was written by a newer cohortwise (format {version}; this one "
-                    f"reads up to {_FORMAT_VERSION}). Upgrade cohortwise."
-                )
+            stored = file.metadata.metadata or {}
+            attrs = json.loads(stored.get(b"PANDAS_ATTRS", "{}"))  # if pandas saved it again
+            metadata = _metadata(path.name, stored.get(b"cohortwise") or attrs.get("cohortwise"))
             table = file.read()
     except (pa.ArrowException, ValueError, TypeError):
         raise CohortwiseError(
@@ -105,14 +114,15 @@ def _from_frame(frame: pd.DataFrame | pl.DataFrame | pl.LazyFrame) -> Table:
     if isinstance(frame, pl.DataFrame):
         names = named_columns(name, frame.columns)
         cells = frame.rename(dict(zip(frame.columns, names, strict=True)))
-        return Table(name, _typed_grid(cells, names), None, synthetic=False)
+        return Table(name, _typed_grid(cells, names))
     original = frame.copy(deep=False)
     if all(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index()
     names = named_columns(name, [str(column) for column in frame.columns])
     columns = (_from_pandas(column) for _, column in frame.items())
     cells = pl.DataFrame(dict(zip(names, columns, strict=True)))
-    return Table(name, replace(_typed_grid(cells, names), original=original), None, synthetic=False)
+    grid = replace(_typed_grid(cells, names), original=original)
+    return Table(name, grid, _metadata(name, original.attrs.get("cohortwise")))
 
 
 def _from_pandas(column: "pd.Series[Any]") -> pl.Series:

@@ -38,12 +38,12 @@ class Table:
     """Names are matched whatever their case and spacing. Results are indexed by position."""
 
     def __init__(
-        self, name: str, grid: Grid, metadata: dict[str, Any] | None, synthetic: bool
+        self, name: str, grid: Grid, metadata: dict[str, Any] | None = None, marked: bool = False
     ) -> None:
         self.name = name
         self.grid = grid
         self.metadata = metadata
-        self.synthetic = synthetic
+        self.synthetic = marked or bool(metadata and metadata.get("synthetic"))
         self.columns = [column for column, heading in grid.headings.items() if tidy(heading)]
         self._by_key: dict[str, list[str]] = {}
         for column in self.columns:

@@ -19,7 +19,7 @@ _GIVEAWAY_CORRELATION = 0.95
 
 @dataclass(frozen=True)
 class Candidates:
-    values: pd.DataFrame  # for every row of the panel; gaps hold the training median
+    values: pd.DataFrame  # for every row of the panel; gaps hold the region's training median
     filled: pd.DataFrame  # where the gaps were
     left_out: dict[str, str]  # columns, and why
     calendar: str  # the name of the month or week of the year
@@ -44,7 +44,9 @@ def candidates(panel: Panel, split: Split, settings: Settings) -> Candidates:
                 label = f"{name} ({lag} {panel.unit}{'s' * (lag > 1)} earlier)"
                 features[label if lag and not fixed else name] = panel.earlier(values, lag)
     frame = pd.DataFrame({**features, calendar: season})
-    return Candidates(frame.fillna(frame.iloc[train].median()), frame.isna(), left_out, calendar)
+    seen = frame.iloc[train]
+    usual = seen.groupby(panel.region[train]).median().reindex(panel.region).fillna(seen.median())
+    return Candidates(frame.fillna(usual.set_axis(frame.index)), frame.isna(), left_out, calendar)
 
 
 def _why_unfit(

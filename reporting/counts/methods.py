@@ -59,7 +59,7 @@ def data_notes(results: CountsResults) -> list[str]:
         )
     if data.filled:
         gaps = (f"{name} ({number:,})" for name, number in data.filled.items())
-        notes.append(f"Missing values take the training median in {listed(gaps, most=8)}.")
+        notes.append(f"Gaps take the region's training median in {listed(gaps, most=8)}.")
     for reason in dict.fromkeys(data.left_out.values()):
         columns = [name for name, why in data.left_out.items() if why == reason]
         notes.append(f"Not a feature ({reason}): {listed(columns, most=8)}.")

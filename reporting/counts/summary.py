@@ -5,7 +5,7 @@ from cohortwise.modeling.counts.panel import SUBSAMPLES
 from cohortwise.modeling.counts.results import Contest, CountsResults
 from cohortwise.reporting.counts import names
 from cohortwise.reporting.document import Notice, Paragraph, Section
-from cohortwise.reporting.wording import decimals_for, fixed, listed, plural, significant
+from cohortwise.reporting.wording import decimals_for, fixed, listed, percent, plural, significant
 
 
 def summary(results: CountsResults) -> Section:
@@ -103,11 +103,11 @@ def _counts(results: CountsResults) -> str:
         f"{significant(results.counts[name].test['mse'].estimate)} for the {names.model(name)}"
         for name in BASELINES
     )
-    helped = sum(change.estimate < 0 for change in results.mse_change.values())
+    changes = [change.estimate for change in results.mse_change.values()]
     return (
         f"The training years chose {names.model(best)}. In the test years it had an R² of "
         f"{names.with_interval(test['r2'], 2)} and an MSE of {names.with_interval(test['mse'])}, "
         f"against {baselines}. It estimated {fixed(results.overall.models[best].total, 0)} cases "
         f"where {results.data.test.cases:,} were observed. Adding the two classifiers' calls "
-        f"lowered the test MSE of {helped} of the {len(results.mse_change)} regressions."
+        f"changed the regressions' test MSE by {percent(min(changes))} to {percent(max(changes))}."
     )

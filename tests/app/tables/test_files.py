@@ -165,6 +165,14 @@ def test_our_own_parquet_brings_its_metadata_unless_it_is_newer(tmp_path):
         written(format_version=2)
 
 
+def test_an_extracted_frame_keeps_its_metadata_when_filtered_and_saved(tmp_path):
+    frame = pd.DataFrame({"x": [1, 2]})
+    frame.attrs["cohortwise"] = json.dumps({"format_version": 1, "synthetic": True})
+    frame.query("x > 1").to_parquet(tmp_path / "f.parquet")
+    assert read_table(frame).synthetic
+    assert read_table(tmp_path / "f.parquet").synthetic
+
+
 def test_a_folders_mark_makes_its_tables_synthetic(table, tmp_path):
     assert not table(CLEAN).synthetic
     (tmp_path / "SYNTHETIC.txt").touch()

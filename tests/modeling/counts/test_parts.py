@@ -121,6 +121,14 @@ def test_codes_clocks_and_constants_are_not_features():
     assert found.values["rain (2 months earlier)"][50] == frame["rain"][48]
 
 
+def test_a_gap_takes_its_regions_training_median():
+    frame = planted_counts()
+    frame.loc[[50, 90], "rain"] = np.nan
+    panel = panel_of(frame)
+    rain = candidates(panel, split_by_time(panel, SETTINGS), SETTINGS).values["rain"]
+    assert rain[50] == rain[90] == frame["rain"][48:84].median()
+
+
 def test_a_column_worked_out_from_the_count_stops_the_run():
     frame = planted_counts()
     panel = panel_of(frame.assign(incidence=frame["cases"] / 10 ** (frame.index // 48)))
