@@ -49,10 +49,17 @@ def synth(
         )
     if seed < 0:
         raise CohortwiseError(f"--seed is {seed}. Give a whole number, 0 or more.")
-    if to is not None:
-        check_target(to)
     folder = Path(out)
-    with staged_folder(folder, ["tables", *(profile.database for profile in PROFILES)]) as staging:
+    written = ["tables", *(profile.database for profile in PROFILES)]
+    if to is not None:
+        for name in written:
+            if Path(to).resolve().is_relative_to((folder / name).resolve()):
+                raise CohortwiseError(
+                    f"--to lies inside {folder / name}, which synth replaces. "
+                    f"Put the file elsewhere, such as {folder / 'synthetic.duckdb'}."
+                )
+        check_target(to)
+    with staged_folder(folder, written) as staging:
         write_examples(staging / "tables", seed)
         stays = {
             profile.database: write_database(staging / profile.database, profile, patients, seed)

@@ -1,6 +1,7 @@
 import os
 
 import duckdb
+import psycopg
 import pytest
 
 from cohortwise import CohortwiseError, synth
@@ -59,3 +60,19 @@ def test_both_databases_are_loaded_into_a_duckdb_file_once(tmp_path):
     with pytest.raises(CohortwiseError, match="already"):
         synth(tmp_path / "again", patients=10, to=file)
     assert not (tmp_path / "again").exists()
+
+
+def test_a_duckdb_file_inside_a_generated_folder_is_refused(tmp_path):
+    with pytest.raises(CohortwiseError, match="Put the file elsewhere"):
+        synth(tmp_path, patients=10, to=tmp_path / "eicu" / "both.duckdb")
+    assert not any(tmp_path.iterdir())
+
+
+def test_both_databases_fit_the_usual_postgres_types(tmp_path, postgres):
+    address = postgres.new_database()
+    made = synth(tmp_path, patients=30, to=address)
+    with psycopg.connect(address) as server:
+        counts = server.execute(
+            "SELECT (SELECT count(*) FROM mimiciv_icu.icustays), count(*) FROM eicu_crd.patient"
+        ).fetchone()
+    assert counts == (made.stays["mimic-iv"], made.stays["eicu"])
