@@ -28,7 +28,7 @@ class Report:
 def write_document(document: Document, folder: Path, jobs: int = 1) -> Report:
     """Write `REPORT_FILES` into the folder."""
     folder.mkdir(parents=True, exist_ok=True)
-    pictures = write_figures(document, folder / "figures", jobs)
+    pictures = write_figures(document.sections, folder / "figures", document.synthetic, jobs)
     write_tables(document, folder / "tables")
     write_html(document, pictures, folder / "report.html")
     write_word(document, pictures, folder / "report.docx")

@@ -1,5 +1,6 @@
 """Draws a document's figures, each laid out once and saved as PNG and PDF."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
@@ -12,7 +13,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from PIL import Image
 
 from cohortwise.common.progress import progress
-from cohortwise.reporting.document import SYNTHETIC_MARK, Document, Figure, walk
+from cohortwise.reporting.document import SYNTHETIC_MARK, Block, Figure, walk
 from cohortwise.reporting.style import DPI, GREY, figure_style
 
 _MARK_INCHES = 0.13
@@ -32,13 +33,15 @@ class Picture:
         return self.png, {"width": round(self.width * _NOTEBOOK_DPI)}
 
 
-def write_figures(document: Document, folder: Path, jobs: int) -> dict[str, Picture]:
-    figures = [block for block in walk(document.sections) if isinstance(block, Figure)]
+def write_figures(
+    blocks: Sequence[Block], folder: Path, synthetic: bool, jobs: int
+) -> dict[str, Picture]:
+    figures = [block for block in walk(blocks) if isinstance(block, Figure)]
     folder.mkdir(exist_ok=True)
     pictures = {}
     with progress("Drawing figures", len(figures)) as advance:
         drawn = Parallel(n_jobs=jobs, return_as="generator")(
-            delayed(_draw)(figure, folder.resolve(), document.synthetic) for figure in figures
+            delayed(picture_of)(figure, synthetic, folder.resolve()) for figure in figures
         )
         for figure, picture in zip(figures, drawn, strict=True):
             pictures[figure.name] = picture
@@ -46,7 +49,8 @@ def write_figures(document: Document, folder: Path, jobs: int) -> dict[str, Pict
     return pictures
 
 
-def _draw(figure: Figure, folder: Path, synthetic: bool) -> Picture:
+def picture_of(figure: Figure, synthetic: bool, folder: Path | None = None) -> Picture:
+    """Draw the figure, and save its files in the folder if one is given."""
     height = figure.height + _MARK_INCHES * synthetic
     top = figure.height / height
     layout = ConstrainedLayoutEngine(rect=(0, 0, 1, top), wspace=0.04, hspace=0.04)
@@ -62,6 +66,7 @@ def _draw(figure: Figure, folder: Path, synthetic: bool) -> Picture:
         pixels = np.asarray(canvas.buffer_rgba())  # type: ignore[no-untyped-call]
         png = BytesIO()
         Image.fromarray(pixels).convert("RGB").save(png, "PNG", dpi=(DPI, DPI), compress_level=3)
-        drawing.savefig(folder / f"{figure.name}.pdf", metadata={"CreationDate": None})
-    (folder / f"{figure.name}.png").write_bytes(png.getvalue())
+        if folder:
+            drawing.savefig(folder / f"{figure.name}.pdf", metadata={"CreationDate": None})
+            (folder / f"{figure.name}.png").write_bytes(png.getvalue())
     return Picture(figure.caption, figure.width, height, png.getvalue())

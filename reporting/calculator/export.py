@@ -1,0 +1,96 @@
+"""A fitted model as plain numbers for the page's script, with nothing of any one patient."""
+
+from collections.abc import Callable, Sequence
+from decimal import ROUND_FLOOR, Context, Decimal
+from functools import cache
+from itertools import count
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+
+from cohortwise.modeling.dataset import Floats
+from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.reporting.calculator.trees import Ensemble, Leaf, Node, ensemble_of, leaves_of
+from cohortwise.reporting.privacy import SMALL
+from cohortwise.reporting.wording import decimals_for
+
+_DIGITS_OF_RANGE = 4
+_EXACT = Context(prec=400)
+
+
+def export(
+    model: RiskModel, training: pd.DataFrame, others: Sequence[pd.DataFrame]
+) -> dict[str, Any] | None:
+    """None if the model has no form that can be shared.
+
+    No rounding changes the risk of any patient in `training` or `others`.
+    """
+    design, matrices = model.design, model.matrices(training)
+    columns = {"owner": design.owner.tolist(), "category": design.category.tolist()}
+    if type(model.classifiers[0]) is LogisticRegression:
+        members = [_linear(model, *pair) for pair in zip(model.classifiers, matrices, strict=True)]
+        return columns | {"scale": "log-odds", "members": members}
+    ensembles = [each for fit in model.classifiers if (each := ensemble_of(fit))]
+    if not ensembles or design.center.any() or any(map(_has_small_leaf, ensembles)):
+        return None
+    seen = np.vstack([*matrices, *(matrix for frame in others for matrix in model.matrices(frame))])
+    rounders = [_rounder(np.unique(values), _precision(values)) for values in seen.T]
+    members = [
+        {
+            "intercept": each.intercept,
+            "single": each.adds_in_32_bits,
+            "trees": [_nested(tree, rounders) for tree in each.trees],
+        }
+        for each in ensembles
+    ]
+    return columns | {"scale": ensembles[0].scale, "members": members}
+
+
+def _linear(model: RiskModel, fit: Any, training: Floats) -> dict[str, Any]:
+    """In clinical units about the mean, because min-max scaling holds two patients' values."""
+    design, centre = model.design, training.mean(axis=0)
+    return {
+        "intercept": float(fit.intercept_[0] + centre @ fit.coef_[0]),
+        "weights": (fit.coef_[0] / design.scale).tolist(),
+        "means": (centre * design.scale + design.center).tolist(),
+    }
+
+
+def _has_small_leaf(ensemble: Ensemble) -> bool:
+    split = (tree for tree in ensemble.trees if not isinstance(tree, Leaf))
+    return any(leaf.patients < SMALL for tree in split for leaf in leaves_of(tree))
+
+
+def _precision(values: Floats) -> int:
+    """The decimals that matter in a column: four digits of its range, or a fifth if recorded so."""
+    low, high = np.quantile(values, [0.01, 0.99])
+    decimals = decimals_for(float(high - low or np.ptp(values)), _DIGITS_OF_RANGE)
+    fits = [np.mean(np.round(values, each) == values) > 0.5 for each in (decimals, decimals + 1)]
+    return decimals + (fits == [False, True])
+
+
+def _rounder(seen: Floats, precision: int) -> Callable[[float], float]:
+    """Split points lie on or beside patients' values. Each is rounded down to `precision` decimals,
+    which changes nothing for a value of that many, or to more if a patient would change sides."""
+
+    @cache
+    def rounded(boundary: float) -> float:
+        going_left = np.searchsorted(seen, boundary, "right")
+        exact = Decimal(repr(boundary))
+        shorter = (
+            float(exact.quantize(Decimal(10) ** -decimals, ROUND_FLOOR, _EXACT))
+            for decimals in count(precision)
+        )
+        return next(each for each in shorter if np.searchsorted(seen, each, "right") == going_left)
+
+    return rounded
+
+
+def _nested(node: Node, rounders: Sequence[Callable[[float], float]]) -> list[Any]:
+    """A leaf is [value, cover], and a split [column, boundary, left, right]."""
+    if isinstance(node, Leaf):
+        return [float(f"{node.value:.10g}"), float(f"{node.cover or 1:.8g}")]
+    boundary = rounders[node.column](node.boundary)
+    return [node.column, boundary, _nested(node.left, rounders), _nested(node.right, rounders)]

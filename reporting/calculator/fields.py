@@ -1,0 +1,37 @@
+"""What a calculator asks for, and which answers it accepts."""
+
+import math
+from dataclasses import dataclass
+
+from cohortwise.modeling.inputs import Input
+from cohortwise.reporting.privacy import rounded_outward
+
+RESEARCH_ONLY = (
+    "For research only. This is not a medical device, and must not guide the care of a patient."
+)
+
+
+@dataclass(frozen=True)
+class Field:
+    """One of `levels`, or a number that is refused beyond `limits` and doubted beyond `usual`."""
+
+    name: str
+    label: str
+    unit: str
+    levels: tuple[str, ...]
+    typical: float
+    usual: tuple[float, float] = (0, 1)
+    limits: tuple[float, float] = (0, 1)
+
+
+def field_for(item: Input, usual: tuple[float, float]) -> Field:
+    if item.kind != "numeric":
+        return Field(item.name, item.label, "", item.categories or ("No", "Yes"), item.typical)
+    # Whole widths of the usual range, so that the limits admit the extremes without showing them.
+    (low, high), width = usual, usual[1] - usual[0]
+    below = low - width * (1 + max(0, math.floor((low - item.low) / width)))
+    above = high + width * (1 + max(0, math.floor((item.high - high) / width)))
+    limits = item.plausible or rounded_outward(max(below, 0) if item.low >= 0 else below, above)
+    usual = max(low, limits[0]), min(high, limits[1])
+    typical = min(max(float(f"{item.typical:.3g}"), usual[0]), usual[1])
+    return Field(item.name, item.label, item.unit, (), typical, usual, limits)

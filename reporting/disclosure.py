@@ -1,0 +1,118 @@
+"""The small-count rule applied to each kind of result, for the report and for JSON alike."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from cohortwise.modeling.statistics.calibration import CalibrationBin
+from cohortwise.modeling.statistics.estimates import wilson
+from cohortwise.modeling.statistics.sites import GroupPerformance
+from cohortwise.reporting.privacy import (
+    HIDDEN,
+    SMALL,
+    count,
+    hidden_cells,
+    is_small,
+    masked,
+    splits_small,
+)
+from cohortwise.reporting.wording import fixed, listed
+
+RATES = ("sensitivity", "specificity", "ppv", "npv", "f1", "accuracy")
+_MOST_NAMES = 3
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Criteria applied together, with how many patients they removed and left."""
+
+    criteria: list[str]
+    removed: int
+    remaining: int
+
+
+def merged_cuts(attrition: Sequence[tuple[str, int]]) -> list[Cut]:
+    """Attrition in which a criterion that removes a few patients is joined to a neighbour.
+
+    The first entry is the starting population, and the only one if few are removed in all.
+    """
+    (start, remaining), *steps = attrition
+    cuts = [Cut([start], 0, remaining)]
+    for criterion, left in steps:
+        cut, last = Cut([criterion], remaining - left, left), cuts[-1]
+        if len(cuts) > 1 and (min(cut.removed, last.removed) < SMALL or is_small(remaining)):
+            cut = Cut([*cuts.pop().criteria, criterion], last.removed + cut.removed, left)
+        cuts.append(cut)
+        remaining = left
+    if is_small(cuts[-1].removed):
+        return [Cut([criterion for criterion, _ in attrition], 0, remaining)]
+    return cuts
+
+
+def merged_bins(bins: Sequence[CalibrationBin]) -> list[CalibrationBin]:
+    """Neighbouring groups of risk, joined until none has a small count of either outcome."""
+    merged: list[CalibrationBin] = []
+    for group in bins:
+        merged.append(group)
+        if len(merged) > 1 and splits_small(merged[-2].events, merged[-2].n):
+            merged[-2:] = [_joined(*merged[-2:])]
+    while len(merged) > 1 and splits_small(merged[-1].events, merged[-1].n):
+        merged[-2:] = [_joined(*merged[-2:])]
+    return [group for group in merged if not splits_small(group.events, group.n)]
+
+
+def _joined(first: CalibrationBin, second: CalibrationBin) -> CalibrationBin:
+    n, events = first.n + second.n, first.events + second.events
+    predicted = (first.n * first.predicted + second.n * second.predicted) / n
+    return CalibrationBin(n, events, predicted, wilson(events, n))
+
+
+@dataclass(frozen=True)
+class ShownGroup:
+    """A site, period or subgroup with its counts as they may be printed."""
+
+    name: str
+    n: str
+    events: str
+    performance: GroupPerformance
+
+
+def shown_groups(groups: Sequence[GroupPerformance]) -> list[ShownGroup]:
+    """Groups that share out a known total. Those too small to judge become one, listed last."""
+    rows = [group for group in groups if not group.too_few]
+    if rest := [group for group in groups if group.too_few]:
+        nameable = len(rest) <= _MOST_NAMES and not any(is_small(group.n) for group in rest)
+        name = listed(group.name for group in rest) if nameable else "All others"
+        sizes = sum(group.n for group in rest), sum(group.events for group in rest)
+        rows.append(GroupPerformance(name, *sizes, too_few=True))
+    counts = shown_counts([(group.n, group.events) for group in rows])
+    return [ShownGroup(row.name, *shown, row) for row, shown in zip(rows, counts, strict=True)]
+
+
+def shown_counts(parts: Sequence[tuple[int, int]]) -> list[tuple[str, str]]:
+    """Patients and events, as text, for the parts of a known total."""
+    sizes = hidden_cells([[n] for n, _ in parts])
+    outcomes = hidden_cells([[events, n - events] for n, events in parts])
+    return [
+        (
+            masked(n) if (row, 0) in sizes else count(n),
+            masked(events) if (row, 0) in outcomes else count(events),
+        )
+        for row, (n, events) in enumerate(parts)
+    ]
+
+
+def withheld_rates(n: int, events: int, sensitivity: float, specificity: float) -> dict[str, str]:
+    """What stands in for each of `RATES` that would give away a small cell of the 2 by 2 table."""
+    withheld = {}
+    for name, rate, whole in (
+        ("sensitivity", sensitivity, events),
+        ("specificity", specificity, n - events),
+    ):
+        if math.isfinite(rate) and splits_small(right := round(rate * whole), whole):
+            bound = math.ceil(100 * SMALL / whole) / 100
+            stand_in = f"<{fixed(bound)}" if is_small(right) else f">{fixed(1 - bound)}"
+            withheld[name] = stand_in if whole >= 2 * SMALL else HIDDEN
+    if splits_small(events, n):
+        return dict.fromkeys(RATES, HIDDEN)
+    return dict.fromkeys(RATES[2:], HIDDEN) | withheld if withheld else {}

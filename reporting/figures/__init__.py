@@ -1,0 +1,1 @@
+"""Drawing only: each function fills an empty figure from finished numbers."""

@@ -1,0 +1,94 @@
+"""The words that a report uses for columns, algorithms and sets of patients."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+from cohortwise.modeling.algorithms.catalog import ALGORITHMS
+from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.development import OUT_OF_FOLD, TEST, TRAINING, Development
+from cohortwise.modeling.inputs import Input
+from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.modeling.validation.extras import DEVELOPMENT
+from cohortwise.modeling.validation.results import INTERNAL
+from cohortwise.reporting.wording import listed, significant
+
+RECALIBRATIONS = {"intercept": "intercept-only", "logistic": "logistic", "isotonic": "isotonic"}
+
+_DATABASES = {"mimic-iv": "MIMIC-IV", "eicu": "eICU"}
+_PROPER_NAMES = ("Charlson", "Glasgow", "Oxford", "Simplified", "Sequential", "Kawasaki")
+
+
+@dataclass(frozen=True)
+class Names:
+    outcome: str
+    labels: Mapping[str, str]
+    inputs: Mapping[str, Input]
+    sets: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of_study(cls, development: Development) -> Self:
+        own = development.dataset
+        datasets = [own, *(scored.dataset for scored in development.external.values())]
+        sets = {TRAINING: "Training set", OUT_OF_FOLD: "Cross-validation", TEST: "Test set"}
+        sets[INTERNAL] = sets[OUT_OF_FOLD if development.test is None else TEST]
+        sets |= {each.name: _DATABASES.get(each.name, each.name) for each in datasets}
+        return cls(
+            outcome=development.model.outcome_label,
+            labels=development.labels,
+            inputs={item.name: item for item in development.cleaning.candidates},
+            sets={DEVELOPMENT: sets[own.name]} | sets,
+        )
+
+    @classmethod
+    def of_model(cls, model: RiskModel) -> Self:
+        labels = {name: algorithm.label for name, algorithm in ALGORITHMS.items()}
+        labels |= {item.name: item.label for item in model.inputs}
+        return cls(model.outcome_label, labels, {item.name: item for item in model.inputs})
+
+    def label(self, name: str) -> str:
+        return self.labels.get(name, name)
+
+    def unit(self, name: str) -> str:
+        item = self.inputs.get(name)
+        return item.unit if item and item.kind == "numeric" else ""
+
+    def with_unit(self, name: str) -> str:
+        return self.label(name) + (f" ({self.unit(name)})" if self.unit(name) else "")
+
+    def value(self, name: str, value: float | str | None) -> str:
+        if value is None or isinstance(value, str):
+            return value or "not recorded"
+        if self.inputs[name].kind == "binary":
+            return "yes" if value else "no"
+        return f"{significant(value)} {self.unit(name)}".strip()
+
+    def in_sentence(self, names: Iterable[str], most: int | None = None) -> str:
+        return listed((uncapitalised(self.label(name)) for name in names), most)
+
+    def set(self, name: str) -> str:
+        return self.sets.get(name, name)
+
+    def within(self, name: str) -> str:
+        """A set as it follows "in": "the test set", "cross-validation" or "eICU"."""
+        title = self.set(name)
+        if name not in (INTERNAL, TRAINING, OUT_OF_FOLD, TEST):
+            return title
+        return f"the {title.lower()}" if title.endswith("set") else title.lower()
+
+
+def uncapitalised(label: str) -> str:
+    """A label for the middle of a sentence. Abbreviations and proper names keep their capitals."""
+    first = label.partition(" ")[0].rstrip(",")
+    is_plain = first[1:].islower() and not any(map(str.isdigit, first))
+    return label[0].lower() + label[1:] if is_plain and first not in _PROPER_NAMES else label
+
+
+def database_of(dataset: Dataset) -> str | None:
+    return _DATABASES.get(dataset.provenance.database or "")
+
+
+def window_in_words(window: str) -> str:
+    if window == "stay":
+        return "the whole ICU stay"
+    return f"the first {window.removesuffix('h')} hours in the ICU"

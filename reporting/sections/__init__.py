@@ -1,0 +1,1 @@
+"""The sections of the reports, each built from finished results."""

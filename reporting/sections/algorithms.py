@@ -1,0 +1,239 @@
+"""The comparison of algorithms."""
+
+from functools import partial
+from typing import cast
+
+import pandas as pd
+
+from cohortwise.modeling.development import OUT_OF_FOLD, TRAINING, Comparison, Development
+from cohortwise.modeling.statistics.estimates import Estimate
+from cohortwise.reporting.disclosure import withheld_rates
+from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
+from cohortwise.reporting.figures.curves import draw_radar, draw_rivals
+from cohortwise.reporting.figures.rows import ForestPanel, ForestRow, draw_forest, rows_height
+from cohortwise.reporting.figures.selection import draw_p_values
+from cohortwise.reporting.names import Names
+from cohortwise.reporting.privacy import splits_small
+from cohortwise.reporting.sections.cells import AUC_NOTE, RATE_HEADER, RATES_NOTE, rate_cells
+from cohortwise.reporting.wording import capitalised, fixed, interval, p_value, span
+
+_RADAR = {
+    "auc": "AUC",
+    "accuracy": "Accuracy",
+    "f1": "F1",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+}
+_MOST_ON_RADAR = 5
+
+
+def algorithms_section(development: Development, names: Names) -> Section:
+    comparison = development.comparison
+    blocks: list[Block] = [Paragraph(_verdict(comparison, names)), _summary(comparison, names)]
+    if len(comparison.summary) > 1:
+        blocks += [_forest(comparison, names), _heat_map(comparison, names)]
+    blocks.append(_metrics(comparison, names))
+    for number, name in enumerate(comparison.curves, 1):
+        scores = _of_set(comparison, name)
+        if len(scores) > 1 and not splits_small(scores["events"].iloc[0], scores["n"].iloc[0]):
+            blocks.append(_curves(comparison, name, number, names))
+    blocks += _radar(comparison, OUT_OF_FOLD if development.test is None else "test", names)
+    if comparison.splits is not None:
+        blocks.append(_splits(comparison.splits, comparison, names))
+    if comparison.per_imputation is not None:
+        blocks.append(_per_imputation(comparison.per_imputation, comparison, names))
+    if len(comparison.summary) > 1:
+        blocks.append(_pairwise(comparison, names))
+    return Section("Choice of algorithm", blocks)
+
+
+def _of_set(comparison: Comparison, name: str) -> pd.DataFrame:
+    metrics = comparison.metrics
+    return metrics[metrics["set"] == name].set_index("algorithm").loc[comparison.summary.index]
+
+
+def _verdict(comparison: Comparison, names: Names) -> str:
+    winner, pairs = comparison.winner, comparison.pairwise
+    best = fixed(comparison.summary["cv_auc"][winner], 3)
+    if len(comparison.summary) == 1:
+        return f"{names.label(winner)} was the only algorithm. Its cross-validated AUC was {best}."
+    text = f"{capitalised(names.label(winner))} had the highest cross-validated AUC, {best}. "
+    rivals = pairs[pairs["first"] == winner]
+    level = list(rivals["second"][~(rivals["p_nadeau_bengio"] < 0.05)])
+    if len(level) == len(rivals):
+        text += "Its lead over every other algorithm could be chance"
+    elif level:
+        text += f"Its lead over {names.in_sentence(level)} could be chance"
+    else:
+        text += "It led every other algorithm by more than chance would explain"
+    text += " (Nadeau–Bengio test at 0.05). "
+    if comparison.chosen != winner:
+        text += f"The study had named {names.in_sentence([comparison.chosen])}, which was kept. "
+    return text + "Results in test and external sets are shown, but chose nothing."
+
+
+def _summary(comparison: Comparison, names: Names) -> Table:
+    rows = [
+        [
+            names.label(str(name)) + " (chosen)" * (name == comparison.chosen),
+            row["settings"],
+            interval(row["cv_auc"], row["ci_low"], row["ci_high"], 3),
+            fixed(row["sd"], 3),
+        ]
+        for name, row in comparison.summary.iterrows()
+    ]
+    return Table(
+        "algorithms",
+        "AUC of each algorithm in nested cross-validation of the training set.",
+        ["Algorithm", "Final settings", "Mean AUC (95% CI)", "SD"],
+        rows,
+        note=f"{AUC_NOTE} The mean, its t interval and the SD are over outer folds.",
+        text_columns=2,
+    )
+
+
+def _forest(comparison: Comparison, names: Names) -> Figure:
+    rows = [
+        ForestRow(
+            names.label(str(name)),
+            [Estimate(row["cv_auc"], row["ci_low"], row["ci_high"])],
+            "pooled" if name == comparison.chosen else "plain",
+        )
+        for name, row in comparison.summary.iterrows()
+    ]
+    return Figure(
+        "algorithms",
+        "Cross-validated AUC of each algorithm, with its 95% confidence interval.",
+        partial(draw_forest, rows=rows, columns=[ForestPanel("Mean AUC over outer folds")]),
+        height=rows_height(len(rows)),
+        width=5.6,
+        note="The diamond is the chosen algorithm.",
+    )
+
+
+def _heat_map(comparison: Comparison, names: Names) -> Figure:
+    order = comparison.summary.index
+    matrices = {
+        title: comparison.pairwise.pivot(index="second", columns="first", values=column)
+        .reindex(index=order, columns=order)
+        .rename(index=names.label)
+        for title, column in (("Uncorrected", "p"), ("Bonferroni", "p_bonferroni"))
+    }
+    return Figure(
+        "p_values",
+        "P-values of paired t-tests between the algorithms' AUCs over outer folds.",
+        partial(draw_p_values, matrices=matrices),
+        height=1.3 + 0.24 * len(order),
+        note="Shades deepen below 0.05, 0.01 and 0.001.",
+    )
+
+
+def _metrics(comparison: Comparison, names: Names) -> Table:
+    rows = []
+    for name in comparison.metrics["set"].unique():
+        rows.append([names.set(name) + " (the patients it was fitted to)" * (name == TRAINING)])
+        for algorithm, row in _of_set(comparison, name).iterrows():
+            rates = cast("dict[str, float]", row.to_dict())
+            rows.append(
+                [
+                    names.label(str(algorithm)),
+                    interval(row["auc"], row["ci_low"], row["ci_high"], 3),
+                    fixed(row["average_precision"]),
+                    fixed(row["brier"], 3),
+                    *rate_cells(int(row["n"]), int(row["events"]), rates),
+                ]
+            )
+    return Table(
+        "algorithm_metrics",
+        "Performance of every algorithm in every set.",
+        ["Algorithm", "AUC (95% CI)", "AP", "Brier", "Sens.", "Spec.", *RATE_HEADER[2:5], "Acc."],
+        rows,
+        note="Each algorithm is at its own threshold. The cross-validation rows pool the folds, so "
+        "they differ a little from means over folds. AP, average precision; Sens., sensitivity; "
+        f"Spec., specificity; Acc., accuracy; {RATES_NOTE}",
+    )
+
+
+def _curves(comparison: Comparison, name: str, number: int, names: Names) -> Figure:
+    scores = _of_set(comparison, name)
+    curves = {
+        f"{names.label(algorithm)}, AUC {fixed(auc, 3)}": comparison.curves[name][algorithm]
+        for algorithm, auc in zip(scores.index, scores["auc"], strict=True)
+    }
+    draw = partial(
+        draw_rivals,
+        roc={label: each.roc for label, each in curves.items()},
+        precision_recall={label: each.precision_recall for label, each in curves.items()},
+        decision={label: each.decision for label, each in curves.items()},
+    )
+    return Figure(
+        f"algorithm_curves_{number}",
+        f"Every algorithm in {names.within(name)}.",
+        draw,
+        height=2.35 + 0.15 * -(-(len(curves) + 2) // 3),
+        note="These are the patients that they were fitted to, which flatters the flexible ones."
+        * (name == TRAINING),
+    )
+
+
+def _radar(comparison: Comparison, name: str, names: Names) -> list[Figure]:
+    values = {
+        names.label(str(algorithm)): [row[key] for key in _RADAR]
+        for algorithm, row in _of_set(comparison, name).head(_MOST_ON_RADAR).iterrows()
+        if not withheld_rates(row["n"], row["events"], row["sensitivity"], row["specificity"])
+    }
+    draw = partial(draw_radar, spokes=list(_RADAR.values()), values=values)
+    caption = f"The leading algorithms in {names.within(name)}, on five measures."
+    return [Figure("algorithm_radar", caption, draw, 2.9, 5.2)] if len(values) > 1 else []
+
+
+def _splits(splits: pd.DataFrame, comparison: Comparison, names: Names) -> Table:
+    keys = ["auc", "sensitivity", "specificity", "ppv", "npv", "f1", "accuracy"]
+    means = splits.groupby("algorithm")[keys].mean().loc[comparison.summary.index]
+    spread = splits.groupby("algorithm")["auc"].agg(["min", "max"])
+    rows = [
+        [
+            names.label(str(name)),
+            fixed(row["auc"], 3),
+            span(spread["min"][str(name)], spread["max"][str(name)], 3),
+            *(fixed(row[key]) for key in keys[1:]),
+        ]
+        for name, row in means.iterrows()
+    ]
+    caption = (
+        f"Mean performance over {splits['split'].nunique()} random splits of the training set."
+    )
+    return Table("splits", caption, ["Algorithm", "AUC", "Range of AUC", *RATE_HEADER], rows)
+
+
+def _per_imputation(aucs: pd.DataFrame, comparison: Comparison, names: Names) -> Table:
+    rows = []
+    for name, of_set in aucs.groupby("set", sort=False):
+        wide = of_set.pivot(index="algorithm", columns="imputation", values="auc")
+        rows.append([names.set(str(name))])
+        for algorithm, row in wide.loc[comparison.summary.index].iterrows():
+            rows.append([names.label(str(algorithm)), *(fixed(auc, 3) for auc in row)])
+    header = ["Algorithm", *(f"Set {number}" for number in wide.columns)]
+    return Table("per_imputation", "AUC in each imputed set.", header, rows)
+
+
+def _pairwise(comparison: Comparison, names: Names) -> Table:
+    rows = [
+        [
+            names.label(row["first"]),
+            names.label(row["second"]),
+            fixed(row["difference"], 3),
+            *(p_value(row[key]) for key in ("p", "p_bonferroni", "p_bh", "p_nadeau_bengio")),
+        ]
+        for _, row in comparison.pairwise.iterrows()
+    ]
+    tests = ["p", "Bonferroni", "Benjamini–Hochberg", "Nadeau–Bengio"]
+    return Table(
+        "pairwise",
+        "Paired t-tests between algorithms.",
+        ["First", "Second", "Difference in AUC", *tests],
+        rows,
+        note="Folds share training rows, so the plain test and its two corrections for multiple "
+        "testing are too ready to find a difference. Nadeau and Bengio's test allows for that.",
+        text_columns=2,
+    )

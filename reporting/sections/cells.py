@@ -1,0 +1,29 @@
+"""Cells and notes that several tables share."""
+
+from collections.abc import Mapping
+
+from cohortwise.modeling.statistics.estimates import Estimate
+from cohortwise.modeling.statistics.thresholds import OperatingPoint
+from cohortwise.reporting.disclosure import RATES, withheld_rates
+from cohortwise.reporting.wording import fixed, interval
+
+RATE_HEADER = ("Sensitivity", "Specificity", "PPV", "NPV", "F1", "Accuracy")
+AUC_NOTE = "AUC, area under the ROC curve; CI, confidence interval."
+RATES_NOTE = (
+    "PPV and NPV, positive and negative predictive value. A rate that would give away a small "
+    "count is hidden or given as a bound."
+)
+
+
+def with_ci(estimate: Estimate, decimals: int = 2) -> str:
+    return interval(estimate.estimate, *estimate.interval, decimals)
+
+
+def rate_cells(n: int, events: int, rates: Mapping[str, float]) -> list[str]:
+    withheld = withheld_rates(n, events, rates["sensitivity"], rates["specificity"])
+    return [withheld.get(name) or fixed(rates[name]) for name in RATES]
+
+
+def withheld_at(point: OperatingPoint) -> dict[str, str]:
+    n, events = point.tp + point.fp + point.fn + point.tn, point.tp + point.fn
+    return withheld_rates(n, events, point.sensitivity.estimate, point.specificity.estimate)

@@ -1,0 +1,100 @@
+"""The published figures beside ours, the analyses that were not done, and provenance."""
+
+from cohortwise.modeling.results import StudyResults
+from cohortwise.modeling.statistics.performance import Performance
+from cohortwise.modeling.study import PublishedCohort
+from cohortwise.modeling.validation.results import INTERNAL
+from cohortwise.reporting.document import Facts, Paragraph, Section, Table
+from cohortwise.reporting.names import Names, database_of
+from cohortwise.reporting.privacy import count, count_of, without_small_counts
+from cohortwise.reporting.sections.cells import with_ci
+from cohortwise.reporting.sections.patients import datasets_of
+from cohortwise.reporting.wording import NOT_AVAILABLE, fixed
+
+
+def published_section(results: StudyResults, names: Names) -> Section:
+    title, paper, development = (
+        "Beside the published study",
+        results.study.published,
+        results.development,
+    )
+    if paper is None:
+        return Section(title, [])
+    own = development.dataset
+    rows = [
+        ["Algorithm", names.label(paper.algorithm), names.label(development.model.algorithm)],
+        ["Predictors", str(paper.predictors), str(len(development.model.inputs))],
+        ["Cross-validated AUC", fixed(paper.cv_auc, 3), fixed(development.cv_auc, 3)],
+        [f"Development (ours: {names.set(own.name)})"],
+        *_sizes(paper.development, len(own), int(own.y.sum())),
+        [f"Internal validation (ours: {names.within(INTERNAL)})"],
+        *_measures(paper.development, results.evidence.internal),
+    ]
+    for name, external in results.evidence.external.items():
+        rows.append([f"External validation, before recalibration (ours: {names.set(name)})"])
+        rows += _sizes(paper.external, external.as_is.n, external.as_is.events)
+        rows += _measures(paper.external, external.as_is)
+    if results.synthetic:
+        why = "Our figures come from synthetic data, so they neither confirm nor contradict it."
+    elif own.provenance.database and not own.provenance.as_published:
+        why = (
+            "We use only what was known when the window ended, in patients still at risk then, so "
+            "a smaller cohort and a lower AUC are to be expected."
+        )
+    else:
+        why = "Differences can come from the data, and from choices that the paper leaves open."
+    ours = "This study" + " (synthetic)" * results.synthetic
+    table = Table("published", "Published results and ours.", ["", "Published", ours], rows)
+    return Section(
+        title, [Paragraph(f"The protocol follows {paper.citation.rstrip('.')}. {why}"), table]
+    )
+
+
+def _sizes(paper: PublishedCohort, n: int, events: int) -> list[list[str]]:
+    theirs = count_of(paper.events, paper.patients) if paper.events else NOT_AVAILABLE
+    return [
+        ["  Patients", count(paper.patients), count(n)],
+        ["  Events", theirs, count_of(events, n)],
+    ]
+
+
+def _measures(paper: PublishedCohort, ours: Performance) -> list[list[str]]:
+    measures = (
+        ("AUC", paper.auc, with_ci(ours.auc, 3)),
+        ("Average precision", paper.average_precision, with_ci(ours.average_precision, 3)),
+        ("Brier score", paper.brier, fixed(ours.brier, 3)),
+        ("Calibration slope", paper.calibration_slope, with_ci(ours.calibration_slope, 3)),
+    )
+    return [[f"  {name}", fixed(theirs, 3), own] for name, theirs, own in measures if theirs]
+
+
+def skipped_section(results: StudyResults) -> Section:
+    reasons: dict[str, list[str]] = {}
+    for each in results.evidence.skipped:
+        reasons.setdefault(without_small_counts(each.reason), []).append(each.analysis)
+    rows = [["; ".join(analyses), reason] for reason, analyses in reasons.items()]
+    caption = "Analyses that the study asks for and these data do not allow."
+    table = Table("not_done", caption, ["Analysis", "Why not"], rows, text_columns=2)
+    return Section("Analyses not done", [table] if rows else [])
+
+
+def provenance_section(results: StudyResults, names: Names) -> Section:
+    run, study = results.run, results.study
+    facts = [
+        ("Study", f"{study.name}, at {run.effort} effort, with seed {study.seed}"),
+        ("Finished", f"{run.finished[:16].replace('T', ' ')} UTC"),
+    ]
+    for dataset in datasets_of(results.development):
+        origin = dataset.provenance
+        text = "A table"
+        if origin.database:
+            timing = "as published" if origin.as_published else "as known at the time"
+            text = f"Cohort {origin.cohort} of {database_of(dataset)}, "
+            text += f"window {origin.window}, timed {timing}"
+        text += ", synthetic" * origin.synthetic + f"; {count(len(dataset))} rows modelled."
+        settings = ", ".join(f"{name} = {value}" for name, value in origin.parameters.items())
+        facts.append(
+            (names.set(dataset.name), f"{text} Parameters: {settings}." if settings else text)
+        )
+    facts.append(("Software", ", ".join(f"{name} {each}" for name, each in run.versions.items())))
+    return Section("Provenance", [Facts(facts)])

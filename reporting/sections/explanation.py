@@ -1,0 +1,210 @@
+"""What drives the model's risks: SHAP values, and the odds ratios of its logistic sibling."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.modeling.explanation.crossings import Crossing
+from cohortwise.modeling.explanation.results import Example, Explanation
+from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
+from cohortwise.reporting.figures.explanations import (
+    Dots,
+    Steps,
+    draw_beeswarm,
+    draw_dependence,
+    draw_forces,
+    draw_waterfalls,
+)
+from cohortwise.reporting.figures.rows import draw_bars, rows_height
+from cohortwise.reporting.names import Names
+from cohortwise.reporting.privacy import SMALL, is_small
+from cohortwise.reporting.wording import (
+    NOT_AVAILABLE,
+    decimals_for,
+    fixed,
+    interval,
+    p_value,
+    percent,
+    significant,
+)
+
+_MOST_PREDICTORS = 20
+_MOST_DEPENDENCE_PLOTS = 9
+_MOST_STEPS = 9
+_SHAPES = {
+    "rises": "Higher values raise the risk",
+    "falls": "Lower values raise the risk",
+    "none": "No change of sign",
+    "several": "No single crossing: the sign changes more than once",
+    "unstable": "No single crossing: bootstrap samples disagree",
+}
+
+
+def explanation_section(
+    explanation: Explanation, coefficients: pd.DataFrame, whose: str, names: Names
+) -> Section:
+    leading = explanation.importance[:_MOST_PREDICTORS]
+    axis, height = f"SHAP value ({explanation.scale})", rows_height(len(leading))
+    some = f" The top {len(leading)} are shown." * (len(leading) < len(explanation.importance))
+    bars = {"": [(names.label(each.column), each.mean_abs) for each in leading]}
+    dots = [_dots(explanation, each.column, names) for each in leading]
+    top = leading[:3]
+    blocks: list[Block] = [
+        Paragraph(
+            "A SHAP value is how far one predictor moves one patient's prediction from the "
+            f"average. These are {explanation.description}, for {explanation.n:,} patients in "
+            f"{whose}. The model leans most on {names.in_sentence(each.column for each in top)} "
+            f"({percent(sum(each.share for each in top), 0)} of all importance). SHAP values "
+            "describe the model. They do not show that changing a predictor would change the "
+            "outcome."
+        ),
+        Figure(
+            "shap_importance",
+            "Importance of each predictor.",
+            partial(draw_bars, bars=bars, axis=f"Mean absolute {axis}"),
+            height,
+            width=5.8,
+            note=some.strip(),
+        ),
+        Figure(
+            "shap_beeswarm",
+            "Each predictor's contribution for each patient.",
+            partial(draw_beeswarm, predictors=dots, axis=axis),
+            height + 0.04 * len(leading) + 0.2,
+            note="Dots to the right raise the risk. Black dots have a missing value, or a category "
+            f"with no order.{some}",
+        ),
+        *_dependence(dots, axis),
+        *_crossings(explanation.crossings, names),
+        *example_figures(explanation.profiles, explanation.scale, names, made_up=True),
+        _odds_ratios(coefficients, names),
+    ]
+    return Section("What drives the risk", blocks)
+
+
+def _dots(explanation: Explanation, column: str, names: Names) -> Dots:
+    item, values = names.inputs[column], explanation.inputs[column]
+    levels = item.categories or (("No", "Yes") if item.kind == "binary" else ())
+    if item.categories:
+        values = values.map({level: code for code, level in enumerate(levels)})
+    return Dots(
+        label=names.label(column),
+        axis=names.with_unit(column),
+        values=values.to_numpy(dtype=float, na_value=np.nan),
+        contributions=explanation.contributions[column].to_numpy(dtype=float),
+        levels=levels,
+        ordered=not item.categories,
+        crossing=next((each for each in explanation.crossings if each.column == column), None),
+    )
+
+
+def _dependence(predictors: Sequence[Dots], axis: str) -> list[Figure]:
+    def can_be_drawn(dots: Dots) -> bool:
+        known = dots.values[~np.isnan(dots.values)]
+        rare = bool(dots.levels) and any(map(is_small, np.unique(known, return_counts=True)[1]))
+        return known.size >= 4 * SMALL and not rare
+
+    shown = list(filter(can_be_drawn, predictors))[:_MOST_DEPENDENCE_PLOTS]
+    figure = Figure(
+        "shap_dependence",
+        "How the contribution of each leading predictor depends on its value.",
+        partial(draw_dependence, predictors=shown, axis=axis),
+        height=1.95 * -(-len(shown) // 3),
+        width=min(6.7, 2.5 * len(shown)),
+        note="Each dot is a patient with a recorded value; the most extreme values are left off. "
+        "The black line is the mean in groups of patients. The dashed line and its band are where "
+        "the contribution changes sign, with the 95% interval.",
+    )
+    return [figure] if shown else []
+
+
+def _crossings(crossings: Sequence[Crossing], names: Names) -> list[Table]:
+    rows = [
+        [
+            names.with_unit(each.column),
+            _SHAPES[each.shape],
+            interval(each.value.estimate, *each.value.interval, decimals_for(each.value.estimate)),
+            percent(each.agreement, 0) if each.value.known else NOT_AVAILABLE,
+        ]
+        for each in crossings
+    ]
+    table = Table(
+        "sign_changes",
+        "The value at which each continuous predictor's contribution changes sign.",
+        ["Predictor", "Pattern", "Value (95% CI)", "Samples that agree"],
+        rows,
+        note="Intervals are from bootstrap samples of patients, with the model held fixed. A "
+        "crossing is where a value stops being better than average in these patients, and is not a "
+        "clinical cut-off.",
+        text_columns=2,
+    )
+    return [table] if rows else []
+
+
+def example_figures(
+    examples: Sequence[Example], scale: str, names: Names, made_up: bool
+) -> list[Figure]:
+    steps = [steps_of(example, names) for example in examples]
+    axis, whom = f"Prediction ({scale})", "typical profiles" if made_up else "real patients"
+    origin = "Profiles are the rounded medians and commonest values of groups, not real patients. "
+    note = (
+        origin * made_up + "The dashed line is the average prediction, and the solid line this one."
+    )
+    rows = len(steps[0].labels)
+    return [
+        Figure(
+            "shap_waterfall",
+            f"Waterfall plots of {whom}.",
+            partial(draw_waterfalls, examples=steps, axis=axis, decimals=decimals_on(scale)),
+            height=0.4 + len(steps) * (0.45 + 0.16 * rows),
+            note=note,
+        ),
+        Figure(
+            "shap_force",
+            f"Force plots of the same {whom}.",
+            partial(draw_forces, examples=steps, axis=axis),
+            height=0.3 + 1.4 * len(steps),
+            note="The largest contributions are numbered.",
+        ),
+    ]
+
+
+def decimals_on(scale: str) -> int:
+    return 3 if scale == "probability" else 2
+
+
+def steps_of(example: Example, names: Names) -> Steps:
+    order = sorted(example.contributions, key=lambda name: -abs(example.contributions[name]))
+    named = order[:_MOST_STEPS] if len(order) > _MOST_STEPS + 1 else order
+    labels = [f"{names.label(name)}: {names.value(name, example.values[name])}" for name in named]
+    sizes = [example.contributions[name] for name in named]
+    if rest := order[len(named) :]:
+        labels.append(f"{len(rest)} other predictors")
+        sizes.append(sum(example.contributions[name] for name in rest))
+    return Steps(f"{example.name}: risk {percent(example.risk)}", example.base, labels, sizes)
+
+
+def _odds_ratios(coefficients: pd.DataFrame, names: Names) -> Table:
+    rows = []
+    for _, row in coefficients.iterrows():
+        unit, per = names.unit(row["predictor"]), 1.0
+        item = names.inputs.get(row["predictor"])
+        if item and item.kind == "numeric" and item.usual[1] > item.usual[0]:
+            per = 10.0 ** np.floor(np.log10((item.usual[1] - item.usual[0]) / 4))
+        with np.errstate(over="ignore"):
+            ratios = row[["odds_ratio", "ci_low", "ci_high"]].to_numpy(dtype=float) ** per
+        ratio = interval(*np.where(ratios < 1e4, ratios, np.nan)) if item else ""
+        step = f"{significant(per)} {unit}".strip() if item and item.kind == "numeric" else ""
+        weight = fixed(row["coefficient"], decimals_for(row["coefficient"], 4))
+        rows.append([row["term"], weight, step, ratio, p_value(row["p"]) if item else ""])
+    return Table(
+        "logistic_model",
+        "A plain logistic regression on the same predictors.",
+        ["Term", "Coefficient", "Odds ratio is per", "Odds ratio (95% CI)", "p"],
+        rows,
+        note="Coefficients are per unit, so the risk is 1 / (1 + exp(−sum)), where the sum is the "
+        "intercept plus each coefficient times its value. Where the predictors were selected on "
+        "these patients, intervals are too narrow.",
+    )

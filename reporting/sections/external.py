@@ -1,0 +1,146 @@
+"""How external patients differ from those of development, and what recalibration does."""
+
+import math
+from collections.abc import Mapping
+from functools import partial
+
+from cohortwise.modeling.validation.results import External, Shift
+from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
+from cohortwise.reporting.figures.curves import LinePanel, Series, draw_lines
+from cohortwise.reporting.names import RECALIBRATIONS, Names
+from cohortwise.reporting.privacy import count, share_of
+from cohortwise.reporting.sections.cells import with_ci
+from cohortwise.reporting.sections.performance import (
+    calibration_figure,
+    has_few_events,
+    measure_rows,
+)
+from cohortwise.reporting.wording import capitalised, fixed, percent, significant
+
+_MOST_SHIFTS = 30
+_AS_IS = "As developed"
+
+
+def external_blocks(
+    externals: Mapping[str, External], training_rows: int, threshold: float, names: Names
+) -> list[Block]:
+    blocks: list[Block] = []
+    for number, (name, external) in enumerate(externals.items(), 1):
+        whose = names.set(name)
+        own: list[Block] = [_shifts(external, training_rows, whose, number, names)]
+        own += _recalibration(external, threshold, whose, number)
+        blocks += [Section(whose, own)] if len(externals) > 1 else own
+    return blocks
+
+
+def _shifts(external: External, before: int, whose: str, number: int, names: Names) -> Table:
+    after = external.as_is.n
+
+    def centre(shift: Shift, value: float, missing: float, n: int) -> str:
+        if names.inputs[shift.column].kind == "binary":
+            return share_of(value, round(n * (1 - missing)))
+        return significant(value)
+
+    ordered = sorted(
+        external.shifts, key=lambda each: -abs(each.smd) if math.isfinite(each.smd) else 0
+    )
+    rows = []
+    for shift in ordered[:_MOST_SHIFTS]:
+        centres = [
+            centre(shift, shift.development, shift.missing_development, before),
+            centre(shift, shift.external, shift.missing_external, after),
+        ]
+        is_masked = any(text[0] in "<>h" for text in centres)
+        rows.append(
+            [
+                names.with_unit(shift.column),
+                *centres,
+                fixed(None if is_masked else shift.smd),
+                share_of(shift.missing_development, before),
+                share_of(shift.missing_external, after),
+                count(shift.outside),
+            ]
+        )
+    header = ["Predictor", "Training set", whose, "SMD", "Missing in training", "Missing here"]
+    return Table(
+        f"shift_{number}",
+        f"How the model's predictors differ in {whose}, the largest difference first.",
+        [*header, "Out of range"],
+        rows,
+        note="Values are medians, or the share with the characteristic. SMD, standardised mean "
+        "difference. The last column counts values beyond any in the training set."
+        + f" The {len(rows)} largest differences are shown."
+        * (len(rows) < len(ordered)),
+    )
+
+
+def _recalibration(external: External, threshold: float, whose: str, number: int) -> list[Block]:
+    if not external.recalibrations:
+        return [Paragraph(f"The model was not recalibrated in {whose}.")]
+    fits = {
+        capitalised(RECALIBRATIONS[name]): each for name, each in external.recalibrations.items()
+    }
+    sets = {_AS_IS: external.as_is} | {title: each.performance for title, each in fits.items()}
+    maps = [each.map for each in fits.values()]
+    rows = [
+        *measure_rows(sets),
+        ["The recalibration, fitted to all of the set"],
+        ["Intercept", "", *(with_ci(each.intercept) for each in maps)],
+        ["Slope", "", *(with_ci(each.slope) for each in maps)],
+        [
+            "Threshold that flags the same patients",
+            percent(threshold),
+            *(percent(each.equivalent_threshold) for each in fits.values()),
+        ],
+    ]
+    folds = next(iter(fits.values())).folds
+    blocks: list[Block] = [
+        Paragraph(
+            "Recalibration adjusts the level and spread of the risks to a new setting. It cannot "
+            "rank patients better, and its slope is near 1 by construction, so the model as "
+            "developed remains the result of validation."
+        ),
+        Table(
+            f"recalibration_{number}",
+            f"Performance in {whose} before and after each kind of recalibration.",
+            ["Measure", *sets],
+            rows,
+            note=f"Recalibrated risks are out of fold ({folds} folds), which is why the AUC moves "
+            "slightly. Intervals are 95% confidence intervals.",
+        ),
+    ]
+    if not has_few_events(external.as_is):
+        caption = f"Calibration in {whose} before and after recalibration, judged out of fold."
+        colours = dict.fromkeys(sets, number)
+        blocks.append(calibration_figure(f"recalibration_{number}", caption, sets, colours))
+    return blocks + _sample_curves(external, whose, number)
+
+
+def _sample_curves(external: External, whose: str, number: int) -> list[Block]:
+    curves = [curve for curve in external.sample_curves if curve.points]
+    if not curves:
+        return []
+    series, needs = [], []
+    for curve in curves:
+        title, errors = capitalised(RECALIBRATIONS[curve.method]), [p.error for p in curve.points]
+        columns = zip(
+            *((100 * e.estimate, 100 * e.ci_low, 100 * e.ci_high) for e in errors), strict=True
+        )
+        series.append(Series(title, [point.n for point in curve.points], *columns))
+        size = f"about {curve.enough:,}" if curve.enough else f"over {curve.points[-1].n:,}"
+        needs.append(f"{title} recalibration needed {size} patients.")
+    tolerance = 100 * curves[0].tolerance
+    plot = LinePanel("", series, "Local patients", "Error in risk (percentage points)", tolerance)
+    return [
+        Figure(
+            f"recalibration_size_{number}",
+            f"How many local patients recalibration needs in {whose}.",
+            partial(draw_lines, plots=[plot]),
+            height=2.6,
+            width=4.6,
+            note="Error is the mean distance from a logistic recalibration on the whole set: the "
+            "median and middle 95% over random draws. Without recalibration it is "
+            f"{fixed(100 * curves[0].error_as_is, 1)} points. The aim, dashed, is "
+            f"{significant(tolerance)}. {' '.join(needs)}",
+        )
+    ]

@@ -1,0 +1,172 @@
+"""Performance by hospital, by period and in subgroups."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate
+from cohortwise.modeling.statistics.sites import AcrossSites, GroupPerformance
+from cohortwise.modeling.validation.results import ByPeriod, SubgroupLevel, Subgroups
+from cohortwise.reporting.disclosure import ShownGroup, shown_groups, withheld_rates
+from cohortwise.reporting.document import Block, Figure, Paragraph, Table
+from cohortwise.reporting.figures.rows import (
+    MOST_ROWS,
+    ForestPanel,
+    ForestRow,
+    draw_bars,
+    draw_forest,
+    rows_height,
+)
+from cohortwise.reporting.names import Names
+from cohortwise.reporting.privacy import HIDDEN, RULE
+from cohortwise.reporting.sections.cells import with_ci
+from cohortwise.reporting.wording import NOT_AVAILABLE, fixed, plural, span
+
+_HEADER = ("Patients", "Events", "AUC", "Calibration in the large", "Calibration slope")
+_NOTE = f"Intervals are 95% confidence intervals. A dash means too few events to judge. {RULE}"
+_PANELS = (
+    ForestPanel("AUC", 0.5, (0.3, 1)),
+    ForestPanel("Calibration in the large", 0, (-3, 3)),
+    ForestPanel("Calibration slope", 1, (-0.5, 3)),
+)
+_MOST_RANKED_GROUPS = 6
+_RANKED_PREDICTORS = 8
+
+
+def _estimates(group: GroupPerformance) -> list[Estimate]:
+    return [group.auc, group.calibration_in_the_large, group.calibration_slope]
+
+
+def _row(group: ShownGroup, indent: str = "") -> list[str]:
+    return [
+        indent + group.name,
+        group.n,
+        group.events,
+        *map(with_ci, _estimates(group.performance)),
+    ]
+
+
+def _forest(name: str, caption: str, rows: Sequence[ForestRow], note: str) -> Figure:
+    draw = partial(draw_forest, rows=rows, columns=_PANELS)
+    note = f"Lines are 95% confidence intervals, cut off at the edge of the panel. {note}"
+    return Figure(name, caption, draw, rows_height(len(rows)), note=note)
+
+
+def site_blocks(name: str, setting: str, across: AcrossSites) -> list[Block]:
+    """`setting` ends a sentence, as in "in eICU"."""
+    groups = shown_groups(across.sites)
+    judged = [group for group in groups if not group.performance.too_few]
+    text = (
+        f"Of {plural(len(across.sites), 'site')} {setting}, {len(judged) or 'none'} had at least "
+        f"{across.min_events} patients with each outcome and could be judged."
+    )
+    if across.auc:
+        text += f" The pooled AUC was {with_ci(across.auc.mean)}"
+        if math.isfinite(across.auc.prediction[0]):
+            text += f", and a new site can expect {span(*across.auc.prediction)}"
+        text += "."
+    if not judged:
+        return [Paragraph(text)]
+    largest = sorted(judged, key=lambda group: -group.performance.n)[: MOST_ROWS - 2]
+    plotted = [ForestRow(f"{g.name} (n = {g.n})", _estimates(g.performance)) for g in largest]
+    rows = [_row(group) for group in groups]
+    pools = (across.auc, across.calibration_in_the_large, across.calibration_slope)
+    if across.auc:
+        means = [pool.mean if pool else UNKNOWN for pool in pools]
+        ranges = [Estimate(math.nan, *pool.prediction) if pool else UNKNOWN for pool in pools]
+        plotted.append(ForestRow("Pooled", means, "pooled"))
+        if math.isfinite(across.auc.prediction[0]):
+            plotted.append(ForestRow("Expected at a new site", ranges, "range"))
+        varied = [f"{fixed(pool.i2_percent, 0)}%" if pool else NOT_AVAILABLE for pool in pools]
+        rows += [
+            ["Pooled by random effects"],
+            ["Mean", "", "", *map(with_ci, means)],
+            ["95% prediction interval", "", "", *(span(*each.interval) for each in ranges)],
+            ["Heterogeneity, I²", "", "", *varied],
+        ]
+    note = "The thick line is the 95% prediction interval. " * (plotted[-1].kind == "range")
+    note += f"The {len(largest)} largest sites are drawn." * (len(largest) < len(judged))
+    caption = f"Performance by site {setting}."
+    return [
+        Paragraph(text),
+        *[_forest(name, caption, plotted, note)] * (len(judged) > 1),
+        Table(name, caption, ["Site", *_HEADER], rows, _NOTE),
+    ]
+
+
+def period_table(by_period: ByPeriod, setting: str) -> Table:
+    rows = [_row(group) for group in shown_groups(by_period.periods)]
+    if by_period.latest:
+        rows.append([f"Refitted on {', '.join(by_period.earlier)}, and judged on later patients"])
+        rows += [_row(group) for group in shown_groups([by_period.latest])]
+    return Table("periods", f"Performance by period {setting}.", ["Period", *_HEADER], rows, _NOTE)
+
+
+def subgroup_blocks(sets: Mapping[str, Sequence[Subgroups]], names: Names) -> list[Block]:
+    """`sets` are keyed by how they follow "in"."""
+    blocks: list[Block] = []
+    for number, (whose, columns) in enumerate(sets.items(), 1):
+        rows, plotted = [], []
+        for subgroups in columns:
+            levels = {level.performance.name: level for level in subgroups.levels}
+            groups = shown_groups([level.performance for level in subgroups.levels])
+            heading = names.with_unit(subgroups.column)
+            rows.append([heading])
+            rows += [[*_row(g, "  "), *_rates(g, levels.get(g.name))] for g in groups]
+            if judged := [group for group in groups if not group.performance.too_few]:
+                plotted.append(ForestRow(heading))
+                plotted += [
+                    ForestRow(group.name, _estimates(group.performance)) for group in judged
+                ]
+        caption = f"Performance in subgroups in {whose}."
+        if plotted:
+            blocks.append(_forest(f"subgroups_{number}", caption, plotted[:MOST_ROWS], ""))
+        if rows:
+            header = ["Subgroup", *_HEADER, "Sens.", "Spec."]
+            note = f"Sensitivity and specificity are at the model's threshold. {_NOTE}"
+            blocks.append(Table(f"subgroups_{number}", caption, header, rows, note))
+    return blocks
+
+
+def _rates(group: ShownGroup, level: SubgroupLevel | None) -> list[str]:
+    if level is None or group.performance.too_few:
+        return [NOT_AVAILABLE] * 2
+    if not group.events[0].isdigit():
+        return [HIDDEN] * 2
+    rates = {"sensitivity": level.sensitivity.estimate, "specificity": level.specificity.estimate}
+    withheld = withheld_rates(level.performance.n, level.performance.events, *rates.values())
+    return [withheld.get(name) or fixed(rate) for name, rate in rates.items()]
+
+
+def subgroup_rankings(columns: Sequence[Subgroups], whose: str, names: Names) -> list[Block]:
+    """Every subgroup's leading predictors as a table, and the first few as bars."""
+    ranked = {
+        f"{names.label(subgroups.column)}: {level.performance.name}": level.importance
+        for subgroups in columns
+        for level in subgroups.levels
+        if level.importance
+    }
+    if not ranked:
+        return []
+    paired = [
+        f"{names.label(subgroups.column)}: {level.performance.name}"
+        for subgroups in columns
+        if len(levels := [level for level in subgroups.levels if level.importance]) == 2
+        for level in levels
+    ]
+    bars = {
+        title: [(names.label(e.column), e.mean_abs) for e in ranked[title][:_RANKED_PREDICTORS]]
+        for title in paired[:_MOST_RANKED_GROUPS]
+    }
+    rows = [
+        [title, "; ".join(names.label(each.column) for each in importance[:5])]
+        for title, importance in ranked.items()
+    ]
+    caption = f"The most important predictors within subgroups in {whose}."
+    header = ["Subgroup", "By mean absolute SHAP value, the largest first"]
+    table = Table("subgroup_importance", caption, header, rows, text_columns=2)
+    if not bars:
+        return [table]
+    draw = partial(draw_bars, bars=bars, axis="Mean absolute SHAP value")
+    height = len(bars) // 2 * rows_height(max(map(len, bars.values())))
+    return [Figure("subgroup_importance", caption, draw, height), table]

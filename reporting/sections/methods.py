@@ -1,0 +1,270 @@
+"""The methods, written from the settings that were really used."""
+
+from cohortwise.modeling.results import StudyResults
+from cohortwise.modeling.selection.protocol import FOLD_BOOTSTRAPS, FOLD_BORUTA_ITERATIONS
+from cohortwise.modeling.study import SelectionSettings
+from cohortwise.modeling.validation.results import INTERNAL
+from cohortwise.reporting.document import Block, Paragraph, Section
+from cohortwise.reporting.names import (
+    RECALIBRATIONS,
+    Names,
+    database_of,
+    uncapitalised,
+    window_in_words,
+)
+from cohortwise.reporting.privacy import RULE, count, without_small_counts
+from cohortwise.reporting.wording import capitalised, fixed, listed, percent, plural
+
+
+def methods_section(results: StudyResults, names: Names) -> Section:
+    parts = {
+        "Data and outcome.": _data(results, names),
+        "Candidate predictors.": _candidates(results),
+        "Split and sample size.": _split(results),
+        "Missing values.": _imputation(results),
+        "Selection.": _selection(results, names),
+        "Algorithms.": _algorithms(results, names),
+        "Validation.": _validation(results, names),
+        "Explanation.": [
+            f"Predictions were explained by {results.evidence.explanation.description}.",
+            "The value at which a contribution changes sign was read from its mean in groups of "
+            f"patients, with an interval from {results.study.validation.crossing_bootstraps:,} "
+            "bootstrap samples.",
+        ],
+        "Notes on this run.": list(dict.fromkeys((*results.development.notes, *results.notes))),
+        "Disclosure.": [RULE, "Example patients are profiles made from groups."],
+    }
+    blocks: list[Block] = [
+        Paragraph(without_small_counts(" ".join(filter(None, sentences))), lead)
+        for lead, sentences in parts.items()
+        if sentences
+    ]
+    return Section("Methods", blocks)
+
+
+def _data(results: StudyResults, names: Names) -> list[str]:
+    development = results.development
+    own, origin = development.dataset, development.dataset.provenance
+    source = f"the {origin.cohort} cohort of {database_of(own)}" if origin.database else own.name
+    external = listed(map(names.set, development.external))
+    sentences = [
+        f"The model was developed on {source}"
+        + f" and validated on {external}" * bool(external)
+        + ".",
+        "The data were synthetic." * results.synthetic,
+        f"The outcome was {uncapitalised(names.outcome)}.",
+        "The flow charts give each criterion and how many it excluded.",
+    ]
+    if origin.window and origin.as_published:
+        sentences.append(
+            f"Measurements were those taken in {window_in_words(origin.window)}, whenever they "
+            f"were "
+            "reported. Drugs, procedures and diagnoses could come from any time in the admission."
+        )
+    elif origin.window:
+        sentences.append(
+            f"Features came from {window_in_words(origin.window)}. A laboratory result counted "
+            f"only if it had been reported by then, and a diagnosis only if it was timed or "
+            "long-standing."
+        )
+    return sentences
+
+
+def _candidates(results: StudyResults) -> list[str]:
+    settings, cleaning = results.study.cleaning, results.development.cleaning
+    ranges = len(cleaning.implausible)
+    tests = "rank tests"
+    if results.study.description.tests == "by_normality":
+        tests = "t-tests where they looked normal (Lilliefors test) and otherwise by rank tests"
+    return [
+        f"Values outside a plausible range were treated as missing in {plural(ranges, 'column')}."
+        * bool(ranges),
+        f"Patients missing over {percent(settings.max_missing_per_patient, 0)} of the candidates "
+        "were excluded." * (settings.max_missing_per_patient < 1),
+        f"Columns that were constant, or missing in over "
+        f"{percent(settings.max_missing_per_column, 0)} "
+        f"of the training set, were dropped, which left "
+        f"{plural(len(cleaning.candidates), 'candidate')}.",
+        "For algorithms other than trees, numbers were "
+        + ("standardised." if settings.scaling == "standard" else "scaled to run from 0 to 1."),
+        f"Between groups, numbers were compared by {tests}, and categories by chi-square or "
+        "Fisher's test.",
+    ]
+
+
+def _split(results: StudyResults) -> list[str]:
+    development, needed = results.development, results.development.description.sample_size
+    if development.test is None:
+        split = (
+            "No test set was held out. The model was fitted to every patient, and internal "
+            "validation used the out-of-fold risks of nested cross-validation."
+        )
+    else:
+        split = (
+            f"A random {percent(results.study.split.test_fraction, 0)} of patients, stratified by "
+            "outcome, were held out as a test set. They played no part in imputation, selection, "
+            "tuning or the choice of algorithm and threshold."
+        )
+    return [
+        split,
+        "All rows of one patient stayed on one side of every split."
+        * bool(development.dataset.patient),
+        f"For {plural(needed.parameters, 'candidate term')} and a Cox–Snell R² of "
+        f"{fixed(needed.cox_snell_r2)}, Riley's criteria ask for {needed.n:,} patients; the "
+        f"training set had {count(len(development.training))}.",
+    ]
+
+
+def _imputation(results: StudyResults) -> list[str]:
+    settings = results.study.imputation
+    if settings.method == "complete_cases":
+        return ["Only patients with no missing value were analysed."]
+    rounds = plural(settings.rounds, "round")
+    method = {
+        "median": "the median, or the commonest category",
+        "mean": "the mean, or the commonest category",
+        "forest": f"chained random forests ({settings.trees} trees, up to {rounds})",
+        "pmm": f"predictive mean matching ({plural(settings.sets, 'imputed set')}, {rounds})",
+    }[settings.method]
+    is_tiered = settings.method in ("forest", "pmm") and settings.simple_below > 0
+    from_itself = settings.external == "itself" and bool(results.development.external)
+    return [
+        f"Missing values were filled by {method}, learned from the training set without the "
+        f"outcome.",
+        f"Columns missing in under {percent(settings.simple_below, 0)} took the median or the "
+        "commonest category." * is_tiered,
+        "A model was fitted to each imputed set, and their risks were averaged."
+        * (len(results.development.model.classifiers) > 1),
+        "Each external set was imputed from its own patients." * from_itself,
+    ]
+
+
+def _selection(results: StudyResults, names: Names) -> list[str]:
+    settings, development = results.study.selection, results.development
+    if not development.selection.steps:
+        return ["Every candidate entered the model."]
+    sentences = [*_screening(settings, names)]
+    if settings.bootstraps:
+        sentences.append(
+            f"A candidate had to be kept by the LASSO in {percent(settings.min_frequency, 0)} of "
+            f"{settings.bootstraps:,} bootstrap samples."
+        )
+    if settings.max_correlation is not None:
+        sentences.append(
+            f"One of each pair with a {capitalised(settings.correlation)} correlation above "
+            f"{settings.max_correlation:g} was dropped."
+        )
+    if settings.min_votes:
+        sentences.append(
+            f"A candidate had to be chosen in at least {settings.min_votes} of the imputed sets."
+        )
+    if settings.max_pooled_p is not None:
+        sentences.append(
+            f"It needed p < {settings.max_pooled_p:g} in a logistic regression pooled by Rubin's "
+            f"rules."
+        )
+    if settings.max_vif is not None:
+        sentences.append(f"Variance inflation factors were brought within {settings.max_vif:g}.")
+    if settings.shap_algorithms:
+        sentences.append(
+            "Predictors were then removed in order of their SHAP importance in "
+            f"{names.in_sentence(settings.shap_algorithms[:1])}, to the fewest whose "
+            f"cross-validated AUC was within {settings.shap_tolerance:g} of the best."
+        )
+    if settings.forced:
+        sentences.append(f"The study forced in {names.in_sentence(settings.forced)}.")
+    if development.comparison.selected_in_folds is not None:
+        fewer = [f"{FOLD_BOOTSTRAPS} bootstrap samples"] * (settings.bootstraps > FOLD_BOOTSTRAPS)
+        if "boruta" in settings.methods and settings.boruta_iterations > FOLD_BORUTA_ITERATIONS:
+            fewer.append(f"{FOLD_BORUTA_ITERATIONS} iterations of Boruta")
+        sentences.append(
+            "For the cross-validated figures, selection was repeated inside each outer fold"
+            + (f", with at most {listed(fewer)}." if fewer else ".")
+        )
+    return sentences
+
+
+def _screening(settings: SelectionSettings, names: Names) -> list[str]:
+    if not settings.methods:
+        return []
+    rule = "the least deviance" if settings.penalty_rule == "min" else "the one-standard-error rule"
+    penalty = f"penalty by {rule} in {settings.folds}-fold cross-validation"
+    ratios = listed(f"{ratio:g}" for ratio in settings.l1_ratios)
+    forests = f"{settings.boruta_iterations} iterations of {settings.boruta_trees} trees"
+    details = {
+        "lasso": f"the LASSO ({penalty})",
+        "elastic_net": f"the elastic net (mixing ratios {ratios}; {penalty})",
+        "boruta": f"Boruta (up to {forests})",
+    }
+    combined = "their ranks were combined by Borda count"
+    if settings.combine == "intersection":
+        combined = "those that every method chose were kept"
+    steps = [f"each method's top {settings.top} were taken"] * bool(settings.top)
+    steps += [combined] * (len(settings.methods) > 1)
+    steps += [f"the best {settings.keep} were kept"] * bool(settings.keep)
+    return [
+        f"Candidates were ranked by {' and by '.join(details[name] for name in settings.methods)}.",
+        f"{capitalised(listed(steps))}." * bool(steps),
+    ]
+
+
+def _algorithms(results: StudyResults, names: Names) -> list[str]:
+    settings, model = results.study.comparison, results.development.model
+    repeated = f", repeated {settings.repeats} times" * (settings.repeats > 1)
+    how = {
+        "youden": "maximised Youden's index on out-of-fold training risks",
+        "prevalence": "was the event rate of the training set",
+        "fixed": "was fixed by the study",
+    }[results.study.threshold.rule]
+    why = "which the study named in advance" if settings.final else "which had the highest mean AUC"
+    scaled = [name for name in settings.algorithms if name in ("svm", "adaboost")]
+    by_lightgbm = [
+        name for name in settings.algorithms if name in ("random_forest", "gradient_boosting")
+    ]
+    return [
+        f"{capitalised(names.in_sentence(settings.algorithms))} "
+        + ("were compared" if len(settings.algorithms) > 1 else "was assessed")
+        + f" by nested cross-validation, with {settings.folds} outer folds{repeated}, and a grid "
+        f"search over {settings.inner_folds} inner folds.",
+        f"LightGBM grew the trees for {names.in_sentence(by_lightgbm)}." * bool(by_lightgbm),
+        f"Platt scaling gave risks for {names.in_sentence(scaled)}." * bool(scaled),
+        "Classes were not reweighted or resampled.",
+        f"{capitalised(names.label(model.algorithm))}, {why}, was tuned and refitted on the whole "
+        f"training set. Its threshold, {percent(model.threshold)}, {how}.",
+    ]
+
+
+def _validation(results: StudyResults, names: Names) -> list[str]:
+    evidence, settings = results.evidence, results.study.validation
+    externals = evidence.external.values()
+    methods = dict.fromkeys(
+        RECALIBRATIONS[name] for each in externals for name in each.recalibrations
+    )
+    has_sites = (
+        evidence.internal_sites or evidence.held_out_sites or any(e.sites for e in externals)
+    )
+    subgroups = [each.column for each in evidence.internal_subgroups]
+    comparators = dict.fromkeys(each.name for each in evidence.comparisons)
+    sentences = [
+        "Discrimination was measured by the AUC, with DeLong's interval, and by average precision. "
+        "Calibration was judged from a lowess curve, calibration in the large and the slope, and "
+        "clinical value by net benefit.",
+        f"External sets were scored with the model unchanged, and then after {listed(methods)} "
+        f"recalibration, judged out of fold in {settings.recalibration_folds} folds."
+        * bool(methods),
+        f"Sites with at least {settings.min_events} patients with each outcome were pooled by "
+        f"random "
+        "effects (restricted maximum likelihood, Hartung–Knapp intervals, the AUC as its logit)."
+        * bool(has_sites),
+        f"Performance in {names.within(INTERNAL)} was also examined by "
+        f"{names.in_sentence(subgroups)}." * bool(subgroups),
+        f"The comparators were: {'; '.join(comparators)}." * bool(comparators),
+    ]
+    if evidence.optimism:
+        sentences.append(
+            f"Optimism was estimated from {evidence.optimism.bootstraps} bootstrap samples."
+        )
+    if evidence.variants:
+        analyses = "; ".join(uncapitalised(each.name) for each in evidence.variants)
+        sentences.append(f"Sensitivity analyses refitted the chosen algorithm: {analyses}.")
+    return sentences

@@ -1,0 +1,187 @@
+"""Who was studied: the flow charts, Table 1, and what was missing."""
+
+from functools import partial
+
+from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.development import Development, ImputationCheck
+from cohortwise.reporting.disclosure import merged_cuts, shown_counts
+from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
+from cohortwise.reporting.figures.flow import WIDTH, Stage, draw_flow, flow_height
+from cohortwise.reporting.figures.rows import draw_shares, rows_height
+from cohortwise.reporting.names import Names
+from cohortwise.reporting.privacy import HIDDEN, SMALL, count, count_of, share_of, splits_small
+from cohortwise.reporting.sections.table_one import by_database, by_outcome
+from cohortwise.reporting.wording import fixed, listed, p_value, percent, plural
+
+_MOST_MISSING_ROWS = 30
+
+
+def datasets_of(development: Development) -> list[Dataset]:
+    return [development.dataset, *(scored.dataset for scored in development.external.values())]
+
+
+def patients_section(development: Development, names: Names) -> Section:
+    datasets, inputs = datasets_of(development), development.model.names
+    description = development.description
+    blocks: list[Block] = [
+        _flow(dataset, development if number == 0 else None, names, number)
+        for number, dataset in enumerate(datasets)
+    ]
+    own = description.by_outcome[development.dataset.name]
+    whose = names.set(development.dataset.name)
+    blocks.append(by_outcome("table_1", own, whose, names, only=inputs))
+    if description.by_database:
+        blocks.append(by_database("predictors_by_set", description.by_database, names, inputs))
+    return Section("Patients", blocks)
+
+
+def all_candidates_section(development: Development, names: Names) -> Section:
+    description, blocks = development.description, list[Block]()
+    has_more = len(development.cleaning.candidates) > len(development.model.inputs)
+    for number, (name, table) in enumerate(description.by_outcome.items()):
+        if number or has_more:
+            blocks.append(
+                by_outcome(f"characteristics_{number + 1}", table, names.set(name), names)
+            )
+    if description.by_database and has_more:
+        blocks.append(by_database("characteristics_by_set", description.by_database, names))
+    blocks += _missing_table(development, names)
+    if development.imputation:
+        blocks.append(_imputation_table(development.imputation, len(development.training), names))
+    return Section("Appendix: every candidate predictor", blocks)
+
+
+def _flow(dataset: Dataset, split: Development | None, names: Names, number: int) -> Figure:
+    start, *cuts = merged_cuts(dataset.provenance.attrition or (("Patients", len(dataset)),))
+    stages = [Stage([*start.criteria, f"n = {count(start.remaining)}"])]
+    for cut in cuts:
+        failed = "did not meet" + " all of" * (len(cut.criteria) > 1)
+        heading = f"{cut.removed:,} excluded, who {failed}:" if cut.removed else "All met:"
+        criteria = [f"• {criterion}" for criterion in cut.criteria]
+        stages.append(Stage([f"n = {count(cut.remaining)}"], [heading, *criteria]))
+    events = f"{names.outcome}: {count_of(int(dataset.y.sum()), len(dataset))}"
+    role = "Development set" if split else "External validation set"
+    first = [role, *stages[-1].lines[-1:]] if cuts else [role, *stages[-1].lines]
+    stages[-1] = Stage([*first, events], stages[-1].excluded)
+    ends = []
+    if split and split.test is not None:
+        parts = [(len(part), int(part.y.sum())) for part in (split.training, split.test)]
+        for title, (n, had) in zip(("Training set", "Test set"), shown_counts(parts), strict=True):
+            ends.append([title, f"n = {n}", f"Events: {had}"])
+    return Figure(
+        f"flow_{number + 1}",
+        f"Flow of patients in {names.set(dataset.name)}.",
+        partial(draw_flow, stages=stages, ends=ends),
+        height=flow_height(stages, ends) + 0.1,
+        width=WIDTH,
+        note=f"Criteria apply in order. One that excludes fewer than {SMALL} is counted with a "
+        "neighbour." * bool(cuts),
+    )
+
+
+def missing_section(development: Development, names: Names) -> Section:
+    cleaning, check = development.cleaning, development.imputation
+    offered = cleaning.missingness
+    gappy = offered[offered.max(axis=1) > 0]
+    text = (
+        f"Of {plural(len(offered), 'column')} offered, {len(gappy) or 'none'} had missing values."
+    )
+    blocks: list[Block] = [Paragraph(text)]
+    reasons: dict[str, list[str]] = {}
+    for column, reason in cleaning.dropped.items():
+        reasons.setdefault(reason, []).append(names.label(column))
+    if len(gappy):
+        used = gappy.index.isin(development.model.names)
+        order = (gappy.max(axis=1) + used).nlargest(_MOST_MISSING_ROWS).index
+        shown = gappy.loc[order].sort_values(list(gappy.columns), ascending=False)
+        sizes, shares = _sizes(development), {}
+        for name, size in zip(shown.columns, sizes, strict=True):
+            shares[names.set(name)] = [
+                round(share) if splits_small(round(share * size), size) else share
+                for share in shown[name].fillna(1)
+            ]
+        limit = development.study.cleaning.max_missing_per_column
+        draw = partial(
+            draw_shares,
+            labels=[names.label(column) for column in shown.index],
+            shares=shares,
+            axis="Patients with no value",
+            limit=limit,
+        )
+        note = (
+            f"The dashed line is the limit of {percent(limit, 0)}. Small counts are drawn as none."
+        )
+        if len(shown) < len(gappy):
+            note += (
+                " The model's predictors are shown, then the columns that are most often missing."
+            )
+        height = rows_height(len(shown) + 1)
+        blocks.append(Figure("missingness", "Missing values.", draw, height, note=note))
+    if reasons:
+        rows = [[reason, listed(columns)] for reason, columns in reasons.items()]
+        caption = "Columns that were left out before selection."
+        blocks.append(Table("left_out", caption, ["Reason", "Columns"], rows, text_columns=2))
+    if check:
+        changed = check.table.index[check.table["p"] < 0.05]
+        used_too = [column for column in changed if column in development.model.names]
+        text = (
+            f"Imputation changed the distribution of {len(changed) or 'none'} of the "
+            f"{plural(len(check.table), 'imputed candidate')} in the training set (p < 0.05). "
+        )
+        if used_too:
+            text += f"Of these, the model uses {names.in_sentence(used_too, 8)}. "
+        text += f"The overall index of agreement was {fixed(check.index, 1)} out of 100."
+        blocks.append(Paragraph(f"{text} The appendix has each column's checks."))
+    return Section("Missing values", blocks)
+
+
+def _sizes(development: Development) -> list[int]:
+    by_name = {each.name: len(each) for each in datasets_of(development)}
+    by_name |= {"training": len(development.training), "test": len(development.test or ())}
+    return [by_name[name] for name in development.cleaning.missingness.columns]
+
+
+def _missing_table(development: Development, names: Names) -> list[Table]:
+    shares, outside = development.cleaning.missingness, development.cleaning.implausible
+    sizes, sets = _sizes(development), [names.set(name) for name in shares.columns]
+    missing = [
+        [names.label(str(column)), *map(share_of, row, sizes)]
+        for column, row in shares[shares.max(axis=1) > 0].iterrows()
+    ]
+    implausible = [
+        [names.label(str(column)), *(count(int(number)) for number in row.fillna(0))]
+        for column, row in outside[outside.max(axis=1) > 0].iterrows()
+    ]
+    caption = "Values outside their plausible range, which were treated as missing."
+    tables = [
+        Table("missingness", "Share of patients with no value.", ["Column", *sets], missing),
+        Table("implausible", caption, ["Column", *map(names.set, outside.columns)], implausible),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def _imputation_table(check: ImputationCheck, n: int, names: Names) -> Table:
+    rows = []
+    for column, row in check.table.iterrows():
+        cells = [fixed(row["distance"], 3), p_value(row["p"]), percent(row["median_bias"])]
+        cells += [percent(row["mean_bias"]), fixed(row["variance_ratio"])]
+        if splits_small(round(row["missing_share"] * n), n):
+            cells = [HIDDEN] * len(cells)
+        rows.append([names.label(str(column)), share_of(row["missing_share"], n), *cells])
+    return Table(
+        "imputation",
+        "Each column of the training set as observed, against the same column once imputed.",
+        [
+            "Column",
+            "Missing",
+            "Distance",
+            "p",
+            "Shift of median",
+            "Shift of mean",
+            "Variance ratio",
+        ],
+        rows,
+        note="Distance and p are Kolmogorov–Smirnov's for a number, and total variation and "
+        "chi-square for a category. The overall index is 100 × (1 − the mean distance). These "
+        "checks show how much imputation changed a column, not whether it was right.",
+    )

@@ -1,0 +1,201 @@
+"""The opening summary, in plain words, and what should worry the reader."""
+
+from collections.abc import Mapping, Sequence
+
+from cohortwise.modeling.inputs import Input
+from cohortwise.modeling.results import StudyResults
+from cohortwise.modeling.statistics.performance import ADVISED_EVENTS, Performance
+from cohortwise.modeling.validation.results import INTERNAL, External
+from cohortwise.reporting.document import Block, Notice, Paragraph, Section
+from cohortwise.reporting.names import RECALIBRATIONS, Names, uncapitalised, window_in_words
+from cohortwise.reporting.privacy import count, count_of, without_small_counts
+from cohortwise.reporting.sections.cells import with_ci, withheld_at
+from cohortwise.reporting.sections.performance import has_few_events
+from cohortwise.reporting.wording import capitalised, fixed, listed, percent, plural, span
+
+SYNTHETIC = Notice(
+    "The patients were made up by a generator. The figures show what the software does, and say "
+    "nothing about real patients.",
+    "Synthetic data.",
+)
+
+# A fault in calibration is named when it is beyond chance and also large enough to matter.
+_LARGE_OFFSET = 0.2
+_FAIR_SLOPES = (0.8, 1.25)
+_LARGE_FALL = 0.05
+
+
+def summary_section(results: StudyResults, names: Names) -> Section:
+    development, evidence = results.development, results.evidence
+    blocks: list[Block] = [SYNTHETIC] if results.synthetic else []
+    blocks += future_notice(development.model.inputs, names)
+    blocks += [
+        Paragraph(_who(results, names), "Patients."),
+        Paragraph(_model(results, names), "Model."),
+    ]
+    internal = performance_in_words(evidence.internal, names.within(INTERNAL))
+    blocks.append(Paragraph(internal, "Internal validation."))
+    for name, external in evidence.external.items():
+        blocks.append(
+            Paragraph(external_in_words(external, names.set(name)), "External validation.")
+        )
+    if evidence.timing:
+        gains = [
+            f"{with_ci(each.from_the_future.difference, 3)} in {names.within(each.set)}"
+            for each in evidence.timing.results
+        ]
+        text = "Timing the features as published, instead of as they were known, changed the AUC by"
+        blocks.append(Paragraph(f"{text} {listed(gains)}.", "Use of the future."))
+    if worries := _worries(results, names):
+        blocks.append(Section("What should worry the reader", worries))
+    return Section("Summary", blocks)
+
+
+def future_notice(inputs: Sequence[Input], names: Names) -> list[Notice]:
+    late = [item.name for item in inputs if item.known == "after_window"]
+    text = (
+        f"The model uses what was not yet known at the moment of prediction: "
+        f"{names.in_sentence(late)}. Its performance here overstates what it could do at the "
+        f"bedside."
+    )
+    return [Notice(text, "Features from after the window.")] if late else []
+
+
+def _who(results: StudyResults, names: Names) -> str:
+    development = results.development
+    own = development.dataset
+    noun = "ICU stays" if own.provenance.database else "patients"
+    if len(set(own.patients)) < len(own) and not own.provenance.database:
+        noun = "records"
+    text = (
+        f"The model was developed on {count(len(own))} {noun} from {names.set(own.name)}. The "
+        f"outcome was {uncapitalised(names.outcome)}, which occurred in "
+        f"{count_of(int(own.y.sum()), len(own))}."
+    )
+    others = [
+        f"{count(each.as_is.n)} from {names.set(name)}, where it occurred in "
+        f"{count_of(each.as_is.events, each.as_is.n)}"
+        for name, each in results.evidence.external.items()
+    ]
+    return f"{text} The model was validated on {'; and on '.join(others)}." if others else text
+
+
+def _model(results: StudyResults, names: Names) -> str:
+    development = results.development
+    comparison, window = development.comparison, development.dataset.provenance.window
+    leading = [each.column for each in results.evidence.explanation.importance]
+    text = f"The model is {names.in_sentence([comparison.chosen])} with "
+    text += plural(len(leading), "predictor")
+    if window and not results.after_window:
+        text += f" from {window_in_words(window)}"
+    text += f", led by {names.in_sentence(leading[:3])}. "
+    text += f"Its cross-validated AUC was {fixed(development.cv_auc, 3)}"
+    if (rivals := len(comparison.summary)) > 1:
+        place = "the best" if comparison.chosen == comparison.winner else "not the best"
+        text += f", {place} of the {rivals} algorithms compared"
+    return f"{text}. An AUC of 0.5 is chance and 1 is perfect."
+
+
+def performance_in_words(performance: Performance, whose: str) -> str:
+    auc, slope = performance.auc, performance.calibration_slope
+    text = f"In {whose} the AUC was {fixed(auc.estimate, 3)} (95% CI {span(*auc.interval, 3)}). "
+    if has_few_events(performance):
+        return text + "There are too few events to say more."
+    text += (
+        f"The mean predicted risk was {percent(performance.mean_risk)} against "
+        f"{percent(performance.events / performance.n)} observed"
+    )
+    text += f", and the calibration slope was {with_ci(slope)}." if slope.known else "."
+    if (point := performance.at_threshold) and not withheld_at(point):
+        text += (
+            f" Acting at a risk of {percent(point.threshold)} would catch "
+            f"{percent(point.sensitivity.estimate, 0)} of events, and flag "
+            f"{percent(1 - point.specificity.estimate, 0)} of the other patients."
+        )
+    return text
+
+
+def external_in_words(external: External, whose: str) -> str:
+    text = performance_in_words(external.as_is, whose)
+    if external.recalibrated:
+        method = RECALIBRATIONS[next(iter(external.recalibrations))]
+        text += (
+            f" {capitalised(method)} recalibration took the mean error in risk (ICI) from "
+            f"{fixed(100 * external.as_is.ici, 1)} to {fixed(100 * external.recalibrated.ici, 1)} "
+            "percentage points."
+        )
+    return text
+
+
+def _worries(results: StudyResults, names: Names) -> list[Block]:
+    development, evidence = results.development, results.evidence
+    notices: list[Block] = []
+    if results.run.effort == "quick":
+        text = "Folds, grids and bootstraps were cut down. Run at full effort before you publish."
+        notices.append(Notice(text, "Quick effort."))
+    if development.dataset.provenance.as_published:
+        text = (
+            "The cohort and features follow the paper's timing, which counts results and diagnoses "
+            "that were not yet known, and patients who had already left or died."
+        )
+        notices.append(Notice(text, "Timed as published."))
+    needed = development.description.sample_size
+    if len(development.training) < needed.n:
+        text = (
+            f"Riley's criteria call for {needed.n:,} patients for "
+            f"{plural(needed.parameters, 'candidate term')}, and the training set has "
+            f"{count(len(development.training))}. The model may be overfitted and its choice of "
+            "predictors unstable."
+        )
+        notices.append(Notice(text, "Small training set."))
+    if not evidence.external:
+        text = "The model has not been tried on patients from another source, where most do worse."
+        notices.append(Notice(text, "No external validation."))
+    sets = {names.within(INTERNAL): evidence.internal}
+    sets |= {names.set(name): each.as_is for name, each in evidence.external.items()}
+    notices += performance_notices(sets)
+    for name, external in evidence.external.items():
+        if (fall := evidence.internal.auc.estimate - external.as_is.auc.estimate) > _LARGE_FALL:
+            text = (
+                f"The AUC is {fixed(fall)} lower in {names.set(name)} than in internal validation."
+            )
+            notices.append(Notice(text, "Weaker elsewhere."))
+        notices += shift_notices(external, names.set(name))
+    return notices
+
+
+def performance_notices(sets: Mapping[str, Performance]) -> list[Notice]:
+    notices = []
+    few = [whose for whose, p in sets.items() if min(p.events, p.n - p.events) < ADVISED_EVENTS]
+    if few:
+        text = (
+            f"In {listed(few)}, fewer than {ADVISED_EVENTS} patients had the rarer outcome, so the "
+            "estimates are imprecise."
+        )
+        notices.append(Notice(text, "Too few events."))
+    for whose, each in sets.items():
+        if not each.auc.ci_low > 0.5:
+            text = f"In {whose}, the model was not shown to rank patients better than chance."
+            notices.append(Notice(text, "No clear discrimination."))
+        if faults := _calibration_faults(each):
+            notices.append(Notice(f"In {whose}, risks are {listed(faults)}.", "Poor calibration."))
+    return notices
+
+
+def _calibration_faults(performance: Performance) -> list[str]:
+    offset, slope = performance.calibration_in_the_large, performance.calibration_slope
+    faults = []
+    if abs(offset.estimate) > _LARGE_OFFSET and offset.ci_low * offset.ci_high > 0:
+        side = "high" if offset.estimate < 0 else "low"
+        faults.append(f"too {side} on average (calibration in the large {fixed(offset.estimate)})")
+    if slope.estimate < _FAIR_SLOPES[0] and slope.ci_high < 1:
+        faults.append(f"too extreme (slope {fixed(slope.estimate)})")
+    if slope.estimate > _FAIR_SLOPES[1] and slope.ci_low > 1:
+        faults.append(f"too close to the average (slope {fixed(slope.estimate)})")
+    return faults
+
+
+def shift_notices(external: External, whose: str) -> list[Notice]:
+    warnings = [shift.warning for shift in external.shifts if shift.warning]
+    text = without_small_counts(" ".join(warnings))
+    return [Notice(text, f"Predictors that look different in {whose}.")] if warnings else []

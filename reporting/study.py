@@ -1,0 +1,116 @@
+"""The report of a whole study."""
+
+from pathlib import Path
+
+from cohortwise.modeling.results import StudyResults
+from cohortwise.modeling.validation.results import INTERNAL, Evidence, Optimism
+from cohortwise.reporting.calculator.page import write_calculator
+from cohortwise.reporting.document import Block, Document, Section, Table
+from cohortwise.reporting.names import Names
+from cohortwise.reporting.rendering import Report, write_document
+from cohortwise.reporting.rendering.pictures import write_figures
+from cohortwise.reporting.sections import closing, groups, patients
+from cohortwise.reporting.sections.algorithms import algorithms_section
+from cohortwise.reporting.sections.explanation import example_figures, explanation_section
+from cohortwise.reporting.sections.external import external_blocks
+from cohortwise.reporting.sections.methods import methods_section
+from cohortwise.reporting.sections.performance import performance_blocks
+from cohortwise.reporting.sections.selection import selection_section
+from cohortwise.reporting.sections.sensitivity import comparators_section, sensitivity_section
+from cohortwise.reporting.sections.summary import summary_section
+from cohortwise.reporting.sections.tripod import tripod_section
+from cohortwise.reporting.wording import fixed
+
+
+def write_study(results: StudyResults, share: Path, private: Path, jobs: int = 1) -> Report:
+    """Write the report and the calculator to `share`, and real patients' plots to `private`."""
+    report = write_document(study_document(results), share, jobs)
+    write_calculator(results, share / "calculator.html")
+    explanation, names = results.evidence.explanation, Names.of_study(results.development)
+    figures = example_figures(explanation.patients, explanation.scale, names, made_up=False)
+    private.mkdir(parents=True, exist_ok=True)
+    write_figures(figures, private / "explanations", results.synthetic, jobs)
+    return report
+
+
+def study_document(results: StudyResults) -> Document:
+    development, evidence = results.development, results.evidence
+    names, threshold = Names.of_study(development), development.model.threshold
+    leading = [each.column for each in evidence.explanation.importance]
+    externals = external_blocks(evidence.external, len(development.training), threshold, names)
+    whose = names.within(INTERNAL)
+    candidates = [
+        summary_section(results, names),
+        patients.patients_section(development, names),
+        patients.missing_section(development, names),
+        selection_section(development, leading, names),
+        algorithms_section(development, names),
+        _performance(evidence, threshold, names),
+        Section("External data and recalibration", externals),
+        explanation_section(evidence.explanation, development.coefficients, whose, names),
+        _sites(evidence, names),
+        _subgroups(evidence, names),
+        comparators_section(evidence, threshold, names),
+        sensitivity_section(evidence, names),
+        closing.published_section(results, names),
+        closing.skipped_section(results),
+        methods_section(results, names),
+        patients.all_candidates_section(development, names),
+    ]
+    sections = [section for section in candidates if section.blocks]
+    sections += [tripod_section(sections), closing.provenance_section(results, names)]
+    kind = "Development and external validation" if evidence.external else "Development"
+    subtitle = f"{kind} of a prediction model · {results.run.finished[:10]}"
+    return Document(results.study.title, subtitle, sections, results.synthetic)
+
+
+def _performance(evidence: Evidence, threshold: float, names: Names) -> Section:
+    sets = {names.set(INTERNAL): evidence.internal}
+    sets |= {names.set(name): each.as_is for name, each in evidence.external.items()}
+    blocks = performance_blocks(sets, threshold)
+    if evidence.optimism:
+        blocks.append(_optimism(evidence.optimism))
+    if evidence.by_period:
+        blocks.append(groups.period_table(evidence.by_period, f"in {names.within(INTERNAL)}"))
+    return Section("Performance", blocks)
+
+
+def _optimism(optimism: Optimism) -> Table:
+    measures = {
+        "AUC": optimism.auc,
+        "Brier score": optimism.brier,
+        "Calibration slope": optimism.calibration_slope,
+    }
+    rows = [
+        [name, *(fixed(v, 3) for v in (e.apparent, e.optimism, e.corrected, e.out_of_bag))]
+        for name, e in measures.items()
+    ]
+    return Table(
+        "optimism",
+        f"Optimism in the training set, from {optimism.bootstraps} bootstrap samples.",
+        ["Measure", "Apparent", "Optimism", "Corrected", "Out of bag"],
+        rows,
+        note=" ".join(optimism.notes),
+    )
+
+
+def _sites(evidence: Evidence, names: Names) -> Section:
+    blocks: list[Block] = []
+    for number, (name, external) in enumerate(evidence.external.items(), 1):
+        if external.sites:
+            blocks += groups.site_blocks(f"sites_{number}", f"in {names.set(name)}", external.sites)
+    if evidence.internal_sites:
+        setting = f"in {names.within(INTERNAL)}"
+        blocks += groups.site_blocks("sites_internal", setting, evidence.internal_sites)
+    if held_out := evidence.held_out_sites:
+        setting = f"when left out of fitting ({held_out.refits} refits)"
+        blocks += groups.site_blocks("sites_left_out", setting, held_out.across)
+    return Section("Across sites", blocks)
+
+
+def _subgroups(evidence: Evidence, names: Names) -> Section:
+    whose = names.within(INTERNAL)
+    sets = {whose: evidence.internal_subgroups}
+    sets |= {names.set(name): each.subgroups for name, each in evidence.external.items()}
+    rankings = groups.subgroup_rankings(evidence.internal_subgroups, whose, names)
+    return Section("Subgroups", [*groups.subgroup_blocks(sets, names), *rankings])
