@@ -55,7 +55,7 @@ def shap_values(estimator: Any, rows: ArrayLike, background: ArrayLike) -> ShapV
 
 def method_for(estimator: Any) -> Method:
     name = type(estimator).__name__
-    if name == "LogisticRegression":
+    if name in ("LogisticRegression", "LinearClassifier"):
         return "linear"
     trees = name in (*_BOOSTERS, *_SKLEARN_TREES) or _adaboost_in(estimator)
     return "tree" if trees else "permutation"

@@ -1,13 +1,17 @@
 """Classifiers in formats that hold no code: each library's own, plain numbers, or skops."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import numpy as np
+from scipy.special import expit
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.explanation.values import method_for
+from cohortwise.modeling.statistics.estimates import Floats
 
 Format = Literal["logistic", "LightGBM", "RandomForest", "XGBoost", "CatBoost", "skops"]
 
@@ -38,9 +42,22 @@ _TRUSTED = [
 ]
 
 
+@dataclass(frozen=True)
+class LinearClassifier:
+    """A fitted logistic regression that needs no scikit-learn, whose import would be most of the
+    cost of one patient's risk."""
+
+    coef_: Floats
+    intercept_: Floats
+
+    def predict_proba(self, x: Floats) -> Floats:
+        risk = expit(x @ self.coef_.T + self.intercept_)
+        return np.hstack([1 - risk, risk])
+
+
 def format_of(classifier: Any) -> Format:
     kind = type(classifier)
-    if kind.__module__.startswith("sklearn.") and kind.__name__ == "LogisticRegression":
+    if method_for(classifier) == "linear":
         return "logistic"
     if kind.__module__.startswith("cohortwise."):
         return next(name for name in SUFFIXES if name == kind.__name__)
@@ -81,13 +98,8 @@ def to_bytes(classifier: Any) -> bytes:
 
 def from_bytes(stored: bytes, form: Format) -> Any:
     if form == "logistic":
-        from sklearn.linear_model import LogisticRegression
-
-        terms, classifier = json.loads(stored), LogisticRegression()
-        classifier.coef_ = np.array([terms["slopes"]])
-        classifier.intercept_ = np.array([terms["intercept"]])
-        classifier.classes_ = np.array([0, 1])
-        return classifier
+        terms = json.loads(stored)
+        return LinearClassifier(np.array([terms["slopes"]]), np.array([terms["intercept"]]))
     if form == "skops":
         return _from_skops(stored)
     from cohortwise.modeling.algorithms import boosters

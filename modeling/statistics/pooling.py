@@ -7,7 +7,6 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 from scipy.special import chdtrc, stdtrit
 
 from cohortwise.common.errors import CohortwiseError
@@ -67,6 +66,8 @@ def pool(
 
 
 def _reml(values: Floats, variances: Floats) -> float:
+    from scipy.optimize import brentq  # slow to import
+
     def score(tau2: float) -> float:
         weights = 1 / (variances + tau2)
         residuals = values - np.average(values, weights=weights)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from statsmodels.nonparametric.smoothers_lowess import lowess
 
 from cohortwise.modeling.statistics.estimates import Z_95, Estimate, Floats, outcomes_and_risks
 
@@ -70,6 +69,8 @@ def smooth_calibration(outcome: ArrayLike, risk: ArrayLike) -> SmoothCalibration
 
 
 def _smooth(y: Floats, risk: Floats) -> Floats:
+    from statsmodels.nonparametric.smoothers_lowess import lowess  # slow to import
+
     with np.errstate(invalid="ignore", divide="ignore"):
         smooth = lowess(
             y, risk, _SPAN, it=0, delta=0.01 * np.ptp(risk), is_sorted=True, return_sorted=False

@@ -6,6 +6,7 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.leaves import LEAST_LEAF
+from cohortwise.modeling.validation.extras import NEEDS_DATABASE
 from cohortwise.modeling.validation.results import FluidCourse
 from cohortwise.modeling.validation.trials import Sets
 
@@ -14,7 +15,7 @@ _FEWEST_PATIENTS = 2 * LEAST_LEAF
 
 def fluid_courses(sets: Sets, hourly: Mapping[str, pd.DataFrame]) -> list[FluidCourse]:
     if not hourly:
-        raise CohortwiseError("It needs a database to extract from, and the study has a table.")
+        raise CohortwiseError(NEEDS_DATABASE)
     courses = []
     for name in (name for name in sets if name in hourly):
         dataset, rows = sets[name], hourly[name].dropna(subset="cumulative_intake")

@@ -1,7 +1,8 @@
 """Internal validation by refitting: the bootstrap, later periods, and sites left out."""
 
 import math
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import progress
 from cohortwise.modeling.dataset import Dataset, Ints, Mask, Scored
 from cohortwise.modeling.development import Development
+from cohortwise.modeling.inputs import as_text
 from cohortwise.modeling.recipe import Recipe, eligible, refit
 from cohortwise.modeling.splitting import resample_patients
 from cohortwise.modeling.statistics.calibration import brier, calibration_line
@@ -27,7 +29,8 @@ from cohortwise.modeling.workers import in_parallel
 _ROWS_OVER_ALL_BOOTSTRAPS = 1_000_000  # optimism, and its noise, shrink as a table grows
 _FEWEST_BOOTSTRAPS = 10
 _LATEST_SHARE = 0.25
-_MOST_PERIODS = 50
+_MOST_PERIODS = 200
+_MOST_BANDS = 5
 _METRICS: tuple[Callable[[Ints, Floats], float], ...] = (
     lambda y, risk: auc(y, risk).estimate,
     lambda y, risk: brier(y, risk).estimate,
@@ -94,14 +97,17 @@ def by_period(development: Development, settings: Validation) -> ByPeriod:
         raise CohortwiseError("The development set covers one period only.")
     if len(rows) > _MOST_PERIODS:
         raise CohortwiseError(f"{dataset.period} has {len(rows):,} values. Group them by year.")
-    y = internal.dataset.y.astype(float)
-    periods = [
-        group_performance(name, y[at], internal.risk[at], settings.min_events)
-        for name, at in _by_period(internal.dataset).items()
-    ]
-    names = list(rows)
-    if not all(name[:1].isdigit() for name in names):
-        return ByPeriod(periods, [], None)  # words such as "before" and "after" have no sure order
+    names, y, tested = list(rows), internal.dataset.y.astype(float), _by_period(internal.dataset)
+    # Only names that begin with a year, or are plain numbers, have a sure order.
+    in_order = all(re.match(r"\d{4}|\d+$", name) for name in names)
+    periods = []
+    for band in np.array_split(names, min(len(names), _MOST_BANDS) if in_order else len(names)):
+        at = np.concatenate([tested.get(name, np.empty(0, int)) for name in band])
+        periods.append(
+            group_performance(_span(band), y[at], internal.risk[at], settings.min_events)
+        )
+    if not in_order:
+        return ByPeriod(periods, [], None)
     shares = np.cumsum([len(rows[name]) for name in names]) / sum(map(len, rows.values()))
     first_late = max(int(np.searchsorted(shares, 1 - _LATEST_SHARE, "right")), 1)
     early, late = (np.zeros(len(dataset), dtype=bool) for _ in range(2))
@@ -109,7 +115,7 @@ def by_period(development: Development, settings: Validation) -> ByPeriod:
         (early if position < first_late else late)[rows[name]] = True
     scored = _fit_and_score(development.recipe, dataset, early, late)
     latest = group_performance(
-        ", ".join(names[first_late:]),
+        _span(names[first_late:]),
         scored.dataset.y.astype(float),
         scored.risk,
         settings.min_events,
@@ -117,9 +123,14 @@ def by_period(development: Development, settings: Validation) -> ByPeriod:
     return ByPeriod(periods, names[:first_late], latest)
 
 
+def _span(names: Sequence[str] | np.ndarray) -> str:
+    return str(names[0]) if len(names) == 1 else f"{names[0]} to {names[-1]}"
+
+
 def _by_period(dataset: Dataset) -> dict[str, np.ndarray]:
     values = dataset.frame[str(dataset.period)]
-    rows = rows_by_label((values.dt.strftime("%Y") if values.dtype.kind == "M" else values).array)
+    labels = values.dt.strftime("%Y") if values.dtype.kind == "M" else as_text(values)
+    rows = rows_by_label(labels.to_numpy())
     rows.pop(NOT_RECORDED, None)
     return rows
 

@@ -40,6 +40,7 @@ from cohortwise.modeling.workers import in_parallel
 _TOP = 3
 _LEAST_CORRELATION = 0.7
 _SHARE_OF_SHAP_PATIENTS = 4
+_SHORT_STAYS = "With the stays that were not at risk when the window ended"
 _IMPUTATIONS = {
     "median": "Median imputation",
     "mean": "Mean imputation",
@@ -163,6 +164,10 @@ def _plans(
     for restriction in wanted.restrictions:
         if fewer := attempts.run(restriction.name, variations.restricted, sets, restriction):
             plans.append(_Plan("restriction", restriction.name, recipe, fewer))
+    if wanted.short_stays and (
+        more := attempts.run(_SHORT_STAYS, variations.with_short_stays, sets, extras.all_stays)
+    ):
+        plans.append(_Plan("restriction", _SHORT_STAYS, recipe, more))
     for method in wanted.imputations:
         if other_recipe := attempts.run(_IMPUTATIONS[method], _imputing, development, method):
             plans.append(_Plan("imputation", _IMPUTATIONS[method], other_recipe, sets))

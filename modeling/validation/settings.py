@@ -69,6 +69,7 @@ class Restriction(Section):
 class Sensitivity(Section):
     windows: tuple[Count, ...] = ()
     timing: bool = False
+    short_stays: bool = False
     hourly_fluids: bool = False
     imputations: tuple[Imputation, ...] = ()
     outcomes: tuple[OtherOutcome, ...] = ()

@@ -94,7 +94,7 @@ def _labels(values: pd.Series, cuts: Sequence[float]) -> pd.Series:
         bands = np.array(_band_names(cuts))[np.searchsorted(np.unique(cuts), numbers, "right")]
         return pd.Series(bands).where(~np.isnan(numbers))
     labels = as_text(values)
-    if set(labels.dropna()) <= {"0", "1"}:
+    if set(labels.dropna()) <= {"0", "1"} and str(values.name).casefold() not in ("sex", "gender"):
         return labels.map({"0": "No", "1": "Yes"})
     counts = labels.value_counts()
     if len(counts) <= _MOST_LEVELS:

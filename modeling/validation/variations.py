@@ -1,5 +1,6 @@
 """The study's sets of patients, changed in the one way that a sensitivity analysis asks."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -7,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.dataset import Dataset, Mask
 from cohortwise.modeling.inputs import as_numbers
-from cohortwise.modeling.validation.extras import DEVELOPMENT
+from cohortwise.modeling.validation.extras import DEVELOPMENT, NEEDS_DATABASE
 from cohortwise.modeling.validation.settings import OtherOutcome, Restriction
 from cohortwise.modeling.validation.subgroups import column_of
 from cohortwise.modeling.validation.trials import Sets
@@ -48,15 +49,28 @@ def restricted(sets: Sets, restriction: Restriction) -> Sets:
     return changed
 
 
+def with_short_stays(sets: Sets, all_stays: Sets) -> Sets:
+    """Also the stays that were not at risk when the window ended, as the papers model them."""
+    if DEVELOPMENT not in all_stays:
+        raise CohortwiseError(NEEDS_DATABASE)
+    changed = {}
+    for name in (name for name in sets if name in all_stays):
+        whole, studied = all_stays[name], sets[name].frame.index
+        changed[name] = whole.take(whole.frame.index.isin(studied) | ~_at_risk(whole))
+    if all(len(dataset) == len(sets[name]) for name, dataset in changed.items()):
+        raise CohortwiseError("The study already includes every short stay.")
+    return changed
+
+
 def common_patients(sets: Sets, others: Sequence[Sets]) -> Sets:
-    """The patients whom every other table has, and has at risk unless it is as published."""
+    """The patients whom every other table has, and who were at risk to the end of its window."""
     common = {}
     for name, dataset in sets.items():
         if all(name in other for other in others):
-            kept = [dataset.frame.index.isin(_modelled(other[name])) for other in others]
+            kept = [dataset.frame.index.isin(_comparable(other[name], dataset)) for other in others]
             common[name] = dataset.take(np.logical_and.reduce(kept))
     if DEVELOPMENT not in common:
-        raise CohortwiseError("It needs a database to extract from, and the study has a table.")
+        raise CohortwiseError(NEEDS_DATABASE)
     return common
 
 
@@ -70,11 +84,22 @@ def with_predictors_from(sets: Sets, other: Sets, predictors: Sequence[str]) -> 
     return changed
 
 
-def _modelled(dataset: Dataset) -> pd.Index:
-    frame = dataset.frame
-    if dataset.provenance.as_published or "at_risk" not in frame:
-        return frame.index
-    return frame.index[frame["at_risk"].fillna(False).to_numpy(bool)]
+def _comparable(other: Dataset, own: Dataset) -> pd.Index:
+    """Whoever was at risk when our window ended was in the ICU throughout any shorter one."""
+    theirs, ours = other.provenance, own.provenance
+    shorter = not ours.as_published and _hours(theirs.window) <= _hours(ours.window)
+    index = other.frame.index
+    return index if theirs.as_published or shorter else index[_at_risk(other)]
+
+
+def _hours(window: str | None) -> float:
+    return float(window.removesuffix("h")) if window and window.endswith("h") else math.nan
+
+
+def _at_risk(dataset: Dataset) -> Mask:
+    if "at_risk" not in dataset.frame:
+        return np.ones(len(dataset), dtype=bool)
+    return dataset.frame["at_risk"].fillna(False).to_numpy(bool)
 
 
 def _each(sets: Sets, column: str, change: Callable[[Dataset], Dataset]) -> dict[str, Dataset]:

@@ -1,6 +1,8 @@
 """predict, validate and recalibrate, on a model of the 24-hour window."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -158,3 +160,15 @@ def test_a_model_saved_in_format_1_still_opens():
     scaled = (np.array(list(patient.values())) - design["center"]) / design["scale"]
     expected = expit(terms["intercept"] + scaled @ terms["slopes"])
     assert predict(folder, pd.DataFrame([patient])).risk == pytest.approx([expected])
+
+
+def test_predict_and_evaluate_import_no_library_that_they_do_not_need(model):
+    script = f"""
+import sys, cohortwise, pandas as pd
+rows = pd.DataFrame(dict(age=[50, 70], creatinine=1, female=1, unit="cardiac", noise=0, y=[0, 1]))
+cohortwise.evaluate(cohortwise.predict({str(model)!r}, rows).frame, "y", "risk")
+print(*sys.modules)
+"""
+    done = subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, check=True)
+    heavy = {"sklearn", "lightgbm", "xgboost", "catboost", "shap", "skops", "matplotlib", "duckdb"}
+    assert not heavy & set(done.stdout.decode().split())

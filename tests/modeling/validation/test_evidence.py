@@ -25,8 +25,9 @@ EVERYTHING = {
         {"name": "Cheat", "columns": ["days"]},
     ],
     "sensitivity": {
-        "windows": [6, 24],
+        "windows": [6, 24, 48],
         "timing": True,
+        "short_stays": True,
         "hourly_fluids": True,
         "imputations": ["mean", "complete_cases"],
         "outcomes": [{"name": "Over 5 days", "column": "days", "above": 5}],
@@ -39,16 +40,14 @@ EVERYTHING = {
 
 
 def extras_for(sets):
-    """At 6 h age is unknown and some are not yet at risk. As published, `noise` leaks."""
+    """At 6 h age is unknown, and by 48 h some have left. As published, `noise` leaks."""
 
     def each(change):
         return {name: change(one) for name, one in sets.items()}
 
     def early(one):
-        shuffled = one.frame.assign(
-            age=one.frame.age.to_numpy()[::-1], at_risk=one.frame.index >= 100
-        )
-        return replace(one, frame=shuffled.iloc[::-1])
+        shuffled = one.frame.assign(age=one.frame.age.to_numpy()[::-1], at_risk=False)
+        return dataset(one.name, shuffled.iloc[::-1], window="6h")
 
     def published(one):
         frame = one.frame.assign(noise=one.frame.noise + 2 * one.frame.died, died=0)
@@ -60,12 +59,26 @@ def extras_for(sets):
         rows = rows.merge(pd.Series([1, 2, 3], name="hour"), how="cross")
         return rows.assign(cumulative_intake=rows.hour * (100 + 50 * rows.died))
 
-    return Extras({6: each(early), 24: sets}, each(published), (), each(fluids))
+    def later(one):
+        frame = one.frame.assign(at_risk=one.frame.index >= 100)
+        return dataset(one.name, frame, window="48h")
+
+    def uncut(one):
+        short = patients(50, 7).assign(at_risk=False).set_axis(range(-50, 0))
+        return replace(one, frame=pd.concat([one.frame.assign(at_risk=True), short]))
+
+    return Extras(
+        windows={6: each(early), 24: sets, 48: each(later)},
+        all_stays=each(uncut),
+        other_timing=each(published),
+        hourly_fluids=each(fluids),
+    )
 
 
 @pytest.fixture(scope="module", params=[0.3, 0], ids=["test set", "cross-validation"])
 def results(request):
-    own, other = dataset("own", patients(2000, 0)), dataset("other", patients(3000, 1, -0.7, 0.6))
+    own = dataset("own", patients(2000, 0), window="24h")
+    other = dataset("other", patients(3000, 1, -0.7, 0.6), window="24h")
     settings = study(validation=EVERYTHING, split={"test_fraction": request.param})
     return results_of(settings, own, [other], extras_for({DEVELOPMENT: own, "other": other}))
 
@@ -146,6 +159,7 @@ def test_other_outcomes_restrictions_and_imputations(results):
 
     assert judged("Over 5 days").events == (frame.days > 5).sum()
     assert judged("No short stays").n == (frame.days >= 1).sum()
+    assert judged("With the stays that were not at risk when the window ended").n == 3050
     assert judged("Complete cases").n == frame.creatinine.count()
     assert variant(results, "Mean imputation").ranking.holds
 
@@ -167,7 +181,7 @@ def test_hourly_fluids(results):
 
 def test_periods_and_sites(results):
     period, sites = results.evidence.by_period, results.evidence.held_out_sites
-    assert [*period.earlier, *period.latest.name.split(", ")] == ["2016", "2017", "2018", "2019"]
+    assert [*period.earlier, *period.latest.name.split(" to ")] == ["2016", "2017", "2018", "2019"]
     assert period.latest.auc.estimate == pytest.approx(0.78, abs=0.05)
     assert (sites.refits, sum(site.n for site in sites.across.sites)) == (3, 2000)
 
