@@ -65,15 +65,19 @@ def area(name: str, panel: Panel, test: Integers, members: Integers, fits: Subsa
         sums = by_period(draws[:, members])
         mean = sums.mean(axis=0)[counted]
         mse = count_scores(observed[counted], mean)["mse"] if counted.any() else np.nan
-        models[model] = Estimated(_band(sums), _band(cumulative(sums)), float(mean.sum()), mse)
+        models[model] = Estimated(_band(sums), _band(cumulative(sums)), _total(mean), mse)
     return Area(
         name=name,
         periods=list(panel.starts[periods].date),
         observed=observed.tolist(),
         observed_cumulative=cumulative(observed).tolist(),
-        total=float(np.nansum(observed)),
+        total=_total(observed[counted]),
         models=models,
     )
+
+
+def _total(values: Floats) -> float:
+    return float(values.sum()) if len(values) else np.nan
 
 
 def _band(draws: Floats) -> Band:

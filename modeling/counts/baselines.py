@@ -77,4 +77,6 @@ class PoissonBaseline:
             max_iter=1000,
         )
         model.fit(design(fit_rows), count[fit_rows] / expected[fit_rows], expected[fit_rows])
-        return np.asarray(model.predict(design(rows)) * expected[rows])
+        average_level = np.exp(model.coef_[: len(regions)]).mean()
+        level = np.where(np.isin(self.region[rows], regions), 1, average_level)  # of a new region
+        return np.asarray(model.predict(design(rows)) * expected[rows] * level)

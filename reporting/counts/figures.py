@@ -40,9 +40,9 @@ def _plain_numbers() -> FuncFormatter:
 def _cases_over_time(axes: Axes, most_ticks: int) -> None:
     locator = dates.AutoDateLocator(minticks=2, maxticks=most_ticks)  # type: ignore[no-untyped-call]
     axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(
-        dates.ConciseDateFormatter(locator, show_offset=False)  # type: ignore[no-untyped-call]
-    )
+    formatter = dates.ConciseDateFormatter(locator, show_offset=False)  # type: ignore[no-untyped-call]
+    formatter.formats[2] = formatter.zero_formats[2] = "%d %b"  # a day alone names no month
+    axes.xaxis.set_major_formatter(formatter)
     axes.set_ylim(0, max(axes.get_ylim()[1], 1))
     axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     axes.yaxis.set_major_formatter(_plain_numbers())
@@ -140,6 +140,11 @@ def _draw_area(axes: Axes, area: Area, models: Sequence[str], cumulative: bool, 
         axes.plot(days, band.mean, label=names.heading(name), marker=marker, **look)
         if name not in BASELINES:
             axes.fill_between(days, band.low, band.high, color=look["color"], alpha=0.18, lw=0)
+    first, last = dates.date2num(days[[0, -1]])  # type: ignore[no-untyped-call]
+    margin = max(0.04 * (last - first), 4)
+    axes.set_xlim(first - margin, last + margin)
+    if cumulative and np.isnan(area.total):
+        axes.text(0.5, 0.5, "No counts", ha="center", color=style.GREY, transform=axes.transAxes)
     _cases_over_time(axes, ticks)
 
 

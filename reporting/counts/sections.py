@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from math import isnan
 
 from cohortwise.modeling.counts.areas import Area
 from cohortwise.modeling.counts.baselines import BASELINES
@@ -257,7 +258,7 @@ def observed_and_estimated(results: CountsResults) -> Section:
 
 
 def _largest(areas: list[Area], most: int) -> list[Area]:
-    return sorted(areas, key=lambda area: -area.total)[:most]
+    return sorted(areas, key=lambda area: 1 if isnan(area.total) else -area.total)[:most]
 
 
 def _if_cut(areas: list[Area], shown: list[Area], noun: str) -> str:
@@ -267,4 +268,6 @@ def _if_cut(areas: list[Area], shown: list[Area], noun: str) -> str:
 def _area_row(area: Area, models: list[str]) -> list[str]:
     estimates = (area.models[name] for name in models)
     cells = (f"{fixed(each.total, 0)} ({significant(each.mse)})" for each in estimates)
+    if isnan(area.total):
+        return [area.name, *[NOT_AVAILABLE] * (len(models) + 1)]
     return [area.name, fixed(area.total, 0), *cells]

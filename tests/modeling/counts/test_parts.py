@@ -110,6 +110,14 @@ def test_the_poisson_baseline_equals_statsmodels():
     assert estimate == pytest.approx(expected, rel=0.005)
 
 
+def test_the_poisson_baseline_gives_a_new_region_the_average_level():
+    frame = planted_counts(regions=3)
+    panel = panel_of(frame.assign(cases=np.repeat([0, 8, 99], 48)))
+    old, new = np.arange(96), np.arange(96, 144)
+    baseline = PoissonBaseline.of(panel, np.empty((144, 0)), old)
+    assert baseline.estimate(panel.count, old, new) == pytest.approx(4, rel=0.01)
+
+
 def test_codes_clocks_and_constants_are_not_features():
     frame = planted_counts()
     extra = {"zip_code": frame.index // 48, "year": frame["date"].dt.year, "state": 5}
