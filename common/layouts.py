@@ -12,6 +12,10 @@ Kind = Literal["integer", "double", "text", "timestamp", "date"]
 
 DATABASES = ("mimic-iv", "eicu")
 
+# Generated data is marked by this file in its folder, and by this table beside its stays table.
+SYNTHETIC_FILE = "SYNTHETIC.txt"
+SYNTHETIC_TABLE = "cohortwise_synthetic"
+
 _KINDS: dict[str, Kind] = {
     "SMALLINT": "integer",
     "INTEGER": "integer",
@@ -59,8 +63,11 @@ class Layout:
     title: str
     stays_table: str
     """Has a row for each ICU stay. Its presence tells the database, and its length the release."""
+    stay_column: str
     schemas: tuple[str, ...]
-    """Where builds usually put the tables, the likeliest first."""
+    """Where builds usually put the stays table."""
+    refused_releases: dict[str, str]
+    """Each with what is wrong with it."""
     tables: dict[str, TableLayout]
 
 
@@ -77,7 +84,9 @@ def layout(database: str) -> Layout:
         database=database,
         title=declared["title"],
         stays_table=declared["stays_table"],
+        stay_column=declared["stay_column"],
         schemas=tuple(declared["schemas"]),
+        refused_releases=declared.get("refused_releases", {}),
         tables={name: _table(name, table) for name, table in declared["tables"].items()},
     )
 

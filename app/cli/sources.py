@@ -1,5 +1,31 @@
 """The check command."""
 
+from typing import Annotated
+
 import typer
 
+from cohortwise.cli.options import Cache, Jobs, Memory, Schemas
+
 commands = typer.Typer()
+
+
+@commands.command()
+def check(
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="SOURCE", help="A PhysioNet folder, a DuckDB file or a postgresql:// address."
+        ),
+    ],
+    schemas: Schemas = None,
+    cache: Cache = None,
+    jobs: Jobs = None,
+    memory: Memory = None,
+) -> None:
+    """Say which database a source is, and what is missing or damaged."""
+    from cohortwise.commands.check import check
+
+    result = check(source, schemas=schemas, cache=cache, jobs=jobs, memory=memory)
+    print(result)
+    if not result.ok:
+        raise typer.Exit(1)

@@ -1,0 +1,57 @@
+"""Raw tables from a download, a DuckDB file or Postgres, with the same values from each."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from cohortwise.cohorts.sources.address import is_source, parse_address
+from cohortwise.cohorts.sources.base import TableCheck
+from cohortwise.cohorts.sources.duckdb_file import DuckDBFileSource
+from cohortwise.cohorts.sources.engine import open_engine
+from cohortwise.cohorts.sources.folder import FolderSource, find_download
+from cohortwise.cohorts.sources.needs import Need, RowFilter
+from cohortwise.cohorts.sources.normalise import portable_relation
+from cohortwise.cohorts.sources.server import PLANNER_SETTINGS, PostgresSource
+from cohortwise.cohorts.sources.workspace import open_workspace
+from cohortwise.common.postgres import connect
+from cohortwise.common.resources import Resources
+
+__all__ = [
+    "PLANNER_SETTINGS",
+    "Need",
+    "RowFilter",
+    "Source",
+    "TableCheck",
+    "is_source",
+    "open_source",
+    "portable_relation",
+]
+
+# `dialect` tells them apart: "duckdb" has `connection`, and "postgres" has `copy_csv`.
+Source = FolderSource | DuckDBFileSource | PostgresSource
+
+
+@contextmanager
+def open_source(
+    address: str | os.PathLike[str],
+    *,
+    cache: Path | None = None,
+    schemas: Sequence[str] | None = None,
+    resources: Resources,
+) -> Iterator[Source]:
+    """Open a source to read. `schemas` applies to databases, and `cache` to all but Postgres."""
+    parsed = parse_address(address)
+    if parsed.kind == "postgres":
+        with connect(parsed.location) as server:
+            yield PostgresSource(parsed, schemas, server)
+        return
+    download = find_download(parsed) if parsed.kind == "folder" else None
+    with (
+        open_workspace(cache) as workspace,
+        open_engine(resources, workspace.spill, parsed.location) as connection,
+    ):
+        if download:
+            yield FolderSource(download, connection, workspace, resources)
+        else:
+            yield DuckDBFileSource(parsed, schemas, connection)

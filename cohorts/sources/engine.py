@@ -1,0 +1,44 @@
+"""The in-memory DuckDB in which folders and DuckDB files are queried."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.resources import Resources
+
+# DuckDB's limit leaves out Python itself, and results on their way to parquet.
+_SHARE_OF_MEMORY = 0.6
+
+
+@contextmanager
+def open_engine(
+    resources: Resources, spill: Path, label: str
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    config: dict[str, str | bool | int | float | list[str]] = {
+        "threads": resources.jobs,
+        "memory_limit": f"{int(resources.memory_bytes * _SHARE_OF_MEMORY)}B",
+        "temp_directory": str(spill),
+        "autoinstall_known_extensions": False,  # it would contact DuckDB's servers
+        "python_enable_replacements": False,
+    }
+    with duckdb.connect(config=config) as connection:
+        connection.execute("SET enable_progress_bar = false")
+        try:
+            yield connection
+        except duckdb.OutOfMemoryException as error:
+            raise CohortwiseError(
+                f"The query ran out of memory, or of disk in {spill.parent}: {first_line(error)}. "
+                "Give more --memory, fewer --jobs, or a --cache on a larger disk."
+            ) from error
+        except (duckdb.IOException, duckdb.ConversionException) as error:
+            raise CohortwiseError(
+                f"Reading {label} failed: {first_line(error)}. Check that the disk has room, and "
+                "run `cohortwise check` on the source."
+            ) from error
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".")
