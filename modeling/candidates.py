@@ -25,6 +25,10 @@ _IDENTIFIER = re.compile(
     r"|unnamed.*|.*(编号|住院号|病案号)",
     re.IGNORECASE,
 )
+_KNOWN_AT_THE_END = re.compile(
+    r"(?!.*(pre|prior|before))(.*[\W_])?(los|length[\W_]*of[\W_]*stay|discharged?)([\W_].*)?",
+    re.IGNORECASE,
+)
 
 
 def matching(patterns: Sequence[str], columns: Iterable[str]) -> list[str]:
@@ -59,6 +63,13 @@ def offered_columns(dataset: Dataset, study: Study) -> tuple[dict[str, Column], 
         else:
             offered[name] = dataset.column(name)
     return offered, refused
+
+
+def known_at_the_end(candidates: Sequence[Input], allow: Sequence[str]) -> list[str]:
+    """A user's columns about the stay's length or its end, which leak without giving all away."""
+    names = [item.name for item in candidates if not item.known]
+    allowed = matching(allow, names)
+    return [name for name in names if _KNOWN_AT_THE_END.fullmatch(name) and name not in allowed]
 
 
 def refuse_giveaways(candidates: Sequence[Input], training: Dataset, allow: Sequence[str]) -> None:

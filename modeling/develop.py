@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.progress import progress
+from cohortwise.common.progress import progress, say
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC, algorithms_of
 from cohortwise.modeling.comparison import contest, search
@@ -47,11 +48,16 @@ def develop(
 
     `classifiers` are scikit-learn classifiers by name, which the study's algorithms may list.
     """
-    stages = stages or Stages()
     known = algorithms_of(study, effort, classifiers)
     for name in study.comparison.grids:
         search.check_grid(known[name])
-    prepared = prepare(study.at_effort(effort), dataset, externals)
+    with threadpool_limits(1):
+        prepared = prepare(study.at_effort(effort), dataset, externals)
+        say(prepared.summary())
+        return _develop(prepared, known, stages or Stages())
+
+
+def _develop(prepared: Prepared, known: Mapping[str, Algorithm], stages: Stages) -> Development:
     study, training, candidates = prepared.study, prepared.training, prepared.cleaning.candidates
     algorithms = [known[name] for name in study.comparison.algorithms]
 

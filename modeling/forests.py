@@ -53,4 +53,4 @@ def grow_forest(
         "seed": seed,
     }
     rows = lightgbm.Dataset(x, target, categorical_feature=list(categorical))
-    return lightgbm.train(settings, rows, trees, keep_training_booster=True).free_dataset()
+    return lightgbm.train(settings, rows, trees, keep_training_booster=True)

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from textwrap import shorten
 
 import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.candidates import (
+    known_at_the_end,
     matching,
     offered_columns,
     refuse_giveaways,
@@ -41,6 +43,21 @@ class Prepared:
     categorical: tuple[str, ...]
     notes: tuple[str, ...]
 
+    def summary(self) -> str:
+        by_reason: dict[str, list[str]] = {}
+        for name, why in self.cleaning.dropped.items():
+            by_reason.setdefault("too often missing" if "%" in why else why, []).append(name)
+        test = "" if self.test is None else f", with {len(self.test):,} held out"
+        lines = [
+            f"Training on {len(self.training):,} rows ({self.training.y.sum():,} events){test}, "
+            f"and {len(self.cleaning.candidates):,} candidate predictors",
+            *(
+                f"Left out, {why} ({len(names):,}): {shorten(', '.join(names), 200)}"
+                for why, names in by_reason.items()
+            ),
+        ]
+        return "\n  ".join(lines)
+
 
 def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -> Prepared:
     """The split comes first, so that no held-out row has a say in which columns are used."""
@@ -54,6 +71,10 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
     categorical = tuple(matching(study.data.categorical, offered))
     candidates, unusable = usable_inputs(training.frame, offered, categorical, study.cleaning)
     dropped |= unusable
+    refuse_giveaways(candidates, training, study.data.allow)
+    late = known_at_the_end(candidates, study.data.allow)
+    dropped |= dict.fromkeys(late, "named as if known only when the stay ends")
+    candidates = tuple(item for item in candidates if item.name not in late)
     for external in externals:
         _check_both_outcomes(external.name, external)
         refuse_lacking(candidates, external)
@@ -70,7 +91,6 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
         candidates, unusable = usable_inputs(training.frame, left, categorical, study.cleaning)
         dropped |= unusable
     _check_candidates(study, candidates, dropped, dataset)
-    refuse_giveaways(candidates, training, study.data.allow)
     for external in externals:
         _check_both_outcomes(external.name, external)
         refuse_same_rows(candidates, dataset, external)

@@ -11,9 +11,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import joblib
-
 from cohortwise.common.progress import progress, say
+from cohortwise.modeling.fingerprint import fingerprint
 from cohortwise.modeling.workers import in_parallel
 
 T = TypeVar("T")
@@ -90,18 +89,14 @@ class Stages:
             return []
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         place = (str(self.folder.resolve()), self.folder.stat().st_ino)
-        common = joblib.hash((place, _code(), name, *map(_hash, shared)))
-        files = [self.folder / joblib.hash((common, *map(_hash, task))) for task in tasks]
+        common = fingerprint((place, _code(), name, shared))
+        files = [self.folder / fingerprint((common, task)) for task in tasks]
         self._used.update(files)
         return files
 
 
 def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES.split()}
-
-
-def _hash(value: Any) -> str:
-    return str(joblib.hash(value, coerce_mmap=True))
 
 
 @cache

@@ -46,7 +46,7 @@ class ExtractionSettings(Section):
     """How a source becomes a table. `leave_out` applies to extracted tables only."""
 
     cohort: str = "all-stays"
-    window: Window = 24
+    window: Window = 24.0
     parameters: dict[str, bool | int | float | str] = Field(default_factory=dict)
     leave_out: tuple[str, ...] = ()
 

@@ -53,8 +53,7 @@ class _Names:
                 f"{setting} names {pattern}, but {self.table.name} has no such column."
                 + (did_you_mean(pattern, self.table.columns) or " Correct it or take it out.")
             )
-        if setting != "[data] labels":
-            self.absent.append(pattern)
+        self.absent.append(pattern)
         return []
 
     def keys(self, values: dict[str, Any], setting: str) -> dict[str, Any]:
@@ -102,12 +101,12 @@ def bind(
         data={
             "outcome": table.column(outcome or _ICU_OUTCOME),
             **{role: names.role(role, getattr(data, role)) for role in _USUAL_NAMES},
-            "predictors": [name for name in table.columns if name in offered],
+            "predictors": [n for n in table.columns if n in offered and table.kind(n) != "date"],
             "exclude": excluded,
             "allow": names.all(data.allow, "[data] allow"),
             "categorical": names.all(data.categorical, "[data] categorical"),
-            "labels": names.keys(data.labels, "[data] labels"),
-            "units": names.keys(data.units, "[data] units"),
+            "labels": _Names(table, lenient=True).keys(data.labels, ""),
+            "units": _Names(table, lenient=True).keys(data.units, ""),
         },
         as_published={"extra_predictors": names.all(extra, "[as_published] extra_predictors")},
         cleaning={"ranges": names.keys(study.cleaning.ranges, "[cleaning.ranges]")},
@@ -129,7 +128,7 @@ def read_dataset(
     dataset = read_all_rows(table, name, study, as_published, like)
     say(table.summary(table.outcome(dataset.outcome, study.data.event)))
     if is_feature_table(table) and not as_published:
-        at_risk = dataset.frame["at_risk"].eq(1).to_numpy()
+        at_risk = table.numbers("at_risk").eq(1).to_numpy()
         dataset = dataset.narrowed(at_risk, "Alive and in the ICU when the window ends")
     dataset = dataset.narrowed(dataset.frame[dataset.outcome].notna().to_numpy(), "Outcome known")
     return replace(dataset, frame=dataset.frame.astype({dataset.outcome: "int64"}))
@@ -161,6 +160,8 @@ def read_all_rows(
     )
     outcome = table.outcome(data.outcome, data.event).values.rename(data.outcome)
     frame = pd.concat([frame, outcome], axis=1)
+    if (period := roles.get("period")) and table.kind(period) == "date":
+        frame[period] = table.dates(period).dt.strftime("%Y")
     if extracted:
         frame.index = _stay_ids(table)
     return Dataset(
@@ -195,7 +196,7 @@ def _columns(table: Table, study: Study, names: Iterable[str]) -> dict[str, Colu
             label=study.data.labels.get(name) or entry.get("description") or name,
             unit=study.data.units.get(name) or entry.get("unit") or "",
             known="after_window" if late else entry.get("known") or "",
-            role=entry.get("role") or roles.get(name, "feature"),
+            role=entry.get("role") or roles.get(table.find(name), "feature"),
         )
     return columns
 

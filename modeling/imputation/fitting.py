@@ -21,6 +21,7 @@ from cohortwise.modeling.workers import in_parallel
 # This bounds each column's model, so that the work grows in proportion to the table.
 MOST_PREDICTORS = 30
 _FEWEST_OBSERVED = 4 * LEAST_LEAF
+_SETTLED = 0.005  # the mean squared change in a round, in variances of the columns
 _RIDGE = 1e-4
 
 
@@ -51,8 +52,8 @@ def fit_imputation(
         if modelled[column]
     }
     if settings.method == "forest":
-        chain, rounds = _forest_chain(start, missing, levels, predictors, settings, seed)
-        return Imputation(fill, levels, (chain,), rounds)
+        chain = _forest_chain(start, missing, levels, predictors, settings, seed)
+        return Imputation(fill, levels, (chain,), sweeps=1)
     chains = tuple(
         _matching_chain(start.copy(), missing, levels, predictors, settings.rounds, generator)
         for generator in random.spawn(settings.sets)
@@ -85,33 +86,33 @@ def _forest_chain(
     predictors: dict[int, Ints],
     settings: ImputationSettings,
     seed: int,
-) -> tuple[Chain, int]:
+) -> Chain:
     """A round grows its forests side by side, then refills the columns from least missing to most.
 
-    As in missForest, the rounds end once the filled values stop settling.
+    As in missForest, the rounds end once the filled values stop settling. The chain holds every
+    round's forests, so that a new row goes the way that the training rows went.
     """
 
-    def forests(columns: list[int]) -> dict[int, ForestColumn]:
+    def forests(columns: list[int]) -> list[ForestColumn]:
         tasks = (
             (completed[~missing[:, c]], c, predictors[c], levels, settings.trees, seed + c)
             for c in columns
         )
-        return dict(zip(columns, in_parallel(_forest_column, tasks), strict=True))
+        return list(in_parallel(_forest_column, tasks))
 
     gappy = [column for column in predictors if missing[:, column].any()]
     spread = completed.std(axis=0) + 1e-12
-    keys, last_change, rounds = row_keys(completed), np.inf, 0
-    while True:
+    keys, last_change, chain = row_keys(completed), np.inf, []
+    for _ in range(settings.rounds):
         before, models = completed.copy(), forests(gappy)
-        for model in models.values():
+        for model in models:
             refill(model, completed, missing, keys, salt=0)
+        chain += models
         change = np.sum(((completed - before) / spread) ** 2) / max(missing.sum(), 1)
-        rounds += 1
-        if rounds == settings.rounds or change >= last_change or change < 1e-3:
+        if change >= last_change or change < _SETTLED:
             break
         last_change = change
-    models |= forests([column for column in predictors if column not in models])
-    return tuple(models[column] for column in predictors), rounds
+    return (*chain, *forests([column for column in predictors if column not in gappy]))
 
 
 def _forest_column(
@@ -126,7 +127,7 @@ def _forest_column(
             trees=trees,
             depth=10,
             leaves=32,
-            tried=0.5 if len(predictors) > 3 else 1.0,
+            tried=0.5,
             leaf=LEAST_LEAF,
             seed=seed,
             bins=31,

@@ -2,10 +2,12 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Literal
+from functools import cache
+from typing import Any, Literal
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import ThreadpoolController
 
 from cohortwise.modeling.dataset import Floats, Ints, Mask
 from cohortwise.modeling.inputs import Design
@@ -97,14 +99,21 @@ class StabilitySelector(Selector):
         return self.frequencies_ >= self.min_frequency
 
 
+@cache
+def _glum() -> tuple[Any, Any]:
+    """It is slow to import, and brings thread pools that earlier limits know nothing of."""
+    from glum import GeneralizedLinearRegressor
+
+    return GeneralizedLinearRegressor, ThreadpoolController()
+
+
 def _path(z: Floats, y: Ints, l1_ratio: float, penalties: Floats) -> tuple[Floats, Floats]:
     """Intercepts and coefficients at each penalty, each fit starting from the one before."""
-    from glum import GeneralizedLinearRegressor  # slow to import
-
-    model = GeneralizedLinearRegressor(
+    regressor, threads = _glum()
+    model = regressor(
         family="binomial", l1_ratio=l1_ratio, alpha=list(penalties), alpha_search=True, max_iter=30
     )
-    with warnings.catch_warnings():
+    with threads.limit(limits=1), warnings.catch_warnings():
         # Only the weakest penalties near separation are slow to settle, and they are never best.
         warnings.simplefilter("ignore", ConvergenceWarning)
         model.fit(np.asfortranarray(z), y.astype(np.float64))
