@@ -12,7 +12,7 @@ from cohortwise.modeling.counts.candidates import Candidates, candidates
 from cohortwise.modeling.counts.choosing import CrossValidation, cross_validate
 from cohortwise.modeling.counts.fitting import IMPORTANCE_MODELS, MODIFIED, Problem
 from cohortwise.modeling.counts.learners import REGRESSORS
-from cohortwise.modeling.counts.panel import Integers, Panel, Settings
+from cohortwise.modeling.counts.panel import PERIODS_A_YEAR, Integers, Panel, Settings
 from cohortwise.modeling.counts.results import CALL, Contest, CountsResults, Data, Performance, Span
 from cohortwise.modeling.counts.scores import Scores, over_subsamples
 from cohortwise.modeling.counts.selection import select_features
@@ -94,6 +94,7 @@ def _describe(
                 "out with --exclude."
             )
     filled = gaps.iloc[np.concatenate([split.train, split.test])].sum()
+    is_brief = np.bincount(panel.region) < PERIODS_A_YEAR[panel.unit]
     return Data(
         unit=panel.unit,
         training=span(split.train),
@@ -101,6 +102,7 @@ def _describe(
         rows_without_count=split.without_count,
         rows_too_early=split.too_early,
         rows_absent=len(panel.regions) * len(panel.starts) - len(panel.count),
+        brief_regions=[panel.regions[i] for i in np.flatnonzero(is_brief)],
         left_out=features.left_out,
         filled={name: int(filled[name]) for name in selected if filled[name]},
         offset=panel.population is not None,

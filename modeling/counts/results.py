@@ -35,6 +35,7 @@ class Data:
     rows_without_count: int
     rows_too_early: int  # for the longest lag
     rows_absent: int  # regions and periods that the table has no row for
+    brief_regions: list[str]  # with under a year of rows, as a misspelt name would be
     left_out: dict[str, str]  # columns, and why
     filled: dict[str, int]  # selected features, and how many gaps took the training median
     offset: bool  # whether the Poisson baseline has the population

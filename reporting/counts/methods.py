@@ -57,6 +57,11 @@ def data_notes(results: CountsResults) -> list[str]:
             f"Where a region has no row for a {data.unit} ({plural(data.rows_absent, 'time')}), "
             "its count is taken as unknown, not as 0."
         )
+    if data.brief_regions:
+        notes.append(
+            "Check the spelling of regions with under a year of rows: "
+            f"{listed(data.brief_regions, most=8)}."
+        )
     if data.filled:
         gaps = (f"{name} ({number:,})" for name, number in data.filled.items())
         notes.append(f"Gaps take the region's training median in {listed(gaps, most=8)}.")

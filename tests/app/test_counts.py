@@ -97,10 +97,12 @@ def test_test_counts_change_no_estimate_whatever_the_workers_and_the_order(plant
     assert any(isinstance(block, Paragraph) and "no AUC" in block.text for block in blocks)
 
 
-def test_on_noise_the_classifiers_calls_for_training_rows_know_nothing():
+def test_noise_and_a_misspelt_region_are_both_told():
     frame = planted_counts()
     frame["cases"] = np.random.default_rng(3).poisson(3.6, len(frame))
+    frame.loc[0, "region"] = "RO"
     analysis = analysed(frame, features=["heat", "rain"])
+    assert analysis.results.data.brief_regions == ["RO"]
     assert "No feature was significant" in str(analysis)
     for name in CLASSIFIERS:
         assert analysis.results.occurrence[name].cross_validated["auc"] < 0.6
