@@ -66,7 +66,7 @@ def find_downloads(folder: Path) -> list[Download]:
 def uncompressed(raw: BufferedReader) -> BufferedIOBase:
     """The text of a CSV file. Its first bytes decide, as browsers unpack files without renaming."""
     if raw.peek(2).startswith(_GZIP_MAGIC):
-        return cast(BufferedIOBase, igzip.IGzipFile(fileobj=raw))
+        return cast(BufferedIOBase, igzip.IGzipFile(fileobj=raw))  # type: ignore[no-untyped-call]
     return raw
 
 

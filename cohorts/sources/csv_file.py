@@ -75,7 +75,7 @@ class CsvFile:
                 f"{self.name} ends early, after {length}. The download is probably incomplete: "
                 "fetch the file again."
             ) from error
-        except (BadGzipFile, isal_zlib.error) as error:
+        except (BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]  # a fault in its stub
             raise CohortwiseError(
                 f"{self.name} cannot be unpacked ({error}). The download is probably damaged: "
                 "fetch the file again."
