@@ -16,7 +16,7 @@ from cohortwise.reporting.privacy import (
     masked,
     splits_small,
 )
-from cohortwise.reporting.wording import fixed, listed
+from cohortwise.reporting.wording import capitalised, fixed, listed
 
 RATES = ("sensitivity", "specificity", "ppv", "npv", "f1", "accuracy")
 _MOST_NAMES = 3
@@ -86,7 +86,10 @@ def shown_groups(groups: Sequence[GroupPerformance]) -> list[ShownGroup]:
         sizes = sum(group.n for group in rest), sum(group.events for group in rest)
         rows.append(GroupPerformance(name, *sizes, too_few=True))
     counts = shown_counts([(group.n, group.events) for group in rows])
-    return [ShownGroup(row.name, *shown, row) for row, shown in zip(rows, counts, strict=True)]
+    return [
+        ShownGroup(capitalised(row.name), *shown, row)
+        for row, shown in zip(rows, counts, strict=True)
+    ]
 
 
 def shown_counts(parts: Sequence[tuple[int, int]]) -> list[tuple[str, str]]:

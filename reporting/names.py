@@ -70,15 +70,18 @@ class Names:
         return self.sets.get(name, name)
 
     def within(self, name: str) -> str:
-        """A set as it follows "in": "the test set", "cross-validation" or "eICU"."""
+        """A set as it follows "in": "the test set", "cross-validation" "eICU" or "“a_table”"."""
         title = self.set(name)
         if name not in (INTERNAL, TRAINING, OUT_OF_FOLD, TEST):
-            return title
+            return f"“{title}”" if name in self.sets and title not in _DATABASES.values() else title
         return f"the {title.lower()}" if title.endswith("set") else title.lower()
 
 
 def uncapitalised(label: str) -> str:
     """A label for the middle of a sentence. Abbreviations and proper names keep their capitals."""
+    measure, _, summary = label.rpartition(", ")
+    if measure and summary in ("lowest", "highest", "mean"):
+        return f"{summary} {uncapitalised(measure)}"
     first = label.partition(" ")[0].rstrip(",")
     is_plain = first[1:].islower() and not any(map(str.isdigit, first))
     return label[0].lower() + label[1:] if is_plain and first not in _PROPER_NAMES else label

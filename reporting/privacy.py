@@ -101,7 +101,7 @@ def common_range(values: ArrayLike) -> tuple[float, float]:
 
 def rounded_outward(low: float, high: float) -> tuple[float, float]:
     size = (high - low) or abs(high) or 1.0
-    step = 10.0 ** math.floor(math.log10(size / 3))
+    step = 10.0 ** math.floor(math.log10(size / 6))
     decimals = decimals_for(step, 1)
     ends = math.floor(round(low / step, 6)) * step, math.ceil(round(high / step, 6)) * step
     return round(ends[0], decimals), round(max(ends[1], ends[0] + step), decimals)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from cohortwise.modeling.development import TRAINING
 from cohortwise.modeling.results import StudyResults
 from cohortwise.modeling.validation.results import INTERNAL, Evidence, Optimism
 from cohortwise.reporting.calculator.page import write_calculator
@@ -38,7 +39,7 @@ def study_document(results: StudyResults) -> Document:
     names, threshold = Names.of_study(development), development.model.threshold
     leading = [each.column for each in evidence.explanation.importance]
     externals = external_blocks(evidence.external, len(development.training), threshold, names)
-    whose = names.within(INTERNAL)
+    whose = names.within(TRAINING if development.test is None else INTERNAL)
     candidates = [
         summary_section(results, names),
         patients.patients_section(development, names),
@@ -98,7 +99,9 @@ def _sites(evidence: Evidence, names: Names) -> Section:
     blocks: list[Block] = []
     for number, (name, external) in enumerate(evidence.external.items(), 1):
         if external.sites:
-            blocks += groups.site_blocks(f"sites_{number}", f"in {names.set(name)}", external.sites)
+            blocks += groups.site_blocks(
+                f"sites_{number}", f"in {names.within(name)}", external.sites
+            )
     if evidence.internal_sites:
         setting = f"in {names.within(INTERNAL)}"
         blocks += groups.site_blocks("sites_internal", setting, evidence.internal_sites)
@@ -111,6 +114,6 @@ def _sites(evidence: Evidence, names: Names) -> Section:
 def _subgroups(evidence: Evidence, names: Names) -> Section:
     whose = names.within(INTERNAL)
     sets = {whose: evidence.internal_subgroups}
-    sets |= {names.set(name): each.subgroups for name, each in evidence.external.items()}
+    sets |= {names.within(name): each.subgroups for name, each in evidence.external.items()}
     rankings = groups.subgroup_rankings(evidence.internal_subgroups, whose, names)
     return Section("Subgroups", [*groups.subgroup_blocks(sets, names), *rankings])

@@ -12,6 +12,7 @@ from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import say
 from cohortwise.modeling.saving.folder import load_model
 
+_PACKAGE = "cohortwise.reporting.calculator"
 _LOOPBACK = "127.0.0.1"
 # On the command line, where they outrank the user's own Streamlit settings.
 _SETTINGS = {
@@ -39,9 +40,10 @@ def serve(model: str | Path, *, port: int = 8501) -> None:
     folder = Path(model).expanduser()
     load_model(folder)
     _check_port(port)
-    script = files("cohortwise.reporting.calculator") / "streamlit_app.py"
+    script = files(_PACKAGE) / "streamlit_app.py"
     options = [f"--{name}={value}" for name, value in (_SETTINGS | {"server.port": port}).items()]
-    command = [sys.executable, "-P", "-m", "streamlit", "run", *options, str(script)]
+    options += [f"--server.allowedHosts={host}" for host in (_LOOPBACK, "localhost")]
+    command = [sys.executable, "-P", "-m", f"{_PACKAGE}.launcher", "run", *options, str(script)]
     say(f"The calculator is starting at http://{_LOOPBACK}:{port}. Press Ctrl-C to stop it.")
     with subprocess.Popen([*command, "--", str(folder.resolve())]) as server:
         try:

@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from cohortwise.modeling.dataset import Floats
+from cohortwise.modeling.inputs import Design, levels_of
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.reporting.calculator.trees import Ensemble, Leaf, Node, ensemble_of, leaves_of
 from cohortwise.reporting.privacy import SMALL
@@ -27,16 +28,19 @@ def export(
 
     No rounding changes the risk of any patient in `training` or `others`.
     """
-    design, matrices = model.design, model.matrices(training)
+    design = model.design
     columns = {"owner": design.owner.tolist(), "category": design.category.tolist()}
     if type(model.classifiers[0]) is LogisticRegression:
+        matrices = model.matrices(training)
         members = [_linear(model, *pair) for pair in zip(model.classifiers, matrices, strict=True)]
         return columns | {"scale": "log-odds", "members": members}
     ensembles = [each for fit in model.classifiers if (each := ensemble_of(fit))]
-    if not ensembles or design.center.any() or any(map(_has_small_leaf, ensembles)):
+    if not ensembles or any(map(_has_small_leaf, ensembles)):
         return None
-    seen = np.vstack([*matrices, *(matrix for frame in others for matrix in model.matrices(frame))])
-    rounders = [_rounder(np.unique(values), _precision(values)) for values in seen.T]
+    unscaled = Design.unscaled(levels_of(model.inputs))
+    completed = [each for frame in (training, *others) for each in model.completed(frame)]
+    seen = unscaled.transform(np.vstack(completed)).T
+    rounders = list(map(_rounder, seen, design.center, design.scale))
     members = [
         {
             "intercept": each.intercept,
@@ -71,12 +75,14 @@ def _precision(values: Floats) -> int:
     return decimals + (fits == [False, True])
 
 
-def _rounder(seen: Floats, precision: int) -> Callable[[float], float]:
-    """Split points lie on or beside patients' values. Each is rounded down to `precision` decimals,
-    which changes nothing for a value of that many, or to more if a patient would change sides."""
+def _rounder(values: Floats, center: float, scale: float) -> Callable[[float], float]:
+    """Split points lie on or beside patients' values. Each is put in clinical units and rounded
+    down to the column's precision, or to more decimals if a patient would change sides."""
+    seen, precision = np.unique(values), _precision(values)
 
     @cache
-    def rounded(boundary: float) -> float:
+    def rounded(scaled: float) -> float:
+        boundary = float(scaled * scale + center)
         going_left = np.searchsorted(seen, boundary, "right")
         exact = Decimal(repr(boundary))
         shorter = (

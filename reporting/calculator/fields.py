@@ -10,6 +10,8 @@ RESEARCH_ONLY = (
     "For research only. This is not a medical device, and must not guide the care of a patient."
 )
 
+_BOUNDED_UNITS = ("%", "points")
+
 
 @dataclass(frozen=True)
 class Field:
@@ -31,6 +33,8 @@ def field_for(item: Input, usual: tuple[float, float]) -> Field:
     (low, high), width = usual, usual[1] - usual[0]
     below = low - width * (1 + max(0, math.floor((low - item.low) / width)))
     above = high + width * (1 + max(0, math.floor((item.high - high) / width)))
+    if item.unit in _BOUNDED_UNITS and item.usual[1] == item.high:  # many are at the scale's top
+        above = high
     limits = item.plausible or rounded_outward(max(below, 0) if item.low >= 0 else below, above)
     usual = max(low, limits[0]), min(high, limits[1])
     typical = min(max(float(f"{item.typical:.3g}"), usual[0]), usual[1])

@@ -90,12 +90,14 @@ def _about(results: StudyResults, names: Names, is_sibling: bool) -> str:
     )
     text = (
         f"The model is {algorithm}, fitted to {count(len(development.training))} patients from "
-        f"{names.set(development.dataset.name)}."
+        f"{names.within(development.dataset.name)}."
     )
     if window := development.dataset.provenance.window:
         text += f" Enter values from {window_in_words(window)}."
     if not is_sibling:
         aucs = [f"{with_ci(evidence.internal.auc)} in {names.within(INTERNAL)}"]
-        aucs += [f"{with_ci(e.as_is.auc)} in {names.set(n)}" for n, e in evidence.external.items()]
+        aucs += [
+            f"{with_ci(e.as_is.auc)} in {names.within(n)}" for n, e in evidence.external.items()
+        ]
         text += f" Its AUC, with the 95% confidence interval, was {listed(aucs)}."
     return text + " It was fitted at quick effort, as a trial." * (results.run.effort == "quick")

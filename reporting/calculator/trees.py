@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 from scipy.special import logit
-from sklearn.tree import DecisionTreeClassifier
 
 from cohortwise.modeling.algorithms.boosters import CatBoost, LightGBM, RandomForest, XGBoost
-from cohortwise.modeling.explanation.values import Scale
+from cohortwise.modeling.dataset import Floats
+from cohortwise.modeling.explanation.values import Scale, SklearnTrees, sklearn_trees
 from cohortwise.modeling.leaves import catboost_json
 
 
@@ -54,10 +54,8 @@ def ensemble_of(classifier: Any) -> Ensemble | None:
             return _xgboost(classifier.booster_)
         case CatBoost():
             return _catboost(classifier.booster_)
-        case DecisionTreeClassifier():
-            tree = classifier.tree_
-            return Ensemble([_sklearn(tree, tree.value[:, 0, 1])], "probability")
-    return _adaboost(classifier)
+    described = sklearn_trees(classifier)
+    return _sklearn(described) if described else None
 
 
 def leaves_of(node: Node) -> list[Leaf]:
@@ -125,25 +123,15 @@ def _catboost(model: Any) -> Ensemble:
     return Ensemble(trees, intercept=bias)
 
 
-def _adaboost(classifier: Any) -> Ensemble | None:
-    from cohortwise.modeling.explanation.values import _adaboost_in
+def _sklearn(model: SklearnTrees) -> Ensemble:
+    def read(tree: Any, values: Floats, covers: Floats, at: int) -> Node:
+        if tree.children_left[at] < 0:
+            return Leaf(float(values[at]), float(covers[at]), float(tree.n_node_samples[at]))
+        sides = tree.children_left[at], tree.children_right[at]
+        boundary = _boundary_of_32_bits(float(tree.threshold[at]))
+        return Split(
+            int(tree.feature[at]), boundary, *(read(tree, values, covers, s) for s in sides)
+        )
 
-    if not (found := _adaboost_in(classifier)):
-        return None
-    boosted, slope, intercept = found
-    says = 2 * slope * boosted.estimator_weights_ / boosted.estimator_weights_.sum()
-    trees = [
-        _sklearn(each.tree_, say * np.where(each.tree_.value[:, 0].argmax(axis=1) == 1, 1, -1))
-        for each, say in zip(boosted.estimators_, says, strict=False)
-    ]
-    return Ensemble(trees, intercept=float(intercept))
-
-
-def _sklearn(tree: Any, values: Any, at: int = 0) -> Node:
-    if tree.children_left[at] < 0:
-        patients = float(tree.n_node_samples[at])
-        return Leaf(float(values[at]), patients, patients)
-    children = (
-        _sklearn(tree, values, side[at]) for side in (tree.children_left, tree.children_right)
-    )
-    return Split(int(tree.feature[at]), _boundary_of_32_bits(float(tree.threshold[at])), *children)
+    parts = zip(model.trees, model.values, model.covers, strict=True)
+    return Ensemble([read(*part, 0) for part in parts], model.scale, model.intercept)

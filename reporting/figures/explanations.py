@@ -106,7 +106,7 @@ def draw_dependence(figure: Figure, predictors: Sequence[Dots], axis: str) -> No
             low, high = common_range(x)
             x = np.where((x >= low) & (x <= high), x, np.nan)
             axes.set_xlim(low - 0.03 * (high - low), high + 0.03 * (high - low))
-            axes.xaxis.set_major_locator(MaxNLocator(4))
+            axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5], integer=high - low >= 2))
         axes.plot(x, dots.contributions, ".", ms=3, mew=0, color=BLUE, alpha=0.5, rasterized=True)
         axes.axhline(0, color=GREY, lw=0.6)
         if crossing := dots.crossing:
@@ -170,7 +170,7 @@ def _force(axes: Axes, steps: Steps) -> None:
         place = 0.0 if sign > 0 else 0.52
         axes.text(place, 0.97, text, transform=axes.transAxes, va="top", color=colour, size=7)
     axes.vlines([steps.base, end], -0.2, 1.25, colors=[GREY, INK], linestyles=["--", "-"], lw=0.8)
-    axes.set(ylim=(-0.2, 5.2), yticks=[])
+    axes.set(ylim=(-0.2, 4.9), yticks=[])
     axes.spines["left"].set_visible(False)
 
 

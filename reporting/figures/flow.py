@@ -10,8 +10,8 @@ from matplotlib.patches import Rectangle
 
 from cohortwise.reporting.style import GREY, INK
 
-WIDTH = 6.0  # the chart is laid out in inches, downwards
-_LINE, _PADDING, _GAP = 0.135, 0.14, 0.16
+_WIDTH = 6.0  # the chart is laid out in inches, downwards
+_LINE, _PADDING, _GAP = 0.13, 0.12, 0.13
 _TRUNK, _BOX, _SIDE_LEFT = 1.5, 2.8, 2.6
 _FILL = "#EAF3F9"
 
@@ -24,6 +24,10 @@ class Stage:
     excluded: Sequence[str] = ()
 
 
+def flow_width(stages: Sequence[Stage]) -> float:
+    return _WIDTH if len(stages) > 1 else 2 * _TRUNK
+
+
 def flow_height(stages: Sequence[Stage], ends: Sequence[Sequence[str]]) -> float:
     trunk = sum(_height(stage.lines, _BOX) + _link_height(stage) for stage in stages)
     split = max((_height(lines, _BOX / 2) + 2 * _GAP for lines in ends), default=0)
@@ -32,7 +36,9 @@ def flow_height(stages: Sequence[Stage], ends: Sequence[Sequence[str]]) -> float
 
 def draw_flow(figure: Figure, stages: Sequence[Stage], ends: Sequence[Sequence[str]]) -> None:
     """`ends` are the two boxes into which the last stage splits, if it does."""
-    axes = figure.add_subplot(xlim=(0, WIDTH), ylim=(flow_height(stages, ends) - 0.05, -0.05))
+    axes = figure.add_subplot(
+        xlim=(0, flow_width(stages)), ylim=(flow_height(stages, ends) - 0.05, -0.05)
+    )
     axes.set_axis_off()
     top = 0.0
     for number, stage in enumerate(stages):
@@ -41,7 +47,7 @@ def draw_flow(figure: Figure, stages: Sequence[Stage], ends: Sequence[Sequence[s
             _arrow(axes, (_TRUNK, top), (_TRUNK, top + link))
             if stage.excluded:
                 _arrow(axes, (_TRUNK, top + link / 2), (_SIDE_LEFT, top + link / 2))
-                width = WIDTH - _SIDE_LEFT - 0.02
+                width = _WIDTH - _SIDE_LEFT - 0.02
                 _box(axes, stage.excluded, _SIDE_LEFT, top + _GAP / 2, width, aside=True)
             top += link
         top += _box(axes, stage.lines, _TRUNK - _BOX / 2, top, _BOX)
@@ -60,7 +66,7 @@ def _height(lines: Sequence[str], width: float) -> float:
 
 
 def _link_height(stage: Stage) -> float:
-    return _GAP + (_height(stage.excluded, WIDTH - _SIDE_LEFT - 0.02) if stage.excluded else _GAP)
+    return _GAP + (_height(stage.excluded, _WIDTH - _SIDE_LEFT - 0.02) if stage.excluded else _GAP)
 
 
 def _box(

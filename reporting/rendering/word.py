@@ -118,8 +118,10 @@ class _Writer:
         match block:
             case Section():
                 self.word.add_heading(_clean(block.title), depth)
-                for child in block.blocks:
+                for place, child in enumerate(block.blocks):
                     self.add(child, depth + 1)
+                    if place == 0 and isinstance(child, Paragraph) and len(block.blocks) > 1:
+                        self.word.paragraphs[-1].paragraph_format.keep_with_next = True
             case Paragraph() | Notice():
                 style = "Notice" if isinstance(block, Notice) else None
                 paragraph = self.word.add_paragraph(style=style)

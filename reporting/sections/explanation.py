@@ -37,8 +37,8 @@ _SHAPES = {
     "rises": "Higher values raise the risk",
     "falls": "Lower values raise the risk",
     "none": "No change of sign",
-    "several": "No single crossing: the sign changes more than once",
-    "unstable": "No single crossing: bootstrap samples disagree",
+    "several": "No single crossing: it has several",
+    "unstable": "No single crossing: samples disagree",
 }
 
 
@@ -120,12 +120,19 @@ def _dependence(predictors: Sequence[Dots], axis: str) -> list[Figure]:
     return [figure] if shown else []
 
 
+def _crossing_value(crossing: Crossing) -> str:
+    value = crossing.value
+    decimals = decimals_for(value.estimate)
+    ends_meet = fixed(value.ci_low, decimals) == fixed(value.ci_high, decimals)
+    return interval(value.estimate, *value.interval, decimals + ends_meet)
+
+
 def _crossings(crossings: Sequence[Crossing], names: Names) -> list[Table]:
     rows = [
         [
             names.with_unit(each.column),
             _SHAPES[each.shape],
-            interval(each.value.estimate, *each.value.interval, decimals_for(each.value.estimate)),
+            _crossing_value(each),
             percent(each.agreement, 0) if each.value.known else NOT_AVAILABLE,
         ]
         for each in crossings
@@ -165,7 +172,7 @@ def example_figures(
             "shap_force",
             f"Force plots of the same {whom}.",
             partial(draw_forces, examples=steps, axis=axis),
-            height=0.3 + 1.4 * len(steps),
+            height=0.3 + 1.25 * len(steps),
             note="The largest contributions are numbered.",
         ),
     ]
@@ -193,10 +200,13 @@ def _odds_ratios(coefficients: pd.DataFrame, names: Names) -> Table:
         item = names.inputs.get(row["predictor"])
         if item and item.kind == "numeric" and item.usual[1] > item.usual[0]:
             per = 10.0 ** np.floor(np.log10((item.usual[1] - item.usual[0]) / 4))
+            is_whole = all(float(each).is_integer() for each in (item.low, item.typical, item.high))
+            per = max(per, 1.0) if is_whole else per
         with np.errstate(over="ignore"):
             ratios = row[["odds_ratio", "ci_low", "ci_high"]].to_numpy(dtype=float) ** per
         ratio = interval(*np.where(ratios < 1e4, ratios, np.nan)) if item else ""
         step = f"{significant(per)} {unit}".strip() if item and item.kind == "numeric" else ""
+        step = "1 point" if step == "1 points" else step
         weight = fixed(row["coefficient"], decimals_for(row["coefficient"], 4))
         rows.append([row["term"], weight, step, ratio, p_value(row["p"]) if item else ""])
     return Table(

@@ -8,7 +8,7 @@ from cohortwise.modeling.validation.results import External, Shift
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
 from cohortwise.reporting.figures.curves import LinePanel, Series, draw_lines
 from cohortwise.reporting.names import RECALIBRATIONS, Names
-from cohortwise.reporting.privacy import count, share_of
+from cohortwise.reporting.privacy import count, is_small, share_of
 from cohortwise.reporting.sections.cells import with_ci
 from cohortwise.reporting.sections.performance import (
     calibration_figure,
@@ -26,10 +26,10 @@ def external_blocks(
 ) -> list[Block]:
     blocks: list[Block] = []
     for number, (name, external) in enumerate(externals.items(), 1):
-        whose = names.set(name)
+        whose = names.within(name)
         own: list[Block] = [_shifts(external, training_rows, whose, number, names)]
         own += _recalibration(external, threshold, whose, number)
-        blocks += [Section(whose, own)] if len(externals) > 1 else own
+        blocks += [Section(names.set(name), own)] if len(externals) > 1 else own
     return blocks
 
 
@@ -50,7 +50,9 @@ def _shifts(external: External, before: int, whose: str, number: int, names: Nam
             centre(shift, shift.development, shift.missing_development, before),
             centre(shift, shift.external, shift.missing_external, after),
         ]
-        is_masked = any(text[0] in "<>h" for text in centres)
+        is_masked = any(text[0] in "<>h" for text in centres) or is_small(
+            round(after * (1 - shift.missing_external))
+        )
         rows.append(
             [
                 names.with_unit(shift.column),
@@ -61,7 +63,7 @@ def _shifts(external: External, before: int, whose: str, number: int, names: Nam
                 count(shift.outside),
             ]
         )
-    header = ["Predictor", "Training set", whose, "SMD", "Missing in training", "Missing here"]
+    header = ["Predictor", "Training set", "Here", "SMD", "Missing in training", "Missing here"]
     return Table(
         f"shift_{number}",
         f"How the model's predictors differ in {whose}, the largest difference first.",

@@ -29,6 +29,7 @@ _PANELS = (
     ForestPanel("Calibration in the large", 0, (-3, 3)),
     ForestPanel("Calibration slope", 1, (-0.5, 3)),
 )
+_SITES_TO_PREDICT_FROM = 5
 _MOST_RANKED_GROUPS = 6
 _RANKED_PREDICTORS = 8
 
@@ -62,13 +63,16 @@ def site_blocks(name: str, setting: str, across: AcrossSites) -> list[Block]:
     )
     if across.auc:
         text += f" The pooled AUC was {with_ci(across.auc.mean)}"
-        if math.isfinite(across.auc.prediction[0]):
+        if across.auc.k >= _SITES_TO_PREDICT_FROM:
             text += f", and a new site can expect {span(*across.auc.prediction)}"
         text += "."
     if not judged:
         return [Paragraph(text)]
     largest = sorted(judged, key=lambda group: -group.performance.n)[: MOST_ROWS - 2]
-    plotted = [ForestRow(f"{g.name} (n = {g.n})", _estimates(g.performance)) for g in largest]
+    plotted = [
+        ForestRow(f"{'Site ' * g.name.isdigit()}{g.name} (n = {g.n})", _estimates(g.performance))
+        for g in largest
+    ]
     rows = [_row(group) for group in groups]
     pools = (across.auc, across.calibration_in_the_large, across.calibration_slope)
     if across.auc:
@@ -97,7 +101,7 @@ def site_blocks(name: str, setting: str, across: AcrossSites) -> list[Block]:
 def period_table(by_period: ByPeriod, setting: str) -> Table:
     rows = [_row(group) for group in shown_groups(by_period.periods)]
     if by_period.latest:
-        rows.append([f"Refitted on {', '.join(by_period.earlier)}, and judged on later patients"])
+        rows.append(["Refitted on the earlier periods alone, and judged on all later patients"])
         rows += [_row(group) for group in shown_groups([by_period.latest])]
     return Table("periods", f"Performance by period {setting}.", ["Period", *_HEADER], rows, _NOTE)
 
@@ -112,7 +116,7 @@ def subgroup_blocks(sets: Mapping[str, Sequence[Subgroups]], names: Names) -> li
             groups = shown_groups([level.performance for level in subgroups.levels])
             heading = names.with_unit(subgroups.column)
             rows.append([heading])
-            rows += [[*_row(g, "  "), *_rates(g, levels.get(g.name))] for g in groups]
+            rows += [[*_row(g, "  "), *_rates(g, levels.get(g.performance.name))] for g in groups]
             if judged := [group for group in groups if not group.performance.too_few]:
                 plotted.append(ForestRow(heading))
                 plotted += [
@@ -120,12 +124,27 @@ def subgroup_blocks(sets: Mapping[str, Sequence[Subgroups]], names: Names) -> li
                 ]
         caption = f"Performance in subgroups in {whose}."
         if plotted:
+            blocks.append(Paragraph(_weakest(columns, whose, names)))
             blocks.append(_forest(f"subgroups_{number}", caption, plotted[:MOST_ROWS], ""))
         if rows:
             header = ["Subgroup", *_HEADER, "Sens.", "Spec."]
             note = f"Sensitivity and specificity are at the model's threshold. {_NOTE}"
             blocks.append(Table(f"subgroups_{number}", caption, header, rows, note))
     return blocks
+
+
+def _weakest(columns: Sequence[Subgroups], whose: str, names: Names) -> str:
+    judged = [
+        (level.performance, subgroups.column)
+        for subgroups in columns
+        for level in subgroups.levels
+        if not level.performance.too_few
+    ]
+    group, column = min(judged, key=lambda pair: pair[0].auc.estimate)
+    return (
+        f"In {whose}, the lowest AUC in any subgroup was {with_ci(group.auc)}, for "
+        f"“{names.label(column)}: {group.name}”. With many subgroups, some differ by chance."
+    )
 
 
 def _rates(group: ShownGroup, level: SubgroupLevel | None) -> list[str]:

@@ -45,15 +45,19 @@ def methods_section(results: StudyResults, names: Names) -> Section:
 def _data(results: StudyResults, names: Names) -> list[str]:
     development = results.development
     own, origin = development.dataset, development.dataset.provenance
-    source = f"the {origin.cohort} cohort of {database_of(own)}" if origin.database else own.name
-    external = listed(map(names.set, development.external))
+    source = (
+        f"the {origin.cohort} cohort of {database_of(own)}"
+        if origin.database
+        else names.within(own.name)
+    )
+    external = listed(map(names.within, development.external))
     sentences = [
         f"The model was developed on {source}"
         + f" and validated on {external}" * bool(external)
         + ".",
         "The data were synthetic." * results.synthetic,
         f"The outcome was {uncapitalised(names.outcome)}.",
-        "The flow charts give each criterion and how many it excluded.",
+        "The flow charts give the criteria, and how many each excluded." * bool(origin.database),
     ]
     if origin.window and origin.as_published:
         sentences.append(

@@ -4,9 +4,9 @@ from functools import partial
 
 from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.development import Development, ImputationCheck
-from cohortwise.reporting.disclosure import merged_cuts, shown_counts
+from cohortwise.reporting.disclosure import Cut, merged_cuts, shown_counts
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
-from cohortwise.reporting.figures.flow import WIDTH, Stage, draw_flow, flow_height
+from cohortwise.reporting.figures.flow import Stage, draw_flow, flow_height, flow_width
 from cohortwise.reporting.figures.rows import draw_shares, rows_height
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.privacy import HIDDEN, SMALL, count, count_of, share_of, splits_small
@@ -23,12 +23,11 @@ def datasets_of(development: Development) -> list[Dataset]:
 def patients_section(development: Development, names: Names) -> Section:
     datasets, inputs = datasets_of(development), development.model.names
     description = development.description
-    blocks: list[Block] = [
-        _flow(dataset, development if number == 0 else None, names, number)
-        for number, dataset in enumerate(datasets)
-    ]
+    blocks: list[Block] = [Paragraph(" ".join(_selected(each, names) for each in datasets))]
+    for number, dataset in enumerate(datasets):
+        blocks += _flow(dataset, development if number == 0 else None, names, number)
     own = description.by_outcome[development.dataset.name]
-    whose = names.set(development.dataset.name)
+    whose = names.within(development.dataset.name)
     blocks.append(by_outcome("table_1", own, whose, names, only=inputs))
     if description.by_database:
         blocks.append(by_database("predictors_by_set", description.by_database, names, inputs))
@@ -41,7 +40,7 @@ def all_candidates_section(development: Development, names: Names) -> Section:
     for number, (name, table) in enumerate(description.by_outcome.items()):
         if number or has_more:
             blocks.append(
-                by_outcome(f"characteristics_{number + 1}", table, names.set(name), names)
+                by_outcome(f"characteristics_{number + 1}", table, names.within(name), names)
             )
     if description.by_database and has_more:
         blocks.append(by_database("characteristics_by_set", description.by_database, names))
@@ -51,32 +50,44 @@ def all_candidates_section(development: Development, names: Names) -> Section:
     return Section("Appendix: every candidate predictor", blocks)
 
 
-def _flow(dataset: Dataset, split: Development | None, names: Names, number: int) -> Figure:
-    start, *cuts = merged_cuts(dataset.provenance.attrition or (("Patients", len(dataset)),))
+def _cuts(dataset: Dataset) -> list[Cut]:
+    return merged_cuts(dataset.provenance.attrition or (("Patients", len(dataset)),))
+
+
+def _selected(dataset: Dataset, names: Names) -> str:
+    start, whose = _cuts(dataset)[0].remaining, names.within(dataset.name)
+    noun = "ICU stays" if dataset.provenance.database else "rows"
+    some = f" of {count(start)}" * (start > len(dataset))
+    return f"From {whose}, {count(len(dataset))}{some} {noun} were analysed."
+
+
+def _flow(dataset: Dataset, split: Development | None, names: Names, number: int) -> list[Figure]:
+    """No chart where it would be a single box."""
+    start, *cuts = _cuts(dataset)
     stages = [Stage([*start.criteria, f"n = {count(start.remaining)}"])]
     for cut in cuts:
         failed = "did not meet" + " all of" * (len(cut.criteria) > 1)
         heading = f"{cut.removed:,} excluded, who {failed}:" if cut.removed else "All met:"
         criteria = [f"• {criterion}" for criterion in cut.criteria]
         stages.append(Stage([f"n = {count(cut.remaining)}"], [heading, *criteria]))
-    events = f"{names.outcome}: {count_of(int(dataset.y.sum()), len(dataset))}"
+    events = f"Events: {count_of(int(dataset.y.sum()), len(dataset))}"
     role = "Development set" if split else "External validation set"
-    first = [role, *stages[-1].lines[-1:]] if cuts else [role, *stages[-1].lines]
-    stages[-1] = Stage([*first, events], stages[-1].excluded)
+    stages[-1] = Stage([role, stages[-1].lines[-1], events], stages[-1].excluded)
     ends = []
     if split and split.test is not None:
         parts = [(len(part), int(part.y.sum())) for part in (split.training, split.test)]
         for title, (n, had) in zip(("Training set", "Test set"), shown_counts(parts), strict=True):
             ends.append([title, f"n = {n}", f"Events: {had}"])
-    return Figure(
+    figure = Figure(
         f"flow_{number + 1}",
-        f"Flow of patients in {names.set(dataset.name)}.",
+        f"Flow of patients in {names.within(dataset.name)}.",
         partial(draw_flow, stages=stages, ends=ends),
         height=flow_height(stages, ends) + 0.1,
-        width=WIDTH,
+        width=flow_width(stages),
         note=f"Criteria apply in order. One that excludes fewer than {SMALL} is counted with a "
         "neighbour." * bool(cuts),
     )
+    return [figure] if cuts or ends else []
 
 
 def missing_section(development: Development, names: Names) -> Section:
@@ -125,8 +136,8 @@ def missing_section(development: Development, names: Names) -> Section:
         changed = check.table.index[check.table["p"] < 0.05]
         used_too = [column for column in changed if column in development.model.names]
         text = (
-            f"Imputation changed the distribution of {len(changed) or 'none'} of the "
-            f"{plural(len(check.table), 'imputed candidate')} in the training set (p < 0.05). "
+            f"Of {plural(len(check.table), 'candidate')} imputed in the training set, "
+            f"{len(changed) or 'none'} changed in distribution (p < 0.05). "
         )
         if used_too:
             text += f"Of these, the model uses {names.in_sentence(used_too, 8)}. "

@@ -19,7 +19,6 @@ from cohortwise.reporting.sections.cells import (
     AUC_NOTE,
     RATE_HEADER,
     RATES_NOTE,
-    rate_cells,
     with_ci,
     withheld_at,
 )
@@ -172,12 +171,11 @@ def _thresholds(sets: Sets) -> Table:
     for title, each in sets.items():
         rows.append([title])
         for point in each.thresholds:
-            if point.threshold in _TABLE_THRESHOLDS and point.tp + point.fp:
-                rates = {name: getattr(point, name).estimate for name in RATES}
-                benefit = HIDDEN if withheld_at(point) else fixed(point.net_benefit.estimate, 3)
-                cells = rate_cells(each.n, each.events, rates)
+            divides = point.tp + point.fp and point.tn + point.fn
+            if point.threshold in _TABLE_THRESHOLDS and divides and not withheld_at(point):
+                cells = [fixed(getattr(point, name).estimate) for name in RATES]
+                benefit = fixed(point.net_benefit.estimate, 3)
                 rows.append([percent(point.threshold, 0), *cells, benefit])
+    note = "Thresholds that flag all or none, or that would give away a small count, are left out."
     caption = "What follows from acting at other thresholds of risk."
-    return Table(
-        "thresholds", caption, ["Threshold", *RATE_HEADER, "Net benefit"], rows, RATES_NOTE
-    )
+    return Table("thresholds", caption, ["Threshold", *RATE_HEADER, "Net benefit"], rows, note)

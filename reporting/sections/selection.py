@@ -25,7 +25,8 @@ def selection_section(development: Development, leading: list[str], names: Names
     """`leading` are the model's inputs, the most important first."""
     selection, offered = development.selection, len(development.cleaning.candidates)
     if selection.steps:
-        text = f"Selection kept {len(selection.selected)} of {plural(offered, 'candidate')}."
+        text = f"Selection kept {len(selection.selected)} of {plural(offered, 'candidate')}: "
+        text += f"{names.in_sentence(leading, 12)}."
         steps = [[step, f"{left:,}"] for step, left in selection.steps]
         header = ["Step", "Predictors left"]
         blocks: list[Block] = [
@@ -60,7 +61,7 @@ def selection_section(development: Development, leading: list[str], names: Names
     if len(shown := [name for name in leading if name in matrix.index][:_MOST_CORRELATED]) > 1:
         labelled = matrix.loc[shown, shown].rename(index=names.label)
         scale = f"{capitalised(development.study.selection.correlation)} correlation"
-        side = min(2.2 + 0.28 * len(shown), 6.2)
+        side = min(2.0 + 0.22 * len(shown), 6.2)
         blocks.append(
             Figure(
                 "correlations",

@@ -19,7 +19,7 @@ from cohortwise.reporting.names import Names
 from cohortwise.reporting.privacy import SMALL, nearest_ten
 from cohortwise.reporting.sections.cells import with_ci
 from cohortwise.reporting.sections.performance import has_few_events
-from cohortwise.reporting.wording import NOT_AVAILABLE, fixed, p_value, percent
+from cohortwise.reporting.wording import NOT_AVAILABLE, fixed, listed, p_value, percent
 
 _ROUNDED = "Sizes are rounded to the nearest ten."
 
@@ -65,7 +65,20 @@ def comparators_section(evidence: Evidence, threshold: float, names: Names) -> S
         "DeLong's paired test. "
         + " ".join(f"{name}: {names.in_sentence(used, 12)}." for name, used in made_of.items()),
     )
-    return Section("Against simpler models", [table, *blocks] if rows else [])
+    lead = Paragraph(_unbeaten(evidence.comparisons, names))
+    return Section("Against simpler models", [lead, table, *blocks] if rows else [])
+
+
+def _unbeaten(comparisons: Sequence[Comparison], names: Names) -> str:
+    sentences = []
+    for name in dict.fromkeys(each.set for each in comparisons):
+        rivals = [each for each in comparisons if each.set == name]
+        level = [f"“{_title(e)}”" for e in rivals if not e.auc_difference.difference.ci_low > 0]
+        finding = "clearly higher than that of every comparator"
+        if level:
+            finding = f"not clearly higher than that of {listed(level)}"
+        sentences.append(f"In {names.within(name)}, the model's AUC was {finding}.")
+    return " ".join(sentences)
 
 
 def _title(comparison: Comparison) -> str:
@@ -120,6 +133,7 @@ def _timing(timing: Timing, names: Names) -> list[Block]:
         "model was fitted twice, on the same patients, outcome and split: with features timed as "
         "published, and with only what was known when the window ended. "
     )
+    text += "Candidates that gain from the future are included even if the main model lacks them. "
     if timing.changed:
         text += f"The two differ in {names.in_sentence(timing.changed, 8)}."
     else:

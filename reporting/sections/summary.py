@@ -37,7 +37,7 @@ def summary_section(results: StudyResults, names: Names) -> Section:
     blocks.append(Paragraph(internal, "Internal validation."))
     for name, external in evidence.external.items():
         blocks.append(
-            Paragraph(external_in_words(external, names.set(name)), "External validation.")
+            Paragraph(external_in_words(external, names.within(name)), "External validation.")
         )
     if evidence.timing:
         gains = [
@@ -68,12 +68,12 @@ def _who(results: StudyResults, names: Names) -> str:
     if len(set(own.patients)) < len(own) and not own.provenance.database:
         noun = "records"
     text = (
-        f"The model was developed on {count(len(own))} {noun} from {names.set(own.name)}. The "
+        f"The model was developed on {count(len(own))} {noun} from {names.within(own.name)}. The "
         f"outcome was {uncapitalised(names.outcome)}, which occurred in "
         f"{count_of(int(own.y.sum()), len(own))}."
     )
     others = [
-        f"{count(each.as_is.n)} from {names.set(name)}, where it occurred in "
+        f"{count(each.as_is.n)} from {names.within(name)}, where it occurred in "
         f"{count_of(each.as_is.events, each.as_is.n)}"
         for name, each in results.evidence.external.items()
     ]
@@ -152,15 +152,13 @@ def _worries(results: StudyResults, names: Names) -> list[Block]:
         text = "The model has not been tried on patients from another source, where most do worse."
         notices.append(Notice(text, "No external validation."))
     sets = {names.within(INTERNAL): evidence.internal}
-    sets |= {names.set(name): each.as_is for name, each in evidence.external.items()}
+    sets |= {names.within(name): each.as_is for name, each in evidence.external.items()}
     notices += performance_notices(sets)
     for name, external in evidence.external.items():
         if (fall := evidence.internal.auc.estimate - external.as_is.auc.estimate) > _LARGE_FALL:
-            text = (
-                f"The AUC is {fixed(fall)} lower in {names.set(name)} than in internal validation."
-            )
+            text = f"The AUC is {fixed(fall)} lower in {names.within(name)} than internally."
             notices.append(Notice(text, "Weaker elsewhere."))
-        notices += shift_notices(external, names.set(name))
+        notices += shift_notices(external, names.within(name))
     return notices
 
 

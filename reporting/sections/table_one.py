@@ -8,6 +8,7 @@ from cohortwise.reporting.names import Names, uncapitalised
 from cohortwise.reporting.privacy import HIDDEN, RULE, count, hidden_cells, is_small, masked
 from cohortwise.reporting.wording import (
     NOT_AVAILABLE,
+    capitalised,
     decimals_for,
     fixed,
     listed,
@@ -52,18 +53,16 @@ def by_database(
         cells = [[cell for (cell,) in line] for line in zip(*columns, strict=True)]
         lines = [[*line, *[""] * len(sets)] for line in cells]
         rows += _laid_out(_labels(row, names), lines, _contrast(row, cells))
-    caption = f"Patients in {listed(sets)}, compared."
+    caption = f"Patients in {listed(map(names.within, table.groups))}, compared."
     return Table(
         name, caption, ["Characteristic", *header, *differences, "p"], rows, _note(table, only)
     )
 
 
 def _chosen(table: TableOne, only: Collection[str] | None) -> list[TableOneRow]:
-    return [
-        row
-        for row in table.rows
-        if only is None or row.column in only or row.column.casefold() in _ALWAYS_SHOWN
-    ]
+    first = [row for name in _ALWAYS_SHOWN for row in table.rows if row.column.casefold() == name]
+    rest = [row for row in table.rows if row.column.casefold() not in _ALWAYS_SHOWN]
+    return first + [row for row in rest if only is None or row.column in only]
 
 
 def _note(table: TableOne, only: Collection[str] | None) -> str:
@@ -74,7 +73,8 @@ def _note(table: TableOne, only: Collection[str] | None) -> str:
         f"Values are median (quartiles){means} or n (%), among those with a value and before "
         "imputation. SMD, standardised mean difference. "
         + f"Tests: {listed(tests)}. " * bool(tests)
-        + "The appendix has the candidates that the model does not use. " * (rows != table.rows)
+        + "The appendix has the candidates that the model does not use. "
+        * (len(rows) < len(table.rows))
         + RULE
     )
 
@@ -103,7 +103,7 @@ def _labels(row: TableOneRow, names: Names) -> list[str]:
         row.levels[group[0]] if group and not is_small(row.overall.counts[group[0]]) else _RARE
         for group in _level_groups(row)
     ]
-    return [names.label(row.column), *(f"  {level}" for level in levels)]
+    return [names.label(row.column), *(f"  {capitalised(level)}" for level in levels)]
 
 
 def _cells(row: TableOneRow, groups: Sequence[Summary]) -> list[list[str]]:

@@ -19,7 +19,7 @@ _CHECKLIST: dict[str, Sequence[tuple[str, str, str, str]]] = {
         ("5a", "Where the data came from, and why", "Methods|Provenance", "why these data"),
         ("5b", "The dates that the data cover", "periods", "the dates"),
         ("6a", "The setting and the centres", "Across sites", "the setting"),
-        ("6b", "Who was eligible", "flow_1", ""),
+        ("6b", "Who was eligible", "Patients", ""),
         ("6c", "Treatments, and how they were handled", "", "all"),
         ("7", "Preparation and checks of the data", "Methods|left_out|implausible", ""),
         ("8a", "The outcome and its time horizon", "Methods", "why it was chosen"),
@@ -48,7 +48,7 @@ _CHECKLIST: dict[str, Sequence[tuple[str, str, str, str]]] = {
         ("19", "Involvement of patients and the public", "", "all"),
     ),
     "Results": (
-        ("20a", "The flow of patients", "flow_1|flow_2", ""),
+        ("20a", "The flow of patients", "Patients|flow_1|flow_2", ""),
         ("20b", "Their characteristics", "table_1", ""),
         ("20c", "Validation patients beside those of development", "predictors_by_set", ""),
         ("21", "Patients and events in each analysis", "flow_1|performance", ""),

@@ -5,7 +5,7 @@ const MOST_STEPS = 10;
 // Faults are named once a field has been left, or Calculate pressed, and not while typing.
 const visited = new Set();
 
-const range = ([low, high]) => `${low} to ${high}`;
+const range = ([low, high]) => `${low} to ${high}`.replaceAll("-", "−");
 const within = (value, [low, high]) => value >= low && value <= high;
 const inputs = (count) => `${count} ${count === 1 ? "input" : "inputs"}`;
 
@@ -80,7 +80,7 @@ function showRisk(asDeveloped) {
 
 function stepsOf(contributions, codes) {
   const steps = model.fields.map((field, at) => {
-    const value = field.levels[codes[at]] ?? `${codes[at]} ${field.unit}`.trim();
+    const value = field.levels[codes[at]] ?? `${codes[at]}\u00a0${field.unit}`.trim();
     return { label: `${field.label}: ${value}`, size: contributions[at] };
   });
   steps.sort((a, b) => Math.abs(b.size) - Math.abs(a.size));
