@@ -37,7 +37,7 @@ def read_panel(
     if len(set(roles)) < len(roles):
         raise CohortwiseError("--count, --region, --time and --group must name different columns.")
     names = _feature_names(table, features, exclude, roles)
-    counts = table.numbers(count).to_numpy(np.float64)
+    counts = np.asarray(table.numbers(count), np.float64)
     known = ~np.isnan(counts)
     if not known.any():
         raise CohortwiseError(f"{table.name}: {count} is empty in every row. Name another --count.")
@@ -160,7 +160,7 @@ def _population(table: Table, name: str | None, needed: Flags, order: Integers) 
         return None
     values = table.numbers(name)
     _refuse(table, needed & ~(values > 0), f"{name} is missing or not above 0. Fill it in.")
-    return values.to_numpy(np.float64)[order]
+    return np.asarray(values, np.float64)[order]
 
 
 def _groups(table: Table, name: str, regions: "pd.Series[str]") -> dict[str, list[str]]:
