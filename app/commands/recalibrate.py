@@ -55,7 +55,7 @@ def recalibrate(
     if saved.applied:
         say(f"The model's earlier recalibration ({saved.applied}) is replaced, not built upon.")
         saved = replace(saved, applied=None)
-    settings = Validation(recalibration=tuple(dict.fromkeys((method, *_METHODS))))
+    settings = Validation(recalibration=tuple(sorted(_METHODS, key=lambda each: each != method)))
     found = judge_on_table(
         saved, read, settings, outcome=outcome, event=event, site=site, allow=allow
     )

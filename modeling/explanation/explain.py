@@ -1,7 +1,7 @@
 """A fitted model's SHAP values by predictor, and the explanation that is built from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -72,8 +72,14 @@ class Explainer:
         return frame.iloc[np.sort(np.random.default_rng(seed).permutation(len(frame))[:size])]
 
     def importance(self, frame: pd.DataFrame, patients: int, seed: int) -> list[Importance]:
-        found = self.contributions(self.sample(frame, patients, seed))
-        return ranked(self.model.names, found.values)
+        """A ranking alone needs less precision: one imputed set, and less background."""
+        model = self.model
+        imputation = replace(model.imputation, chains=model.imputation.chains[:1])
+        first = replace(model, imputation=imputation, classifiers=model.classifiers[:1])
+        background = self.backgrounds[0]
+        thinned = background[2::4] if len(background) == BACKGROUND_ROWS else background
+        rough = Explainer(first, (thinned,))
+        return ranked(model.names, rough.contributions(rough.sample(frame, patients, seed)).values)
 
     def examples(self, frame: pd.DataFrame, names: Sequence[str]) -> list[Example]:
         found, recorded = self.contributions(frame), as_recorded(self.model.inputs, frame)

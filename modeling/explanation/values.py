@@ -33,6 +33,18 @@ class ShapValues:
     method: Method
 
 
+@dataclass(frozen=True)
+class SklearnTrees:
+    """The output is `intercept` plus one leaf's value from each tree. `values` and `covers` have,
+    for each tree, a number for every node."""
+
+    trees: list[Any]
+    values: list[Floats]
+    covers: list[Floats]
+    scale: Scale
+    intercept: float
+
+
 def shap_values(estimator: Any, rows: ArrayLike, background: ArrayLike) -> ShapValues:
     """Explain `rows`, given as the estimator takes them. `background` is its training rows.
 
@@ -46,11 +58,11 @@ def shap_values(estimator: Any, rows: ArrayLike, background: ArrayLike) -> ShapV
         centre, weights = reference.mean(axis=0), estimator.coef_[0]
         base = float(estimator.intercept_[0] + centre @ weights)
         return ShapValues((matrix - centre) * weights, base, "log-odds", method)
-    if method == "permutation":
-        return _by_permutation(estimator, matrix, reference)
     if type(estimator).__name__ in _BOOSTERS:
         return _of_booster(estimator, matrix)
-    return _of_sklearn_trees(estimator, matrix)
+    if trees := sklearn_trees(estimator):
+        return _of_sklearn_trees(trees, matrix)
+    return _by_permutation(estimator, matrix, reference)
 
 
 def method_for(estimator: Any) -> Method:
@@ -118,24 +130,35 @@ def _trees(estimator: Any) -> list[Any]:
     return [member.tree_ for member in (members[:, 0] if hasattr(members, "shape") else members)]
 
 
-def _of_sklearn_trees(estimator: Any, rows: Floats) -> ShapValues:
-    from shap import TreeExplainer  # slow to import
-
-    estimator, slope, intercept = _adaboost_in(estimator) or (estimator, 1.0, 0.0)
-    name, trees = type(estimator).__name__, _trees(estimator)
-    covers = [tree.weighted_n_node_samples for tree in trees]
-    scale: Scale = "log-odds"
-    if name == "GradientBoostingClassifier":
-        values = [tree.value[:, 0, 0] * estimator.learning_rate for tree in trees]
-    elif name == "AdaBoostClassifier":
+def sklearn_trees(estimator: Any) -> SklearnTrees | None:
+    """A scikit-learn classifier as a plain sum of trees, if it is one."""
+    if boosted := _adaboost_in(estimator):
         # SAMME's log odds are a weighted vote. Its patients are reweighted for each tree, so
         # their plain counts are the covers.
-        says = 2 * slope * estimator.estimator_weights_ / estimator.estimator_weights_.sum()
+        estimator, slope, intercept = boosted
+        trees, weights = _trees(estimator), estimator.estimator_weights_
         votes = [np.where(tree.value[:, 0].argmax(axis=1) == 1, 1, -1) for tree in trees]
-        values = [say * vote for say, vote in zip(says, votes, strict=False)]
-        covers = [tree.n_node_samples for tree in trees]
-    else:
-        values, scale = [tree.value[:, 0, 1] / len(trees) for tree in trees], "probability"
+        says = 2 * slope * weights[: len(trees)] / weights.sum()
+        values = [say * vote for say, vote in zip(says, votes, strict=True)]
+        counts = [tree.n_node_samples for tree in trees]
+        return SklearnTrees(trees, values, counts, "log-odds", float(intercept))
+    if (name := type(estimator).__name__) not in _SKLEARN_TREES:
+        return None
+    trees = _trees(estimator)
+    covers = [tree.weighted_n_node_samples for tree in trees]
+    if name != "GradientBoostingClassifier":
+        rates = [tree.value[:, 0, 1] / len(trees) for tree in trees]
+        return SklearnTrees(trees, rates, covers, "probability", 0.0)
+    values = [tree.value[:, 0, 0] * estimator.learning_rate for tree in trees]
+    origin = np.zeros((1, estimator.n_features_in_), dtype=np.float32)
+    there = sum(value[tree.apply(origin)[0]] for tree, value in zip(trees, values, strict=True))
+    prior = float(estimator.decision_function(origin)[0] - there)
+    return SklearnTrees(trees, values, covers, "log-odds", prior)
+
+
+def _of_sklearn_trees(model: SklearnTrees, rows: Floats) -> ShapValues:
+    from shap import TreeExplainer  # slow to import
+
     described = [
         {
             "children_left": tree.children_left,
@@ -148,15 +171,12 @@ def _of_sklearn_trees(estimator: Any, rows: Floats) -> ShapValues:
             "values": np.array(value, dtype=float)[:, None],
             "node_sample_weight": np.array(cover, dtype=float),
         }
-        for tree, value, cover in zip(trees, values, covers, strict=True)
+        for tree, value, cover in zip(model.trees, model.values, model.covers, strict=True)
     ]
     explainer = TreeExplainer({"trees": described, "input_dtype": np.float32})
     found = explainer.shap_values(rows, check_additivity=False).reshape(rows.shape)
-    if scale == "log-odds":
-        first = slope * estimator.decision_function(rows[:1])[0] + intercept
-    else:
-        first = estimator.predict_proba(rows[:1])[0, 1]
-    return ShapValues(found, float(first - found[0].sum()), scale, "tree")
+    base = model.intercept + float(np.ravel(explainer.expected_value)[0])
+    return ShapValues(found, base, model.scale, "tree")
 
 
 def _by_permutation(estimator: Any, rows: Floats, background: Floats) -> ShapValues:
@@ -191,4 +211,4 @@ def spread_over(rows: Floats, estimator: Any) -> Floats:
     rows = rows[:: 1 + len(rows) // 2000]
     middles = (np.arange(BACKGROUND_ROWS) + 0.5) * len(rows) / BACKGROUND_ROWS
     order = np.argsort(estimator.predict_proba(rows)[:, 1], kind="stable")
-    return rows.take(order[middles.astype(int)], axis=0)
+    return np.asarray(rows[order[middles.astype(int)]])

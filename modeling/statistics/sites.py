@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
+from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.statistics import calibration
 from cohortwise.modeling.statistics.discrimination import Ranking
 from cohortwise.modeling.statistics.estimates import (
@@ -21,6 +22,7 @@ from cohortwise.modeling.statistics.estimates import (
 from cohortwise.modeling.statistics.pooling import Pooled, pool
 
 MIN_EVENTS = 5
+MOST_SITES = 10_000
 NOT_RECORDED = "(not recorded)"
 
 
@@ -83,6 +85,11 @@ def across_sites(
 ) -> AcrossSites:
     y, risk = outcomes_and_risks(outcome, risk)
     rows = rows_by_label(site)
+    if len(rows) > MOST_SITES:
+        raise CohortwiseError(
+            f"The column of sites has {len(rows):,} values, and at most {MOST_SITES:,} sites can "
+            "be compared. Name the column that holds the hospital."
+        )
     sites = [group_performance(name, y[at], risk[at], min_events) for name, at in rows.items()]
     usable = [site for site in sites if not site.too_few and site.name != NOT_RECORDED]
     aucs = [_logit_auc(Ranking(y[rows[site.name]], risk[rows[site.name]])) for site in usable]

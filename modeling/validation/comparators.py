@@ -30,6 +30,7 @@ from cohortwise.modeling.validation.trials import (
     has_both_outcomes,
     only,
     paired,
+    refitting,
     run_trial,
     sets_of,
 )
@@ -114,7 +115,8 @@ def _cross_validated(recipe: Recipe, dataset: Dataset) -> pd.DataFrame:
     for name in recipe.predictors:
         column_of(dataset, name)
     split = Split.draw(dataset, 0, _EXTERNAL_FOLDS, recipe.seed)
-    return held_out_risks(recipe, dataset, split).to_frame("risk")
+    with refitting(recipe, dataset):
+        return held_out_risks(recipe, dataset, split).to_frame("risk")
 
 
 def _comparison(

@@ -46,7 +46,8 @@ class Judge:
             self.attempts.skip(analysis, f"The set has {cause}.")
             return None
         sites = dataset.frame[dataset.site].to_numpy()
-        return across_sites(dataset.y, scored.risk, sites, self.settings.min_events)
+        least = self.settings.min_events
+        return self.attempts.run(analysis, across_sites, dataset.y, scored.risk, sites, least)
 
     def subgroups(
         self, scored: Scored, name: str, explainer: Explainer | None = None

@@ -24,6 +24,7 @@ from cohortwise.modeling.statistics.sites import (
 )
 from cohortwise.modeling.validation.results import ByPeriod, Corrected, HeldOutSites, Optimism
 from cohortwise.modeling.validation.settings import Validation
+from cohortwise.modeling.validation.trials import refitting
 from cohortwise.modeling.workers import in_parallel
 
 _ROWS_OVER_ALL_BOOTSTRAPS = 1_000_000  # optimism, and its noise, shrink as a table grows
@@ -82,7 +83,10 @@ def _bootstrap(
     rows = resample_patients(patients, np.random.default_rng([recipe.seed, number]))
     if np.bincount(y[np.unique(rows)], minlength=2).min() < 3:
         return None
-    fit = recipe.algorithm.fit(recipe.parameters, x[rows], y[rows], patients[rows], recipe.seed)
+    try:
+        fit = recipe.algorithm.fit(recipe.parameters, x[rows], y[rows], patients[rows], recipe.seed)
+    except ValueError:  # such as AdaBoost with no split better than chance; the count shows it
+        return None
     risk = fit.predict_proba(x)[:, 1]
     unseen = np.setdiff1d(np.arange(len(y)), rows)
     return [_scores(y[rows], risk[rows]), _scores(y, risk), _scores(y[unseen], risk[unseen])]
@@ -165,6 +169,8 @@ def held_out_sites(development: Development, settings: Validation) -> HeldOutSit
 def _fit_and_score(recipe: Recipe, dataset: Dataset, fitted: Mask, judged: Mask) -> Scored:
     """A patient who is judged is never also fitted, though seen at another time or place."""
     patients = dataset.patients
-    model = refit(recipe, dataset.take(fitted & ~np.isin(patients, patients[judged])))
+    training = dataset.take(fitted & ~np.isin(patients, patients[judged]))
+    with refitting(recipe, training):
+        model = refit(recipe, training)
     held_out = eligible(recipe, dataset.take(judged))
     return Scored(held_out, model.risk(held_out.frame))

@@ -68,9 +68,9 @@ def variants(
     found = []
     with progress("Running the sensitivity analyses", len(plans) + 1) as advance:
         # Judged as the variants are, which matters where there is no test set.
-        main = run_trial(
-            development.recipe, sets_of(development), split, explained, development.model
-        )
+        given = (development.recipe, sets_of(development), split, explained, development.model)
+        if not (main := attempts.run("Sensitivity analyses", run_trial, *given)):
+            return []
         advance(1)
         tasks = (
             (plan.name, run_trial, plan.recipe, _lean(plan.sets, plan.recipe), split, explained)

@@ -81,17 +81,17 @@ class Validation(Section):
     of sex, age and race the table has."""
 
     recalibration: tuple[Recalibration, ...] = ("logistic", "intercept", "isotonic")
-    recalibration_folds: int = Field(5, ge=2, le=100)
-    recalibration_draws: int = Field(100, ge=0, le=10_000)
-    optimism_bootstraps: int = Field(100, ge=0, le=10_000)
+    recalibration_folds: int = Field(default=5, ge=2, le=100)
+    recalibration_draws: int = Field(default=100, ge=0, le=10_000)
+    optimism_bootstraps: int = Field(default=100, ge=0, le=10_000)
     by_period: bool = True
-    held_out_sites: int = Field(20, ge=0, le=1_000)
-    min_events: int = Field(5, ge=5)
+    held_out_sites: int = Field(default=20, ge=0, le=1_000)
+    min_events: int = Field(default=5, ge=5)
     subgroups: tuple[Subgroup, ...] | None = None
     scores: tuple[str, ...] = ()
     comparators: tuple[Comparator, ...] = ()
-    shap_patients: int = Field(2_000, ge=30, le=100_000)
-    crossing_bootstraps: int = Field(500, ge=20, le=10_000)
+    shap_patients: int = Field(default=2_000, ge=30, le=100_000)
+    crossing_bootstraps: int = Field(default=500, ge=20, le=10_000)
     sensitivity: Sensitivity = Sensitivity()
 
     def columns(self) -> tuple[str, ...]:

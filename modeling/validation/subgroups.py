@@ -10,7 +10,7 @@ from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.modeling.dataset import Dataset, Scored
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.inputs import as_numbers, as_text
-from cohortwise.modeling.statistics.estimates import UNKNOWN
+from cohortwise.modeling.statistics.estimates import UNKNOWN, Floats
 from cohortwise.modeling.statistics.sites import group_performance, rows_by_label
 from cohortwise.modeling.statistics.thresholds import at_threshold
 from cohortwise.modeling.validation.results import SubgroupLevel, Subgroups
@@ -44,6 +44,13 @@ def column_of(dataset: Dataset, name: str) -> pd.Series:
     return dataset.frame[name]
 
 
+def numbers_of(dataset: Dataset, name: str) -> Floats:
+    values = column_of(dataset, name)
+    if not pd.api.types.is_numeric_dtype(values):
+        raise CohortwiseError(f"{name} does not hold numbers in {dataset.name}.")
+    return as_numbers(values, name)
+
+
 def by_subgroup(
     scored: Scored,
     subgroup: Subgroup,
@@ -52,8 +59,7 @@ def by_subgroup(
     settings: Validation,
     seed: int,
 ) -> Subgroups:
-    labels = _labels(column_of(scored.dataset, subgroup.column), subgroup.cuts)
-    groups = rows_by_label(labels.to_numpy())
+    groups = rows_by_label(_labels(scored.dataset, subgroup).to_numpy())
     if subgroup.cuts:
         order = [*_band_names(subgroup.cuts), *groups]
         groups = {name: groups[name] for name in order if name in groups}
@@ -88,13 +94,13 @@ def _band_names(cuts: Sequence[float]) -> list[str]:
     return [f"under {cuts[0]:g}", *between, f"{cuts[-1]:g} or over"]
 
 
-def _labels(values: pd.Series, cuts: Sequence[float]) -> pd.Series:
-    if cuts:
-        numbers = as_numbers(values, str(values.name))
+def _labels(dataset: Dataset, subgroup: Subgroup) -> pd.Series:
+    if cuts := subgroup.cuts:
+        numbers = numbers_of(dataset, subgroup.column)
         bands = np.array(_band_names(cuts))[np.searchsorted(np.unique(cuts), numbers, "right")]
         return pd.Series(bands).where(~np.isnan(numbers))
-    labels = as_text(values)
-    if set(labels.dropna()) <= {"0", "1"} and str(values.name).casefold() not in ("sex", "gender"):
+    labels = as_text(column_of(dataset, subgroup.column))
+    if set(labels.dropna()) <= {"0", "1"} and subgroup.column.casefold() not in ("sex", "gender"):
         return labels.map({"0": "No", "1": "Yes"})
     counts = labels.value_counts()
     if len(counts) <= _MOST_LEVELS:

@@ -1,6 +1,7 @@
 """Refitting the chosen recipe on changed data, under the study's own split."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,6 +19,8 @@ from cohortwise.modeling.validation.extras import DEVELOPMENT
 from cohortwise.modeling.validation.results import INTERNAL
 
 Sets = Mapping[str, Dataset]
+
+_FEWEST_OF_EACH_OUTCOME = 5
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,19 @@ def only(dataset: Dataset, columns: Sequence[str]) -> Dataset:
     return replace(dataset, frame=dataset.frame[kept])
 
 
+@contextmanager
+def refitting(recipe: Recipe, training: Dataset) -> Iterator[None]:
+    """A side analysis whose patients cannot be fitted is refused, and does not end the study."""
+    if np.bincount(eligible(recipe, training).y, minlength=2).min() < _FEWEST_OF_EACH_OUTCOME:
+        raise CohortwiseError(
+            f"A refit needs {_FEWEST_OF_EACH_OUTCOME} or more training patients with each outcome."
+        )
+    try:
+        yield
+    except ValueError as error:
+        raise CohortwiseError(f"{recipe.algorithm.label} could not be refitted: {error}") from error
+
+
 def run_trial(
     recipe: Recipe, sets: Sets, split: Split, explained: int, model: RiskModel | None = None
 ) -> Trial:
@@ -55,13 +71,14 @@ def run_trial(
         training, judged = (dataset.take(rows) for rows in split.pairs(dataset)[0])
     else:
         training = judged = dataset
-    model, judged = model or refit(recipe, training), eligible(recipe, judged)
-    if not len(judged):
-        raise CohortwiseError("No test patient is left to judge.")
-    if split.test_fraction:
+    if not len(judged := eligible(recipe, judged)):
+        raise CohortwiseError("No patient is left to judge.")
+    with refitting(recipe, training):
+        model = model or refit(recipe, training)
+        risk = None if split.test_fraction else held_out_risks(recipe, dataset, split)
+    if risk is None:
         scored = {INTERNAL: _scored(model, judged)}
     else:
-        risk = held_out_risks(recipe, dataset, split)
         scored = {INTERNAL: pd.DataFrame({"outcome": _outcome(dataset), "risk": risk}).dropna()}
     for name, external in sets.items():
         if name != DEVELOPMENT and _has_all(external, model.names):

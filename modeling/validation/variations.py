@@ -9,10 +9,9 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.dataset import Dataset, Mask
-from cohortwise.modeling.inputs import as_numbers
 from cohortwise.modeling.validation.extras import DEVELOPMENT, NEEDS_DATABASE
 from cohortwise.modeling.validation.settings import OtherOutcome, Restriction
-from cohortwise.modeling.validation.subgroups import column_of
+from cohortwise.modeling.validation.subgroups import numbers_of
 from cohortwise.modeling.validation.trials import Sets
 
 _OTHER_OUTCOME = "(outcome)"
@@ -20,7 +19,7 @@ _OTHER_OUTCOME = "(outcome)"
 
 def with_outcome(sets: Sets, outcome: OtherOutcome) -> Sets:
     def change(dataset: Dataset) -> Dataset:
-        values = as_numbers(column_of(dataset, outcome.column), outcome.column)
+        values = numbers_of(dataset, outcome.column)
         known = ~np.isnan(values)
         if outcome.above is None and not np.isin(values[known], (0, 1)).all():
             raise CohortwiseError(f"{outcome.column} is not yes or no. Say `above` which value.")
@@ -40,7 +39,7 @@ def restricted(sets: Sets, restriction: Restriction) -> Sets:
     high = np.inf if restriction.at_most is None else restriction.at_most
 
     def change(dataset: Dataset) -> Dataset:
-        values = as_numbers(column_of(dataset, restriction.column), restriction.column)
+        values = numbers_of(dataset, restriction.column)
         return dataset.take((values >= low) & (values <= high))
 
     changed = _each(sets, restriction.column, change)

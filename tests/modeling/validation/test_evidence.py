@@ -237,6 +237,19 @@ def test_leave_one_site_out_on_the_four_centres_of_the_heart_table(shared):
     assert swiss.calibration_in_the_large.ci_low > 0
 
 
+@pytest.mark.parametrize("algorithm", ["adaboost", "svm", "catboost"])
+def test_analyses_of_a_handful_of_patients_do_not_end_the_study(algorithm):
+    few = [{"name": f"Aged {age}", "column": "age", "at_least": age} for age in (72, 78, 300)]
+    sex = {"name": "Sex", "columns": ["female"], "algorithm": "chosen", "refit_externally": True}
+    validation = {"comparators": [sex], "sensitivity": {"restrictions": few}, "subgroups": []}
+    own = patients(70, 4).assign(site=["A"] * 61 + ["B"] * 7 + ["C"] * 2)
+    settings = study(algorithm, validation=validation)
+    evidence = results_of(settings, dataset("own", own), [dataset("x", patients(14, 3))]).evidence
+    skipped = {each.analysis for each in evidence.skipped}
+    assert {"Aged 78", "Aged 300", "Leave-one-site-out", "Recalibration, logistic (x)"} <= skipped
+    assert evidence.external["x"].recalibrated is None
+
+
 def test_rank_agreement_by_hand():
     def ranking(names):
         return [Importance(name, 5.0 - at, 0.2) for at, name in enumerate(names)]
