@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 
 from cohortwise.cohorts.sources.csv_file import LONGEST_ROW, Header
 
+Bits = NDArray[np.uint64]
+
 _QUOTE, _NEWLINE, _RETURN = b'"\n\r'
-_ONE = np.uint64(1)
+_ZERO = np.uint64(0)
 
 
 class LineFault(Exception):
@@ -56,14 +58,14 @@ def read_block(text: BufferedIOBase, size: int) -> bytes:
 
 def checked_rows(block: bytes, header: Header) -> Rows:
     data = np.frombuffer(block, np.uint8)
-    separator = ord(header.separator)
-    ends = np.flatnonzero(data == _NEWLINE)
-    lines = len(ends)
-    separators = _bits(data == separator)
+    newlines = _bits(data, _NEWLINE)
+    lines = int(np.bitwise_count(newlines).sum())
+    separators = _bits(data, ord(header.separator))
     if b'"' in block:
-        quoted = _inside_quotes(block, separator)
-        separators &= ~quoted
-        ends = ends[(quoted[ends >> 6] >> (ends & 63).view(np.uint64)) & _ONE == 0]
+        unquoted = ~_inside_quotes(block, separators | newlines)
+        separators &= unquoted
+        newlines &= unquoted
+    ends = _positions(newlines)
     fields = np.diff(_count_before(separators, ends), prepend=0) + 1
     lengths = np.diff(ends, prepend=-1)
     starts = ends - lengths + 1
@@ -78,14 +80,23 @@ def checked_rows(block: bytes, header: Header) -> Rows:
     return Rows(data[np.repeat(filled, lengths)].tobytes(), starts[filled], block, lines)
 
 
-def _bits(mask: NDArray[np.bool_]) -> NDArray[np.uint64]:
-    words = np.zeros(len(mask) // 64 + 1, "<u8")
-    packed = np.packbits(mask, bitorder="little")
+def _bits(data: NDArray[np.uint8], byte: int) -> Bits:
+    words = np.zeros(len(data) // 64 + 1, "<u8")
+    packed = np.packbits(data == byte, bitorder="little")
     words.view(np.uint8)[: len(packed)] = packed
     return words
 
 
-def _count_before(words: NDArray[np.uint64], positions: NDArray[np.intp]) -> NDArray[np.intp]:
+def _positions(words: Bits) -> NDArray[np.intp]:
+    octets = words.view(np.uint8)
+    occupied = np.flatnonzero(octets != 0)
+    below = octets[occupied] - 1
+    if (octets[occupied] & below).any():  # two in one octet, as with an empty line
+        return np.flatnonzero(np.unpackbits(octets, bitorder="little"))
+    return occupied * 8 + np.bitwise_count(below)
+
+
+def _count_before(words: Bits, positions: NDArray[np.intp]) -> NDArray[np.intp]:
     """How many bits are set before each position."""
     word = positions >> 6
     through_word = np.cumsum(np.bitwise_count(words), dtype=np.intp)[word]
@@ -93,30 +104,34 @@ def _count_before(words: NDArray[np.uint64], positions: NDArray[np.intp]) -> NDA
     return np.asarray(through_word - after)
 
 
-def _inside_quotes(block: bytes, separator: int) -> NDArray[np.uint64]:
-    """Bits for the bytes that follow an odd number of quotes, once those are known to pair up."""
+def _inside_quotes(block: bytes, borders: Bits) -> Bits:
+    """The bytes from each opening quote up to its closing one. Both must touch a field's border."""
     data = np.frombuffer(block, np.uint8)
-    is_quote = data == _QUOTE
-    quotes = np.flatnonzero(is_quote)
-    opening, closing = quotes[0::2], quotes[1::2]
-    borders = np.zeros(256, np.bool_)
-    borders[[separator, _QUOTE, _NEWLINE, _RETURN]] = True
-    # Before the first byte comes, by wrapping round, the block's closing newline.
-    strays = np.concatenate(
-        [
-            opening[~borders[data[opening - 1]]],
-            opening[: len(closing)][~borders[data[closing + 1]]],
-            opening[len(closing) :],
-        ]
-    )
-    if strays.size:
-        raise LineFault(
-            block.count(b"\n", 0, strays.min()),
-            "has a quote that is neither doubled nor one of a pair around a field",
-        )
-    words = _bits(is_quote)
+    quotes = _bits(data, _QUOTE)
+    at = np.flatnonzero(quotes != 0)  # most words have none
+    odd = quotes[at]
     for shift in (1, 2, 4, 8, 16, 32):
-        words ^= words << np.uint64(shift)
-    odd_so_far = np.bitwise_xor.accumulate(words >> np.uint64(63))
-    words[1:] ^= -odd_so_far[:-1]
-    return words
+        odd ^= odd << shift
+    # A word begins inside a field if the words before it hold an odd number of quotes.
+    ends_inside = -np.bitwise_xor.accumulate(odd >> 63)
+    inside = np.repeat(
+        np.append(_ZERO, ends_inside), np.diff(at + 1, prepend=0, append=len(quotes))
+    )
+    inside[at] ^= odd
+
+    borders |= quotes  # a doubled quote closes and opens again
+    if b"\r" in block:
+        borders |= _bits(data, _RETURN)
+    borders = np.concatenate([[~_ZERO], borders, [~_ZERO]])
+    after_border = borders[at + 1] << 1 | borders[at] >> 63
+    before_border = borders[at + 1] >> 1 | borders[at + 2] << 63
+    strays = np.zeros_like(quotes)
+    strays[at] = quotes[at] & (inside[at] & ~after_border | ~inside[at] & ~before_border)
+    if not strays.any() and not ends_inside[-1]:
+        return inside
+    last = _positions(strays)[0] if strays.any() else len(block)
+    openings = _positions(quotes & inside)
+    raise LineFault(
+        block.count(b"\n", 0, openings[openings <= last][-1]),
+        "has a quote that is neither doubled nor one of a pair around a field",
+    )

@@ -30,6 +30,8 @@ def stream(
 ) -> int:
     """Check every row, write what is needed to `folder` if there is one, and count the rows."""
     workers = min(resources.jobs, _MOST_WORKERS, resources.memory_bytes // _MEMORY_OF_WORKER)
+    # Once it has freed a buffer this large, glibc reuses smaller ones and stops mapping each anew.
+    bytes(30 * 2**20)
     parser = Parser(file, need)
     parts = _Parts(folder, parser.empty)
     with file.opened() as (raw, text), ThreadPoolExecutor(workers) as pool:
