@@ -159,7 +159,7 @@ def _select(
     selection = summarise(whole, candidates)
     if once:
         return selection, [whole.columns] * len(pairs.all), None
-    shares = np.mean([choice.kept for choice in others[: len(pairs.folds)]], axis=0)
+    shares: Floats = np.mean([choice.kept for choice in others[: len(pairs.folds)]], axis=0)
     return selection, [choice.columns for choice in others], pd.Series(shares, list(names))
 
 

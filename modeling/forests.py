@@ -30,6 +30,7 @@ def grow_forest(
     leaves: int = 128,
     bins: int = 63,
     categorical: Sequence[int] = (),
+    random_cuts: bool = False,
 ) -> Any:
     """Squared error on a 0/1 target is Gini impurity. `tried` is the share of columns per split.
 
@@ -50,6 +51,7 @@ def grow_forest(
         "num_leaves": min(2**depth, leaves),
         "min_data_in_leaf": leaf,
         "max_bin": bins,
+        "extra_trees": random_cuts,
         "seed": seed,
     }
     rows = lightgbm.Dataset(x, target, categorical_feature=list(categorical))

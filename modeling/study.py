@@ -35,7 +35,7 @@ _QUICK = {
         "penalties": 10,
         "folds": 3,
         "boruta_iterations": 20,
-        "boruta_trees": 40,
+        "boruta_trees": 60,
         "bootstraps": 20,
     },
     "comparison": {"folds": 3, "repeats": 1, "inner_folds": 2, "search_repeats": 1, "splits": 2},

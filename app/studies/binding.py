@@ -97,6 +97,8 @@ def bind(
     offered = set(names.all(data.predictors, "[data] predictors")) - set(excluded)
     forced = names.all(study.selection.forced, "[selection] forced")
     extra = study.as_published.extra_predictors if extracted else ()
+    # A bundled study's units are those of its example table. Another table's may differ.
+    units = {} if bundled and not table.synthetic else data.units
     bound = study.changed(
         data={
             "outcome": table.column(outcome or _ICU_OUTCOME),
@@ -106,7 +108,7 @@ def bind(
             "allow": names.all(data.allow, "[data] allow"),
             "categorical": names.all(data.categorical, "[data] categorical"),
             "labels": _Names(table, lenient=True).keys(data.labels, ""),
-            "units": _Names(table, lenient=True).keys(data.units, ""),
+            "units": _Names(table, lenient=True).keys(units, ""),
         },
         as_published={"extra_predictors": names.all(extra, "[as_published] extra_predictors")},
         cleaning={"ranges": names.keys(study.cleaning.ranges, "[cleaning.ranges]")},
@@ -186,8 +188,8 @@ def _stay_ids(table: Table) -> "pd.Index[Any]":
 
 def _columns(table: Table, study: Study, names: Iterable[str]) -> dict[str, Column]:
     entries = {entry["column"]: entry for entry in (table.metadata or {}).get("dictionary", ())}
-    roles = _FEATURE_TABLE_ROLES if is_feature_table(table) else {}
-    roles = {table.find(name): role for name, role in roles.items()}
+    reserved = _FEATURE_TABLE_ROLES if is_feature_table(table) else {}
+    roles = {table.find(name): role for name, role in reserved.items()}
     columns = {}
     for name in names:
         entry = entries.get(name, {})

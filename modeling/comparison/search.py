@@ -72,7 +72,8 @@ def outer_risks(
         for x in fitted.sets
     )
     pairs = zip(fits, held_out.sets, strict=True)
-    return np.mean([fit.predict_proba(design.transform(x))[:, 1] for fit, x in pairs], axis=0)
+    risks = [fit.predict_proba(design.transform(x))[:, 1] for fit, x in pairs]
+    return np.asarray(np.mean(risks, axis=0))
 
 
 def plain_out_of_fold(

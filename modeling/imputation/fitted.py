@@ -6,8 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from cohortwise.modeling.dataset import Floats, Ints
+from cohortwise.modeling.dataset import Floats, Ints, Mask
 from cohortwise.modeling.leaves import LEAST_LEAF
 
 DONOR_POOL = 5
@@ -113,18 +114,18 @@ class Imputation:
         return replace(self, chains=chains, holds_donors=False)
 
 
-Keys = np.ndarray[tuple[int, ...], np.dtype[np.uint64]]
+Keys = NDArray[np.uint64]
 
 
 def row_keys(values: Floats) -> Keys:
     """A hash of each row, from which its random draws come, so that its batch does not matter."""
-    return pd.util.hash_pandas_object(pd.DataFrame(values), index=False).to_numpy(np.uint64)
+    return np.asarray(pd.util.hash_pandas_object(pd.DataFrame(values), index=False), np.uint64)
 
 
 def refill(
     model: ForestColumn | MatchedColumn,
     completed: Floats,
-    missing: np.ndarray[tuple[int, ...], np.dtype[np.bool_]],
+    missing: Mask,
     keys: Keys,
     salt: int,
 ) -> None:

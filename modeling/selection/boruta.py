@@ -1,6 +1,7 @@
 """Boruta: a column matters if a forest keeps finding it more useful than any shuffled column."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.stats import binom
 
 from cohortwise.modeling.dataset import Floats, Ints, Mask
@@ -55,7 +56,7 @@ class BorutaSelector(RankingSelector):
         return np.asarray(confirmed | promising)
 
 
-def _binned(values: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.uint8]]:
+def _binned(values: Floats) -> NDArray[np.uint8]:
     edges = np.unique(values)
     if len(edges) > _BINS:
         edges = np.unique(np.quantile(values, np.arange(1, _BINS) / _BINS, method="lower"))
@@ -67,7 +68,7 @@ def _importances(x: Floats, y: Ints, trees: int, seed: tuple[int, int]) -> tuple
     random = np.random.default_rng(seed)
     count = x.shape[1]
     shadows = random.permuted(x[:, np.arange(max(count, _FEWEST_SHADOWS)) % count], axis=0)
-    both = np.hstack([x, shadows], dtype=np.float32)
+    both = np.hstack([x, shadows], dtype=np.float64)
     forest = grow_forest(
         both,
         y.astype(np.float64),
@@ -75,6 +76,7 @@ def _importances(x: Floats, y: Ints, trees: int, seed: tuple[int, int]) -> tuple
         depth=_DEPTH,
         tried=both.shape[1] ** -0.5,
         leaf=LEAST_LEAF,
+        random_cuts=True,  # searching for the best cut lets numbers, shadows too, beat a yes/no
         seed=int(random.integers(2**31)),
     )
     gains = forest.feature_importance("gain")

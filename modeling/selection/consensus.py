@@ -28,7 +28,7 @@ def consensus(
     first; "borda" then admits the others by their points.
     """
     points = np.nansum((top or ranks.shape[1]) + 1 - ranks, axis=0)
-    unanimous = ~np.isnan(ranks).any(axis=0)
+    unanimous = np.isnan(ranks).sum(axis=0) == 0
     eligible = unanimous if combine == "intersection" else points > 0
     order = np.lexsort((-points, ~unanimous))
     return np.isin(np.arange(len(points)), order[eligible[order]][:keep]), points

@@ -96,7 +96,7 @@ class StabilitySelector(Selector):
         )
         sizes = np.abs(np.vstack(list(in_parallel(_bootstrap_coefficients, tasks))))
         self.frequencies_: Floats = (lasso.design_.per_input(sizes) > 0).mean(axis=0)
-        return self.frequencies_ >= self.min_frequency
+        return np.asarray(self.frequencies_ >= self.min_frequency)
 
 
 @cache

@@ -1,5 +1,6 @@
 import json
 import stat
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -70,14 +71,16 @@ def test_the_private_folder_is_private_and_its_model_gives_its_predictions(folde
     np.testing.assert_allclose(pd.read_parquet(folder / "risks.parquet")["risk"], stored["risk"])
 
 
-def test_a_second_run_fits_nothing_again(folder, printed, capfd):
-    before = json.loads((folder / "out/share/results.json").read_text(encoding="utf-8"))
+def test_a_second_run_fits_nothing_and_if_interrupted_loses_nothing(
+    folder, printed, capfd, monkeypatch
+):
+    monkeypatch.setattr("cohortwise.commands.run.write_study", Mock(side_effect=KeyboardInterrupt))
+    before = (folder / "out/share/results.json").read_bytes()
     tables = folder / "ours.csv", folder / "theirs.csv"
-    again = cohortwise.run(
-        folder / "study.toml", *tables, out=folder / "out", effort="quick", jobs=1
-    )
+    with pytest.raises(KeyboardInterrupt):
+        cohortwise.run(folder / "study.toml", *tables, out=folder / "out", effort="quick", jobs=1)
     assert capfd.readouterr().err.count("kept from an earlier run") == 5
-    assert again.cv_auc == before["cv_auc"]
+    assert (folder / "out/share/results.json").read_bytes() == before
 
 
 @pytest.mark.parametrize(

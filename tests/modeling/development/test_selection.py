@@ -59,6 +59,14 @@ def test_boruta_finds_an_effect_that_is_not_linear_and_ends_when_all_is_decided(
     assert len(boruta.history_) < 100
 
 
+def test_boruta_gives_a_rare_sign_the_same_chance_as_a_number():
+    random = np.random.default_rng(0)
+    sign = random.random(800) < 0.15
+    y = random.random(800) < np.where(sign, 0.25, 0.55)
+    x = np.column_stack([sign, random.normal(size=(800, 40))])
+    assert BorutaSelector(iterations=20, trees=60).fit(x, y).decisions_[0] == "confirmed"
+
+
 def test_borda_worked_by_hand():
     ranks = np.array([[1, 2, 3, NAN, NAN], [NAN, 2, 3, 1, NAN]])
     kept, points = consensus(ranks, "borda", top=3, keep=3)
