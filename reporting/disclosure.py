@@ -16,7 +16,7 @@ from cohortwise.reporting.privacy import (
     masked,
     splits_small,
 )
-from cohortwise.reporting.wording import capitalised, fixed, listed
+from cohortwise.reporting.wording import capitalised, fixed
 
 RATES = ("sensitivity", "specificity", "ppv", "npv", "f1", "accuracy")
 _MOST_NAMES = 3
@@ -82,7 +82,7 @@ def shown_groups(groups: Sequence[GroupPerformance]) -> list[ShownGroup]:
     rows = [group for group in groups if not group.too_few]
     if rest := [group for group in groups if group.too_few]:
         nameable = len(rest) <= _MOST_NAMES and not any(is_small(group.n) for group in rest)
-        name = listed(group.name for group in rest) if nameable else "All others"
+        name = "; ".join(group.name for group in rest) if nameable else "All others"
         sizes = sum(group.n for group in rest), sum(group.events for group in rest)
         rows.append(GroupPerformance(name, *sizes, too_few=True))
     counts = shown_counts([(group.n, group.events) for group in rows])

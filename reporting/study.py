@@ -11,7 +11,7 @@ from cohortwise.reporting.names import Names
 from cohortwise.reporting.rendering import Report, write_document
 from cohortwise.reporting.rendering.pictures import write_figures
 from cohortwise.reporting.sections import closing, groups, patients
-from cohortwise.reporting.sections.algorithms import algorithms_section
+from cohortwise.reporting.sections.algorithms import algorithm_appendix, algorithms_section
 from cohortwise.reporting.sections.explanation import example_figures, explanation_section
 from cohortwise.reporting.sections.external import external_blocks
 from cohortwise.reporting.sections.methods import methods_section
@@ -40,6 +40,8 @@ def study_document(results: StudyResults) -> Document:
     leading = [each.column for each in evidence.explanation.importance]
     externals = external_blocks(evidence.external, len(development.training), threshold, names)
     whose = names.within(TRAINING if development.test is None else INTERNAL)
+    appendix = patients.candidate_appendix(development, names)
+    appendix += algorithm_appendix(development.comparison, names)
     candidates = [
         summary_section(results, names),
         patients.patients_section(development, names),
@@ -56,7 +58,7 @@ def study_document(results: StudyResults) -> Document:
         closing.published_section(results, names),
         closing.skipped_section(results),
         methods_section(results, names),
-        patients.all_candidates_section(development, names),
+        Section("Appendix", appendix),
     ]
     sections = [section for section in candidates if section.blocks]
     sections += [tripod_section(sections), closing.provenance_section(results, names)]

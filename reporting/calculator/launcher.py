@@ -8,5 +8,5 @@ from streamlit import net_util
 from streamlit.web.cli import main
 
 if __name__ == "__main__":
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
     main(prog_name="streamlit")

@@ -2,7 +2,6 @@
 
 import re
 import sys
-from pathlib import Path
 
 import pandas as pd
 import streamlit as st
@@ -24,7 +23,7 @@ Answer = float | str | None
 
 def main(folder: str) -> None:
     st.set_page_config(page_title="Risk calculator")
-    saved = st.cache_resource(load_model, show_spinner=False)(Path(folder))
+    saved = st.cache_resource(show_spinner=False)(load_model)(folder)
     model, names = saved.model, Names.of_model(saved.model)
     st.title(_as_text(f"Risk of {uncapitalised(names.outcome)}"), anchor=False)
     notices = [

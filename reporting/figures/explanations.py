@@ -81,7 +81,7 @@ def draw_beeswarm(figure: Figure, predictors: Sequence[Dots], axis: str) -> None
     axes.set_xlabel(axis)
     bar = figure.colorbar(cloud, ax=axes, aspect=40, shrink=0.8, label="Value of the predictor")
     bar.set_ticks([0, 1], labels=["Low", "High"])
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
 
 
 def _swarm(x: Floats) -> Floats:
@@ -127,8 +127,17 @@ def draw_waterfalls(figure: Figure, examples: Sequence[Steps], axis: str, decima
         starts, y = ends - sizes, np.arange(sizes.size)
         axes.use_sticky_edges = False
         axes.barh(y, sizes, 0.68, left=starts, color=[RED if size > 0 else BLUE for size in sizes])
-        for row, size, edge in zip(y, sizes, np.maximum(starts, ends), strict=True):
-            axes.text(edge, row, f" {_signed(size, decimals)}", va="center", size=7)
+        for row, size, edge in zip(y.tolist(), sizes, np.maximum(starts, ends), strict=True):
+            backing = {"fc": "white", "lw": 0, "pad": 0.5}
+            axes.annotate(
+                _signed(size, decimals),
+                (edge, row),
+                size=7,
+                bbox=backing,
+                xytext=(3, 0),
+                textcoords="offset points",
+                va="center",
+            )
         axes.axvline(steps.base, color=GREY, ls="--", lw=0.8, zorder=0)
         axes.axvline(ends[0], color=INK, lw=0.6, zorder=0)
         label_rows(axes, steps.labels, 62)
@@ -169,7 +178,8 @@ def _force(axes: Axes, steps: Steps) -> None:
         text = "\n".join([f"{heading} the risk:", *key]) if key else ""
         place = 0.0 if sign > 0 else 0.52
         axes.text(place, 0.97, text, transform=axes.transAxes, va="top", color=colour, size=7)
-    axes.vlines([steps.base, end], -0.2, 1.25, colors=[GREY, INK], linestyles=["--", "-"], lw=0.8)
+    axes.vlines(steps.base, -0.2, 1.25, color=GREY, linestyles="--", lw=0.8)
+    axes.vlines(end, -0.2, 1.25, color=INK, lw=0.8)
     axes.set(ylim=(-0.2, 4.9), yticks=[])
     axes.spines["left"].set_visible(False)
 

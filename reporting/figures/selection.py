@@ -30,7 +30,10 @@ _NAMED_PATHS = 9
 _DECISIONS = {"confirmed": SKY, "tentative": ORANGE, "rejected": "white", "shadow": GREY}
 _MOST_NUMBERED_CELLS = 14
 # By the number of sets: each circle's centre, its name's place, and each region's place.
-_CENTRES = {2: [(-0.5, 0), (0.5, 0)], 3: [(-0.5, 0.3), (0.5, 0.3), (0, -0.55)]}
+_CENTRES: dict[int, list[tuple[float, float]]] = {
+    2: [(-0.5, 0), (0.5, 0)],
+    3: [(-0.5, 0.3), (0.5, 0.3), (0, -0.55)],
+}
 _NAMES = {2: [(-0.8, 1.15), (0.8, 1.15)], 3: [(-0.9, 1.45), (0.9, 1.45), (0, -1.72)]}
 _REGIONS: dict[int, dict[tuple[int, ...], tuple[float, float]]] = {
     2: {(0,): (-1, 0), (1,): (1, 0), (0, 1): (0, 0)},
@@ -127,7 +130,7 @@ def draw_p_values(figure: Figure, matrices: Mapping[str, pd.DataFrame]) -> None:
     all_axes = panels(figure, len(matrices), len(matrices))
     for index, (axes, (title, matrix)) in enumerate(zip(all_axes, matrices.items(), strict=True)):
         values = matrix.to_numpy(dtype=float)
-        shade = 0.08 + sum((values < level).astype(float) for level in (0.05, 0.01, 0.001)) / 6
+        shade = 0.08 + np.digitize(values, [0.05, 0.01, 0.001]) / 6
         axes.pcolormesh(_below_diagonal(shade), cmap="Blues", vmin=0, vmax=1, ec="white", lw=0.6)
         _label_triangle(axes, list(matrix.index), 7)
         for row, column in zip(*np.tril_indices(len(matrix), -1), strict=True):

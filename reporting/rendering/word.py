@@ -33,7 +33,7 @@ from cohortwise.reporting.rendering.pictures import Picture
 _W = nsdecls("w")
 _PAGE_TWIPS = round(PAGE_WIDTH_INCHES * 1440)
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_MOST_ROWS_KEPT_TOGETHER = 16
+_MOST_ROWS_KEPT_TOGETHER = 26
 # Style: font, points, bold, colour, and points of space before and after.
 _STYLES = {
     "Normal": ("Times New Roman", 11, False, "1C1C1C", 0, 6),
@@ -179,6 +179,7 @@ def _table_xml(header: Sequence[str], rows: Sequence[Sequence[str]], text_column
             look += '<w:jc w:val="right"/>' * (column >= text_columns)
             if column >= text_columns and not is_header:  # break only before an interval
                 text = text.replace(" to ", "\u00a0to\u00a0")
+            text = text.replace("(n = ", "(n\u00a0=\u00a0")
             run = _run(text.strip(), is_header or is_group or (not header and column == 0))
             cells += f"<w:tc><w:tcPr>{cell}</w:tcPr><w:p><w:pPr>{look}</w:pPr>{run}</w:p></w:tc>"
         return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * is_header}</w:trPr>{cells}</w:tr>"

@@ -40,11 +40,14 @@ def algorithms_section(development: Development, names: Names) -> Section:
     blocks += _radar(comparison, OUT_OF_FOLD if development.test is None else "test", names)
     if comparison.splits is not None:
         blocks.append(_splits(comparison.splits, comparison, names))
-    if comparison.per_imputation is not None:
-        blocks.append(_per_imputation(comparison.per_imputation, comparison, names))
-    if len(comparison.summary) > 1:
-        blocks.append(_pairwise(comparison, names))
     return Section("Choice of algorithm", blocks)
+
+
+def algorithm_appendix(comparison: Comparison, names: Names) -> list[Table]:
+    tables = [_pairwise(comparison, names)] if len(comparison.summary) > 1 else []
+    if comparison.per_imputation is not None:
+        tables.append(_per_imputation(comparison.per_imputation, comparison, names))
+    return tables
 
 
 def _of_set(comparison: Comparison, name: str) -> pd.DataFrame:
@@ -124,7 +127,7 @@ def _heat_map(comparison: Comparison, names: Names) -> Figure:
         "P-values of paired t-tests between the algorithms' AUCs over outer folds.",
         partial(draw_p_values, matrices=matrices),
         height=1.3 + 0.24 * len(order),
-        note="Shades deepen below 0.05, 0.01 and 0.001.",
+        note="Shades deepen below 0.05, 0.01 and 0.001. The appendix has other corrections.",
     )
 
 
@@ -170,7 +173,7 @@ def _curves(comparison: Comparison, name: str, number: int, names: Names) -> Fig
         f"algorithm_curves_{number}",
         f"Every algorithm in {names.within(name)}.",
         draw,
-        height=2.35 + 0.15 * -(-(len(curves) + 2) // 3),
+        height=2.1 + 0.13 * -(-(len(curves) + 2) // 3),
         note="These are the patients that they were fitted to, which flatters the flexible ones."
         * (name == TRAINING),
     )

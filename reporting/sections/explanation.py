@@ -72,7 +72,7 @@ def explanation_section(
             "shap_beeswarm",
             "Each predictor's contribution for each patient.",
             partial(draw_beeswarm, predictors=dots, axis=axis),
-            height + 0.04 * len(leading) + 0.2,
+            max(height + 0.04 * len(leading) + 0.2, 1.8),
             note="Dots to the right raise the risk. Black dots have a missing value, or a category "
             f"with no order.{some}",
         ),

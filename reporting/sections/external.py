@@ -19,12 +19,17 @@ from cohortwise.reporting.wording import capitalised, fixed, percent, significan
 
 _MOST_SHIFTS = 30
 _AS_IS = "As developed"
+_INTRODUCTION = Paragraph(
+    "Patients elsewhere differ, and recalibration adjusts the level and spread of the risks to "
+    "them. It cannot rank patients better, and a fitted slope is near 1 by construction, so the "
+    "model as developed remains the result of validation."
+)
 
 
 def external_blocks(
     externals: Mapping[str, External], training_rows: int, threshold: float, names: Names
 ) -> list[Block]:
-    blocks: list[Block] = []
+    blocks: list[Block] = [_INTRODUCTION] if externals else []
     for number, (name, external) in enumerate(externals.items(), 1):
         whose = names.within(name)
         own: list[Block] = [_shifts(external, training_rows, whose, number, names)]
@@ -97,11 +102,6 @@ def _recalibration(external: External, threshold: float, whose: str, number: int
     ]
     folds = next(iter(fits.values())).folds
     blocks: list[Block] = [
-        Paragraph(
-            "Recalibration adjusts the level and spread of the risks to a new setting. It cannot "
-            "rank patients better, and its slope is near 1 by construction, so the model as "
-            "developed remains the result of validation."
-        ),
         Table(
             f"recalibration_{number}",
             f"Performance in {whose} before and after each kind of recalibration.",

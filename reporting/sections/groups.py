@@ -29,6 +29,7 @@ _PANELS = (
     ForestPanel("Calibration in the large", 0, (-3, 3)),
     ForestPanel("Calibration slope", 1, (-0.5, 3)),
 )
+_CHANCE = "Among many subgroups, some differ by chance alone."
 _SITES_TO_PREDICT_FROM = 5
 _MOST_RANKED_GROUPS = 6
 _RANKED_PREDICTORS = 8
@@ -125,7 +126,7 @@ def subgroup_blocks(sets: Mapping[str, Sequence[Subgroups]], names: Names) -> li
         caption = f"Performance in subgroups in {whose}."
         if plotted:
             blocks.append(Paragraph(_weakest(columns, whose, names)))
-            blocks.append(_forest(f"subgroups_{number}", caption, plotted[:MOST_ROWS], ""))
+            blocks.append(_forest(f"subgroups_{number}", caption, plotted[:MOST_ROWS], _CHANCE))
         if rows:
             header = ["Subgroup", *_HEADER, "Sens.", "Spec."]
             note = f"Sensitivity and specificity are at the model's threshold. {_NOTE}"
@@ -143,7 +144,7 @@ def _weakest(columns: Sequence[Subgroups], whose: str, names: Names) -> str:
     group, column = min(judged, key=lambda pair: pair[0].auc.estimate)
     return (
         f"In {whose}, the lowest AUC in any subgroup was {with_ci(group.auc)}, for "
-        f"“{names.label(column)}: {group.name}”. With many subgroups, some differ by chance."
+        f"“{names.label(column)}: {group.name}”."
     )
 
 

@@ -34,8 +34,8 @@ def patients_section(development: Development, names: Names) -> Section:
     return Section("Patients", blocks)
 
 
-def all_candidates_section(development: Development, names: Names) -> Section:
-    description, blocks = development.description, list[Block]()
+def candidate_appendix(development: Development, names: Names) -> list[Table]:
+    description, blocks = development.description, list[Table]()
     has_more = len(development.cleaning.candidates) > len(development.model.inputs)
     for number, (name, table) in enumerate(description.by_outcome.items()):
         if number or has_more:
@@ -47,7 +47,7 @@ def all_candidates_section(development: Development, names: Names) -> Section:
     blocks += _missing_table(development, names)
     if development.imputation:
         blocks.append(_imputation_table(development.imputation, len(development.training), names))
-    return Section("Appendix: every candidate predictor", blocks)
+    return blocks
 
 
 def _cuts(dataset: Dataset) -> list[Cut]:

@@ -58,7 +58,7 @@ def selection_section(development: Development, leading: list[str], names: Names
         blocks.append(_reduction(selection.reduction, names))
     blocks.append(_predictors(development, leading, names))
     matrix = development.description.correlations
-    if len(shown := [name for name in leading if name in matrix.index][:_MOST_CORRELATED]) > 1:
+    if len(shown := [name for name in leading if name in matrix.index][:_MOST_CORRELATED]) > 2:
         labelled = matrix.loc[shown, shown].rename(index=names.label)
         scale = f"{capitalised(development.study.selection.correlation)} correlation"
         side = min(2.0 + 0.22 * len(shown), 6.2)
@@ -91,7 +91,9 @@ def _path(method: str, path: PenaltyPath, names: Names) -> Figure:
 
 def _boruta(run: BorutaRun, names: Names) -> Figure:
     fifths = [0, 0.25, 0.5, 0.75, 1]
-    spreads = run.history.quantile(fifths).T.sort_values([0.5], ascending=False)
+    spreads = (
+        run.history[run.history.median().sort_values(ascending=False).index].quantile(fifths).T
+    )
     shown = spreads.head(MOST_ROWS - 7)
     boxes = [
         (names.label(str(column)), run.decisions[str(column)], list(spread))
@@ -107,7 +109,8 @@ def _boruta(run: BorutaRun, names: Names) -> Figure:
         partial(draw_boruta, boxes=boxes),
         height=rows_height(len(boxes)),
         note="Shadows are shuffled copies of the candidates. Boxes are the median and quartiles, "
-        "and lines the range." + f" The top {len(shown)} are shown." * (len(shown) < len(spreads)),
+        "and lines the range. A tentative candidate is chosen if its median beats the best "
+        "shadow's." + f" The top {len(shown)} are shown." * (len(shown) < len(spreads)),
     )
 
 

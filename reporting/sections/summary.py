@@ -171,12 +171,12 @@ def performance_notices(sets: Mapping[str, Performance]) -> list[Notice]:
             "estimates are imprecise."
         )
         notices.append(Notice(text, "Too few events."))
-    for whose, each in sets.items():
-        if not each.auc.ci_low > 0.5:
-            text = f"In {whose}, the model was not shown to rank patients better than chance."
-            notices.append(Notice(text, "No clear discrimination."))
-        if faults := _calibration_faults(each):
-            notices.append(Notice(f"In {whose}, risks are {listed(faults)}.", "Poor calibration."))
+    if unproven := [whose for whose, each in sets.items() if not each.auc.ci_low > 0.5]:
+        text = f"In {listed(unproven)}, the model was not shown to rank better than chance."
+        notices.append(Notice(text, "No clear discrimination."))
+    faults = {whose: listed(_calibration_faults(each)) for whose, each in sets.items()}
+    if poor := [f"In {whose}, risks are {fault}." for whose, fault in faults.items() if fault]:
+        notices.append(Notice(" ".join(poor), "Poor calibration."))
     return notices
 
 

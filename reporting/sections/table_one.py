@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from cohortwise.modeling.statistics.table_one import Summary, TableOne, TableOneRow
 from cohortwise.reporting.document import Table
 from cohortwise.reporting.names import Names, uncapitalised
-from cohortwise.reporting.privacy import HIDDEN, RULE, count, hidden_cells, is_small, masked
+from cohortwise.reporting.privacy import FEW, HIDDEN, RULE, count, hidden_cells, is_small, masked
 from cohortwise.reporting.wording import (
     NOT_AVAILABLE,
     capitalised,
@@ -118,9 +118,11 @@ def _cells(row: TableOneRow, groups: Sequence[Summary]) -> list[list[str]]:
     hidden = hidden_cells(counts)
     for line, _ in hidden_cells([[sum(each)] for each in counts]):
         hidden |= {(line, column) for column in range(len(groups))}
+    # Beside their total, two cells of "<5" could each only be 4.
+    mask = masked if len(groups) == 1 else lambda _: HIDDEN
     lines = [
         [
-            masked(number) if (line, column) in hidden else _counted(number, groups[column].n)
+            mask(number) if (line, column) in hidden else _counted(number, groups[column].n)
             for column, number in enumerate(numbers)
         ]
         for line, numbers in enumerate(counts)
@@ -152,6 +154,6 @@ def _centre_and_spread(row: TableOneRow, group: Summary) -> str:
 
 def _contrast(row: TableOneRow, cells: Sequence[Sequence[str]]) -> list[str]:
     """A hidden count could be worked out from the difference or from the p-value."""
-    if any(cell in (HIDDEN, masked(1)) for line in cells for cell in line):
+    if any(cell in (HIDDEN, FEW) for line in cells for cell in line):
         return [NOT_AVAILABLE] * (len(row.smd) + 1)
     return [*map(fixed, row.smd), p_value(row.test.p if row.test else None)]
