@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint environment
+.PHONY: demo test lint docs environment
 
 demo: environment
 	$(BIN)/cohortwise demo
@@ -13,6 +13,9 @@ lint: environment
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p cohortwise
+
+docs: environment
+	$(BIN)/python tests/support/reference_pages.py
 
 # The editable install is a tree of links in build/, so it is made again if that folder is gone.
 environment: $(BIN)/uv

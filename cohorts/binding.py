@@ -1,4 +1,4 @@
-"""Turns a definition into a query that can run: functions and parameters go into its syntax tree."""
+"""Makes a definition runnable, by putting functions and parameters into its syntax tree."""
 
 from collections.abc import Mapping
 
@@ -24,9 +24,14 @@ class Binder:
             query.set("expressions", [column for column, _ in self.columns(definition)])
         self._inline_functions(definition, query, depth=0)
         for placeholder in list(query.find_all(exp.Placeholder)):
-            name = placeholder.name
+            name = placeholder.name.lower()
             if name not in extra and name not in self._parameters:
-                line = definition.text[: max(definition.text.rfind(f"${name}"), 0)].count("\n") + 1
+                line = (
+                    definition.text[: max(definition.text.rfind(f"${placeholder.name}"), 0)].count(
+                        "\n"
+                    )
+                    + 1
+                )
                 raise definition.mistake(
                     f"${name} has no value. Give one with --set {name}=VALUE.", _at_line(line)
                 )
@@ -37,7 +42,7 @@ class Binder:
         return query
 
     def columns(self, definition: Definition) -> list[tuple[exp.Expr, dict[str, Value]]]:
-        """A definition's columns. Those that use $measure come once for each measure, with its row."""
+        """A definition's columns. One that uses $measure comes for each measure, with its row."""
         plain: list[tuple[exp.Expr, dict[str, Value]]] = []
         repeated = []
         for column in definition.query.selects:

@@ -57,7 +57,7 @@ def code_list(name: str, file: str, rows: list[Row]) -> CodeList:
 
 
 def extended(bundled: CodeList, file: str, rows: list[Row]) -> CodeList:
-    """A bundled list with a user's rows. A row for a measure that exists changes the cells given."""
+    """A bundled list with a user's rows. A row for a bundled measure changes the cells given."""
     own = code_list(bundled.name, file, rows)
     for column in own.columns:
         if column not in bundled.columns:

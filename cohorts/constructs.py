@@ -17,9 +17,7 @@ Right Length Replace SplitPart StartsWith RegexpLike RegexpReplace TimeToUnix Ye
 Count Sum Avg Min Max Stddev StddevSamp LogicalOr LogicalAnd RowNumber Rank DenseRank Lag Lead
 FirstValue LastValue"""
 _AGREED = frozenset(f"{_CLAUSES} {_OPERATORS} {_FUNCTIONS}".split())
-_TYPES = frozenset(
-    ["BOOLEAN", "SMALLINT", "INT", "BIGINT", "DOUBLE", "DECIMAL", "TEXT", "VARCHAR", "DATE", "TIMESTAMP"]
-) | {"TIMESTAMPNTZ"}
+_TYPES = """BOOLEAN SMALLINT INT BIGINT DOUBLE DECIMAL TEXT VARCHAR DATE TIMESTAMP TIMESTAMPNTZ"""
 _REMEDIES = {
     "Round": "Use rounded(value, decimals).",
     "TryCast": "Use number(text).",
@@ -62,7 +60,7 @@ def _fault(node: exp.Expr, functions: Collection[str]) -> tuple[str, str] | None
         return "WITH RECURSIVE", "Use window functions."
     if isinstance(node, exp.Star) and any(node.args.values()):
         return node.sql(DIALECT), "List the columns."
-    if isinstance(node, exp.DataType) and node.this.name not in _TYPES:
+    if isinstance(node, exp.DataType) and node.this.name not in _TYPES.split():
         return f"The type {node.sql(DIALECT)}", "Use DOUBLE, BIGINT, TEXT or TIMESTAMP."
     if isinstance(node, exp.Table) and node.db:
         return f"The schema in {node.db}.{node.name}", f"Write just {node.name}."

@@ -37,10 +37,10 @@ class Definition:
                 "Look for a missing comma, bracket or keyword there or just before."
             ) from None
         except TokenError as error:
-            start = re.search(r"from (\d+):", str(error.__cause__ or error))
+            start = re.search(r"from \d+:(\d+)", str(error.__cause__ or error))
+            line = self.text[: int(start[1]) if start else None].count("\n") + 1
             raise CohortwiseError(
-                f"{self.file}, line {start[1] if start else 1}: a quotation mark or comment is "
-                "never closed. Close it."
+                f"{self.file}, line {line}: a quotation mark or comment is never closed. Close it."
             ) from None
         if len(statements) != 1 or not isinstance(statements[0], exp.Query):
             raise CohortwiseError(
@@ -62,7 +62,9 @@ class Definition:
 
     def setting(self, name: str) -> str | None:
         """The value of a comment line such as `-- known: in_window`."""
-        match = re.search(rf"^--\s*{name}\s*:\s*(\S+)\s*$", self.text, re.MULTILINE | re.IGNORECASE)
+        match = re.search(
+            rf"^\s*--\s*{name}\s*:\s*(\S+)\s*$", self.text, re.MULTILINE | re.IGNORECASE
+        )
         return match[1].lower() if match else None
 
     def note(self, column: exp.Expr) -> str:

@@ -19,7 +19,7 @@ def run_on_server(
     raw: Mapping[str, exp.Select],
     scratch: Path,
 ) -> None:
-    """Fill the empty output tables that a rehearsal left in `connection`.
+    """Fill the output tables that a rehearsal left in `connection`.
 
     The outputs share their steps, so they come back stacked in one result: as text, each row
     marked with its output and padded to the widest.
@@ -47,6 +47,7 @@ def run_on_server(
         allow_quoted_nulls=False,
     )
     for name, columns in outputs.items():
+        connection.execute(exp.delete(name).sql(DIALECT))  # counts of nothing are rows too
         own = rows.filter(exp.column("output").eq(name).sql(DIALECT))
         own.select(*slots[1 : len(columns) + 1]).insert_into(name)
     file.unlink()

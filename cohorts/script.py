@@ -7,18 +7,10 @@ from sqlglot import exp
 
 from cohortwise.cohorts.plan import FEATURES, Plan
 from cohortwise.cohorts.raw_needs import find_needs
-from cohortwise.cohorts.sources import portable_relation
+from cohortwise.cohorts.sources import PLANNER_SETTINGS, portable_relation
 from cohortwise.cohorts.statement import one_statement
 
 DIALECTS = ("duckdb", "postgres")
-
-_PLANNER_SETTINGS = """\
--- For this session only: the planner misjudges the windows, and would loop over the large tables.
-SET enable_nestloop = off;
-SET jit = off;
-SET work_mem = '128MB';
-
-"""
 
 
 def write_script(plan: Plan, dialect: str, schemas: Sequence[str] | None) -> str:
@@ -37,7 +29,13 @@ def write_script(plan: Plan, dialect: str, schemas: Sequence[str] | None) -> str
     return (
         f"-- cohortwise: the {plan.catalog.cohort.name} cohort on {database}, {mode} ({windows}).\n"
         "-- It only reads, and gives one result.\n\n"
-        + (_PLANNER_SETTINGS if dialect == "postgres" else "")
+        + (_planner_settings() if dialect == "postgres" else "")
         + statement.sql(dialect, copy=False, pretty=True, max_text_width=100)
         + ";\n"
     )
+
+
+def _planner_settings() -> str:
+    why = "-- For this session only: the planner misjudges the windows, and picks slow joins.\n"
+    lines = (f"SET {name} = '{value}';\n" for name, value in PLANNER_SETTINGS.items())
+    return f"{why}{''.join(lines)}\n"

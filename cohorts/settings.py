@@ -46,7 +46,7 @@ def parse_windows(given: Iterable[str | float], *, as_published: bool) -> list[W
         raise CohortwiseError(f"{len(by_name)} windows were asked for. Give 1 to {_MOST_WINDOWS}.")
     if "stay" in by_name and not as_published:
         raise CohortwiseError(
-            "--window stay uses what happened until the patient left, which no prediction can know. "
+            "--window stay uses what happened until the patient left, which no model can know. "
             "Give a number of hours, or add --as-published to reproduce a paper that did this."
         )
     return sorted(by_name.values(), key=lambda window: window.hours or math.inf)

@@ -1,5 +1,6 @@
 """The command line. Its modules import nothing heavy until a command runs."""
 
+import io
 import signal
 import sys
 from typing import Annotated
@@ -41,6 +42,8 @@ def _options(
 def main() -> None:
     # A cluster's polite kill then cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal can show every name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="cohortwise")
     except CohortwiseError as error:

@@ -21,7 +21,7 @@ def find_binaries():
     return found[-1].resolve().parent if found else None
 
 
-@dataclass
+@dataclass(frozen=True)
 class Server:
     port: int
     binaries: Path

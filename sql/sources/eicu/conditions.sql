@@ -1,15 +1,11 @@
 -- Conditions from the problem list, past history and admission diagnosis. Many entries have no code,
--- so strings are matched too. The list's ICD-10 side is dated (flutter is I48.1, which now means
--- fibrillation), so it is read only for entries without an ICD-9 code.
+-- so strings are matched too. The list codes flutter as I48.1, which now means fibrillation.
 WITH by_code AS (
     SELECT DISTINCT used.codes, meanings.condition
-    FROM (
-        SELECT codes, icd_version, icd_code
-        FROM codes_in_use
-        QUALIFY icd_version = min(icd_version) OVER (PARTITION BY codes)
-    ) AS used
+    FROM codes_in_use AS used
     INNER JOIN code_conditions AS meanings
         ON used.icd_version = meanings.icd_version AND used.icd_code = meanings.icd_code
+    WHERE used.icd_code <> 'I481'
 ),
 
 by_string AS (

@@ -1,5 +1,6 @@
 -- Recorded spells of ventilation, which have no priority, and charted signs of the support in use.
 -- Modes are charted about every 4 h, so a sign lapses after 8. An extubation outranks every sign.
+-- The plain mode CPAP/PSV is no sign, because it is also charted for masks.
 SELECT
     procedure_rows.stay_id,
     items.name AS support,

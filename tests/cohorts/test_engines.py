@@ -1,0 +1,76 @@
+"""Files, a Postgres server and the printed scripts give the same tables, cell by cell."""
+
+import io
+import subprocess
+
+import duckdb
+import pandas as pd
+import pytest
+
+import cohortwise
+from cohortwise.synthetic.loading import load_folder
+from support.demos import COHORTS, DATABASES, WINDOWS, demo_folder, extracted, features
+from support.synthetic import synthetic_folder
+
+
+@pytest.fixture(scope="module")
+def server(shared, postgres):
+    address = postgres.new_database()
+    for database in DATABASES:
+        load_folder(demo_folder(shared, database), address)
+    return address
+
+
+def assert_same(found, expected):
+    assert list(found.columns) == list(expected.columns)
+    for column in expected:
+        if expected[column].dtype.kind in "biuf":
+            pair = (table[column].astype(float) for table in (found, expected))
+            pd.testing.assert_series_equal(*pair, rtol=0, atol=1e-6)
+        else:
+            assert found[column].fillna("").tolist() == expected[column].fillna("").tolist(), column
+
+
+@pytest.mark.parametrize("published", [False, True])
+@pytest.mark.parametrize("cohort", COHORTS)
+@pytest.mark.parametrize("database", DATABASES)
+def test_postgres_and_psql(shared, postgres, server, tmp_path_factory, database, cohort, published):
+    files = extracted(tmp_path_factory, demo_folder(shared, database), cohort, published)
+    asked = {"windows": WINDOWS, "as_published": published}
+    served = cohortwise.extract(cohort, f"{database}={server}", **asked)
+    printed = subprocess.run(
+        [postgres.binaries / "psql", "-qX", "--csv", "-v", "ON_ERROR_STOP=1", server],
+        input=cohortwise.sql(cohort, database, "postgres", **asked),
+        capture_output=True,
+        encoding="utf-8",
+        check=True,
+    ).stdout
+    texts = dict.fromkeys(["patient_id", "site", "period"], str)
+    scripted = pd.read_csv(
+        io.StringIO(printed),
+        index_col="stay_id",
+        dtype=texts,
+        true_values=["t"],
+        false_values=["f"],
+    )
+
+    for name in ("attrition.csv", "dictionary.csv", "coverage.csv"):
+        assert (served.folder / name).read_bytes() == (files / name).read_bytes()
+    assert_same(*(pd.read_parquet(f / "hourly_fluids.parquet") for f in (served.folder, files)))
+    for hours in WINDOWS:
+        expected = features(files, hours)
+        assert features(served.folder, hours).dtypes.equals(expected.dtypes)
+        assert_same(features(served.folder, hours), expected)
+        rows = scripted[scripted.window_name == f"{hours}h"].drop(columns="window_name")
+        assert_same(rows, expected)
+
+
+@pytest.mark.parametrize("database", DATABASES)
+def test_a_duckdb_file_and_its_script(tmp_path, tmp_path_factory, database):
+    folder, file = synthetic_folder(tmp_path_factory) / database, tmp_path / "loaded.duckdb"
+    load_folder(folder, file)
+    expected = features(extracted(tmp_path_factory, folder, "ckd-cad"))
+    assert_same(cohortwise.extract("ckd-cad", file).frame().set_index("stay_id"), expected)
+    with duckdb.connect(file, read_only=True) as connection:
+        scripted = connection.execute(cohortwise.sql("ckd-cad", database, "duckdb")).df()
+    assert_same(scripted.set_index("stay_id"), expected)

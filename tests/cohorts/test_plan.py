@@ -1,0 +1,95 @@
+import pytest
+
+from cohortwise import CohortwiseError
+from cohortwise.cohorts.catalog import COHORTS
+from cohortwise.cohorts.constructs import require_portable
+from cohortwise.cohorts.raw_needs import find_needs
+from cohortwise.common.layouts import DATABASES
+from cohortwise.planning import plan_for
+
+LARGE = ["chartevents", "labevents", "inputevents", "prescriptions", "nursecharting", "lab"]
+LARGE += ["vitalperiodic", "vitalaperiodic", "respiratorycharting", "intakeoutput", "medication"]
+
+
+def plan(cohort="cabg", database="mimic-iv", **changes):
+    usual = {"windows": None, "settings": None, "as_published": False, "definitions": None}
+    return plan_for(cohort, database, **usual | changes)
+
+
+@pytest.mark.parametrize("database", DATABASES)
+def test_bundled_sql_keeps_to_the_constructs_that_agree(database):
+    catalog = plan(database=database).catalog
+    cohorts = [plan(cohort).catalog.cohort for cohort in COHORTS]
+    for definition in [*cohorts, *catalog.definitions.values(), *catalog.functions.values()]:
+        require_portable(definition, catalog.functions)
+
+
+def test_both_sources_map_to_the_same_relations():
+    mimic, eicu = (
+        {
+            d.name: d.columns
+            for d in plan(database=name).catalog.within("sources")
+            if "/steps/" not in d.file
+        }
+        for name in DATABASES
+    )
+    eicu["codes_in_use"].remove("codes")  # eICU also says which field each code came from
+    assert mimic == eicu
+
+
+@pytest.mark.parametrize("database", DATABASES)
+def test_no_large_table_is_read_more_than_twice(database):
+    steps = plan("ckd-cad", database, windows=[6, 12, 24]).steps.values()
+    for table in LARGE:
+        assert sum(table in step.reads for step in steps) <= 2, table
+
+
+@pytest.mark.parametrize("database", DATABASES)
+def test_one_cache_serves_every_cohort_window_and_mode(database):
+    first = set(find_needs(plan("cabg", database)))
+    assert first == set(find_needs(plan("ckd-cad", database, windows=[3], as_published=True)))
+    assert sum(need.keep is not None for need in first) >= 2
+
+
+def test_a_query_of_any_item_keeps_every_row(tmp_path):
+    file = tmp_path / "c.sql"
+    file.write_text(
+        "SELECT stay_id, 0 AS known_minute FROM chartevents WHERE itemid = 1 OR warning = 1"
+    )
+    need = next(need for need in find_needs(plan(file)) if need.table == "chartevents")
+    assert need.keep is None
+    assert "warning" in need.columns
+
+
+def test_as_published_the_ckd_cohort_also_covers_the_whole_stay():
+    made = plan("ckd-cad", as_published=True)
+    assert [window.name for window in made.windows] == ["24h", "stay"]
+    day, stay = ({e.column: e.known for e in made.dictionaries[window]} for window in made.windows)
+    assert (day["spo2_min"], stay["spo2_min"], stay["age"]) == (
+        "in_window",
+        "after_window",
+        "in_window",
+    )
+
+
+def test_criteria_are_described_with_the_values_in_force():
+    assert plan(settings={"Min-Age": "65"}).criteria["adult"] == "Aged 65 or over"
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"windows": ["stay"]}, "add --as-published"),
+        ({"windows": [0]}, "above 0"),
+        ({"windows": ["day"]}, "--window is day"),
+        ({"cohort": "cabbg"}, "Did you mean cabg"),
+        ({"cohort": "absent.sql"}, "cannot be read"),
+        ({"settings": {"min_aeg": 3}}, "Did you mean min_age"),
+        ({"settings": {"min_icu_hours": 3}}, "No SQL of this extraction uses"),
+        ({"settings": {"min_age": "old"}}, "Set it to a number"),
+        ({"settings": {"first_stay_only": "maybe"}}, "true or false"),
+    ],
+)
+def test_a_wrong_request_is_refused(changes, message):
+    with pytest.raises(CohortwiseError, match=message):
+        plan(**changes)

@@ -1,0 +1,152 @@
+"""The open demos, against counts in the literature, raw rows, mimic-code and APACHE IV."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from support.demos import demo_folder, extracted, features, remaining
+
+RENAMED = {"urineoutput": "urine_output", "charlson_comorbidity_index": "charlson"}
+
+
+@pytest.fixture
+def demo(shared, tmp_path_factory):
+    def extraction(database, cohort, published=False):
+        return extracted(tmp_path_factory, demo_folder(shared, database), cohort, published)
+
+    return extraction
+
+
+@pytest.mark.parametrize(
+    ("database", "cohort", "published", "counts"),
+    [
+        ("mimic-iv", "cabg", False, [140, 13, 13, 13, 13, 13]),
+        ("eicu", "cabg", False, [2520, 51, 51, 51, 51, 51]),
+        ("mimic-iv", "ckd-cad", False, [140, 33, 12, 12, 12, 12, 11, 11]),
+        ("eicu", "ckd-cad", False, [2520, 314, 99, 99, 84, 84, 82, 80]),
+    ],
+)
+def test_cohort_sizes(demo, database, cohort, published, counts):
+    assert remaining(demo(database, cohort, published)) == counts
+
+
+def test_cohort_sizes_as_published(demo):
+    assert remaining(demo("eicu", "cabg", True))[1] == 63
+    assert remaining(demo("eicu", "ckd-cad", True))[2] == 20
+
+
+def test_both_databases_give_the_same_columns_and_types(demo):
+    first, second = (
+        pq.read_schema(demo(database, "all-stays") / "features_24h.parquet").remove_metadata()
+        for database in ("mimic-iv", "eicu")
+    )
+    assert first == second
+
+
+def test_the_rows_do_not_depend_on_the_window(demo):
+    folder = demo("eicu", "ckd-cad")
+    assert features(folder, 6).index.equals(features(folder, 24).index)
+
+
+def test_mimic_cabg_fluids_traced_from_raw_rows(shared, demo):
+    icu = demo_folder(shared, "mimic-iv") / "icu"
+    table = features(demo("mimic-iv", "cabg"))
+    rows = pd.read_csv(icu / "inputevents.csv.gz", parse_dates=["starttime", "endtime"]).merge(
+        pd.read_csv(icu / "icustays.csv.gz", parse_dates=["intime"]), on="stay_id"
+    )
+    rows = rows[rows.stay_id.isin(table.index) & (rows.amountuom == "ml")]
+    start, end = (
+        (rows[time] - rows.intime).dt.total_seconds() for time in ("starttime", "endtime")
+    )
+    given = rows.amount * (end.clip(0, 86400) - start.clip(0, 86400)) / (end - start)
+    in_icu = ~rows.ordercategoryname.str.startswith(("16-", "07-"))
+    expected = given[in_icu].groupby(rows.stay_id).sum()
+    assert table.fluid_intake.to_dict() == pytest.approx(expected.to_dict())
+    assert table.vasopressor.sum() == 11  # all phenylephrine
+    assert table.norepinephrine_max.max() == 0
+
+
+def test_eicu_cabg_creatinine_traced_from_raw_rows(shared, demo):
+    folder = demo_folder(shared, "eicu")
+    stays = pd.read_csv(folder / "patient.csv.gz").drop_duplicates(
+        "patienthealthsystemstayid", keep=False
+    )
+    table = features(demo("eicu", "cabg"), 12)
+    table = table[table.index.isin(stays.patientunitstayid)]
+    lab = pd.read_csv(folder / "lab.csv.gz", low_memory=False).query(
+        "labname == 'creatinine' and -360 <= labresultoffset <= 720"
+        " and labresultrevisedoffset <= 720"
+    )
+    latest = lab.sort_values(["labresultrevisedoffset", "labid"]).drop_duplicates(
+        ["patientunitstayid", "labresultoffset"], keep="last"
+    )
+    expected = latest.groupby("patientunitstayid").labresult.max().reindex(table.index)
+    assert expected.count() > 25
+    np.testing.assert_allclose(table.creatinine_max, expected)
+
+
+@pytest.fixture
+def beside_mimic_code(shared, demo):
+    theirs = pd.read_csv(shared / "reference/mimic-code/first_day.csv", index_col="stay_id")
+    ours = features(demo("mimic-iv", "all-stays", True)).loc[theirs.index]
+    return ours, theirs.rename(columns=RENAMED)
+
+
+def test_agreement_with_mimic_code(beside_mimic_code):
+    ours, theirs = beside_mimic_code
+    columns = ["age", "urine_output", "sofa_coagulation", "sofa_liver", "sofa_cns"]
+    columns += [c for c in theirs if c.endswith(("_min", "_max", "_mean")) or "charlson" in c]
+    for column in columns:
+        same = np.isclose(ours[column].astype(float), theirs[column], atol=1e-4, equal_nan=True)
+        assert same.mean() >= 0.95, column
+    for score in ("sofa", "sapsii", "oasis"):
+        assert ours[score].corr(theirs[score]) >= 0.9, score
+
+
+def test_scores_on_eicu_behave_as_severity_scores(shared, demo):
+    results = pd.read_csv(demo_folder(shared, "eicu") / "apachePatientResult.csv.gz")
+    apache = results.query("apacheversion == 'IV' and apachescore >= 0")
+    apache = apache.set_index("patientunitstayid").apachescore
+    table = features(demo("eicu", "all-stays")).dropna(subset="hospital_death")
+    for score in ("sofa", "sapsii", "oasis"):
+        assert roc_auc_score(table.hospital_death, table[score]) > 0.7
+        assert table[score].corr(apache, method="spearman") > 0.55
+
+
+def test_the_files_that_describe_an_extraction(demo):
+    folder = demo("eicu", "all-stays")
+    table = features(folder)
+    dictionary = pd.read_csv(folder / "dictionary.csv", index_col="column")
+    assert dictionary.index.tolist() == ["stay_id", *table.columns]
+    assert dictionary.loc["creatinine_max"].tolist() == [
+        "feature",
+        "mg/dL",
+        "in_window",
+        "Creatinine, highest",
+    ]
+    assert dictionary.known["charlson"] == "assumed_preexisting"
+    assert "after_window" not in set(dictionary.query("role == 'feature'").known)
+
+    coverage = pd.read_csv(folder / "coverage.csv", dtype={"site": str}).query(
+        "window_name == '24h'"
+    )
+    without = coverage.query("name == 'medications' and supplied == False").site
+    assert len(without) >= 186 - 144
+    assert not (table.statin[table.site.isin(without)] == 0).any()
+    assert coverage.query("name == 'mbp'").dropped.item() > 0
+
+    manifest = json.loads((folder / "manifest.json").read_text())
+    assert manifest["parameters"]["gcs_intubated_as_15"] is True
+    assert manifest["stays_with_tied_order"] > 0
+    assert str(folder.parent) not in json.dumps(manifest)
+
+
+def test_as_published_the_dictionary_names_what_comes_from_the_future(demo):
+    known = pd.read_csv(demo("mimic-iv", "cabg", True) / "dictionary.csv", index_col="column").known
+    late = ["atrial_fibrillation", "charlson", "sapsii", "statin", "dialysis", "ventilation_hours"]
+    assert set(known[late]) == {"after_window"}
+    assert set(known[["age", "sofa", "fluid_intake", "ventilated"]]) == {"in_window"}

@@ -1,0 +1,41 @@
+"""Deleting or changing anything after a window changes no feature, and nobody's being at risk."""
+
+import pandas as pd
+import pytest
+
+import cohortwise
+from support.demos import COHORTS, DATABASES, WINDOWS, demo_folder, extracted, features
+from support.future import rewrite_future
+from support.synthetic import synthetic_folder
+
+
+@pytest.mark.parametrize("database", DATABASES)
+@pytest.mark.parametrize(("data", "seed"), [("demo", 1), ("synthetic", 2)])
+def test_the_future_changes_nothing(request, tmp_path, tmp_path_factory, database, data, seed):
+    if data == "demo":
+        source = demo_folder(request.getfixturevalue("shared"), database)
+    else:
+        source = synthetic_folder(tmp_path_factory) / database
+    everyone = features(extracted(tmp_path_factory, source, "all-stays"))
+    hours_of = rewrite_future(source, database, tmp_path / "source", everyone, seed)
+
+    for cohort in COHORTS:
+        original = extracted(tmp_path_factory, source, cohort)
+        rewritten = cohortwise.extract(
+            cohort, tmp_path / "source", tmp_path / cohort, windows=WINDOWS
+        ).folder
+        dictionary = pd.read_csv(original / "dictionary.csv")
+        columns = dictionary.query("role == 'feature'")["column"]
+        for hours in WINDOWS:
+            before, after = (
+                table[table.index.isin(hours_of.index[hours_of == hours])]
+                for table in (features(original, hours), features(rewritten, hours))
+            )
+            assert before.index[before.at_risk].equals(after.index[after.at_risk])
+            both = before.index.intersection(after.index)
+            pd.testing.assert_frame_equal(
+                before.loc[both, columns], after.loc[both, columns], check_dtype=False, rtol=1e-9
+            )
+            if cohort == "all-stays":
+                assert len(both) == len(before) > 20
+                assert after.hospital_death.mean() > 0.8  # the future really was rewritten

@@ -1,0 +1,29 @@
+"""Extractions of the open demos, each made once."""
+
+import pandas as pd
+
+import cohortwise
+from support.once import made_once
+
+DATABASES = ["mimic-iv", "eicu"]
+COHORTS = ["cabg", "ckd-cad", "all-stays"]
+WINDOWS = [6, 12, 24]
+
+
+def demo_folder(shared, database):
+    return shared / "data" / f"{database}-demo"
+
+
+def extracted(tmp_path_factory, source, cohort, published=False):
+    def extract(folder):
+        cohortwise.extract(cohort, source, folder, windows=WINDOWS, as_published=published)
+
+    return made_once(tmp_path_factory, f"extracted-{source.name}-{cohort}-{published}", extract)
+
+
+def features(folder, hours=24):
+    return pd.read_parquet(folder / f"features_{hours}h.parquet").set_index("stay_id")
+
+
+def remaining(folder):
+    return pd.read_csv(folder / "attrition.csv")["remaining"].tolist()

@@ -1,0 +1,133 @@
+"""Rewrites a download so that everything after some patients' windows is gone or different."""
+
+import duckdb
+import numpy as np
+import pandas as pd
+
+from cohortwise.common.layouts import SYNTHETIC_FILE, layout
+
+# For each table: when a row became known, and what a changed row says instead.
+MIMIC = {
+    "chartevents": ("charttime", "valuenum = 1 + valuenum / 2, value = 'AF (Atrial Fibrillation)'"),
+    "labevents": ("greatest(charttime, storetime)", "valuenum = 1 + valuenum / 2, value = 'VEN.'"),
+    "inputevents": ("starttime", "amount = amount + 100, itemid = 221906, rate = 0.5"),
+    "outputevents": ("charttime", "value = value + 100"),
+    "procedureevents": ("starttime", "itemid = 225466"),
+    "prescriptions": ("starttime", "drug = 'Apixaban'"),
+    "services": ("transfertime", "curr_service = 'CSURG'"),
+    "procedures_icd": ("chartdate", "icd_code = '3614', icd_version = 9"),
+}
+EICU = {
+    "nursecharting": ("nursingchartoffset", "nursingchartvalue = '33'"),
+    "vitalperiodic": ("observationoffset", "heartrate = 33, temperature = 33, systemicmean = 33"),
+    "vitalaperiodic": ("observationoffset", "noninvasivemean = 33"),
+    "lab": ("greatest(labresultoffset, labresultrevisedoffset)", "labresult = 1 + labresult / 2"),
+    "intakeoutput": ("intakeoutputoffset", "cellvaluenumeric = 33, dialysistotal = -100"),
+    "infusiondrug": ("infusionoffset", "drugname = 'Dopamine (mcg/kg/min)', drugrate = '20'"),
+    "medication": ("greatest(drugorderoffset, drugstartoffset)", "drugname = 'apixaban'"),
+    "diagnosis": ("diagnosisoffset", "icd9code = '427.5, 585.6, 414.00'"),
+    "pasthistory": (
+        "greatest(pasthistoryoffset, pasthistoryenteredoffset)",
+        "pasthistorypath = 'x/Organ Systems/Infectious Disease (R)/AIDS/AIDS'",
+    ),
+    "treatment": ("treatmentoffset", "treatmentstring = 'renal|dialysis|C V V H'"),
+    "admissiondx": ("admitdxenteredoffset", "admitdxpath = 'admission diagnosis|Elective|Yes'"),
+    "careplangeneral": ("cplitemoffset", "cplitemvalue = 'Intubated/oral ETT'"),
+    "respiratorycare": ("respcarestatusoffset", "airwaytype = 'Oral ETT'"),
+    "respiratorycharting": ("respchartoffset", "respchartvalue = '99'"),
+    "physicalexam": ("physicalexamoffset", "physicalexamvalue = '3'"),
+}
+# Other unit stays' own windows tell whether their hospital supplies these.
+JUDGE_SUPPLY = ("infusiondrug", "medication")
+
+
+def rewrite_future(source, database, target, stays, seed):
+    """Choose one stay and window for each patient, and give the hours of each chosen stay."""
+    random = np.random.default_rng(seed)
+    chosen = stays.sample(frac=1, random_state=seed).drop_duplicates("patient_id").index
+    cuts = pd.DataFrame({"stay": chosen, "hours": random.choice([6, 12, 24], len(chosen))})
+    db = duckdb.connect(config={"threads": 1})
+    db.register("chosen", cuts)
+    db.execute("SELECT setseed(?)", [1 / (seed + 1)]).fetchall()
+    files = {file.name.split(".")[0].lower(): file for file in source.rglob("*.csv.gz")}
+    tables = [table for table in layout(database).tables.values() if table.name in files]
+    for table in tables:
+        types = {c.name: c.kind.replace("integer", "bigint") for c in table.columns.values()}
+        db.read_csv(files[table.name], dtype=types, quotechar='"', escapechar='"').create(
+            table.name
+        )
+    (_rewrite_mimic if database == "mimic-iv" else _rewrite_eicu)(db)
+    for table in tables:
+        file = target / table.file.replace(".csv.gz", ".parquet")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        db.table(table.name).write_parquet(str(file))
+    (target / SYNTHETIC_FILE).write_text("Rewritten.\n")
+    return cuts.set_index("stay").hours
+
+
+def _rewrite_mimic(db):
+    db.execute("""
+        CREATE TABLE cuts AS
+        SELECT subject_id AS who, hadm_id AS admission, intime + to_hours(hours) AS cut
+        FROM chosen JOIN icustays ON stay = stay_id
+    """)
+    theirs = "subject_id = who"
+    for table, (known, change) in MIMIC.items():
+        db.execute(
+            f"DELETE FROM {table} USING cuts WHERE {theirs} AND {known} > cut AND random() < .5"
+        )
+        db.execute(f"UPDATE {table} SET {change} FROM cuts WHERE {theirs} AND {known} > cut")
+    db.execute(f"""
+        -- What was running goes on for as long again, at the same rate.
+        UPDATE inputevents SET endtime = endtime + (endtime - starttime), amount = 2 * amount
+        FROM cuts WHERE {theirs} AND starttime <= cut AND endtime > cut;
+        UPDATE procedureevents SET endtime = cut + INTERVAL 1 MINUTE
+        FROM cuts WHERE {theirs} AND starttime <= cut AND endtime > cut;
+
+        DELETE FROM icustays USING cuts WHERE {theirs} AND intime > cut;
+        UPDATE icustays SET outtime = cut + INTERVAL 1 MINUTE
+        FROM cuts WHERE {theirs} AND outtime > cut;
+        UPDATE admissions
+        SET dischtime = cut + INTERVAL 1 MINUTE, deathtime = cut + INTERVAL 1 MINUTE,
+            hospital_expire_flag = 1
+        FROM cuts WHERE hadm_id = admission AND least(dischtime, deathtime) > cut;
+
+        -- Acute conditions are coded at discharge, or no longer are; later admissions get any code.
+        DELETE FROM diagnoses_icd USING cuts WHERE hadm_id = admission AND seq_num > 1
+            AND regexp_matches(icd_code, '^(I46|I21|I480|I4891|I5021|I63|4275|410|42731|42821)');
+        INSERT INTO diagnoses_icd BY NAME
+        SELECT who AS subject_id, admission AS hadm_id, 40 AS seq_num, 10 AS icd_version,
+            unnest(['I469', 'I214', 'I4891', 'I5021', 'I639', 'G8190']) AS icd_code
+        FROM cuts;
+        UPDATE diagnoses_icd SET icd_code = 'B20', icd_version = 10 WHERE hadm_id IN (
+            SELECT hadm_id FROM admissions JOIN cuts ON {theirs}
+            WHERE admittime > cut AND hadm_id <> admission
+        );
+    """)
+
+
+def _rewrite_eicu(db):
+    db.execute("""
+        CREATE TABLE cuts AS
+        SELECT part.patientunitstayid AS part, part.patientunitstayid = stay AS own,
+            60 * hours + part.hospitaladmitoffset - index.hospitaladmitoffset AS cut
+        FROM chosen
+        JOIN patient AS index ON stay = index.patientunitstayid
+        JOIN patient AS part USING (patienthealthsystemstayid)
+    """)
+    for table, (known, change) in EICU.items():
+        later = f"patientunitstayid = part AND {known} > cut"
+        removable = "own" if table in JUDGE_SUPPLY else "TRUE"
+        db.execute(
+            f"DELETE FROM {table} USING cuts WHERE {later} AND {removable} AND random() < .5"
+        )
+        db.execute(f"UPDATE {table} SET {change} FROM cuts WHERE {later}")
+    db.execute("""
+        UPDATE patient SET unitdischargeoffset = cut + 1, unitdischargestatus = 'Expired'
+        FROM cuts WHERE patientunitstayid = part AND cut >= 0 AND unitdischargeoffset > cut;
+        UPDATE patient SET hospitaldischargeoffset = cut + 1, hospitaldischargestatus = 'Expired'
+        FROM cuts WHERE patientunitstayid = part AND hospitaldischargeoffset > cut;
+        UPDATE patient SET dischargeweight = 33;
+        DELETE FROM apacheapsvar;
+        DELETE FROM apachepredvar;
+    """)
