@@ -47,7 +47,11 @@ def find_crossing(
     shape, value = _read(*trend)
     random = np.random.default_rng(seed)
     samples = (np.sort(random.integers(x.size, size=x.size)) for _ in range(bootstraps))
-    readings = [_read(*_trend(x[sample], shap[sample])) for sample in samples]
+    # Zero is the average patient's contribution, so it moves with each sample too.
+    readings = [
+        _read(*_trend(x[sample], shap[sample] - shap[sample].mean() + shap.mean()))
+        for sample in samples
+    ]
     alike = [found for other, found in readings if other == shape]
     agreement, curve = len(alike) / bootstraps, Curve(trend[0].tolist(), trend[1].tolist())
     if shape in ("none", "several"):

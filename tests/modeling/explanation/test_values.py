@@ -94,5 +94,12 @@ def test_no_value_is_given_without_a_single_crossing(contribution, shape):
     assert (found.shape, found.value.known) == (shape, False)
 
 
+def test_a_straight_line_crosses_at_the_mean_with_the_means_uncertainty():
+    values = np.random.default_rng(0).normal(50, 10, 400)
+    found = find_crossing("x", values, values - values.mean(), bootstraps=400, seed=0).value
+    assert found.estimate == pytest.approx(values.mean())
+    assert found.ci_high - found.ci_low == pytest.approx(2 * 1.96 * 10 / 20, rel=0.15)
+
+
 def test_a_yes_or_no_column_has_no_crossing():
     assert crossing(lambda x: x - 0.5, np.arange(100.0) % 2) is None
