@@ -11,7 +11,7 @@ from cohortwise.modeling.inputs import Input
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.validation.extras import DEVELOPMENT
 from cohortwise.modeling.validation.results import INTERNAL
-from cohortwise.reporting.wording import listed, significant
+from cohortwise.reporting.wording import amount, listed
 
 RECALIBRATIONS = {"intercept": "intercept-only", "logistic": "logistic", "isotonic": "isotonic"}
 
@@ -61,7 +61,7 @@ class Names:
             return value or "not recorded"
         if self.inputs[name].kind == "binary":
             return "yes" if value else "no"
-        return f"{significant(value)} {self.unit(name)}".strip()
+        return amount(value, self.unit(name))
 
     def in_sentence(self, names: Iterable[str], most: int | None = None) -> str:
         return listed((uncapitalised(self.label(name)) for name in names), most)

@@ -12,15 +12,21 @@ from cohortwise.reporting.rendering import Report, write_document
 from cohortwise.reporting.rendering.pictures import write_figures
 from cohortwise.reporting.sections import closing, groups, patients
 from cohortwise.reporting.sections.algorithms import algorithm_appendix, algorithms_section
-from cohortwise.reporting.sections.explanation import example_figures, explanation_section
+from cohortwise.reporting.sections.explanation import (
+    example_figures,
+    explanation_blocks,
+    odds_ratio_table,
+)
 from cohortwise.reporting.sections.external import external_blocks
 from cohortwise.reporting.sections.methods import methods_section
 from cohortwise.reporting.sections.performance import performance_blocks
-from cohortwise.reporting.sections.selection import selection_section
+from cohortwise.reporting.sections.selection import predictors_table, selection_section
 from cohortwise.reporting.sections.sensitivity import comparators_section, sensitivity_section
 from cohortwise.reporting.sections.summary import summary_section
 from cohortwise.reporting.sections.tripod import tripod_section
 from cohortwise.reporting.wording import fixed
+
+_MOST_IN_MAIN_TABLES = 25  # predictors; the appendix has the rest
 
 
 def write_study(results: StudyResults, share: Path, private: Path, jobs: int = 1) -> Report:
@@ -37,20 +43,27 @@ def write_study(results: StudyResults, share: Path, private: Path, jobs: int = 1
 def study_document(results: StudyResults) -> Document:
     development, evidence = results.development, results.evidence
     names, threshold = Names.of_study(development), development.model.threshold
-    leading = [each.column for each in evidence.explanation.importance]
+    ranked = [each.column for each in evidence.explanation.importance]
+    leading = ranked[:_MOST_IN_MAIN_TABLES]
     externals = external_blocks(evidence.external, len(development.training), threshold, names)
     whose = names.within(TRAINING if development.test is None else INTERNAL)
-    appendix = patients.candidate_appendix(development, names)
+    drivers = explanation_blocks(evidence.explanation, whose, names)
+    odds_ratios = odds_ratio_table(development.coefficients, names)
+    appendix = patients.candidate_appendix(development, leading, names)
+    if ranked == leading:
+        drivers.append(odds_ratios)
+    else:
+        appendix += [predictors_table("all_predictors", development, ranked, names), odds_ratios]
     appendix += algorithm_appendix(development.comparison, names)
     candidates = [
         summary_section(results, names),
-        patients.patients_section(development, names),
-        patients.missing_section(development, names),
+        patients.patients_section(development, leading, names),
+        patients.missing_section(development, leading, names),
         selection_section(development, leading, names),
         algorithms_section(development, names),
         _performance(evidence, threshold, names),
         Section("External data and recalibration", externals),
-        explanation_section(evidence.explanation, development.coefficients, whose, names),
+        Section("What drives the risk", drivers),
         _sites(evidence, names),
         _subgroups(evidence, names),
         comparators_section(evidence, threshold, names),

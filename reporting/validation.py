@@ -51,7 +51,7 @@ def write_validation(
         )
         opening.append(Paragraph(text, "Recalibration."))
     opening += summary.performance_notices({_WHOSE: found}) + summary.shift_notices(
-        external, _WHOSE
+        external, _WHOSE, names
     )
     sections = [
         Section("Summary", opening),

@@ -43,6 +43,13 @@ def percent(share: float | None, decimals: int = 1) -> str:
     return f"{fixed(100 * share, decimals)}%"
 
 
+def amount(value: float, unit: str) -> str:
+    """A unit such as 10⁹/L needs a sign before it, or would run into the number."""
+    if unit == "points" and value == 1:
+        return "1 point"
+    return f"{significant(value)} {'× ' * unit[:1].isdigit()}{unit}".strip()
+
+
 def p_value(p: float | None) -> str:
     if p is not None and p < 0.001:
         return "<0.001"

@@ -164,6 +164,7 @@ def _force(axes: Axes, steps: Steps) -> None:
             for label, size in zip(steps.labels, steps.contributions, strict=True)
             if sign * size > 0
         ]
+        pushes.sort(key=lambda push: -abs(push[1]))
         head, key = end, []
         for number, (label, size) in enumerate(pushes, 1):
             tail, notch = head - size, sign * tip

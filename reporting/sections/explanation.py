@@ -8,7 +8,7 @@ import pandas as pd
 
 from cohortwise.modeling.explanation.crossings import Crossing
 from cohortwise.modeling.explanation.results import Example, Explanation
-from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
+from cohortwise.reporting.document import Block, Figure, Paragraph, Table
 from cohortwise.reporting.figures.explanations import (
     Dots,
     Steps,
@@ -22,17 +22,18 @@ from cohortwise.reporting.names import Names
 from cohortwise.reporting.privacy import SMALL, is_small
 from cohortwise.reporting.wording import (
     NOT_AVAILABLE,
+    amount,
     decimals_for,
     fixed,
     interval,
     p_value,
     percent,
-    significant,
 )
 
 _MOST_PREDICTORS = 20
 _MOST_DEPENDENCE_PLOTS = 9
 _MOST_STEPS = 9
+_WILDEST_RATIO = 1000
 _SHAPES = {
     "rises": "Higher values raise the risk",
     "falls": "Lower values raise the risk",
@@ -42,9 +43,7 @@ _SHAPES = {
 }
 
 
-def explanation_section(
-    explanation: Explanation, coefficients: pd.DataFrame, whose: str, names: Names
-) -> Section:
+def explanation_blocks(explanation: Explanation, whose: str, names: Names) -> list[Block]:
     leading = explanation.importance[:_MOST_PREDICTORS]
     axis, height = f"SHAP value ({explanation.scale})", rows_height(len(leading))
     some = f" The top {len(leading)} are shown." * (len(leading) < len(explanation.importance))
@@ -79,9 +78,8 @@ def explanation_section(
         *_dependence(dots, axis),
         *_crossings(explanation.crossings, names),
         *example_figures(explanation.profiles, explanation.scale, names, made_up=True),
-        _odds_ratios(coefficients, names),
     ]
-    return Section("What drives the risk", blocks)
+    return blocks
 
 
 def _dots(explanation: Explanation, column: str, names: Names) -> Dots:
@@ -193,7 +191,7 @@ def steps_of(example: Example, names: Names) -> Steps:
     return Steps(f"{example.name}: risk {percent(example.risk)}", example.base, labels, sizes)
 
 
-def _odds_ratios(coefficients: pd.DataFrame, names: Names) -> Table:
+def odds_ratio_table(coefficients: pd.DataFrame, names: Names) -> Table:
     rows = []
     for _, row in coefficients.iterrows():
         unit, per = names.unit(row["predictor"]), 1.0
@@ -204,11 +202,12 @@ def _odds_ratios(coefficients: pd.DataFrame, names: Names) -> Table:
             per = max(per, 1.0) if is_whole else per
         with np.errstate(over="ignore"):
             ratios = row[["odds_ratio", "ci_low", "ci_high"]].to_numpy(dtype=float) ** per
-        ratio = interval(*np.where(ratios < 1e4, ratios, np.nan)) if item else ""
-        step = f"{significant(per)} {unit}".strip() if item and item.kind == "numeric" else ""
-        step = "1 point" if step == "1 points" else step
+        ratio = interval(*ratios) if ratios.max() < _WILDEST_RATIO else "not estimable"
+        step = amount(per, unit) if item and item.kind == "numeric" else ""
         weight = fixed(row["coefficient"], decimals_for(row["coefficient"], 4))
-        rows.append([row["term"], weight, step, ratio, p_value(row["p"]) if item else ""])
+        rows.append(
+            [row["term"], weight, step, *([ratio, p_value(row["p"])] if item else ["", ""])]
+        )
     return Table(
         "logistic_model",
         "A plain logistic regression on the same predictors.",

@@ -20,23 +20,23 @@ def datasets_of(development: Development) -> list[Dataset]:
     return [development.dataset, *(scored.dataset for scored in development.external.values())]
 
 
-def patients_section(development: Development, names: Names) -> Section:
-    datasets, inputs = datasets_of(development), development.model.names
+def patients_section(development: Development, leading: list[str], names: Names) -> Section:
+    datasets = datasets_of(development)
     description = development.description
     blocks: list[Block] = [Paragraph(" ".join(_selected(each, names) for each in datasets))]
     for number, dataset in enumerate(datasets):
         blocks += _flow(dataset, development if number == 0 else None, names, number)
     own = description.by_outcome[development.dataset.name]
     whose = names.within(development.dataset.name)
-    blocks.append(by_outcome("table_1", own, whose, names, only=inputs))
+    blocks.append(by_outcome("table_1", own, whose, names, only=leading))
     if description.by_database:
-        blocks.append(by_database("predictors_by_set", description.by_database, names, inputs))
+        blocks.append(by_database("predictors_by_set", description.by_database, names, leading))
     return Section("Patients", blocks)
 
 
-def candidate_appendix(development: Development, names: Names) -> list[Table]:
+def candidate_appendix(development: Development, leading: list[str], names: Names) -> list[Table]:
     description, blocks = development.description, list[Table]()
-    has_more = len(development.cleaning.candidates) > len(development.model.inputs)
+    has_more = len(development.cleaning.candidates) > len(leading)
     for number, (name, table) in enumerate(description.by_outcome.items()):
         if number or has_more:
             blocks.append(
@@ -90,7 +90,7 @@ def _flow(dataset: Dataset, split: Development | None, names: Names, number: int
     return [figure] if cuts or ends else []
 
 
-def missing_section(development: Development, names: Names) -> Section:
+def missing_section(development: Development, leading: list[str], names: Names) -> Section:
     cleaning, check = development.cleaning, development.imputation
     offered = cleaning.missingness
     gappy = offered[offered.max(axis=1) > 0]
@@ -102,7 +102,7 @@ def missing_section(development: Development, names: Names) -> Section:
     for column, reason in cleaning.dropped.items():
         reasons.setdefault(reason, []).append(names.label(column))
     if len(gappy):
-        used = gappy.index.isin(development.model.names)
+        used = gappy.index.isin(leading)
         order = (gappy.max(axis=1) + used).nlargest(_MOST_MISSING_ROWS).index
         shown = gappy.loc[order].sort_values(list(gappy.columns), ascending=False)
         sizes, shares = _sizes(development), {}
@@ -124,7 +124,7 @@ def missing_section(development: Development, names: Names) -> Section:
         )
         if len(shown) < len(gappy):
             note += (
-                " The model's predictors are shown, then the columns that are most often missing."
+                " The leading predictors are shown, and the columns that are most often missing."
             )
         height = rows_height(len(shown) + 1)
         blocks.append(Figure("missingness", "Missing values.", draw, height, note=note))
@@ -134,13 +134,13 @@ def missing_section(development: Development, names: Names) -> Section:
         blocks.append(Table("left_out", caption, ["Reason", "Columns"], rows, text_columns=2))
     if check:
         changed = check.table.index[check.table["p"] < 0.05]
-        used_too = [column for column in changed if column in development.model.names]
+        used_too = [column for column in changed if column in leading]
         text = (
             f"Of {plural(len(check.table), 'candidate')} imputed in the training set, "
             f"{len(changed) or 'none'} changed in distribution (p < 0.05). "
         )
         if used_too:
-            text += f"Of these, the model uses {names.in_sentence(used_too, 8)}. "
+            text += f"Of these, the model leans on {names.in_sentence(used_too, 8)}. "
         text += f"The overall index of agreement was {fixed(check.index, 1)} out of 100."
         blocks.append(Paragraph(f"{text} The appendix has each column's checks."))
     return Section("Missing values", blocks)

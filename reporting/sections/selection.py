@@ -17,16 +17,14 @@ from cohortwise.reporting.figures.selection import (
 from cohortwise.reporting.names import Names, uncapitalised
 from cohortwise.reporting.wording import capitalised, fixed, interval, p_value, percent, plural
 
-_MOST_CORRELATED = 25
 _MOST_STABLE = 30
 
 
 def selection_section(development: Development, leading: list[str], names: Names) -> Section:
-    """`leading` are the model's inputs, the most important first."""
     selection, offered = development.selection, len(development.cleaning.candidates)
     if selection.steps:
         text = f"Selection kept {len(selection.selected)} of {plural(offered, 'candidate')}: "
-        text += f"{names.in_sentence(leading, 12)}."
+        text += f"{names.in_sentence(selection.selected, 12)}."
         steps = [[step, f"{left:,}"] for step, left in selection.steps]
         header = ["Step", "Predictors left"]
         blocks: list[Block] = [
@@ -56,9 +54,9 @@ def selection_section(development: Development, leading: list[str], names: Names
         blocks.append(_votes(selection.votes))
     if selection.reduction is not None:
         blocks.append(_reduction(selection.reduction, names))
-    blocks.append(_predictors(development, leading, names))
+    blocks.append(predictors_table("predictors", development, leading, names))
     matrix = development.description.correlations
-    if len(shown := [name for name in leading if name in matrix.index][:_MOST_CORRELATED]) > 2:
+    if len(shown := [name for name in leading if name in matrix.index]) > 2:
         labelled = matrix.loc[shown, shown].rename(index=names.label)
         scale = f"{capitalised(development.study.selection.correlation)} correlation"
         side = min(2.0 + 0.22 * len(shown), 6.2)
@@ -194,13 +192,16 @@ def _reduction(curves: pd.DataFrame, names: Names) -> Figure:
     return Figure("reduction", caption, partial(draw_lines, plots=plots), height=2.8)
 
 
-def _predictors(development: Development, leading: list[str], names: Names) -> Table:
+def predictors_table(
+    file: str, development: Development, leading: list[str], names: Names
+) -> Table:
     in_folds, vif = development.comparison.selected_in_folds, development.description.vif
     timing = {
         "in_window": "In the window",
         "assumed_preexisting": "Assumed pre-existing",
         "after_window": "After the window",
     }
+    is_part = len(leading) < len(development.model.inputs)
     is_timed = any(names.inputs[name].known for name in leading)
     header = ["Predictor", "Column", *["Known"] * is_timed]
     rows = [
@@ -208,14 +209,14 @@ def _predictors(development: Development, leading: list[str], names: Names) -> T
             names.with_unit(name),
             name,
             *[timing.get(names.inputs[name].known, "")] * is_timed,
-            fixed(vif[name], 1),
+            ">100" if vif[name] > 100 else fixed(vif[name], 1),
             *([] if in_folds is None else [percent(in_folds[name], 0)]),
         ]
         for name in leading
     ]
     return Table(
-        "predictors",
-        "The model's predictors, the most important first.",
+        file,
+        f"The model's {'leading ' * is_part}predictors, the most important first.",
         [*header, "VIF", *["Chosen in folds"] * (in_folds is not None)],
         rows,
         note="VIF, variance inflation factor; above 5, a predictor largely repeats the others."

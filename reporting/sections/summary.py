@@ -158,7 +158,7 @@ def _worries(results: StudyResults, names: Names) -> list[Block]:
         if (fall := evidence.internal.auc.estimate - external.as_is.auc.estimate) > _LARGE_FALL:
             text = f"The AUC is {fixed(fall)} lower in {names.within(name)} than internally."
             notices.append(Notice(text, "Weaker elsewhere."))
-        notices += shift_notices(external, names.within(name))
+        notices += shift_notices(external, names.within(name), names)
     return notices
 
 
@@ -193,7 +193,11 @@ def _calibration_faults(performance: Performance) -> list[str]:
     return faults
 
 
-def shift_notices(external: External, whose: str) -> list[Notice]:
-    warnings = [shift.warning for shift in external.shifts if shift.warning]
+def shift_notices(external: External, whose: str, names: Names) -> list[Notice]:
+    warnings = [
+        names.label(shift.column) + shift.warning.removeprefix(shift.column)
+        for shift in external.shifts
+        if shift.warning
+    ]
     text = without_small_counts(" ".join(warnings))
     return [Notice(text, f"Predictors that look different in {whose}.")] if warnings else []

@@ -73,7 +73,7 @@ def _note(table: TableOne, only: Collection[str] | None) -> str:
         f"Values are median (quartiles){means} or n (%), among those with a value and before "
         "imputation. SMD, standardised mean difference. "
         + f"Tests: {listed(tests)}. " * bool(tests)
-        + "The appendix has the candidates that the model does not use. "
+        + "These are the leading predictors; the appendix has every candidate. "
         * (len(rows) < len(table.rows))
         + RULE
     )

@@ -80,7 +80,8 @@ function showRisk(asDeveloped) {
 
 function stepsOf(contributions, codes) {
   const steps = model.fields.map((field, at) => {
-    const value = field.levels[codes[at]] ?? `${codes[at]}\u00a0${field.unit}`.trim();
+    const unit = field.unit.replace(/^\d/, "×\u00a0$&");
+    const value = field.levels[codes[at]] ?? `${codes[at]}\u00a0${unit}`.trim();
     return { label: `${field.label}: ${value}`, size: contributions[at] };
   });
   steps.sort((a, b) => Math.abs(b.size) - Math.abs(a.size));
