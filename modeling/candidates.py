@@ -106,6 +106,8 @@ def refuse_lacking(candidates: Sequence[Input], external: Dataset) -> None:
 
 
 def refuse_same_rows(candidates: Sequence[Input], dataset: Dataset, external: Dataset) -> None:
+    if not candidates:
+        return
     ours, theirs = (row_keys(encode(candidates, each.frame)) for each in (dataset, external))
     # Rows can be told apart only if there are enough columns that few are alike by chance.
     if len(np.unique(ours)) > 0.95 * len(ours) and np.isin(theirs, ours).mean() > 0.2:

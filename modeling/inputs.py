@@ -10,6 +10,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.modeling.dataset import Floats, Ints, Mask
@@ -67,8 +68,8 @@ class Input:
 def as_numbers(
     values: "pd.Series[Any]", name: str, plausible: tuple[float, float] | None = None
 ) -> Floats:
-    parsed = pd.to_numeric(values, errors="coerce")
-    if (words := values[parsed.isna() & values.notna()]).size:
+    parsed = values if is_numeric_dtype(values) else pd.to_numeric(values, errors="coerce")
+    if parsed is not values and (words := values[parsed.isna() & values.notna()]).size:
         raise CohortwiseError(
             f"The model reads {name} as a number, but it holds {words.iloc[0]!r}. "
             "Code that column as it was coded in the development table."

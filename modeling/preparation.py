@@ -78,6 +78,8 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
     for external in externals:
         _check_both_outcomes(external.name, external)
         refuse_lacking(candidates, external)
+        refuse_same_rows(candidates, dataset, external)
+    externals = [_other_patients(external, dataset) for external in externals]
     missingness, implausible = _gaps(study, list(offered), _named_sets(dataset, split, externals))
 
     complete = study.imputation.method == "complete_cases"
@@ -93,7 +95,6 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
     _check_candidates(study, candidates, dropped, dataset)
     for external in externals:
         _check_both_outcomes(external.name, external)
-        refuse_same_rows(candidates, dataset, external)
 
     notes = []
     if study.comparison.folds > (most := _rarer_outcome(training)):
@@ -124,6 +125,16 @@ def _named_sets(dataset: Dataset, split: Split, externals: Sequence[Dataset]) ->
     training, test = _sides(dataset, split)
     internal = {TRAINING: training} | ({} if test is None else {TEST: test})
     return internal | {external.name: external for external in externals}
+
+
+def _other_patients(external: Dataset, dataset: Dataset) -> Dataset:
+    """Equal ids are one patient only within one real database, as when it is divided by period."""
+    ours, theirs = dataset.provenance, external.provenance
+    one_database = ours.database and ours.database == theirs.database
+    if not (one_database and dataset.patient) or ours.synthetic or theirs.synthetic:
+        return external
+    new = ~external.patient_ids.isin(dataset.patient_ids).to_numpy()
+    return external.narrowed(new, "Not a patient of the development set")
 
 
 def _within_limit(dataset: Dataset, candidates: Sequence[Input], limit: float) -> Dataset:

@@ -18,7 +18,7 @@ from cohortwise.modeling.development import OUT_OF_FOLD, TEST, TRAINING
 from cohortwise.modeling.study import Study
 from cohortwise.modeling.validation.extras import DEVELOPMENT, Extras
 from cohortwise.modeling.validation.results import INTERNAL
-from cohortwise.studies.binding import read_all_rows
+from cohortwise.studies.binding import is_feature_table, read_all_rows
 from cohortwise.tables import Table, TableSource, read_table
 
 _RESERVED = (TRAINING, TEST, OUT_OF_FOLD, INTERNAL, DEVELOPMENT)
@@ -60,11 +60,16 @@ class Gatherer:
         return found
 
     def extras(self, given: Sequence[Given], datasets: Sequence[Dataset], bound: Study) -> Extras:
-        """The other tables that sensitivity analyses need, from those inputs that are sources."""
-        if given[0].source is None:
-            return Extras()
+        """The other tables that sensitivity analyses need. Most can be had from sources only."""
         wanted, other = bound.validation.sensitivity, not self.as_published
         keys = [DEVELOPMENT, *(dataset.name for dataset in datasets[1:])]
+        all_stays = {
+            key: read_all_rows(each.table, key, bound, self.as_published, datasets[0])
+            for key, each in zip(keys, given, strict=True)
+            if wanted.short_stays and is_feature_table(each.table)
+        }
+        if given[0].source is None:
+            return Extras(all_stays=all_stays)
         sources = [(n, each) for n, each in enumerate(given) if each.source is not None]
 
         def each_set(
@@ -84,6 +89,7 @@ class Gatherer:
             return _table(self._extract(each.source, name, [window], other), window)
 
         return Extras(
+            all_stays=all_stays,
             windows={hours: at_window(hours) for hours in wanted.windows},
             other_timing=each_set(otherwise_timed, other) if wanted.timing else {},
             published_predictors=bound.as_published.extra_predictors,

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 
@@ -67,6 +68,12 @@ def test_another_encoding_and_an_unknown_name_get_a_remedy(load):
         load(CLEAN, "utf-16")
     with pytest.raises(CohortwiseError, match="Did you mean kawasaki"):
         load_study("kawasky")
+
+
+def test_a_file_of_format_1_still_opens():
+    study = load_study(Path(__file__).with_name("study_format_1.toml"))
+    assert (study.imputation.sets, study.selection.penalty_rule) == (3, "1se")
+    assert study.comparison.grids == {"xgboost": {"max_depth": [2, 3]}}
 
 
 def test_the_papers_studies_carry_the_papers_counts():

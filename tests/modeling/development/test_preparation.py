@@ -5,6 +5,7 @@ import pytest
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.candidates import named_like_identifier
 from cohortwise.modeling.cleaning import Cleaner
+from cohortwise.modeling.dataset import Provenance
 from cohortwise.modeling.inputs import Design
 from cohortwise.modeling.preparation import prepare
 from support.studies import dataset, planted, small_study
@@ -101,6 +102,14 @@ def test_a_candidate_that_an_external_set_lacks_is_named(spoil):
 def test_the_development_rows_cannot_be_their_own_external_set():
     with pytest.raises(CohortwiseError, match="100 of the 100 rows of again are also in cohort"):
         prepare(small_study(), dataset(planted()), [dataset(planted()[:100], "again")])
+
+
+def test_a_patient_who_returns_in_a_later_period_is_counted_out_of_the_external_set():
+    about = {"patient": "who", "provenance": Provenance(database="mimic-iv")}
+    early = dataset(planted().assign(who=np.arange(400)), **about)
+    late = dataset(planted(seed=1).assign(who=np.arange(390, 790)), "late", **about)
+    (kept,) = prepare(small_study(), early, [late]).externals
+    assert kept.provenance.attrition[-1] == ("Not a patient of the development set", 390)
 
 
 def test_a_small_cohort_is_told_so():
