@@ -14,6 +14,7 @@ from sqlglot import exp
 
 from cohortwise.common.downloads import Download, find_downloads, uncompressed
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.interrupts import interruptible
 from cohortwise.common.layouts import DATABASES, SYNTHETIC_TABLE, Layout, TableLayout, layout
 from cohortwise.common.postgres import (
     connect,
@@ -138,7 +139,10 @@ def _duckdb_transaction(file: Path, *, keep: bool) -> Iterator[duckdb.DuckDBPyCo
     committed = False
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
+        with (
+            duckdb.connect(config={"autoinstall_known_extensions": False}) as connection,
+            interruptible(connection),
+        ):
             connection.execute(f"ATTACH {_literal(str(file))} AS target (TYPE duckdb)")
             connection.execute("SET enable_progress_bar = false; USE target; BEGIN")
             yield connection

@@ -52,6 +52,11 @@ class DuckDBFileSource(DatabaseSource):
                 f"{self.label} cannot be read: {first_line(error)}. Build the file again."
             ) from error
 
+    def _thorough_count(self, table: str) -> int:
+        """Reading every value has DuckDB test the checksum of each block."""
+        everything = exp.select("COUNT(*)", "MAX(COLUMNS(*))", dialect="duckdb")
+        return int(self._value(everything.from_(self._install.tables[table].reference)))
+
     def _relations(self, needs: Sequence[Need]) -> dict[str, exp.Select]:
         return {need.table: _attached(self._relation(need, cast_ids=True)) for need in needs}
 

@@ -7,10 +7,18 @@ from pathlib import Path
 import duckdb
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.interrupts import interruptible
 from cohortwise.common.resources import Resources
 
 # DuckDB's limit leaves out Python itself, and results on their way to parquet.
 _SHARE_OF_MEMORY = 0.6
+# A damaged parquet page raises the base class itself. The other subclasses are faults in SQL.
+_FAULTS_OF_DATA = (
+    duckdb.Error,
+    duckdb.ConversionException,
+    duckdb.InvalidInputException,
+    duckdb.IOException,
+)
 
 
 @contextmanager
@@ -24,7 +32,7 @@ def open_engine(
         "autoinstall_known_extensions": False,  # it would contact DuckDB's servers
         "python_enable_replacements": False,
     }
-    with duckdb.connect(config=config) as connection:
+    with duckdb.connect(config=config) as connection, interruptible(connection):
         connection.execute("SET enable_progress_bar = false")
         try:
             yield connection
@@ -33,7 +41,9 @@ def open_engine(
                 f"The query ran out of memory, or of disk in {spill.parent}: {first_line(error)}. "
                 "Give more --memory, fewer --jobs, or a --cache on a larger disk."
             ) from error
-        except (duckdb.IOException, duckdb.ConversionException) as error:
+        except duckdb.Error as error:
+            if type(error) not in _FAULTS_OF_DATA:
+                raise
             raise CohortwiseError(
                 f"Reading {label} failed: {first_line(error)}. Check that the disk has room, and "
                 "run `cohortwise check` on the source."

@@ -76,9 +76,11 @@ class PostgresSource(DatabaseSource):
         try:
             with file.open("wb") as stream, self._transaction() as cursor:
                 self._stop_when_abandoned()
-                # psycopg cancels the query on the server if anything interrupts this block.
-                with cursor.copy(statement.encode()) as copy:
-                    stream.writelines(copy)
+                try:
+                    with cursor.copy(statement.encode()) as copy:
+                        stream.writelines(copy)
+                finally:
+                    self._drop_if_busy()
             whole = True
         except OSError as error:
             raise CohortwiseError(
@@ -101,6 +103,14 @@ class PostgresSource(DatabaseSource):
 
         with suppress(InvalidParameterValue, UndefinedObject), self._connection.transaction():
             self._connection.execute("SET LOCAL client_connection_check_interval = '2s'")
+
+    def _drop_if_busy(self) -> None:
+        """psycopg cancels an interrupted COPY, but one that was sending rows cannot roll back."""
+        if self._connection.info.transaction_status.name == "ACTIVE":
+            try:
+                self._connection.cancel_safe()
+            finally:
+                self._connection.close()
 
     def _value(self, query: exp.Select) -> Any:
         with self._transaction() as cursor:
