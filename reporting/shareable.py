@@ -43,6 +43,7 @@ _LEFT_OUT: dict[type, tuple[str, ...]] = {
     Shift: ("development", "external", "missing_development", "missing_external"),
     TableOne: ("rows", "sizes"),
 }
+_SAFE_WITH_FEW_EVENTS = ("name", "n", "too_few", "auc", "calibration_slope", "notes")
 _TELL_THE_EVENTS = ("events", "expected_over_observed")
 
 
@@ -91,9 +92,7 @@ def _masked_counts(entry: dict[str, Any]) -> dict[str, Any]:
     hidden = ["n"] if isinstance(n, int) and is_small(n) else []
     if isinstance(n, int) and isinstance(events, int):
         if splits_small(events, n):
-            hidden += [*_TELL_THE_EVENTS, "at_threshold", "thresholds"]
-        if isinstance(entry.get("sensitivity"), float):
-            hidden += withheld_rates(n, events, entry["sensitivity"], entry["specificity"])
+            hidden += [key for key in entry if key not in _SAFE_WITH_FEW_EVENTS]
     return {key: None if key in hidden else value for key, value in entry.items()}
 
 

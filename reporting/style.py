@@ -55,7 +55,8 @@ def panels(figure: Figure, count: int, columns: int, **shared: Any) -> list[Axes
 
 
 def title_panel(axes: Axes, index: int, title: str, width: int = 40) -> None:
-    axes.set_title(wrap(f"{chr(ord('A') + index % 26)}  {title}", width))
+    letter = f"{chr(ord('A') + index % 26)}  " if len(axes.figure.axes) > 1 else ""
+    axes.set_title(wrap(letter + title, width))
 
 
 def figure_style() -> AbstractContextManager[None]:

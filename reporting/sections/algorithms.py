@@ -13,7 +13,7 @@ from cohortwise.reporting.figures.curves import draw_radar, draw_rivals
 from cohortwise.reporting.figures.rows import ForestPanel, ForestRow, draw_forest, rows_height
 from cohortwise.reporting.figures.selection import draw_p_values
 from cohortwise.reporting.names import Names
-from cohortwise.reporting.privacy import splits_small
+from cohortwise.reporting.privacy import HIDDEN, splits_small
 from cohortwise.reporting.sections.cells import AUC_NOTE, RATE_HEADER, RATES_NOTE, rate_cells
 from cohortwise.reporting.wording import capitalised, fixed, interval, p_value, span
 
@@ -136,13 +136,14 @@ def _metrics(comparison: Comparison, names: Names) -> Table:
     for name in comparison.metrics["set"].unique():
         rows.append([names.set(name) + " (the patients it was fitted to)" * (name == TRAINING)])
         for algorithm, row in _of_set(comparison, name).iterrows():
+            few = splits_small(row["events"], row["n"])
             rates = cast("dict[str, float]", row.to_dict())
             rows.append(
                 [
                     names.label(str(algorithm)),
                     interval(row["auc"], row["ci_low"], row["ci_high"], 3),
-                    fixed(row["average_precision"]),
-                    fixed(row["brier"], 3),
+                    HIDDEN if few else fixed(row["average_precision"]),
+                    HIDDEN if few else fixed(row["brier"], 3),
                     *rate_cells(int(row["n"]), int(row["events"]), rates),
                 ]
             )

@@ -7,8 +7,8 @@ from cohortwise.modeling.validation.results import INTERNAL
 from cohortwise.reporting.document import Facts, Paragraph, Section, Table
 from cohortwise.reporting.names import Names, database_of
 from cohortwise.reporting.privacy import count, count_of, without_small_counts
-from cohortwise.reporting.sections.cells import with_ci
 from cohortwise.reporting.sections.patients import datasets_of
+from cohortwise.reporting.sections.performance import measure_of
 from cohortwise.reporting.wording import NOT_AVAILABLE, fixed
 
 
@@ -59,13 +59,17 @@ def _sizes(paper: PublishedCohort, n: int, events: int) -> list[list[str]]:
 
 
 def _measures(paper: PublishedCohort, ours: Performance) -> list[list[str]]:
-    measures = (
-        ("AUC", paper.auc, with_ci(ours.auc, 3)),
-        ("Average precision", paper.average_precision, with_ci(ours.average_precision, 3)),
-        ("Brier score", paper.brier, fixed(ours.brier, 3)),
-        ("Calibration slope", paper.calibration_slope, with_ci(ours.calibration_slope, 3)),
-    )
-    return [[f"  {name}", fixed(theirs, 3), own] for name, theirs, own in measures if theirs]
+    measures = {
+        "AUC": paper.auc,
+        "Average precision": paper.average_precision,
+        "Brier score": paper.brier,
+        "Calibration slope": paper.calibration_slope,
+    }
+    return [
+        [f"  {name}", fixed(theirs, 3), measure_of(ours, name)]
+        for name, theirs in measures.items()
+        if theirs
+    ]
 
 
 def skipped_section(results: StudyResults) -> Section:

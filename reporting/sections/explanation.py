@@ -28,6 +28,7 @@ from cohortwise.reporting.wording import (
     interval,
     p_value,
     percent,
+    significant,
 )
 
 _MOST_PREDICTORS = 20
@@ -76,7 +77,7 @@ def explanation_blocks(explanation: Explanation, whose: str, names: Names) -> li
             f"with no order.{some}",
         ),
         *_dependence(dots, axis),
-        *_crossings(explanation.crossings, names),
+        *_crossings(explanation.crossings, explanation.method == "linear", names),
         *example_figures(explanation.profiles, explanation.scale, names, made_up=True),
     ]
     return blocks
@@ -125,22 +126,25 @@ def _crossing_value(crossing: Crossing) -> str:
     return interval(value.estimate, *value.interval, decimals + ends_meet)
 
 
-def _crossings(crossings: Sequence[Crossing], names: Names) -> list[Table]:
+def _crossings(crossings: Sequence[Crossing], is_linear: bool, names: Names) -> list[Table]:
     rows = [
         [
             names.with_unit(each.column),
             _SHAPES[each.shape],
-            _crossing_value(each),
+            significant(each.value.estimate) if is_linear else _crossing_value(each),
             percent(each.agreement, 0) if each.value.known else NOT_AVAILABLE,
         ]
         for each in crossings
     ]
+    how = "Intervals are from bootstrap samples of patients, with the model held fixed."
+    if is_linear:
+        how = "In a linear model this is simply the training mean, so it has no interval."
     table = Table(
         "sign_changes",
         "The value at which each continuous predictor's contribution changes sign.",
-        ["Predictor", "Pattern", "Value (95% CI)", "Samples that agree"],
+        ["Predictor", "Pattern", "Value" + " (95% CI)" * (not is_linear), "Agreement"],
         rows,
-        note="Intervals are from bootstrap samples of patients, with the model held fixed. A "
+        note=f"{how} Agreement is the share of bootstrap samples with the same pattern. A "
         "crossing is where a value stops being better than average in these patients, and is not a "
         "clinical cut-off.",
         text_columns=2,
@@ -213,7 +217,8 @@ def odds_ratio_table(coefficients: pd.DataFrame, names: Names) -> Table:
         "A plain logistic regression on the same predictors.",
         ["Term", "Coefficient", "Odds ratio is per", "Odds ratio (95% CI)", "p"],
         rows,
-        note="Coefficients are per unit, so the risk is 1 / (1 + exp(−sum)), where the sum is the "
+        note="It is unpenalised, and stands beside the study's model. "
+        "Coefficients are per unit, so the risk is 1 / (1 + exp(−sum)), where the sum is the "
         "intercept plus each coefficient times its value. Where the predictors were selected on "
         "these patients, intervals are too narrow.",
     )

@@ -127,7 +127,6 @@ def subgroup_blocks(sets: Mapping[str, Sequence[Subgroups]], names: Names) -> li
         if plotted:
             blocks.append(Paragraph(_weakest(columns, whose, names)))
             blocks.append(_forest(f"subgroups_{number}", caption, plotted[:MOST_ROWS], _CHANCE))
-        if rows:
             header = ["Subgroup", *_HEADER, "Sens.", "Spec."]
             note = f"Sensitivity and specificity are at the model's threshold. {_NOTE}"
             blocks.append(Table(f"subgroups_{number}", caption, header, rows, note))

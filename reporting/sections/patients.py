@@ -14,6 +14,7 @@ from cohortwise.reporting.sections.table_one import by_database, by_outcome
 from cohortwise.reporting.wording import fixed, listed, p_value, percent, plural
 
 _MOST_MISSING_ROWS = 30
+_MOST_BOXES = 9  # what fits a page
 
 
 def datasets_of(development: Development) -> list[Dataset]:
@@ -70,6 +71,9 @@ def _flow(dataset: Dataset, split: Development | None, names: Names, number: int
         heading = f"{cut.removed:,} excluded, who {failed}:" if cut.removed else "All met:"
         criteria = [f"• {criterion}" for criterion in cut.criteria]
         stages.append(Stage([f"n = {count(cut.remaining)}"], [heading, *criteria]))
+    if len(cuts) > _MOST_BOXES:
+        losses = [f"• {cut.removed:,}: {'; '.join(cut.criteria)}" for cut in cuts]
+        stages[1:] = [Stage(stages[-1].lines, ["Excluded, by the criterion not met:", *losses])]
     events = f"Events: {count_of(int(dataset.y.sum()), len(dataset))}"
     role = "Development set" if split else "External validation set"
     stages[-1] = Stage([role, stages[-1].lines[-1], events], stages[-1].excluded)
@@ -84,8 +88,8 @@ def _flow(dataset: Dataset, split: Development | None, names: Names, number: int
         partial(draw_flow, stages=stages, ends=ends),
         height=flow_height(stages, ends) + 0.1,
         width=flow_width(stages),
-        note=f"Criteria apply in order. One that excludes fewer than {SMALL} is counted with a "
-        "neighbour." * bool(cuts),
+        note=f"Criteria that exclude fewer than {SMALL} are counted with a neighbour."
+        * any(len(cut.criteria) > 1 for cut in cuts),
     )
     return [figure] if cuts or ends else []
 

@@ -35,9 +35,7 @@ _MEASURES: dict[str, Callable[[Performance], str]] = {
     "Calibration in the large": lambda p: with_ci(p.calibration_in_the_large),
     "Calibration slope": lambda p: with_ci(p.calibration_slope),
     "Intercept, fitted with the slope": lambda p: with_ci(p.calibration_intercept),
-    "Expected over observed events": lambda p: (
-        HIDDEN if has_few_events(p) else with_ci(p.expected_over_observed)
-    ),
+    "Expected over observed events": lambda p: with_ci(p.expected_over_observed),
     "ICI": lambda p: interval(p.ici, *p.ici_ci, 3),
     "ICI over 20 groups": lambda p: fixed(p.ici_binned, 3),
     "E50": lambda p: with_ci(p.e50, 3),
@@ -55,7 +53,13 @@ def has_few_events(performance: Performance) -> bool:
 
 
 def measure_rows(sets: Sets) -> list[list[str]]:
-    return [[name, *map(measure, sets.values())] for name, measure in _MEASURES.items()]
+    return [[name, *(measure_of(each, name) for each in sets.values())] for name in _MEASURES]
+
+
+def measure_of(performance: Performance, name: str) -> str:
+    """Most measures depend on the event rate, and so would give a few events away."""
+    is_safe = name in ("AUC", "Calibration slope") or not has_few_events(performance)
+    return _MEASURES[name](performance) if is_safe else HIDDEN
 
 
 def performance_blocks(sets: Sets, threshold: float) -> list[Block]:
@@ -72,7 +76,7 @@ def performance_blocks(sets: Sets, threshold: float) -> list[Block]:
             _discrimination(drawn),
             calibration_figure("calibration", caption, drawn, colours),
         ]
-        blocks += [_decisions(drawn, threshold), *_radar(drawn), _thresholds(drawn)]
+        blocks += [_decisions(drawn, threshold), *_radar(drawn), *_thresholds(drawn)]
     return blocks
 
 
@@ -166,16 +170,18 @@ def _radar(sets: Sets) -> list[Figure]:
     return [Figure("radar", caption, draw, 2.9, 5.2)] if len(values) > 1 else []
 
 
-def _thresholds(sets: Sets) -> Table:
+def _thresholds(sets: Sets) -> list[Table]:
     rows = []
     for title, each in sets.items():
-        rows.append([title])
+        own = []
         for point in each.thresholds:
             divides = point.tp + point.fp and point.tn + point.fn
             if point.threshold in _TABLE_THRESHOLDS and divides and not withheld_at(point):
                 cells = [fixed(getattr(point, name).estimate) for name in RATES]
                 benefit = fixed(point.net_benefit.estimate, 3)
-                rows.append([percent(point.threshold, 0), *cells, benefit])
+                own.append([percent(point.threshold, 0), *cells, benefit])
+        rows += [[title], *own] if own else []
     note = "Thresholds that flag all or none, or that would give away a small count, are left out."
     caption = "What follows from acting at other thresholds of risk."
-    return Table("thresholds", caption, ["Threshold", *RATE_HEADER, "Net benefit"], rows, note)
+    header = ["Threshold", *RATE_HEADER, "Net benefit"]
+    return [Table("thresholds", caption, header, rows, note)] if rows else []

@@ -32,7 +32,7 @@ def selection_section(development: Development, leading: list[str], names: Names
             Table("selection", "Steps of selection.", header, steps),
         ]
     else:
-        text = f"The study does not select among predictors, so the model uses all {offered}."
+        text = "The study does not select among predictors, so the model uses every candidate."
         blocks = [Paragraph(text)]
     blocks += [_path(method, path, names) for method, path in selection.paths.items()]
     if selection.boruta:
@@ -114,16 +114,17 @@ def _boruta(run: BorutaRun, names: Names) -> Figure:
 
 def _ranks(selection: Selection, ranks: pd.DataFrame, names: Names) -> Table:
     methods = list(selection.chosen_by)
+    is_vote = len(methods) > 1
     rows = [
         [
             names.label(str(column)),
             *(fixed(row[method], 0) for method in methods),
-            fixed(row["borda"], 0),
+            *[fixed(row["borda"], 0)] * is_vote,
             "Yes" if column in selection.selected else "No",
         ]
         for column, row in ranks.dropna(subset=methods, how="all").iterrows()
     ]
-    header = ["Candidate", *map(names.label, methods), "Borda points", "In the model"]
+    header = ["Candidate", *map(names.label, methods), *["Borda points"] * is_vote, "In the model"]
     note = "1 is best, and a dash means that the method did not choose the candidate."
     return Table("ranks", "Rank of the candidates by each method.", header, rows, note)
 

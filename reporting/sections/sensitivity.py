@@ -31,10 +31,11 @@ def comparators_section(evidence: Evidence, threshold: float, names: Names) -> S
     sets = {INTERNAL: evidence.internal} | {n: e.as_is for n, e in evidence.external.items()}
     gains = evidence.comparisons[0].net_benefit
     at = min(range(len(gains)), key=lambda index: abs(gains[index].threshold - threshold))
+    judged = [each for each in evidence.comparisons if not has_few_events(sets[each.set])]
     rows = []
     for number, (name, own) in enumerate(sets.items(), 1):
-        rivals = [each for each in evidence.comparisons if each.set == name]
-        if not rivals or has_few_events(own):
+        rivals = [each for each in judged if each.set == name]
+        if not rivals:
             continue
         rows += [[names.set(name)], ["The model", with_ci(own.auc, 3), "", "", ""]]
         for each in rivals:
@@ -65,7 +66,7 @@ def comparators_section(evidence: Evidence, threshold: float, names: Names) -> S
         "DeLong's paired test. "
         + " ".join(f"{name}: {names.in_sentence(used, 12)}." for name, used in made_of.items()),
     )
-    lead = Paragraph(_unbeaten(evidence.comparisons, names))
+    lead = Paragraph(_unbeaten(judged, names))
     return Section("Against simpler models", [lead, table, *blocks] if rows else [])
 
 

@@ -181,6 +181,8 @@ def performance_notices(sets: Mapping[str, Performance]) -> list[Notice]:
 
 
 def _calibration_faults(performance: Performance) -> list[str]:
+    if has_few_events(performance):
+        return []
     offset, slope = performance.calibration_in_the_large, performance.calibration_slope
     faults = []
     if abs(offset.estimate) > _LARGE_OFFSET and offset.ci_low * offset.ci_high > 0:
