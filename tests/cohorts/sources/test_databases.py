@@ -1,5 +1,6 @@
 """DuckDB files and Postgres: the same values as the files, and each way that a server fails."""
 
+import resource
 import signal
 import threading
 import time
@@ -148,11 +149,33 @@ def test_ctrl_c_cancels_the_query_on_the_server(url, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_ctrl_c_stops_duckdb_as_it_stops_python(folder):
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt), opened(folder) as source:
+        source.connection.execute("SET threads = 1")  # else it may notice only between tasks
+        threading.Timer(0.3, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
+        source.connection.execute("SELECT sum(range) FROM range(20000000000)")
+    signal.signal(signal.SIGINT, previous)
+
+
 def test_a_lost_connection_is_named(url, tmp_path):
     with opened(url) as source, ThreadPoolExecutor() as pool:
         pool.submit(when_asleep, url, lambda pid: run(url, f"SELECT pg_terminate_backend({pid})"))
         with pytest.raises(CohortwiseError, match=r"connection to .* was lost"):
             source.copy_csv("SELECT pg_sleep(60)", tmp_path / "out.csv")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_disk_that_fills_while_rows_arrive_is_named_and_nothing_else(url, tmp_path, caplog):
+    limit = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with opened(url) as source:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (400, limit[1]))
+        try:
+            with pytest.raises(CohortwiseError, match="disk has room"):
+                source.copy_csv("SELECT generate_series(1, 100000000)", tmp_path / "out.csv")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limit)
+    assert not caplog.records
     assert not list(tmp_path.iterdir())
 
 

@@ -93,6 +93,9 @@ def test_parquet_is_read_whatever_types_it_was_given(tmp_path):
     ).write_parquet(str(file))
     assert read(file.parent) == expected
     assert read(file.parent, items(1)) == []
+    file.write_bytes(b"PAR1" + b"\xff" * 20 + file.read_bytes()[24:])
+    with pytest.raises(CohortwiseError, match="cohortwise check"):
+        read(file.parent)
     file.write_bytes(file.read_bytes()[:-20])
     with pytest.raises(CohortwiseError, match=r"chartevents\.parquet cannot be read"):
         read(file.parent)
