@@ -90,9 +90,8 @@ def _masked_counts(entry: dict[str, Any]) -> dict[str, Any]:
     """For anything that counts `n` patients and their `events`."""
     n, events = entry.get("n"), entry.get("events")
     hidden = ["n"] if isinstance(n, int) and is_small(n) else []
-    if isinstance(n, int) and isinstance(events, int):
-        if splits_small(events, n):
-            hidden += [key for key in entry if key not in _SAFE_WITH_FEW_EVENTS]
+    if isinstance(n, int) and isinstance(events, int) and splits_small(events, n):
+        hidden += [key for key in entry if key not in _SAFE_WITH_FEW_EVENTS]
     return {key: None if key in hidden else value for key, value in entry.items()}
 
 

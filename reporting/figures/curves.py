@@ -119,7 +119,7 @@ def draw_lines(figure: Figure, plots: Sequence[LinePanel]) -> None:
         if plot.level is not None:
             axes.axhline(plot.level, color=GREY, ls="--", lw=0.8)
         axes.set(xlabel=plot.x_axis, ylabel=plot.y_axis)
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5], integer=True))
         axes.legend()
         if len(plots) > 1:
             title_panel(axes, index, plot.title)

@@ -147,7 +147,7 @@ def draw_waterfalls(figure: Figure, examples: Sequence[Steps], axis: str, decima
 
 
 def draw_forces(figure: Figure, examples: Sequence[Steps], axis: str) -> None:
-    all_axes = panels(figure, len(examples), 1, sharex=True)
+    all_axes = panels(figure, len(examples), 1)
     for index, (axes, steps) in enumerate(zip(all_axes, examples, strict=True)):
         _force(axes, steps)
         title_panel(axes, index, steps.title, 90)

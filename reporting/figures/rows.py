@@ -36,7 +36,7 @@ def draw_bars(figure: Figure, bars: Mapping[str, Sequence[tuple[str, float]]], a
         labels, lengths = zip(*bars[title], strict=True)
         axes.barh(range(len(labels)), lengths, height=0.7, color=BLUE)
         label_rows(axes, labels, 32 if several else 52)
-        axes.xaxis.set_major_locator(MaxNLocator(3 if several else 6))
+        axes.xaxis.set_major_locator(MaxNLocator(4 if several else 7, steps=[1, 2, 5]))
         axes.set_xlabel(axis)
         if several:
             title_panel(axes, index, title, 28)

@@ -174,8 +174,8 @@ def example_figures(
             "shap_force",
             f"Force plots of the same {whom}.",
             partial(draw_forces, examples=steps, axis=axis),
-            height=0.3 + 1.25 * len(steps),
-            note="The largest contributions are numbered.",
+            height=0.2 + 1.4 * len(steps),
+            note="The largest contributions are numbered. Each panel has its own scale.",
         ),
     ]
 

@@ -62,13 +62,12 @@ def _data(results: StudyResults, names: Names) -> list[str]:
     if origin.window and origin.as_published:
         sentences.append(
             f"Measurements were those taken in {window_in_words(origin.window)}, whenever they "
-            f"were "
-            "reported. Drugs, procedures and diagnoses could come from any time in the admission."
+            "were reported. Drugs, procedures and diagnoses could come from the whole admission."
         )
     elif origin.window:
         sentences.append(
             f"Features came from {window_in_words(origin.window)}. A laboratory result counted "
-            f"only if it had been reported by then, and a diagnosis only if it was timed or "
+            "only if it had been reported by then, and a diagnosis only if it was timed or "
             "long-standing."
         )
     return sentences
@@ -85,10 +84,8 @@ def _candidates(results: StudyResults) -> list[str]:
         * bool(ranges),
         f"Patients missing over {percent(settings.max_missing_per_patient, 0)} of the candidates "
         "were excluded." * (settings.max_missing_per_patient < 1),
-        f"Columns that were constant, or missing in over "
-        f"{percent(settings.max_missing_per_column, 0)} "
-        f"of the training set, were dropped, which left "
-        f"{plural(len(cleaning.candidates), 'candidate')}.",
+        f"A column could be missing in at most {percent(settings.max_missing_per_column, 0)} of "
+        f"the training set. Cleaning left {plural(len(cleaning.candidates), 'candidate')}.",
         "For algorithms other than trees, numbers were "
         + ("standardised." if settings.scaling == "standard" else "scaled to run from 0 to 1."),
         f"Between groups, numbers were compared by {tests}, and categories by chi-square or "
@@ -133,8 +130,7 @@ def _imputation(results: StudyResults) -> list[str]:
     is_tiered = settings.method in ("forest", "pmm") and settings.simple_below > 0
     from_itself = settings.external == "itself" and bool(results.development.external)
     return [
-        f"Missing values were filled by {method}, learned from the training set without the "
-        f"outcome.",
+        f"Gaps were filled by {method}, learned from the training set without the outcome.",
         f"Columns missing in under {percent(settings.simple_below, 0)} took the median or the "
         "commonest category." * is_tiered,
         "A model was fitted to each imputed set, and their risks were averaged."
@@ -164,8 +160,8 @@ def _selection(results: StudyResults, names: Names) -> list[str]:
         )
     if settings.max_pooled_p is not None:
         sentences.append(
-            f"It needed p < {settings.max_pooled_p:g} in a logistic regression pooled by Rubin's "
-            f"rules."
+            f"A candidate needed p < {settings.max_pooled_p:g} in a multivariable logistic "
+            "regression, pooled by Rubin's rules."
         )
     if settings.max_vif is not None:
         sentences.append(f"Variance inflation factors were brought within {settings.max_vif:g}.")
@@ -194,13 +190,13 @@ def _screening(settings: SelectionSettings, names: Names) -> list[str]:
     rule = "the least deviance" if settings.penalty_rule == "min" else "the one-standard-error rule"
     penalty = f"penalty by {rule} in {settings.folds}-fold cross-validation"
     ratios = listed(f"{ratio:g}" for ratio in settings.l1_ratios)
-    forests = f"{settings.boruta_iterations} iterations of {settings.boruta_trees} trees"
+    forests = f"{settings.boruta_iterations} iterations of {settings.boruta_trees} randomised trees"
     details = {
         "lasso": f"the LASSO ({penalty})",
         "elastic_net": f"the elastic net (mixing ratios {ratios}; {penalty})",
         "boruta": f"Boruta (up to {forests})",
     }
-    combined = "their ranks were combined by Borda count"
+    combined = "their ranks were combined by Borda count, with unanimous choices first"
     if settings.combine == "intersection":
         combined = "those that every method chose were kept"
     steps = [f"each method's top {settings.top} were taken"] * bool(settings.top)
@@ -229,7 +225,9 @@ def _algorithms(results: StudyResults, names: Names) -> list[str]:
         f"{capitalised(names.in_sentence(settings.algorithms))} "
         + ("were compared" if len(settings.algorithms) > 1 else "was assessed")
         + f" by nested cross-validation, with {settings.folds} outer folds{repeated}, and a grid "
-        f"search over {settings.inner_folds} inner folds.",
+        f"search over {settings.inner_folds} inner folds for the least Brier score"
+        + f" (or the highest AUC, for {names.in_sentence(scaled)})" * bool(scaled)
+        + ".",
         f"LightGBM grew the trees for {names.in_sentence(by_lightgbm)}." * bool(by_lightgbm),
         f"Platt scaling gave risks for {names.in_sentence(scaled)}." * bool(scaled),
         "Classes were not reweighted or resampled.",
@@ -257,8 +255,7 @@ def _validation(results: StudyResults, names: Names) -> list[str]:
         f"recalibration, judged out of fold in {settings.recalibration_folds} folds."
         * bool(methods),
         f"Sites with at least {settings.min_events} patients with each outcome were pooled by "
-        f"random "
-        "effects (restricted maximum likelihood, Hartung–Knapp intervals, the AUC as its logit)."
+        "random effects (REML, Hartung–Knapp intervals, and the AUC as its logit)."
         * bool(has_sites),
         f"Performance in {names.within(INTERNAL)} was also examined by "
         f"{names.in_sentence(subgroups)}." * bool(subgroups),

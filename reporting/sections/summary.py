@@ -54,9 +54,8 @@ def summary_section(results: StudyResults, names: Names) -> Section:
 def future_notice(inputs: Sequence[Input], names: Names) -> list[Notice]:
     late = [item.name for item in inputs if item.known == "after_window"]
     text = (
-        f"The model uses what was not yet known at the moment of prediction: "
-        f"{names.in_sentence(late)}. Its performance here overstates what it could do at the "
-        f"bedside."
+        "The model uses what was not yet known at the moment of prediction: "
+        f"{names.in_sentence(late)}. Its performance here overstates what it can do at the bedside."
     )
     return [Notice(text, "Features from after the window.")] if late else []
 
