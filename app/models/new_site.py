@@ -22,6 +22,7 @@ from cohortwise.modeling.validation.settings import Validation
 from cohortwise.models.matching import checked_shifts, match
 from cohortwise.models.summaries import SYNTHETIC, describe, describe_sites
 from cohortwise.reporting.rendering import Picture, Report
+from cohortwise.studies.outputs import private_folder
 from cohortwise.tables import Table, read_table, write_table
 
 _FORMAT_VERSION = 1
@@ -142,8 +143,9 @@ def output_folder(out: Path, command: str, model: str | Path) -> Iterator[Path]:
         raise CohortwiseError(f"{out} holds the model that is being read. Choose another --out.")
     with staged_folder(out, ["share", "private"]) as staging:
         (staging / "share").mkdir()
-        (staging / "private").mkdir(mode=0o700)
+        private_folder(staging / "private")
         yield staging
+    (out / "private").chmod(0o700)  # in case the folder was there before
 
 
 def write_findings(
