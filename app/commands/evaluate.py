@@ -38,7 +38,7 @@ def evaluate(
     if flagged and (others := int((read.numbers("at_risk") == 0).sum())):
         say(f"Rows that are not at_risk are judged with the rest: {others:,}.")
     found = evaluate_risks(
-        observed.values.to_numpy(np.float64),
+        np.asarray(observed.values, np.float64),
         risks,
         site=sites,
         threshold=threshold,
@@ -51,7 +51,7 @@ def evaluate(
 
 
 def _risks(table: Table, name: str) -> Floats:
-    risks = table.numbers(name).to_numpy(np.float64)
+    risks = np.asarray(table.numbers(name), np.float64)
     if np.isnan(risks).all():
         raise CohortwiseError(f"{table.name}: {name} is empty in every row. Name another column.")
     outside = np.flatnonzero((risks < 0) | (risks > 1))

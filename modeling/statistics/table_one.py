@@ -75,7 +75,9 @@ def table_one(
         if not numeric or name in categorical:
             rows.append(_categorical_row(name, columns))
             continue
-        values = [column.to_numpy(np.float64, na_value=np.nan) for column in columns]
+        values = [
+            np.asarray(column.to_numpy(float, na_value=np.nan), np.float64) for column in columns
+        ]
         if all(((each == 0) | (each == 1) | np.isnan(each)).all() for each in values):
             counts = [[int((each == level).sum()) for each in values] for level in (0, 1)]
             rows.append(_counted_row(name, "binary", ["0", "1"], np.array(counts), columns))
