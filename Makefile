@@ -12,6 +12,7 @@ test: environment
 lint: environment
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/sqlfluff lint --processes 2 sql
 	$(BIN)/mypy -p cohortwise
 
 docs: environment

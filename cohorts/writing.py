@@ -29,6 +29,8 @@ FILES = (
 def write_outputs(
     connection: DuckDBPyConnection, plan: Plan, source: Mapping[str, Any], folder: Path
 ) -> None:
+    # DuckDB would mark columns that happen to be complete as required, so schemas would vary.
+    connection.execute("SET disabled_optimizers = 'statistics_propagation'")
     attrition = _attrition(connection, plan)
     provenance = {
         "format_version": FORMAT_VERSION,

@@ -17,7 +17,8 @@ WITH diseases AS (
     FROM conditions
     WHERE
         origin = 'this_stay'
-        AND (evidence IN ('discharge_code', 'problem_list') OR evidence = 'history' AND NOT $as_published)
+        AND evidence <> 'admission_diagnosis'
+        AND NOT ($as_published AND evidence = 'history')
     GROUP BY stay_id
 ),
 

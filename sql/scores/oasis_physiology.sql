@@ -20,7 +20,8 @@ SELECT
             WHEN value < 18708 THEN 2
             ELSE 1
         END
-    ) FILTER (WHERE input = 'pre_icu_minutes') AS oasis_preiculos_score,  -- OASIS: time before the ICU [points]
+    ) FILTER (WHERE input = 'pre_icu_minutes')
+        AS oasis_preiculos_score,  -- OASIS: time before the ICU [points]
     max(
         CASE
             WHEN value < 8 THEN 10

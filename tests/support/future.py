@@ -37,7 +37,7 @@ EICU = {
     "respiratorycharting": ("respchartoffset", "respchartvalue = '99'"),
     "physicalexam": ("physicalexamoffset", "physicalexamvalue = '3'"),
 }
-# Other unit stays' own windows tell whether their hospital supplies these.
+# Rows in any stay's first day tell whether its hospital supplies these, so they are only changed.
 JUDGE_SUPPLY = ("infusiondrug", "medication")
 
 
@@ -117,7 +117,7 @@ def _rewrite_eicu(db):
     """)
     for table, (known, change) in EICU.items():
         later = f"patientunitstayid = part AND {known} > cut"
-        removable = "own" if table in JUDGE_SUPPLY else "TRUE"
+        removable = f"own AND {known} > 1440" if table in JUDGE_SUPPLY else "TRUE"
         db.execute(
             f"DELETE FROM {table} USING cuts WHERE {later} AND {removable} AND random() < .5"
         )

@@ -15,7 +15,8 @@ by_string AS (
         ON
             spellings.evidence = patterns.evidence
             -- A closing bar lets a pattern ask for a whole level of the problem list's path.
-            AND lower(spellings.entry) || CASE spellings.evidence WHEN 'problem_list' THEN '|' ELSE '' END
+            AND lower(spellings.entry)
+            || CASE spellings.evidence WHEN 'problem_list' THEN '|' ELSE '' END
             LIKE lower(patterns.pattern)
 ),
 

@@ -53,15 +53,15 @@ SELECT
         WHEN unittype = 'SICU' THEN 'surgical'
         ELSE 'mixed'
     END AS unit_type,
-    unitstaytype IS DISTINCT FROM 'stepdown/other' AS intensive,
+    coalesce(unitstaytype, '') <> 'stepdown/other' AS intensive,
     row_number() OVER (
         PARTITION BY uniquepid
         ORDER BY
             hospitaldischargeyear, admission_age, patienthealthsystemstayid,
             unitvisitnumber, hospitaladmitoffset DESC, patientunitstayid
     ) AS stay_order,
-    min(patienthealthsystemstayid) OVER same_time
-    <> max(patienthealthsystemstayid) OVER same_time AS order_tied,
+    (min(patienthealthsystemstayid) OVER same_time <> max(patienthealthsystemstayid) OVER same_time)
+        AS order_tied,
     CAST(-hospitaladmitoffset AS DOUBLE) AS pre_icu_minutes,
     CAST(unitdischargeoffset AS DOUBLE) AS unit_minutes,
     CAST(hospitaldischargeoffset - hospitaladmitoffset AS DOUBLE) AS hospital_minutes,

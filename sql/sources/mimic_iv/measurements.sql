@@ -1,5 +1,5 @@
 -- Charted values and laboratory results. Gas tensions and pH count only once the specimen is known
--- to be arterial. Blood temperature (226329) is a fallback: after cardiac surgery it can be all there is.
+-- to be arterial. Blood temperature (226329) is a fallback: after heart surgery it can be the only one.
 WITH arterial AS (
     SELECT stay_id, specimen_id, min(known_minute) AS known_minute
     FROM lab_rows
