@@ -81,7 +81,7 @@ def uncapitalised(label: str) -> str:
     """A label for the middle of a sentence. Abbreviations and proper names keep their capitals."""
     measure, _, summary = label.rpartition(", ")
     if measure and summary in ("lowest", "highest", "mean"):
-        return f"{summary} {uncapitalised(measure)}"
+        return f"{summary.replace('mean', 'average')} {uncapitalised(measure)}"
     first = label.partition(" ")[0].rstrip(",")
     is_plain = first[1:].islower() and not any(map(str.isdigit, first))
     return label[0].lower() + label[1:] if is_plain and first not in _PROPER_NAMES else label

@@ -61,8 +61,11 @@ def draw_beeswarm(figure: Figure, predictors: Sequence[Dots], axis: str) -> None
         order = random.permutation(dots.values.size)
         x.append(dots.contributions[order])
         y.append(row + _swarm(x[-1]))
-        ranks = pd.Series(dots.values[order]).rank(pct=True).to_numpy()
-        relative = dots.values[order] if dots.levels else ranks
+        values = pd.Series(dots.values[order])
+        low, high = values.quantile([0.05, 0.95])
+        if dots.levels or not low < high:
+            low, high = (0, 1) if dots.levels else (values.min(), values.max())
+        relative = ((values - low) / (high - low or 1)).to_numpy()
         shade.append(relative if dots.ordered else np.full(order.size, np.nan))
     cloud = axes.scatter(
         np.concatenate(x),

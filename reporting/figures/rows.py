@@ -101,7 +101,7 @@ def draw_forest(figure: Figure, rows: Sequence[ForestRow], columns: Sequence[For
         axes.set(xlabel=panel.axis, ylim=(len(rows) - 0.4, -0.6), yticks=[])
         axes.xaxis.set_major_locator(MaxNLocator(6 if len(columns) == 1 else 4, steps=[1, 2, 5]))
         axes.spines["left"].set_visible(False)
-    label_rows(all_axes[0], [row.label for row in rows], 48)
+    label_rows(all_axes[0], [row.label for row in rows], 64 if len(columns) == 1 else 48)
     for row, label in zip(rows, all_axes[0].get_yticklabels(), strict=True):
         label.set_fontweight("normal" if row.estimates else "bold")
     if len(columns) == 1:

@@ -28,7 +28,6 @@ from cohortwise.reporting.wording import (
     interval,
     p_value,
     percent,
-    significant,
 )
 
 _MOST_PREDICTORS = 20
@@ -131,21 +130,20 @@ def _crossings(crossings: Sequence[Crossing], is_linear: bool, names: Names) -> 
         [
             names.with_unit(each.column),
             _SHAPES[each.shape],
-            significant(each.value.estimate) if is_linear else _crossing_value(each),
+            _crossing_value(each),
             percent(each.agreement, 0) if each.value.known else NOT_AVAILABLE,
         ]
         for each in crossings
     ]
     how = "Intervals are from bootstrap samples of patients, with the model held fixed."
-    if is_linear:
-        how = "In a linear model this is simply the training mean, so it has no interval."
+    how += " In a linear model the crossing is simply the training mean." * is_linear
     table = Table(
         "sign_changes",
         "The value at which each continuous predictor's contribution changes sign.",
-        ["Predictor", "Pattern", "Value" + " (95% CI)" * (not is_linear), "Agreement"],
+        ["Predictor", "Pattern", "Value (95% CI)", "Agreement"],
         rows,
         note=f"{how} Agreement is the share of bootstrap samples with the same pattern. A "
-        "crossing is where a value stops being better than average in these patients, and is not a "
+        "crossing is where a value starts to add to the average patient's risk, and is not a "
         "clinical cut-off.",
         text_columns=2,
     )

@@ -41,7 +41,8 @@ def summary_section(results: StudyResults, names: Names) -> Section:
         )
     if evidence.timing:
         gains = [
-            f"{with_ci(each.from_the_future.difference, 3)} in {names.within(each.set)}"
+            "+" * (each.from_the_future.difference.estimate > 0)
+            + f"{with_ci(each.from_the_future.difference, 3)} in {names.within(each.set)}"
             for each in evidence.timing.results
         ]
         text = "Timing the features as published, instead of as they were known, changed the AUC by"
@@ -76,7 +77,7 @@ def _who(results: StudyResults, names: Names) -> str:
         f"{count_of(each.as_is.events, each.as_is.n)}"
         for name, each in results.evidence.external.items()
     ]
-    return f"{text} The model was validated on {'; and on '.join(others)}." if others else text
+    return f"{text} Validation used {'; and '.join(others)}." if others else text
 
 
 def _model(results: StudyResults, names: Names) -> str:
