@@ -161,7 +161,7 @@ def _variants(name: str, noun: str, variants: Sequence[Variant], names: Names) -
                     [
                         variant.name,
                         f"{nearest_ten(found.n):,}",
-                        f"{nearest_ten(found.events):,}",
+                        NOT_AVAILABLE if found.too_few else f"{nearest_ten(found.events):,}",
                         with_ci(found.auc, 3),
                         with_ci(gap.difference, 3) if gap and not found.too_few else NOT_AVAILABLE,
                         with_ci(found.calibration_slope),

@@ -23,6 +23,7 @@ SYNTHETIC = Notice(
 _LARGE_OFFSET = 0.2
 _FAIR_SLOPES = (0.8, 1.25)
 _LARGE_FALL = 0.05
+_LARGE_VIF = 10
 
 
 def summary_section(results: StudyResults, names: Names) -> Section:
@@ -148,6 +149,13 @@ def _worries(results: StudyResults, names: Names) -> list[Block]:
             "predictors unstable."
         )
         notices.append(Notice(text, "Small training set."))
+    vif = development.description.vif
+    if overlapping := list(vif.index[vif > _LARGE_VIF]):
+        text = (
+            f"Some predictors largely repeat others ({names.in_sentence(overlapping, 3)}). That "
+            "does not spoil the risks, but their separate effects may have the wrong size or sign."
+        )
+        notices.append(Notice(text, "Overlapping predictors."))
     if not evidence.external:
         text = "The model has not been tried on patients from another source, where most do worse."
         notices.append(Notice(text, "No external validation."))
