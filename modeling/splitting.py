@@ -53,7 +53,8 @@ class Split:
 
     @classmethod
     def draw(cls, dataset: Dataset, test_fraction: float, folds: int, seed: int) -> Self:
-        empty = cls(pd.Series(np.empty(0, np.int64)), test_fraction, folds, seed)
+        no_one: Ints = np.empty(0, np.int64)
+        empty = cls(pd.Series(no_one), test_fraction, folds, seed)
         numbers = pd.Series(empty._numbers(dataset), index=pd.Index(dataset.patient_ids))
         return cls(numbers[~numbers.index.duplicated()], test_fraction, folds, seed)
 

@@ -1,6 +1,5 @@
 """The demo, init and run commands."""
 
-from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -134,7 +133,7 @@ def _print_summary(finished: "Run") -> None:
     if results.after_window:
         print(f"  Known only after the window: {', '.join(results.after_window)}")
     internal = "cross-validated" if development.test is None else "test set"
-    print(f"  AUC, {internal}: {interval(*astuple(finished.internal.auc), 3)}")
-    for name, external in finished.external.items():
-        print(f"  AUC, {name}: {interval(*astuple(external.as_is.auc), 3)}")
+    externals = [(name, each.as_is.auc) for name, each in finished.external.items()]
+    for name, auc in [(internal, finished.internal.auc), *externals]:
+        print(f"  AUC, {name}: {interval(auc.estimate, auc.ci_low, auc.ci_high, 3)}")
     print(f"  Report: {finished.report}")

@@ -132,6 +132,10 @@ def read_dataset(
     if is_feature_table(table) and not as_published:
         at_risk = table.numbers("at_risk").eq(1).to_numpy()
         dataset = dataset.narrowed(at_risk, "Alive and in the ICU when the window ends")
+    return with_known_outcome(dataset)
+
+
+def with_known_outcome(dataset: Dataset) -> Dataset:
     dataset = dataset.narrowed(dataset.frame[dataset.outcome].notna().to_numpy(), "Outcome known")
     return replace(dataset, frame=dataset.frame.astype({dataset.outcome: "int64"}))
 

@@ -18,7 +18,7 @@ from cohortwise.modeling.development import OUT_OF_FOLD, TEST, TRAINING
 from cohortwise.modeling.study import Study
 from cohortwise.modeling.validation.extras import DEVELOPMENT, Extras
 from cohortwise.modeling.validation.results import INTERNAL
-from cohortwise.studies.binding import is_feature_table, read_all_rows
+from cohortwise.studies.binding import is_feature_table, read_all_rows, with_known_outcome
 from cohortwise.tables import Table, TableSource, read_table
 
 _RESERVED = (TRAINING, TEST, OUT_OF_FOLD, INTERNAL, DEVELOPMENT)
@@ -64,7 +64,9 @@ class Gatherer:
         wanted, other = bound.validation.sensitivity, not self.as_published
         keys = [DEVELOPMENT, *(dataset.name for dataset in datasets[1:])]
         all_stays = {
-            key: read_all_rows(each.table, key, bound, self.as_published, datasets[0])
+            key: with_known_outcome(
+                read_all_rows(each.table, key, bound, self.as_published, datasets[0])
+            )
             for key, each in zip(keys, given, strict=True)
             if wanted.short_stays and is_feature_table(each.table)
         }

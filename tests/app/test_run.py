@@ -105,6 +105,7 @@ def test_the_real_demos_cabg_cohort_is_too_small_to_model(shared, tmp_path):
         cohortwise.run("cabg", shared / "data/mimic-iv-demo", out=tmp_path / "out", jobs=1)
 
 
+@pytest.mark.filterwarnings("error:invalid value encountered in cast")
 def test_an_edited_icu_study_runs_from_the_databases(tmp_path_factory, tmp_path):
     databases = synthetic_folder(tmp_path_factory)
     file, _ = cohortwise.init("cabg", tmp_path)
@@ -123,6 +124,7 @@ def test_an_edited_icu_study_runs_from_the_databases(tmp_path_factory, tmp_path)
     evidence = run.results.evidence
     windows = [each.name for each in evidence.variants if each.kind == "window"]
     assert windows == ["First 6 h", "First 12 h", "First 24 h"]
+    assert any(each.kind == "restriction" for each in evidence.variants)
     assert evidence.timing is not None and len(evidence.fluids) == 4
     assert run.results.synthetic and not run.results.after_window
     assert (tmp_path / "out/private/features/development/features_6h.parquet").is_file()
