@@ -55,7 +55,8 @@ def with_short_stays(sets: Sets, all_stays: Sets) -> Sets:
     changed = {}
     for name in (name for name in sets if name in all_stays):
         whole, studied = all_stays[name], sets[name].frame.index
-        changed[name] = whole.take(whole.frame.index.isin(studied) | ~_at_risk(whole))
+        known = whole.frame[whole.outcome].notna().to_numpy()
+        changed[name] = whole.take(known & (whole.frame.index.isin(studied) | ~_at_risk(whole)))
     if all(len(dataset) == len(sets[name]) for name, dataset in changed.items()):
         raise CohortwiseError("The study already includes every short stay.")
     return changed
