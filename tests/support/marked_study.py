@@ -13,10 +13,18 @@ OLDEST = 107
 
 STUDY = Study(
     title=f"Marked {SCRIPT}",
-    data={"outcome": "died", "patient": "patient_id", "site": "site", "units": {"lactate": "mmol/L"}},
+    data={
+        "outcome": "died",
+        "patient": "patient_id",
+        "site": "site",
+        "units": {"lactate": "mmol/L"},
+    },
     cleaning={"scaling": "min_max"},
     imputation={"method": "pmm"},
-    selection={"methods": ["lasso", "boruta"], "forced": [SCRIPT, FORMULA, "ward", "marker", "age"]},
+    selection={
+        "methods": ["lasso", "boruta"],
+        "forced": [SCRIPT, FORMULA, "ward", "marker", "age"],
+    },
     comparison={"algorithms": ["logistic", "xgboost"], "final": "xgboost"},
     validation={
         "subgroups": [{"column": "ward"}, {"column": FORMULA}],

@@ -1,0 +1,107 @@
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cohortwise.modeling.statistics.calibration import CalibrationBin
+from cohortwise.modeling.statistics.estimates import UNKNOWN
+from cohortwise.modeling.statistics.performance import performance
+from cohortwise.modeling.statistics.table_one import table_one
+from cohortwise.reporting.disclosure import Cut, merged_bins, merged_cuts, withheld_rates
+from cohortwise.reporting.names import Names
+from cohortwise.reporting.privacy import (
+    common_range,
+    count_of,
+    hidden_cells,
+    share_of,
+    without_small_counts,
+)
+from cohortwise.reporting.sections.table_one import by_outcome
+from cohortwise.reporting.shareable import shareable
+
+SMALL_COUNTS = {1, 2, 3, 4}
+COUNTS = st.integers(0, 12)
+
+
+def test_a_count_is_hidden_if_it_or_its_complement_is_small():
+    shown = [count_of(part, 100) for part in (0, 4, 5, 95, 96, 100)]
+    assert shown == ["0 (0.0%)", "<5", "5 (5.0%)", "95 (95.0%)", "hidden", "100 (100.0%)"]
+    assert [share_of(share, 200) for share in (0.01, 0.5, 0.99)] == ["<2.5%", "50.0%", ">97.5%"]
+
+
+@given(st.lists(st.tuples(COUNTS, COUNTS), min_size=2, max_size=6))
+def test_no_row_or_column_gives_a_hidden_cell_back(cells):
+    hidden = hidden_cells(cells)
+    places = [(row, column) for row in range(len(cells)) for column in (0, 1)]
+    assert all(place in hidden for place in places if cells[place[0]][place[1]] in SMALL_COUNTS)
+    for axis in (0, 1):
+        assert all(sum(each[axis] == place[axis] for each in hidden) > 1 for place in hidden)
+
+
+def test_a_criterion_that_removes_a_few_is_counted_with_a_neighbour():
+    steps = [("All", 100), ("Adult", 98), ("First stay", 80), ("Alive", 60), ("Known", 59)]
+    assert merged_cuts(steps) == [
+        Cut(["All"], 0, 100),
+        Cut(["Adult", "First stay"], 20, 80),
+        Cut(["Alive", "Known"], 21, 59),
+    ]
+    assert merged_cuts(steps[:2]) == [Cut(["All", "Adult"], 0, 98)]
+
+
+@given(st.lists(COUNTS, max_size=8))
+def test_no_two_boxes_of_a_flow_chart_differ_by_a_few(losses):
+    steps = [(f"step {at}", 500 - sum(losses[:at])) for at in range(len(losses) + 1)]
+    cuts = merged_cuts(steps)
+    assert [name for cut in cuts for name in cut.criteria] == [name for name, _ in steps]
+    assert cuts[-1].remaining == steps[-1][1]
+    assert not {a.remaining - b.remaining for a in cuts for b in cuts} & SMALL_COUNTS
+
+
+@given(st.lists(st.integers(0, 30), min_size=1, max_size=10))
+def test_calibration_groups_hold_no_small_count(events):
+    bins = merged_bins([CalibrationBin(30, each, 0.5, UNKNOWN) for each in events])
+    assert (
+        not {part for each in bins for part in (each.events, each.n - each.events)} & SMALL_COUNTS
+    )
+    assert not bins or sum(each.events for each in bins) == sum(events)
+
+
+def test_a_sensitivity_that_misses_two_patients_is_given_as_a_bound():
+    assert withheld_rates(200, 50, 40 / 50, 0.6) == {}
+    withheld = withheld_rates(200, 50, 48 / 50, 0.6)
+    assert withheld == dict.fromkeys(["ppv", "npv", "f1", "accuracy"], "hidden") | {
+        "sensitivity": ">0.90"
+    }
+
+
+def test_json_hides_three_events_and_what_follows_from_them():
+    risks = [number / 50 for number in range(1, 41)]
+    found = shareable(performance([int(at in (9, 30, 35)) for at in range(40)], risks, 0.5))
+    assert found["n"] == 40
+    assert found["auc"]["estimate"] == pytest.approx((9 + 29 + 33) / (3 * 37))
+    assert [found[key] for key in ("events", "brier", "mean_risk", "thresholds")] == [None] * 4
+
+
+def test_table_1_hides_a_small_cell_its_complement_and_its_test():
+    def group(dialysed, wards):
+        names = [name for name, number in wards.items() for _ in range(number)]
+        return pd.DataFrame({"dialysis": [1] * dialysed + [0] * (50 - dialysed), "ward": names})
+
+    groups = {"no": group(20, {"A": 30, "B": 20}), "yes": group(2, {"A": 29, "B": 20, "Rare": 1})}
+    rows = by_outcome("t", table_one(groups), "here", Names("Death", {}, {})).rows
+    assert rows[0] == ["dialysis", "22 (22.0%)", "hidden", "hidden", "0", "–", "–"]
+    assert [row[:2] for row in rows[2:]] == [
+        ["  A", "59 (59.0%)"],
+        ["  B", "hidden"],
+        ["  Rarer categories", "<5"],
+    ]
+
+
+def test_a_range_leaves_out_the_extremes():
+    assert common_range([*range(40, 90), 3, 107, 250]) == (43, 87)  # the fifth from each end
+    assert common_range([0.1, 0.2, 0.3, 0.4, 1.234, 8.765, 9.1, 9.2, 9.3, 40]) == (1, 9)
+
+
+def test_small_counts_are_taken_out_of_messages():
+    text = "3 rows had no outcome, 13 rows no age, and 1,002 patients had 2 folds."
+    assert without_small_counts(text) == text.replace("3 rows had", "<5 rows had")
