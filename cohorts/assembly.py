@@ -73,7 +73,7 @@ def feature_table(parts: Mapping[Definition, Sequence[Entry]]) -> exp.Select:
     for part in others:
         keys = [key for key in ("stay_id", "window_name") if key in part.columns]
         same = [exp.column(key, first.name).eq(exp.column(key, part.name)) for key in keys]
-        select.join(exp.table_(part.name), on=same, join_type="left", copy=False)
+        select.join(exp.table_(part.name), on=exp.and_(*same), join_type="left", copy=False)
     return select
 
 

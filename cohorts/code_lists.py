@@ -42,8 +42,10 @@ class CodeList:
             )
             for column in self.columns
         ]
-        names = [exp.to_identifier(column, quoted=True) for column in self.columns]
-        return exp.select(*typed).from_(exp.values(tuples, self.name, names), copy=False)
+        values = exp.values(tuples, self.name, self.columns)
+        for identifier in values.args["alias"].columns:
+            identifier.set("quoted", True)
+        return exp.select(*typed, copy=False).from_(values, copy=False)
 
 
 def bundled_rows(file: str, text: str) -> list[Row]:
@@ -74,7 +76,7 @@ def extended(bundled: CodeList, file: str, rows: list[Row]) -> CodeList:
     for (where, _), row in zip(rows, own.rows, strict=True):
         key = row.get("measure") if is_measures else where
         given = {column: value for column, value in row.items() if value is not None}
-        merged[key] = (merged.get(key, {"summarised": True}) if is_measures else {}) | given
+        merged[key] = merged.get(key, {"summarised": True} if is_measures else {}) | given
         _require_complete(where, merged[key], required)
     return CodeList(bundled.name, bundled.columns, tuple(merged.values()))
 

@@ -1,7 +1,10 @@
 """Runs a plan on DuckDB, a step at a time, so that a mistake is traced to its file."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from graphlib import TopologicalSorter
 from typing import Any
 
 import duckdb
@@ -15,6 +18,7 @@ from cohortwise.cohorts.sources import Need
 from cohortwise.common.layouts import layout
 from cohortwise.common.progress import Advance
 
+_MOST_AT_ONCE = 4  # each takes its share of the memory
 _MISTAKES = (
     duckdb.BinderException,
     duckdb.CatalogException,
@@ -27,18 +31,40 @@ _MISTAKES = (
 def run_steps(
     connection: DuckDBPyConnection, plan: Plan, raw: Mapping[str, exp.Select], advance: Advance
 ) -> None:
-    """Leave a temporary table for each of the plan's outputs."""
+    """Leave a table for each of the plan's outputs.
+
+    Most steps are too small for DuckDB to share among its threads, so several run at once.
+    """
     for name, select in raw.items():
         _create(connection, "VIEW", name, select)
-    last_readers = {read: step.name for step in plan.steps.values() for read in step.reads}
-    for step in plan.steps.values():
-        create_table(connection, step)
-        if step.name == CRITERIA:
-            _require_boolean_criteria(connection, plan)
-        for read in step.reads:
-            if last_readers[read] == step.name and read in plan.steps and read not in plan.outputs:
-                _execute(connection, exp.Drop(kind="TABLE", tables=[exp.table_(read, quoted=True)]))
-        advance(1)
+    reads = {name: set(step.reads) - raw.keys() for name, step in plan.steps.items()}
+    readers = Counter(read for names in reads.values() for read in names)
+    order = TopologicalSorter(reads)
+    order.prepare()
+    ((threads,),) = connection.execute("SELECT current_setting('threads')").fetchall()
+    running: dict[Future[None], tuple[str, DuckDBPyConnection]] = {}
+    with ThreadPoolExecutor(min(threads, _MOST_AT_ONCE)) as pool:
+        try:
+            while order.is_active():
+                for name in order.get_ready():
+                    cursor = connection.cursor()
+                    running[pool.submit(create_table, cursor, plan.steps[name])] = name, cursor
+                for done in wait(running, return_when=FIRST_COMPLETED).done:
+                    name, cursor = running.pop(done)
+                    done.result()
+                    if name == CRITERIA:
+                        _require_boolean_criteria(cursor, plan)
+                    readers.subtract(reads[name])
+                    for read in reads[name].difference(plan.outputs):
+                        if not readers[read]:
+                            table = exp.table_(read, quoted=True)
+                            _execute(cursor, exp.Drop(kind="TABLE", tables=[table]))
+                    order.done(name)
+                    advance(1)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            for _, cursor in running.values():
+                cursor.interrupt()
 
 
 def rehearse(connection: DuckDBPyConnection, plan: Plan, needs: Iterable[Need]) -> None:
@@ -81,12 +107,8 @@ def _is_binding(error: Exception) -> bool:
 
 
 def _create(connection: DuckDBPyConnection, kind: str, name: str, query: exp.Query) -> None:
-    temporary = exp.Properties(expressions=[exp.TemporaryProperty()])
-    target = exp.table_(name, quoted=True)
-    _execute(
-        connection,
-        exp.Create(this=target, kind=kind, expression=query.copy(), properties=temporary),
-    )
+    target = exp.table_(name, quoted=True).sql(DIALECT)
+    connection.execute(f"CREATE {kind} {target} AS {query.sql(DIALECT, comments=False)}")
 
 
 def _execute(connection: DuckDBPyConnection, statement: exp.Expr) -> DuckDBPyConnection:

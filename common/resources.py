@@ -1,5 +1,6 @@
 """How many cores and how much memory a command may use."""
 
+import math
 import os
 import re
 from dataclasses import dataclass
@@ -11,6 +12,10 @@ _UNITS = {"m": 2**20, "g": 2**30, "t": 2**40}
 _LEAST_MEMORY = 512 * 2**20
 _DEFAULT_MEMORY = 4 * 2**30
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_CGROUP_QUOTAS = (
+    ["/sys/fs/cgroup/cpu.max"],
+    ["/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "/sys/fs/cgroup/cpu/cpu.cfs_period_us"],
+)
 
 
 @dataclass(frozen=True)
@@ -38,17 +43,27 @@ def _parse_size(text: str) -> int:
 
 
 def _allowed_cores() -> int:
-    from joblib import cpu_count  # knows of affinity and cgroup quotas; slow to import
-
-    return min(int(cpu_count()), int(os.environ.get("SLURM_CPUS_PER_TASK", 2**16)))
+    # joblib knows all this too, but importing it would add a tenth to a warm extraction.
+    affinity = getattr(os, "sched_getaffinity", None)
+    limits = [len(affinity(0)) if affinity else os.cpu_count() or 1]
+    for files in _CGROUP_QUOTAS:
+        words = " ".join(map(_read_if_there, files)).split()
+        if len(words) == 2 and words[0].isdigit():
+            limits.append(math.ceil(int(words[0]) / int(words[1])))
+    if cores := int(os.environ.get("SLURM_CPUS_PER_TASK", 0)):
+        limits.append(cores)
+    return min(limits)
 
 
 def _allowed_memory() -> int:
     import psutil
 
     limits = [psutil.virtual_memory().total]
-    texts = [Path(file).read_text().strip() for file in _CGROUP_LIMITS if Path(file).exists()]
-    limits += [int(text) for text in texts if text.isdigit()]
+    limits += [int(text) for text in map(_read_if_there, _CGROUP_LIMITS) if text.isdigit()]
     if megabytes := int(os.environ.get("SLURM_MEM_PER_NODE", 0)):
         limits.append(megabytes * 2**20)
     return min(limits) * 3 // 4
+
+
+def _read_if_there(file: str) -> str:
+    return Path(file).read_text().strip() if Path(file).exists() else ""

@@ -1,9 +1,10 @@
 -- A column that uses $measure is repeated for each summarised measure of codes/measures.csv.
+-- With this many columns, CASE is several times as fast as FILTER.
 SELECT
     stay_id,
     window_name,
-    max(lowest) FILTER (WHERE measure = $measure) AS measure_min,  -- $label, lowest [$unit]
-    max(highest) FILTER (WHERE measure = $measure) AS measure_max,  -- $label, highest [$unit]
-    max(mean) FILTER (WHERE measure = $measure) AS measure_mean  -- $label, mean [$unit]
+    max(CASE WHEN measure = $measure THEN lowest END) AS measure_min,  -- $label, lowest [$unit]
+    max(CASE WHEN measure = $measure THEN highest END) AS measure_max,  -- $label, highest [$unit]
+    max(CASE WHEN measure = $measure THEN mean END) AS measure_mean  -- $label, mean [$unit]
 FROM window_summaries
 GROUP BY stay_id, window_name
