@@ -6,6 +6,7 @@ from duckdb import DuckDBPyConnection
 
 from cohortwise.cohorts.assembly import CRITERIA
 from cohortwise.cohorts.duckdb_runner import rehearse, run_steps
+from cohortwise.cohorts.lookups import add_lookups
 from cohortwise.cohorts.plan import FAULTS, Plan
 from cohortwise.cohorts.postgres_runner import run_on_server
 from cohortwise.cohorts.raw_needs import find_needs
@@ -24,6 +25,7 @@ def extract_into(folder: Path, plan: Plan, source: Source, resources: Resources)
             rehearse(local, plan, needs)
         raw = source.relations(needs)
         if source.dialect == "postgres":
+            add_lookups(plan, raw, source.indexed_columns)
             with progress("Building the cohort and its features on the server"):
                 run_on_server(source.copy_csv, local, plan, raw, folder)
             results = local

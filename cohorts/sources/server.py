@@ -25,6 +25,15 @@ JOIN pg_attribute ON attrelid = pg_class.oid AND attnum > 0 AND NOT attisdropped
 WHERE lower(relname) = ANY(%s) AND relkind IN ('r', 'p', 'v', 'm', 'f') AND relpersistence <> 't'
 ORDER BY nspname, relname DESC, attnum
 """
+_INDEXED = """
+SELECT lower(attname)
+FROM pg_index
+JOIN pg_class ON pg_class.oid = indexrelid
+JOIN pg_am ON pg_am.oid = relam
+JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
+WHERE indrelid = %s::regclass AND indisvalid AND indpred IS NULL AND amname = 'btree'
+    AND format_type(atttypid, NULL) IN ('smallint', 'integer', 'bigint')
+"""
 # Some builds split large tables into partitions, or into tables that inherit.
 _ESTIMATE = """
 WITH RECURSIVE family (oid) AS (
@@ -89,6 +98,12 @@ class PostgresSource(DatabaseSource):
         finally:
             if not whole:
                 file.unlink(missing_ok=True)
+
+    def indexed_columns(self, table: str) -> set[str]:
+        """The columns by which a table's rows can be looked up."""
+        name = self._install.tables[table].reference.sql("postgres")
+        with self._transaction() as cursor:
+            return {column for (column,) in cursor.execute(_INDEXED, [name]).fetchall()}
 
     @contextmanager
     def _transaction(self) -> Iterator["Cursor[Any]"]:

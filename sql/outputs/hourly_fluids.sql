@@ -18,23 +18,36 @@ hours AS (
     SELECT longest.stay_id, longest.window_name, CAST(ticks.hour AS INTEGER) AS hour
     FROM longest
     INNER JOIN generate_series(1, 168) AS ticks (hour) ON longest.observed_minutes >= 60 * ticks.hour
+),
+
+-- What goes in at the moment of admission belongs to the first hour.
+hourly AS (
+    SELECT
+        hours.stay_id,
+        hours.hour,
+        exact_sum(
+            CASE
+                WHEN given.end_minute > given.start_minute
+                    THEN
+                        given.ml / (given.end_minute - given.start_minute) * (
+                            least(given.end_minute, 60 * hours.hour)
+                            - greatest(given.start_minute, 60 * (hours.hour - 1))
+                        )
+                ELSE given.ml
+            END
+        ) AS ml
+    FROM hours
+    LEFT JOIN (SELECT * FROM window_fluids WHERE kind = 'intake' AND plausible) AS given
+        ON
+            hours.stay_id = given.stay_id
+            AND hours.window_name = given.window_name
+            AND given.start_minute <= 60 * hours.hour
+            AND (given.end_minute > 60 * (hours.hour - 1) OR hours.hour = 1)
+    GROUP BY hours.stay_id, hours.hour
 )
 
 SELECT
-    hours.stay_id,
-    hours.hour,
-    exact_sum(
-        CASE
-            WHEN given.end_minute <= 60 * hours.hour THEN given.ml
-            WHEN given.start_minute < 60 * hours.hour
-                THEN
-                    given.ml * (60 * hours.hour - given.start_minute)
-                    / (given.end_minute - given.start_minute)
-            ELSE 0
-        END
-    ) AS cumulative_intake
-FROM hours
-INNER JOIN window_fluids AS given
-    ON hours.stay_id = given.stay_id AND hours.window_name = given.window_name
-WHERE given.kind = 'intake' AND given.plausible
-GROUP BY hours.stay_id, hours.hour
+    stay_id,
+    hour,
+    rounded(sum(coalesce(ml, 0)) OVER (PARTITION BY stay_id ORDER BY hour), 3) AS cumulative_intake
+FROM hourly

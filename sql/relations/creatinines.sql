@@ -1,4 +1,4 @@
--- Plausible creatinine results of the hospital admission, the emergency department's included.
+-- Plausible creatinines of every stay's admission, for a cohort that should not read whole charts.
 SELECT
     results.stay_id,
     results.minute,
@@ -9,5 +9,5 @@ INNER JOIN stays ON results.stay_id = stays.stay_id
 INNER JOIN measures ON measures.measure = 'creatinine'
 WHERE
     results.value BETWEEN measures.low AND measures.high
-    AND results.minute >= -greatest(stays.pre_icu_minutes, 0) - 60 * $emergency_hours
+    AND results.minute >= baseline_start(stays.pre_icu_minutes)
     AND results.minute <= greatest(stays.hospital_minutes - stays.pre_icu_minutes, stays.icu_minutes)

@@ -1,12 +1,15 @@
--- The admission's first creatinine, in its latest revision, among those reported by the window's end.
-SELECT stay_windows.stay_id, stay_windows.window_name, creatinines.value AS creatinine
-FROM creatinines
-INNER JOIN stay_windows ON creatinines.stay_id = stay_windows.stay_id
+-- The admission's first creatinine, among those reported and not yet revised by the window's end.
+SELECT stay_windows.stay_id, stay_windows.window_name, readings.value AS creatinine
+FROM readings
+INNER JOIN stay_windows ON readings.stay_id = stay_windows.stay_id
+INNER JOIN stays ON readings.stay_id = stays.stay_id
 WHERE
-    creatinines.minute <= stay_windows.end_minute
-    AND creatinines.known_minute <= stay_windows.history_minute
+    readings.measure = 'creatinine'
+    AND readings.minute BETWEEN baseline_start(stays.pre_icu_minutes) AND stay_windows.end_minute
+    AND readings.known_minute <= stay_windows.history_minute
+    AND coalesce(readings.replaced_minute > stay_windows.end_minute, TRUE)
 QUALIFY
     row_number() OVER (
         PARTITION BY stay_windows.stay_id, stay_windows.window_name
-        ORDER BY creatinines.minute, creatinines.known_minute DESC, creatinines.value DESC
+        ORDER BY readings.minute, readings.known_minute DESC
     ) = 1

@@ -150,3 +150,14 @@ def test_as_published_the_dictionary_names_what_comes_from_the_future(demo):
     late = ["atrial_fibrillation", "charlson", "sapsii", "statin", "dialysis", "ventilation_hours"]
     assert set(known[late]) == {"after_window"}
     assert set(known[["age", "sofa", "fluid_intake", "ventilated"]]) == {"in_window"}
+
+
+@pytest.mark.parametrize("database", ["mimic-iv", "eicu"])
+def test_hourly_intake_adds_up_to_each_windows(demo, database):
+    folder = demo(database, "all-stays")
+    hourly = pd.read_parquet(folder / "hourly_fluids.parquet")
+    for hours in (6, 12, 24):
+        reached = hourly[hourly.hour == hours].set_index("stay_id").cumulative_intake
+        assert len(reached) > 100
+        total = features(folder, hours).fluid_intake.loc[reached.index].fillna(0)
+        np.testing.assert_allclose(reached, total, atol=0.001)

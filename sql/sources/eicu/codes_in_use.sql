@@ -2,7 +2,7 @@
 -- a V, or an E with three digits begins an ICD-9 code.
 WITH split AS (
     SELECT fields.codes, upper(trim(split_part(fields.codes, ',', slots.slot))) AS dotted
-    FROM (SELECT DISTINCT codes FROM entries) AS fields
+    FROM (SELECT DISTINCT codes FROM problems) AS fields
     CROSS JOIN generate_series(1, 12) AS slots (slot)
 )
 

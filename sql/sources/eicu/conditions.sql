@@ -1,6 +1,21 @@
 -- Conditions from the problem list, past history and admission diagnosis. Many entries have no code,
 -- so strings are matched too. The list codes flutter as I48.1, which now means fibrillation.
-WITH by_code AS (
+WITH entries AS (
+    SELECT part_id, evidence, entry, codes, entry_offset
+    FROM problems
+    UNION ALL
+    SELECT
+        pasthistory.patientunitstayid AS part_id,
+        'history' AS evidence,
+        pasthistory.pasthistorypath AS entry,
+        NULL AS codes,
+        greatest(pasthistory.pasthistoryoffset, pasthistory.pasthistoryenteredoffset) AS entry_offset
+    FROM pasthistory
+    INNER JOIN parts ON pasthistory.patientunitstayid = parts.part_id
+    WHERE pasthistory.pasthistorypath NOT LIKE '%/Cancer-Primary Site/none'
+),
+
+by_code AS (
     SELECT DISTINCT used.codes, meanings.condition
     FROM codes_in_use AS used
     INNER JOIN code_conditions AS meanings
@@ -31,12 +46,14 @@ noted AS (
 )
 
 SELECT
-    links.stay_id,
-    noted.condition,
-    CASE WHEN links.part_id = links.stay_id THEN 'this_stay' ELSE 'same_admission' END AS origin,
-    noted.evidence,
-    greatest(min(noted.entry_offset) + links.shift, links.from_minute) AS known_minute
-FROM noted
-INNER JOIN links ON noted.part_id = links.part_id
-GROUP BY
-    links.stay_id, links.part_id, links.shift, links.from_minute, noted.condition, noted.evidence
+    records.stay_id,
+    firsts.condition,
+    CASE WHEN records.part_id = records.stay_id THEN 'this_stay' ELSE 'same_admission' END AS origin,
+    firsts.evidence,
+    greatest(firsts.entry_offset, records.from_offset) + records.shift AS known_minute
+FROM (
+    SELECT part_id, evidence, condition, min(entry_offset) AS entry_offset
+    FROM noted
+    GROUP BY part_id, evidence, condition
+) AS firsts
+INNER JOIN records ON firsts.part_id = records.part_id

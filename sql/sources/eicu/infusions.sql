@@ -26,7 +26,7 @@ pumped AS (
 ),
 
 listed AS (
-    SELECT spellings.entry, patterns.drug, patterns.dose_above
+    SELECT DISTINCT spellings.entry, patterns.drug, patterns.dose_above
     FROM (SELECT DISTINCT entry FROM treatment_rows) AS spellings
     INNER JOIN eicu_infusions AS patterns ON lower(spellings.entry) LIKE lower(patterns.pattern)
     WHERE patterns.evidence = 'treatment'

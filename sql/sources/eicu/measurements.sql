@@ -13,7 +13,9 @@ WITH results AS (
     INNER JOIN records ON lab.patientunitstayid = records.part_id
     WHERE
         lab.labname IN (SELECT item FROM measure_items WHERE place = 'eicu_lab')
-        AND lab.labresultoffset BETWEEN records.first_offset AND records.last_offset
+        AND lab.labresultoffset BETWEEN records.from_offset AND records.last_offset
+        -- The baseline creatinine can be much older than the window.
+        AND (lab.labresultoffset >= records.first_offset OR lab.labname = 'creatinine')
 ),
 
 sizes AS (

@@ -3,15 +3,19 @@
 -- from the admission form, because apachePredVar gives 3 to everyone who has none entered.
 WITH notes AS (
     SELECT part_id, evidence, entry, entry_offset
-    FROM entries
-    WHERE evidence <> 'history'
+    FROM problems
     UNION ALL
-    SELECT patientunitstayid, 'treatment' AS evidence, treatmentstring, min(treatmentoffset)
+    SELECT parts.part_id, 'treatment' AS evidence, treatment.treatmentstring, treatment.treatmentoffset
     FROM treatment
-    GROUP BY patientunitstayid, treatmentstring
+    INNER JOIN parts ON treatment.patientunitstayid = parts.part_id
     UNION ALL
-    SELECT patientunitstayid, 'admission_form' AS evidence, admitdxpath, admitdxenteredoffset
+    SELECT
+        parts.part_id,
+        'admission_form' AS evidence,
+        admissiondx.admitdxpath,
+        admissiondx.admitdxenteredoffset
     FROM admissiondx
+    INNER JOIN parts ON admissiondx.patientunitstayid = parts.part_id
 ),
 
 spellings AS (
@@ -31,15 +35,15 @@ meanings AS (
 
 noted AS (
     SELECT
-        links.stay_id,
+        records.stay_id,
         meanings.procedure,
         meanings.arteries,
-        greatest(notes.entry_offset + links.shift, links.from_minute) AS known_minute,
-        notes.evidence = 'admission_diagnosis' AND links.part_id = links.stay_id AS led_to_stay
+        greatest(notes.entry_offset, records.from_offset) + records.shift AS known_minute,
+        notes.evidence = 'admission_diagnosis' AND records.part_id = records.stay_id AS led_to_stay
     FROM notes
     INNER JOIN meanings ON notes.evidence = meanings.evidence AND notes.entry = meanings.entry
-    INNER JOIN links ON notes.part_id = links.part_id
-    WHERE links.part_id = links.stay_id OR meanings.procedure <> 'cabg_as_published'
+    INNER JOIN records ON notes.part_id = records.part_id
+    WHERE records.part_id = records.stay_id OR meanings.procedure <> 'cabg_as_published'
 )
 
 SELECT stay_id, procedure, CAST(arteries AS INTEGER) AS arteries, known_minute, led_to_stay

@@ -34,7 +34,7 @@ WITH noted AS (
 ),
 
 meanings AS (
-    SELECT spellings.evidence, spellings.entry, patterns.support, patterns.priority
+    SELECT DISTINCT spellings.evidence, spellings.entry, patterns.support, patterns.priority
     FROM (SELECT DISTINCT evidence, entry FROM noted) AS spellings
     INNER JOIN eicu_support AS patterns
         ON spellings.evidence = patterns.evidence AND lower(spellings.entry) LIKE lower(patterns.pattern)

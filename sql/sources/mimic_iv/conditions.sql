@@ -12,28 +12,29 @@ WITH coded AS (
         ON
             diagnoses_icd.icd_version = meanings.icd_version
             AND diagnoses_icd.icd_code = meanings.icd_code
+    WHERE diagnoses_icd.subject_id IN (SELECT subject_id FROM clocks)
     GROUP BY diagnoses_icd.subject_id, diagnoses_icd.hadm_id, meanings.condition
 )
 
 SELECT
-    icustays.stay_id,
+    clocks.stay_id,
     coded.condition,
     'this_stay' AS origin,
     'discharge_code' AS evidence,
     CASE WHEN coded.on_arrival THEN 0 ELSE 1e9 END AS known_minute
-FROM icustays
-INNER JOIN coded ON icustays.hadm_id = coded.hadm_id
+FROM clocks
+INNER JOIN coded ON clocks.hadm_id = coded.hadm_id
 UNION ALL
 SELECT DISTINCT
-    icustays.stay_id,
+    clocks.stay_id,
     coded.condition,
     'earlier_admission' AS origin,
     'discharge_code' AS evidence,
     0 AS known_minute
-FROM icustays
-INNER JOIN coded ON icustays.subject_id = coded.subject_id AND icustays.hadm_id <> coded.hadm_id
+FROM clocks
+INNER JOIN coded ON clocks.subject_id = coded.subject_id AND clocks.hadm_id <> coded.hadm_id
 INNER JOIN admissions ON coded.hadm_id = admissions.hadm_id
-WHERE admissions.dischtime <= icustays.intime
+WHERE admissions.dischtime <= clocks.intime
 UNION ALL
 -- Every admission is coded, so the lack of a code means the lack of the disease.
 SELECT
@@ -42,4 +43,4 @@ SELECT
     'this_stay' AS origin,
     'discharge_code' AS evidence,
     0 AS known_minute
-FROM icustays
+FROM clocks

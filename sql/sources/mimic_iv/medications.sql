@@ -12,7 +12,7 @@ WITH orders AS (
 ),
 
 names AS (
-    SELECT spellings.name, drugs.drug
+    SELECT DISTINCT spellings.name, drugs.drug
     FROM (SELECT DISTINCT name FROM orders) AS spellings
     INNER JOIN drugs ON lower(spellings.name) LIKE lower(drugs.pattern)
 )

@@ -2,20 +2,29 @@
 -- ends, except heart surgery on the day of arrival in the cardiac surgical unit, which is known then.
 -- The stay that a procedure led to is the one begun that day (in that unit, if there are two), else
 -- the one running that night, else the next one, else the one that ended that day.
-WITH coded AS (
+WITH meanings AS (
+    SELECT used.icd_version, used.icd_code, codes.procedure, max(codes.arteries) AS arteries
+    FROM (SELECT DISTINCT icd_version, icd_code FROM procedures_icd) AS used
+    INNER JOIN procedure_codes AS codes
+        ON
+            used.icd_version = codes.icd_version
+            AND used.icd_code LIKE codes.pattern
+            AND used.icd_code NOT LIKE coalesce(codes.except_pattern, '')
+    GROUP BY used.icd_version, used.icd_code, codes.procedure
+),
+
+coded AS (
     SELECT
         procedures_icd.hadm_id,
         CAST(procedures_icd.chartdate AS TIMESTAMP) AS day_start,
-        codes.procedure,
-        sum(codes.arteries) AS arteries
+        meanings.procedure,
+        sum(meanings.arteries) AS arteries
     FROM procedures_icd
-    INNER JOIN procedure_codes AS codes
+    INNER JOIN meanings
         ON
-            procedures_icd.icd_version = codes.icd_version
-            AND procedures_icd.icd_code LIKE codes.pattern
-            AND procedures_icd.icd_code NOT LIKE coalesce(codes.except_pattern, '')
-    WHERE procedures_icd.hadm_id IN (SELECT hadm_id FROM icustays)
-    GROUP BY procedures_icd.hadm_id, procedures_icd.chartdate, codes.procedure
+            procedures_icd.icd_version = meanings.icd_version
+            AND procedures_icd.icd_code = meanings.icd_code
+    GROUP BY procedures_icd.hadm_id, procedures_icd.chartdate, meanings.procedure
 ),
 
 timed AS (

@@ -8,4 +8,4 @@ SELECT
     TRUE AS supplied
 FROM (SELECT site, count(*) AS stays FROM unit_stays GROUP BY site) AS totals
 CROSS JOIN windows
-CROSS JOIN (VALUES ('infusions'), ('medications'), ('intake'), ('urine')) AS kinds (kind)
+CROSS JOIN (VALUES ('infusions'), ('medications'), ('fluids')) AS kinds (kind)

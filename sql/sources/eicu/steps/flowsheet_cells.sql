@@ -1,9 +1,17 @@
--- The one scan of intakeOutput. A row's own volume is its cell: the totals repeat on every row of a
--- charting time, and cells that are themselves totals or counts are no volumes.
+-- A flowsheet row's own volume is its cell: the totals repeat on every row of a charting time, and
+-- cells that are themselves totals or counts are no volumes.
 WITH cells AS (
-    SELECT patientunitstayid, intakeoutputoffset, cellpath, cellvaluenumeric, dialysistotal
+    SELECT
+        records.stay_id,
+        intakeoutput.intakeoutputoffset + records.shift AS minute,
+        intakeoutput.intakeoutputoffset BETWEEN records.first_offset AND records.last_offset
+            AS in_reach,
+        intakeoutput.cellpath,
+        intakeoutput.cellvaluenumeric AS ml,
+        intakeoutput.dialysistotal <> 0 AS dialysed
     FROM intakeoutput
-    WHERE intakeoutputoffset <= (SELECT max(last_offset) FROM records) OR dialysistotal <> 0
+    INNER JOIN records ON intakeoutput.patientunitstayid = records.part_id
+    WHERE intakeoutput.intakeoutputoffset BETWEEN records.from_offset AND records.to_offset
 ),
 
 kinds AS (
@@ -17,10 +25,11 @@ kinds AS (
 )
 
 SELECT
-    cells.patientunitstayid AS part_id,
-    cells.intakeoutputoffset AS cell_offset,
+    cells.stay_id,
+    cells.minute,
+    cells.in_reach,
     nullif(kinds.kind, 'not_volume') AS kind,
-    cells.cellvaluenumeric AS ml,
-    cells.dialysistotal <> 0 AS dialysed
+    cells.ml,
+    cells.dialysed
 FROM cells
 LEFT JOIN kinds ON cells.cellpath = kinds.cellpath

@@ -1,0 +1,44 @@
+"""Lets Postgres fetch a cohort's rows by index, which it does not do for a join without loops."""
+
+from collections.abc import Callable, Collection
+
+from sqlglot import exp
+
+from cohortwise.cohorts.definition import outside_tables
+from cohortwise.cohorts.plan import Plan
+
+_PATIENT_KEYS = ("stay_id", "hadm_id", "subject_id", "patientunitstayid")
+
+
+def add_lookups(
+    plan: Plan, raw: Collection[str], indexed: Callable[[str], Collection[str]]
+) -> None:
+    """Repeat each join to the cohort's stays as `key = ANY(ARRAY(...))`, which changes no result.
+
+    Without an index that test would search the array for every row, and for all stays a scan is
+    quicker, so both are left alone.
+    """
+    if plan.catalog.cohort.name == "all_stays":
+        return
+    of_cohort = {"followed"}
+    for step in plan.steps.values():
+        if of_cohort.isdisjoint(step.reads):
+            continue
+        of_cohort.add(step.name)
+        if step.definition and step.definition.bundled:
+            for table in outside_tables(step.query):
+                if table.name in raw and isinstance(table.parent, exp.From):
+                    _add_lookup(table, indexed(table.name))
+
+
+def _add_lookup(table: exp.Table, indexed: Collection[str]) -> None:
+    """Bundled SQL reads a chart as `FROM chart INNER JOIN stays ON chart.key = stays.id`."""
+    select = table.parent_select
+    join = select.args["joins"][0] if select and select.args.get("joins") else None
+    same = join.args.get("on") if join and not join.side else None
+    if not (select and join and isinstance(same, exp.EQ)):
+        return
+    key, stays = same.this, same.expression
+    if key.table == table.alias_or_name and key.name in _PATIENT_KEYS and key.name in indexed:
+        ids = exp.Array(expressions=[exp.select(stays.copy()).distinct().from_(join.this.copy())])
+        select.where(key.copy().eq(exp.Any(this=exp.Paren(this=ids))), copy=False)
