@@ -26,14 +26,9 @@ class Binder:
         for placeholder in list(query.find_all(exp.Placeholder)):
             name = placeholder.name.lower()
             if name not in extra and name not in self._parameters:
-                line = (
-                    definition.text[: max(definition.text.rfind(f"${placeholder.name}"), 0)].count(
-                        "\n"
-                    )
-                    + 1
-                )
                 raise definition.mistake(
-                    f"${name} has no value. Give one with --set {name}=VALUE.", _at_line(line)
+                    f"${name} has no value. Give one with --set {name}=VALUE.",
+                    max(definition.text.find(f"${placeholder.name}"), 0),
                 )
             value = (
                 extra[name] if name in extra else self.used.setdefault(name, self._parameters[name])
@@ -96,10 +91,3 @@ def _for_measure(column: exp.Expr, row: Mapping[str, Value]) -> exp.Expr:
 def _bracketed(node: exp.Expr) -> exp.Expr:
     is_operator = isinstance(node, exp.Binary | exp.Predicate | exp.Not | exp.Neg)
     return exp.Paren(this=node) if is_operator else node
-
-
-def _at_line(line: int) -> exp.Expr:
-    """sqlglot records no position for a parameter."""
-    marker = exp.Null()
-    marker.meta["line"] = line
-    return marker

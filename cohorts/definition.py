@@ -38,9 +38,9 @@ class Definition:
             ) from None
         except TokenError as error:
             start = re.search(r"from \d+:(\d+)", str(error.__cause__ or error))
-            line = self.text[: int(start[1]) if start else None].count("\n") + 1
-            raise CohortwiseError(
-                f"{self.file}, line {line}: a quotation mark or comment is never closed. Close it."
+            raise self.mistake(
+                "a quotation mark or comment is never closed. Close it.",
+                int(start[1]) if start else len(self.text.rstrip()),
             ) from None
         if len(statements) != 1 or not isinstance(statements[0], exp.Query):
             raise CohortwiseError(
@@ -70,18 +70,22 @@ class Definition:
     def note(self, column: exp.Expr) -> str:
         """The comment that ends the line on which a column gets its name."""
         name = column.args.get("alias") or column.args.get("this")
-        line = self.text.split("\n")[line_of(name if isinstance(name, exp.Expr) else column) - 1]
+        start = _start(name if isinstance(name, exp.Expr) else column)
+        line = self.text[self.text.rfind("\n", 0, start) + 1 :].partition("\n")[0]
         match = re.match(r"(?:[^'-]|'[^']*'|-(?!-))*--(.*)", line)
         return match[1].strip() if match else ""
 
-    def mistake(self, message: str, where: exp.Expr | None = None) -> CohortwiseError:
-        return CohortwiseError(f"{self.file}, line {line_of(where or self.query)}: {message}")
+    def mistake(self, message: str, where: exp.Expr | int | None = None) -> CohortwiseError:
+        """`where` is a part of the query, or a position in the text."""
+        start = where if isinstance(where, int) else _start(where or self.query)
+        line = self.text.count("\n", 0, start) + 1
+        return CohortwiseError(f"{self.file}, line {line}: {message}")
 
     def mention(self, name: str) -> exp.Expr | None:
         """The first place in the file that uses a name or a literal."""
         nodes = self.query.find_all(exp.Identifier, exp.Literal, exp.Anonymous)
         found = [node for node in nodes if node.name.lower() == name.lower()]
-        return min(found, key=line_of, default=None)
+        return min(found, key=_start, default=None)
 
 
 def outside_tables(query: exp.Expr) -> list[exp.Table]:
@@ -93,13 +97,14 @@ def outside_tables(query: exp.Expr) -> list[exp.Table]:
     ]
 
 
-def line_of(node: exp.Expr) -> int:
+def _start(node: exp.Expr) -> int:
+    """Where a node begins in the text. sqlglot's own count of lines can run ahead."""
     around: exp.Expr | None = node
     while around is not None:
-        if lines := [inner.meta["line"] for inner in around.walk() if "line" in inner.meta]:
-            return int(min(lines))
+        if starts := [inner.meta["start"] for inner in around.walk() if "start" in inner.meta]:
+            return int(min(starts))
         around = around.parent
-    return 1
+    return 0
 
 
 def _is_local(table: exp.Table) -> bool:

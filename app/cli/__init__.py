@@ -1,5 +1,6 @@
 """The command line. Its modules import nothing heavy until a command runs."""
 
+import gc
 import io
 import signal
 import sys
@@ -40,6 +41,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # imports and syntax trees make many objects, and little garbage
     # A cluster's polite kill then cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal can show every name

@@ -57,16 +57,16 @@ class Parser:
         return self._as_others_write(rows) if frame is None else frame
 
     def _as_physionet_writes(self, rows: Rows) -> pl.DataFrame | None:
-        """The quick way. Text is trimmed, and times are read, only in the rows that are kept."""
+        """The quick way. Times are read only in the rows that are kept."""
         numbers = {n: _TYPES[k] for n, k in self._kinds.items() if k in ("integer", "double")}
-        frame = self._kept(self._read(rows, numbers))
+        frame = self._read(rows, numbers)
+        texts = [name for name, kind in self._kinds.items() if kind == "text"]
+        first = [name for name in texts if self._keep and name == self._keep.column]
+        frame = _tidied(self._kept(_tidied(frame, first)), [n for n in texts if n not in first])
         times = {name: kind for name, kind in self._kinds.items() if kind in _FORMATS}
         frame = frame.with_columns(
-            *(_trimmed(name) for name, kind in self._kinds.items() if kind == "text"),
-            *(
-                pl.col(name).str.strptime(_TYPES[kind], _FORMATS[kind], cache=False)  # type: ignore[arg-type]
-                for name, kind in times.items()
-            ),
+            pl.col(name).str.strptime(_TYPES[kind], _FORMATS[kind], cache=False)  # type: ignore[arg-type]
+            for name, kind in times.items()
         )
         short_years = any(frame[name].min().year < 1000 for name in times if frame[name].count())  # type: ignore[union-attr]
         return None if short_years else frame
@@ -103,9 +103,8 @@ class Parser:
         if self._keep is None:
             return frame
         name, kind = self._keep.column, self._kinds[self._keep.column]
-        column = pl.col(name).str.strip_chars(" ") if kind == "text" else pl.col(name)
         return frame.filter(
-            column.is_in(pl.Series(list(self._keep.values), dtype=_TYPES[kind]).implode())
+            pl.col(name).is_in(pl.Series(list(self._keep.values), dtype=_TYPES[kind]).implode())
         )
 
     def _converted(self, frame: pl.DataFrame, name: str, rows: Rows) -> pl.DataFrame:
@@ -125,6 +124,18 @@ class Parser:
 def _trimmed(name: str) -> pl.Expr:
     text = pl.col(name).str.strip_chars(" ")
     return pl.when(text != "").then(text)
+
+
+def _tidied(frame: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+    """Looking for padding costs far less than trimming, and most columns have none."""
+    return frame.with_columns(
+        _trimmed(name) if _is_padded(frame[name]) else pl.col(name).replace("", None)
+        for name in names
+    )
+
+
+def _is_padded(text: pl.Series) -> bool:
+    return bool(text.str.ends_with(" ").any() or text.str.starts_with(" ").any())
 
 
 def _lenient(text: pl.Expr, kind: Kind) -> pl.Expr:

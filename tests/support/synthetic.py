@@ -1,23 +1,19 @@
 """One small generated folder for the whole test run. Read it; never change it."""
 
-from functools import cache
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 import cohortwise
+from support.once import made_once
 
 PATIENTS = 600
 
 
 def synthetic_folder(tmp_path_factory):
     """Holds `mimic-iv/`, `eicu/` and `tables/`. Each cohort has about 200 stays at risk."""
-    return _generated(tmp_path_factory.getbasetemp() / "shared-synthetic")
-
-
-@cache
-def _generated(folder):
-    return cohortwise.synth(folder, patients=PATIENTS).folder
+    return made_once(tmp_path_factory, "synthetic", partial(cohortwise.synth, patients=PATIENTS))
 
 
 def read_truth(database_folder):
