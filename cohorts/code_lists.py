@@ -76,7 +76,7 @@ def extended(bundled: CodeList, file: str, rows: list[Row]) -> CodeList:
     for (where, _), row in zip(rows, own.rows, strict=True):
         key = row.get("measure") if is_measures else where
         given = {column: value for column, value in row.items() if value is not None}
-        merged[key] = merged.get(key, {"summarised": True} if is_measures else {}) | given
+        merged[key] = {**merged.get(key, {"summarised": True} if is_measures else {}), **given}
         _require_complete(where, merged[key], required)
     return CodeList(bundled.name, bundled.columns, tuple(merged.values()))
 
