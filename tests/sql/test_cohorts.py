@@ -161,3 +161,10 @@ test_patients_alike_through_the_window_have_the_same_features_whatever_follows =
         for stay in twins
     )
 )
+
+five, six = eicu_stay(hours=12), eicu_stay(hours=12)
+five.next_stay(hour=12 + 5 / 60, hours=24 - 5 / 60)
+six.next_stay(hour=12 + 6 / 60)
+test_up_to_five_minutes_between_stays_is_no_gap = expect(
+    five.gives(icu_los_days=1.5), six.gives(icu_los_days=0.5)
+)

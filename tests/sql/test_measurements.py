@@ -185,3 +185,8 @@ test_on_eicu_ventilation_or_sedation_marks_a_gcs_as_intubated = expect(
     .nurse("Value", "4-->(V4) confused", label="Best Verbal Response")
     .gives(gcs_min=13),
 )
+
+test_a_gcs_counts_up_to_the_windows_last_minute = expect(
+    mimic_stay().gcs(3, 5, 6, hour=24).gcs(1, 1, 1, hour=24 + SECOND).gives(gcs_min=14),
+    mimic_stay().gcs(1, 1, 1, hour=-6 - SECOND).gcs(3, 5, 6, hour=-6).gives(gcs_min=14),
+)

@@ -160,3 +160,50 @@ test_operations = expect(
     eicu.gives(grafts=4, valve_surgery=1),
     eicu.gives(window=6, cabg=1, grafts=None),
 )
+
+test_a_drip_counts_if_it_ran_at_any_time_in_the_window = expect(
+    mimic_stay().drip(NOREPINEPHRINE, 0.2, -9, -6.1).gives(vasopressor=0),
+    mimic_stay().drip(NOREPINEPHRINE, 0.2, -9, -6).gives(vasopressor=1),
+    mimic_stay().drip(NOREPINEPHRINE, 0.2, 24, 30).gives(vasopressor=1),
+)
+
+test_every_unit_of_dose = expect(
+    *(
+        eicu_stay(admissionweight=50).drip(f"Dopamine ({unit})", rate).gives(dopamine_max=2)
+        for unit, rate in {
+            "mcg/kg/min": "2",
+            "mcg/kg/hr": "120",
+            "mg/kg/min": ".002",
+            "nanograms/kg/min": "2000",
+            "mcg/min": "100",
+            "mcg/hr": "6000",
+            "mg/min": "0.1",
+            "mg/hr": "6",
+        }.items()
+    ),
+    eicu_stay().drip("Vasopressin (units/hr)", "2.4").gives(vasopressin_max=0.04),
+    eicu_stay().drip("Vasopressin (units/min)", "0.04").gives(vasopressin_max=0.04),
+    eicu_stay().drip("Dopamine (units/min)", "2").gives(dopamine_max=None),
+)
+
+most, more = eicu_stay(), eicu_stay()
+for hour in range(1, 5):
+    most.cell(CRYSTALLOID, 10000, hour)
+    more.cell(CRYSTALLOID, 10001, hour)
+test_over_forty_litres_in_a_day_is_not_believed = expect(
+    most.gives(fluid_intake=40000), more.gives(fluid_intake=None)
+)
+
+
+def in_hospital_where_one_has_orders(stays):
+    first = eicu_stay().order("heparin")
+    for _ in range(stays - 1):
+        other = eicu_stay(hospitalid=first.id)
+        first.rows["patient"].append(other.patient)
+    return first
+
+
+test_a_hospital_supplies_a_table_if_one_stay_in_twenty_has_rows = expect(
+    in_hospital_where_one_has_orders(20).gives(statin=0),
+    in_hospital_where_one_has_orders(21).gives(statin=None),
+)

@@ -15,6 +15,7 @@ from cohortwise.modeling.statistics.differences import difference_of_values
 from cohortwise.modeling.statistics.performance import performance
 from cohortwise.modeling.statistics.sites import across_sites
 from cohortwise.modeling.statistics.table_one import table_one
+from cohortwise.modeling.statistics.thresholds import net_benefit_difference
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -129,3 +130,9 @@ def test_simulated_fisher_agrees_with_the_exact_test(monkeypatch):
     exact = group_tests.fisher(counts)
     monkeypatch.setattr(group_tests, "_MOST_TABLES", 0)
     assert group_tests.fisher(counts).p == pytest.approx(exact.p, abs=0.004)
+
+
+def test_a_risk_at_the_threshold_is_treated_in_a_difference_of_net_benefit():
+    # The first treats one event and one other, worth (1 - 1/4) / 4; the second treats nobody.
+    difference = net_benefit_difference([1, 0, 1, 0], [0.2, 0.2, 0.1, 0.1], [0.1] * 4, 0.2)
+    assert difference.estimate == pytest.approx(0.1875)
