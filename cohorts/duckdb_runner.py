@@ -35,6 +35,7 @@ def run_steps(
 
     Most steps are too small for DuckDB to share among its threads, so several run at once.
     """
+    connection.execute("SET preserve_insertion_order = false")  # every output is sorted
     for name, select in raw.items():
         _create(connection, "VIEW", name, select)
     reads = {name: set(step.reads) - raw.keys() for name, step in plan.steps.items()}

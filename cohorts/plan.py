@@ -1,7 +1,7 @@
 """Puts the definitions that an extraction needs in an order in which they can run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from string import Template
 
 from sqlglot import exp
@@ -143,6 +143,9 @@ class _Planner:
             for window in windows
         }
         self.add_built("known_members", assembly.known_members(as_known, criteria))
+        # It repeats the cohort's query, whose mistakes must first show in the step that has a file.
+        repeat = self.steps["known_members"]
+        self.steps[repeat.name] = replace(repeat, reads=(*repeat.reads, CRITERIA))
 
     def add_built(self, name: str, query: exp.Query) -> None:
         for table in outside_tables(query):

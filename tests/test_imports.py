@@ -38,7 +38,7 @@ def test_help_and_usage_errors_import_nothing_heavy(arguments):
     log = subprocess.run(command, capture_output=True, text=True, check=False).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "typer" in imported
-    assert imported.isdisjoint(["numpy", "pandas", "polars", "duckdb", "sqlglot", "pydantic"])
+    assert imported.isdisjoint(["numpy", "pandas", "polars", "duckdb", "sqlglot", "sklearn"])
 
 
 def test_the_sql_command_keeps_its_name_beside_the_folder_of_definitions():

@@ -30,7 +30,6 @@ def open_engine(
         "memory_limit": f"{int(resources.memory_bytes * _SHARE_OF_MEMORY)}B",
         "temp_directory": str(spill),
         "autoinstall_known_extensions": False,  # it would contact DuckDB's servers
-        "preserve_insertion_order": False,  # every output is sorted
         "python_enable_replacements": False,
     }
     with duckdb.connect(config=config) as connection, interruptible(connection):
