@@ -13,8 +13,8 @@ import duckdb
 from sqlglot import exp
 
 from cohortwise.common.downloads import Download, find_downloads, uncompressed
+from cohortwise.common.duckdb_session import hide_progress_bar, interruptible
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.interrupts import interruptible
 from cohortwise.common.layouts import DATABASES, SYNTHETIC_TABLE, Layout, TableLayout, layout
 from cohortwise.common.postgres import (
     connect,
@@ -144,7 +144,8 @@ def _duckdb_transaction(file: Path, *, keep: bool) -> Iterator[duckdb.DuckDBPyCo
             interruptible(connection),
         ):
             connection.execute(f"ATTACH {_literal(str(file))} AS target (TYPE duckdb)")
-            connection.execute("SET enable_progress_bar = false; USE target; BEGIN")
+            hide_progress_bar(connection)
+            connection.execute("USE target; BEGIN")
             yield connection
             if keep:
                 connection.commit()

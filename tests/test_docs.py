@@ -6,7 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
 import cohortwise
 from support.once import made_once
@@ -28,19 +30,26 @@ def test_examples_run(page, tmp_path, tmp_path_factory, monkeypatch):
     (tmp_path / "synthetic").symlink_to(data)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    names = {}
-    for language, use, text in blocks(page):
-        if use != "run":
-            file = tmp_path / use.removeprefix("file=")
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(text, encoding="utf-8")
-        elif language == "python":
-            exec(text, names)
-        else:
-            done = subprocess.run(
-                ["bash", "-ec", text], capture_output=True, text=True, check=False
-            )
-            assert done.returncode == 0, f"{text}\n{done.stderr}"
+    # Python runs in a real notebook, where libraries behave differently.
+    notebook = NotebookClient(nbformat.v4.new_notebook(), timeout=600)
+    with notebook.setup_kernel():
+        for language, use, text in blocks(page):
+            if use != "run":
+                file = tmp_path / use.removeprefix("file=")
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_text(text, encoding="utf-8")
+            elif language == "python":
+                run_cell(notebook, text)
+            else:
+                done = subprocess.run(["bash", "-ec", text], capture_output=True, text=True)
+                assert done.returncode == 0, f"{text}\n{done.stderr}"
+
+
+def run_cell(notebook, text):
+    notebook.nb.cells.append(cell := nbformat.v4.new_code_cell(text))
+    notebook.execute_cell(cell, len(notebook.nb.cells) - 1)
+    if "figures[" in text.splitlines()[-1]:
+        assert "image/png" in cell.outputs[-1].data
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

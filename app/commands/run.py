@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
+from cohortwise.cohorts.settings import parse_window
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.output import WORK_FOLDER, staged_folder
 from cohortwise.common.progress import say
@@ -192,7 +193,7 @@ def _with_options(
         if as_published and str(windows[0]).lower() != "stay":
             extraction["window"] = windows[0]
     if len(windows) > 1:
-        sensitivity["windows"] = [hours for hours in windows if str(hours).lower() != "stay"]
+        sensitivity["windows"] = sorted(filter(None, (parse_window(w).hours for w in windows)))
     return study.changed(
         data={role: column for role, column in roles.items() if column is not None},
         extraction=extraction,

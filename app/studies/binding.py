@@ -27,6 +27,7 @@ _USUAL_NAMES = {
     "period": ("period",),
 }
 _ICU_OUTCOME = "hospital_death"
+_AT_RISK = "Alive, in the ICU and known to qualify when the window ends"
 
 
 def is_feature_table(table: Table) -> bool:
@@ -131,7 +132,7 @@ def read_dataset(
     say(table.summary(table.outcome(dataset.outcome, study.data.event)))
     if is_feature_table(table) and not as_published:
         at_risk = table.numbers("at_risk").eq(1).to_numpy()
-        dataset = dataset.narrowed(at_risk, "Alive and in the ICU when the window ends")
+        dataset = dataset.narrowed(at_risk, _AT_RISK)
     return with_known_outcome(dataset)
 
 

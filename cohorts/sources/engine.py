@@ -6,8 +6,8 @@ from pathlib import Path
 
 import duckdb
 
+from cohortwise.common.duckdb_session import hide_progress_bar, interruptible
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.interrupts import interruptible
 from cohortwise.common.resources import Resources
 
 # DuckDB's limit leaves out Python itself, and results on their way to parquet.
@@ -33,7 +33,7 @@ def open_engine(
         "python_enable_replacements": False,
     }
     with duckdb.connect(config=config) as connection, interruptible(connection):
-        connection.execute("SET enable_progress_bar = false")
+        hide_progress_bar(connection)
         try:
             yield connection
         except duckdb.OutOfMemoryException as error:

@@ -1,4 +1,4 @@
-"""Ctrl-C during a DuckDB query."""
+"""Makes a DuckDB connection behave in a terminal or a notebook."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,3 +16,9 @@ def interruptible(connection: DuckDBPyConnection) -> Iterator[None]:
             raise
         connection.interrupt()
         raise KeyboardInterrupt from None
+
+
+def hide_progress_bar(connection: DuckDBPyConnection) -> None:
+    """We show our own. In Jupyter without ipywidgets it is off, and even turning it off fails."""
+    if connection.execute("SELECT current_setting('enable_progress_bar')").fetchall()[0][0]:
+        connection.execute("SET enable_progress_bar = false")
