@@ -20,21 +20,27 @@ from cohortwise.common.resources import Resources
 
 def extract_into(folder: Path, plan: Plan, source: Source, resources: Resources) -> None:
     needs = find_needs(plan)
-    with open_engine(resources, folder / ".spill", source.label) as local:
-        if plan.catalog.own() or source.dialect == "postgres":
+    if source.dialect == "postgres":
+        with open_engine(resources, folder / ".spill", source.label) as local:
             rehearse(local, plan, needs)
-        raw = source.relations(needs)
-        if source.dialect == "postgres":
+            raw = source.relations(needs)
             add_lookups(plan, raw, source.indexed_columns)
             with progress("Building the cohort and its features on the server"):
                 run_on_server(source.copy_csv, local, plan, raw, folder)
-            results = local
-        else:
-            results = source.connection
-            with progress("Building the cohort and its features", len(plan.steps)) as advance:
-                run_steps(results, plan, raw, advance)
-        _require_one_row_each(results, plan)
-        write_outputs(results, plan, source.fingerprint(), folder)
+            _write(local, plan, source, folder)
+        return
+    if plan.catalog.own():
+        with open_engine(resources, folder / ".spill", source.label) as local:
+            rehearse(local, plan, needs)
+    raw = source.relations(needs)
+    with progress("Building the cohort and its features", len(plan.steps)) as advance:
+        run_steps(source.connection, plan, raw, advance)
+    _write(source.connection, plan, source, folder)
+
+
+def _write(results: DuckDBPyConnection, plan: Plan, source: Source, folder: Path) -> None:
+    _require_one_row_each(results, plan)
+    write_outputs(results, plan, source.fingerprint(), folder)
 
 
 def _require_one_row_each(results: DuckDBPyConnection, plan: Plan) -> None:

@@ -12,6 +12,8 @@ from cohortwise.common.resources import Resources
 
 # DuckDB's limit leaves out Python itself, and results on their way to parquet.
 _SHARE_OF_MEMORY = 0.6
+# Each thread has its own table for the wide aggregates, which cannot all be spilled.
+_MEMORY_OF_THREAD = 2**30
 # A damaged parquet page raises the base class itself. The other subclasses are faults in SQL.
 _FAULTS_OF_DATA = (
     duckdb.Error,
@@ -26,7 +28,7 @@ def open_engine(
     resources: Resources, spill: Path, label: str
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     config: dict[str, str | bool | int | float | list[str]] = {
-        "threads": resources.jobs,
+        "threads": max(1, min(resources.jobs, resources.memory_bytes // _MEMORY_OF_THREAD)),
         "memory_limit": f"{int(resources.memory_bytes * _SHARE_OF_MEMORY)}B",
         "temp_directory": str(spill),
         "autoinstall_known_extensions": False,  # it would contact DuckDB's servers
