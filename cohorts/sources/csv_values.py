@@ -4,6 +4,7 @@ import polars as pl
 
 from cohortwise.cohorts.sources.csv_file import CsvFile
 from cohortwise.cohorts.sources.csv_rows import LineFault, Rows
+from cohortwise.cohorts.sources.csv_sieve import Sieve, text_of
 from cohortwise.cohorts.sources.needs import Need
 from cohortwise.common.layouts import Kind
 
@@ -23,16 +24,8 @@ _EXPECTED: dict[Kind, str] = {
 _FORMATS = {"timestamp": "%Y-%m-%d %H:%M:%S", "date": "%Y-%m-%d"}
 # The year comes first and in full: any other order could be read in two ways.
 _ISO_TIME = r"^(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[ T](\d\d?:\d\d)(:\d\d(?:\.\d+)?)?Z?)?$"
-_MARKERS = (
-    "NA",
-    "N/A",
-    "NULL",
-    "null",
-    "None",
-    "NaT",
-    "\\N",
-    ".",
-)  # other programs' missing values
+# What other programs write for a missing value.
+_MARKERS = ("NA", "N/A", "NULL", "null", "None", "NaT", "\\N", ".")
 _ROW = "row number"
 
 
@@ -46,9 +39,16 @@ class Parser:
             if name in need.columns_read
         }
         self.empty = pl.DataFrame(schema={name: _TYPES[kind] for name, kind in self._kinds.items()})
+        self._is_kept, self._sieve = pl.lit(True), None
+        if keep := need.keep:
+            kind = self._kinds[keep.column]
+            items = pl.Series(list(keep.values), dtype=_TYPES[kind])
+            self._is_kept = pl.col(keep.column).is_in(items.implode())
+            self._sieve = Sieve(file.header, keep) if kind == "integer" else None
 
     def parse(self, rows: Rows) -> pl.DataFrame:
-        if not rows.text:
+        rows = self._sieve(rows) if self._sieve else rows
+        if not len(rows.starts):
             return self.empty
         try:
             frame = self._as_physionet_writes(rows)
@@ -59,28 +59,33 @@ class Parser:
     def _as_physionet_writes(self, rows: Rows) -> pl.DataFrame | None:
         """The quick way. Times are read only in the rows that are kept."""
         numbers = {n: _TYPES[k] for n, k in self._kinds.items() if k in ("integer", "double")}
-        frame = self._read(rows, numbers)
         texts = [name for name, kind in self._kinds.items() if kind == "text"]
-        first = [name for name in texts if self._keep and name == self._keep.column]
-        frame = _tidied(self._kept(_tidied(frame, first)), [n for n in texts if n not in first])
         times = {name: kind for name, kind in self._kinds.items() if kind in _FORMATS}
-        frame = frame.with_columns(
-            pl.col(name).str.strptime(_TYPES[kind], _FORMATS[kind], cache=False)  # type: ignore[arg-type]
-            for name, kind in times.items()
-        )
+        frame = self._read(rows, numbers)
+        if texts or times or self._keep:
+            frame = (
+                frame.lazy()
+                .with_columns(map(_trimmed, texts))
+                .filter(self._is_kept)
+                .with_columns(
+                    pl.col(name).str.strptime(_TYPES[kind], _FORMATS[kind])  # type: ignore[arg-type]
+                    for name, kind in times.items()
+                )
+                .collect(engine="in-memory")
+            )
         short_years = any(frame[name].min().year < 1000 for name in times if frame[name].count())  # type: ignore[union-attr]
         return None if short_years else frame
 
     def _as_others_write(self, rows: Rows) -> pl.DataFrame:
         """The slow way, which accepts other spellings and finds the value that has none."""
         try:
-            rows.block.decode()
+            rows.block.text.decode()
         except UnicodeDecodeError as error:
-            raise LineFault(rows.block.count(b"\n", 0, error.start), "is not UTF-8 text") from None
+            raise LineFault(rows.block.line_at(error.start), "is not UTF-8 text") from None
         frame = self._read(rows, {}).with_columns(map(_trimmed, self._kinds)).with_row_index(_ROW)
         first = [self._keep.column] if self._keep else []
         for name in first:
-            frame = self._kept(self._converted(frame, name, rows))
+            frame = self._converted(frame, name, rows).filter(self._is_kept)
         for name in self._kinds:
             if name not in first:
                 frame = self._converted(frame, name, rows)
@@ -92,20 +97,16 @@ class Parser:
             for index, name in enumerate(self._header.names)
         }
         scan = pl.scan_csv(
-            rows.text, has_header=False, separator=self._header.separator, schema=schema
+            text_of(rows),
+            has_header=False,
+            separator=self._header.separator,
+            quote_char=None if rows.block.quotes is None else '"',
+            schema=schema,
         )
         frame = scan.select(list(self._kinds)).collect(engine="in-memory")
         if frame.height != len(rows.starts):
             raise LineFault(0, "begins a stretch whose rows cannot be told apart")
         return frame
-
-    def _kept(self, frame: pl.DataFrame) -> pl.DataFrame:
-        if self._keep is None:
-            return frame
-        name, kind = self._keep.column, self._kinds[self._keep.column]
-        return frame.filter(
-            pl.col(name).is_in(pl.Series(list(self._keep.values), dtype=_TYPES[kind]).implode())
-        )
 
     def _converted(self, frame: pl.DataFrame, name: str, rows: Rows) -> pl.DataFrame:
         kind = self._kinds[name]
@@ -115,27 +116,14 @@ class Parser:
             marker = unread[name][0]
             found = f" ({marker}: missing values must be empty)" if marker in _MARKERS else ""
             raise LineFault(
-                rows.line_of(unread[_ROW][0]),
+                rows.block.line_at(rows.starts[unread[_ROW][0]]),
                 f"has a value of {name} that is not {_EXPECTED[kind]}{found}",
             )
         return converted
 
 
 def _trimmed(name: str) -> pl.Expr:
-    text = pl.col(name).str.strip_chars(" ")
-    return pl.when(text != "").then(text)
-
-
-def _tidied(frame: pl.DataFrame, names: list[str]) -> pl.DataFrame:
-    """Looking for padding costs far less than trimming, and most columns have none."""
-    return frame.with_columns(
-        _trimmed(name) if _is_padded(frame[name]) else pl.col(name).replace("", None)
-        for name in names
-    )
-
-
-def _is_padded(text: pl.Series) -> bool:
-    return bool(text.str.ends_with(" ").any() or text.str.starts_with(" ").any())
+    return pl.col(name).str.strip_chars(" ").replace("", None)
 
 
 def _lenient(text: pl.Expr, kind: Kind) -> pl.Expr:

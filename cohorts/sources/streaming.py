@@ -11,14 +11,14 @@ from pathlib import Path
 import polars as pl
 
 from cohortwise.cohorts.sources.csv_file import CsvFile
-from cohortwise.cohorts.sources.csv_rows import LineFault, checked_rows, read_block
+from cohortwise.cohorts.sources.csv_rows import Block, LineFault, checked_rows, read_block
 from cohortwise.cohorts.sources.csv_values import Parser
 from cohortwise.cohorts.sources.needs import Need
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import Advance
 from cohortwise.common.resources import Resources
 
-BLOCK_BYTES = 4 * 2**20
+BLOCK_BYTES = 8 * 2**20
 _ROW_GROUP = 122_880  # DuckDB gives each to one thread
 _ROWS_IN_PART = 4 * _ROW_GROUP
 _MOST_WORKERS = 8  # more would only wait for the one that is unpacking
@@ -29,7 +29,9 @@ def stream(
     file: CsvFile, need: Need, folder: Path | None, resources: Resources, advance: Advance
 ) -> int:
     """Check every row, write what is needed to `folder` if there is one, and count the rows."""
-    workers = min(resources.jobs, _MOST_WORKERS, resources.memory_bytes // _MEMORY_OF_WORKER)
+    # One more than the cores, since one or another is nearly always waiting for its turn.
+    wanted = resources.jobs + (resources.jobs > 1)
+    workers = min(wanted, _MOST_WORKERS, resources.memory_bytes // _MEMORY_OF_WORKER)
     # Once it has freed a buffer this large, glibc reuses smaller ones and stops mapping each anew.
     bytes(30 * 2**20)
     parser = Parser(file, need)
@@ -136,7 +138,7 @@ class _Pass:
             with self._turn:
                 number, self._blocks = self._blocks, self._blocks + 1
                 block = self._read()
-            if not block:
+            if not block.text:
                 return False
             rows = checked_rows(block, self._file.header)
             self._parts.add(number, self._parser.parse(rows))
@@ -146,9 +148,9 @@ class _Pass:
         self._sizes[number] = (rows.lines, len(rows.starts))
         return True
 
-    def _read(self) -> bytes:
+    def _read(self) -> Block:
         if self.stopped.is_set():
-            return b""
+            return Block.of([])
         try:
             block = read_block(self._text, BLOCK_BYTES)
         except BaseException:
