@@ -21,9 +21,9 @@ class Binder:
     def bind(self, definition: Definition, **extra: Parameter) -> exp.Query:
         query = definition.query.copy()
         if "$measure" in definition.text and isinstance(query, exp.Select):
-            query.set("expressions", [column for column, _ in self.columns(definition)])
-        self._inline_functions(definition, query, depth=0)
-        for placeholder in list(query.find_all(exp.Placeholder)):
+            columns = [_for_measure(column, row) for column, _, row in self.columns(definition)]
+            query.set("expressions", columns)
+        for placeholder in self._inline_functions(definition, query, depth=0):
             name = placeholder.name.lower()
             if name not in extra and name not in self._parameters:
                 raise definition.mistake(
@@ -36,37 +36,47 @@ class Binder:
             placeholder.replace(_bracketed(exp.convert(value)))
         return query
 
-    def columns(self, definition: Definition) -> list[tuple[exp.Expr, dict[str, Value]]]:
-        """A definition's columns. One that uses $measure comes for each measure, with its row."""
-        plain: list[tuple[exp.Expr, dict[str, Value]]] = []
+    def columns(self, definition: Definition) -> list[tuple[exp.Expr, str, dict[str, Value]]]:
+        """Columns and names. One that uses $measure comes for each measure, with its row."""
+        plain: list[tuple[exp.Expr, str, dict[str, Value]]] = []
         repeated = []
         for column in definition.query.selects:
-            if any(node.name == "measure" for node in column.find_all(exp.Placeholder)):
+            if "$measure" in definition.text and _measure_slots(column):
                 repeated.append(column)
             else:
-                plain.append((column.copy(), {}))
+                plain.append((column, column.output_name, {}))
         measures = [row for row in self._catalog.code_lists["measures"].rows if row["summarised"]]
-        return plain + [(_for_measure(column, row), row) for row in measures for column in repeated]
+        return plain + [(each, _name_for(each, row), row) for row in measures for each in repeated]
 
-    def _inline_functions(self, definition: Definition, tree: exp.Expr, depth: int) -> None:
+    def _inline_functions(
+        self, definition: Definition, tree: exp.Expr, depth: int
+    ) -> list[exp.Placeholder]:
+        """Gives the placeholders that the tree then holds."""
+        found = list(tree.find_all(exp.Anonymous, exp.Placeholder))
+        calls = [node for node in found if isinstance(node, exp.Anonymous)]
+        if not calls:
+            return [node for node in found if isinstance(node, exp.Placeholder)]
         # Innermost calls come first, so that arguments hold no call when they are copied.
-        for call in reversed(list(tree.find_all(exp.Anonymous))):
+        for call in reversed(calls):
             function = self._catalog.functions[call.name.lower()]
             body = exp.Paren(this=function.query.selects[0].unalias().copy())
             if depth > _DEEPEST_CALL:
                 raise function.mistake(f"{function.name} calls itself, which it may not.")
-            self._inline_functions(function, body, depth + 1)
-            slots = [node for node in body.find_all(exp.Placeholder) if node.name.isdigit()]
+            placeholders = self._inline_functions(function, body, depth + 1)
+            slots = [node for node in placeholders if node.name.isdigit()]
             wanted = max((int(slot.name) for slot in slots), default=0)
             if len(call.expressions) != wanted:
                 raise definition.mistake(f"{function.name} takes {wanted} in its brackets.", call)
             for slot in slots:
                 slot.replace(_bracketed(call.expressions[int(slot.name) - 1].copy()))
             call.replace(_bracketed(body.this))
+        return list(tree.find_all(exp.Placeholder))
 
 
 def redirect(query: exp.Query, targets: Mapping[str, str | exp.Query]) -> exp.Query:
     """Have a query read other relations, or queries, under the names that it knows."""
+    if all(isinstance(target, str) and target == name for name, target in targets.items()):
+        return query
     for table in outside_tables(query):
         target = targets.get(table.name, table.name)
         if isinstance(target, exp.Query):
@@ -76,15 +86,21 @@ def redirect(query: exp.Query, targets: Mapping[str, str | exp.Query]) -> exp.Qu
     return query
 
 
+def _measure_slots(column: exp.Expr) -> list[exp.Placeholder]:
+    return [node for node in column.find_all(exp.Placeholder) if node.name == "measure"]
+
+
+def _name_for(column: exp.Expr, row: Mapping[str, Value]) -> str:
+    return column.alias.replace("measure", str(row["measure"]).lower(), 1)
+
+
 def _for_measure(column: exp.Expr, row: Mapping[str, Value]) -> exp.Expr:
     copy = column.copy()
-    for node in list(copy.find_all(exp.Placeholder)):
-        if node.name == "measure":
-            node.replace(exp.Literal.string(row["measure"]))
-    name = exp.to_identifier(column.alias.replace("measure", str(row["measure"]).lower(), 1))
-    name.meta.update(column.args["alias"].meta)
-    copy.set("alias", name)
-    copy.comments = None
+    if row:
+        for slot in _measure_slots(copy):
+            slot.replace(exp.Literal.string(row["measure"]))
+        copy.set("alias", exp.to_identifier(_name_for(column, row)))
+        copy.comments = None
     return copy
 
 

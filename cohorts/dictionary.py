@@ -41,8 +41,7 @@ def describe(
         if absent := [key for key in keys if key not in definition.columns]:
             raise definition.mistake(f"the SELECT must give the column {absent[0]}. Add it.")
         described[definition] = []
-        for column, measure in binder.columns(definition):
-            name = column.output_name
+        for column, name, measure in binder.columns(definition):
             if name == "window_name" or (name == "stay_id" and role != "id"):
                 continue
             if name in ("", "*"):

@@ -135,7 +135,7 @@ class _Planner:
     def add_cohort(self, criteria: Sequence[str], windows: Sequence[Window]) -> None:
         cohort = self._catalog.cohort
         targets = self._add_reads(cohort, for_everyone=True)
-        self._append(CRITERIA, redirect(self._binder.bind(cohort), targets), cohort)
+        self._add_bound(CRITERIA, cohort, targets)
         self.add_built("windows", assembly.windows(windows))
         self.add_built("members", assembly.members(criteria))
         as_known = {
@@ -148,10 +148,11 @@ class _Planner:
         self.steps[repeat.name] = replace(repeat, reads=(*repeat.reads, CRITERIA))
 
     def add_built(self, name: str, query: exp.Query) -> None:
-        for table in outside_tables(query):
-            if table.name not in self.steps:
-                self.add(table.name)
-        self._append(name, query, None)
+        reads = tuple(dict.fromkeys(table.name for table in outside_tables(query)))
+        for read in reads:
+            if read not in self.steps:
+                self.add(read)
+        self.steps[name] = Step(name, query, reads, None)
 
     def add(self, name: str, *, for_everyone: bool = False) -> str:
         """Add a relation after all that it reads, and give the name of its step.
@@ -171,7 +172,7 @@ class _Planner:
                 self._catalog.cohort.mention(read),
             )
         if name in self._catalog.code_lists and name not in self.steps:
-            self._append(name, self._catalog.code_lists[name].select(), None)
+            self.steps[name] = Step(name, self._catalog.code_lists[name].select(), (), None)
         if name in _BUILT or name in self._catalog.code_lists:
             return name
         if (name, for_everyone) not in self._added:
@@ -180,7 +181,7 @@ class _Planner:
             is_copy = any(read != target for read, target in targets.items())
             step = f"{name}_for_everyone" if is_copy else name
             if step not in self.steps:
-                self._append(step, redirect(self._binder.bind(definition), targets), definition)
+                self._add_bound(step, definition, targets)
             self._added[name, for_everyone] = step
         return self._added[name, for_everyone]
 
@@ -225,6 +226,6 @@ class _Planner:
                 )
         return cut
 
-    def _append(self, name: str, query: exp.Query, definition: Definition | None) -> None:
-        reads = tuple(dict.fromkeys(table.name for table in outside_tables(query)))
-        self.steps[name] = Step(name, query, reads, definition)
+    def _add_bound(self, name: str, definition: Definition, targets: Mapping[str, str]) -> None:
+        query = redirect(self._binder.bind(definition), targets)
+        self.steps[name] = Step(name, query, tuple(dict.fromkeys(targets.values())), definition)

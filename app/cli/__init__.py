@@ -50,3 +50,5 @@ def main() -> None:
         app(prog_name="cohortwise")
     except CohortwiseError as error:
         sys.exit(f"Error: {error}")
+    finally:
+        gc.freeze()  # or Python would take every tree apart on its way out

@@ -16,8 +16,8 @@ WITH averaged AS (
 
 first_ordinary AS (
     SELECT stay_id, measure, min(known_minute) AS known_minute
-    FROM averaged
-    WHERE NOT fallback
+    FROM checked_measurements
+    WHERE plausible AND NOT fallback
     GROUP BY stay_id, measure
 )
 
