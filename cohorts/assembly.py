@@ -21,6 +21,13 @@ def members(criteria: Sequence[str]) -> exp.Select:
     return exp.select("stay_id").distinct().from_(CRITERIA).where(_all(criteria))
 
 
+def batch_of(stays: str, batch: int, batches: int) -> exp.Select:
+    """Neighbouring ids go together, so that a batch can pass over the files of other stays."""
+    by_id = exp.Order(expressions=[exp.column("stay_id")])
+    place = exp.Window(this=exp.func("ntile", exp.convert(batches)), order=by_id)
+    return exp.select("stay_id").from_(stays).qualify(place.eq(batch + 1))
+
+
 def attrition(criteria: Sequence[str]) -> exp.Query:
     """Every stay, then those that the cohort's query lists, then those left by each criterion."""
     counted = [exp.select().from_("stays")] + [

@@ -34,7 +34,7 @@ def extract_into(folder: Path, plan: Plan, source: Source, resources: Resources)
             rehearse(local, plan, needs)
     raw = source.relations(needs)
     with progress("Building the cohort and its features", len(plan.steps)) as advance:
-        run_steps(source.connection, plan, raw, advance)
+        run_steps(source.connection, plan, raw, advance, resources.memory_bytes)
     _write(source.connection, plan, source, folder)
 
 

@@ -20,11 +20,7 @@ def add_lookups(
     """
     if plan.catalog.cohort.name == "all_stays":
         return
-    of_cohort = {"followed"}
-    for step in plan.steps.values():
-        if of_cohort.isdisjoint(step.reads):
-            continue
-        of_cohort.add(step.name)
+    for step in plan.following("followed"):
         if step.definition and step.definition.bundled:
             for table in outside_tables(step.query):
                 if table.name in raw and isinstance(table.parent, exp.From):

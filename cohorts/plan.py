@@ -19,9 +19,10 @@ from cohortwise.common.layouts import layout
 
 FEATURES = "feature_table"
 FAULTS = "faults"
+MEMBERS = "members"
 
 # These exist only once the cohort is chosen, or belong to the runner.
-_BUILT = ("members", "known_members", "windows")
+_BUILT = (MEMBERS, "known_members", "windows")
 _RESERVED = (*_BUILT, CRITERIA, FEATURES, FAULTS, "attrition")
 
 
@@ -53,6 +54,15 @@ class Plan:
             if step.name in wanted:
                 wanted.update(step.reads)
         return [step for step in self.steps.values() if step.name in wanted]
+
+    def following(self, *names: str) -> list[Step]:
+        """The steps that read these, directly or not."""
+        reached, found = set(names), []
+        for step in self.steps.values():
+            if not reached.isdisjoint(step.reads):
+                reached.add(step.name)
+                found.append(step)
+        return found
 
 
 def make_plan(
@@ -137,7 +147,7 @@ class _Planner:
         targets = self._add_reads(cohort, for_everyone=True)
         self._add_bound(CRITERIA, cohort, targets)
         self.add_built("windows", assembly.windows(windows))
-        self.add_built("members", assembly.members(criteria))
+        self.add_built(MEMBERS, assembly.members(criteria))
         as_known = {
             window: redirect(self._binder.bind(cohort), self._cut(targets, window))
             for window in windows

@@ -1,23 +1,6 @@
 -- What each hospital supplies, how many of the cohort's values each plausible range dropped, and for
 -- how many of its stays the order of the patient's admissions was settled by their identifiers.
-WITH checked AS (
-    SELECT stay_windows.window_name, taken.measure, taken.plausible
-    FROM checked_measurements AS taken
-    INNER JOIN stay_windows ON taken.stay_id = stay_windows.stay_id
-    WHERE
-        taken.minute BETWEEN stay_windows.start_minute AND stay_windows.end_minute
-        AND taken.known_minute <= stay_windows.history_minute
-    UNION ALL
-    SELECT stay_windows.window_name, doses.drug, doses.plausible
-    FROM doses
-    INNER JOIN stay_windows ON doses.stay_id = stay_windows.stay_id
-    WHERE doses.start_minute <= stay_windows.end_minute AND doses.end_minute >= stay_windows.start_minute
-    UNION ALL
-    SELECT window_name, kind, plausible FROM window_fluids WHERE ml <> 0
-    UNION ALL
-    SELECT window_name, 'daily_intake', plausible FROM window_volumes
-)
-
+-- value_checks can hold a row for each batch of stays.
 SELECT
     'supply' AS topic,
     window_name,
@@ -32,9 +15,8 @@ FROM supplies
 UNION ALL
 SELECT
     'plausibility', window_name, measure, NULL, NULL, NULL, NULL,
-    count(*), count(*) FILTER (WHERE NOT plausible)
-FROM checked
-WHERE plausible IS NOT NULL
+    CAST(sum(checked) AS BIGINT), CAST(sum(dropped) AS BIGINT)
+FROM value_checks
 GROUP BY window_name, measure
 UNION ALL
 SELECT 'order', NULL, 'tied', NULL, count(*) FILTER (WHERE stays.order_tied), NULL, NULL, NULL, NULL
