@@ -24,7 +24,7 @@ def plan_for(
     as_published: bool,
     definitions: PathLike | None,
 ) -> Plan:
-    own = Path(definitions) if definitions else None
+    own = Path(definitions).expanduser() if definitions else None
     catalog = load_catalog(database, os.fspath(cohort), own, _read_rows)
     if windows is None:
         published = catalog.cohort.setting("published window") if as_published else None

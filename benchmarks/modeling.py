@@ -59,17 +59,18 @@ PROTOCOL = {
 }
 
 
-def measure(file: Path, jobs: int) -> dict[str, object]:
+def measure(file: Path, jobs: int, predictors: list[str] | None) -> dict[str, object]:
     table = pd.read_csv(file)
     a, b = table[table["set"] == "a"], table[table["set"] == "b"]
     missing = a.drop(columns=[*NOT_PREDICTORS, "icu_type"]).isna().mean()
-    columns = [*missing.index[missing <= 0.3][:CANDIDATES], OUTCOME]
+    columns = [*(predictors or missing.index[missing <= 0.3][:CANDIDATES]), OUTCOME]
+    protocol = PROTOCOL | {"selection": {}} if predictors else PROTOCOL
     selected_once = Provenance(as_published=True)
     training = Dataset("a", a[columns], OUTCOME, provenance=selected_once)
     stages = Stages()
     started = time.perf_counter()
     with workers(resources(jobs), int(table.memory_usage().sum())):
-        study, external = Study.model_validate(PROTOCOL), Dataset("b", b[columns], OUTCOME)
+        study, external = Study.model_validate(protocol), Dataset("b", b[columns], OUTCOME)
         development = develop(study, training, [external], stages=stages)
     total = time.perf_counter() - started
     seconds = {
@@ -98,5 +99,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", type=Path)
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--predictors", nargs="+", help="these, in place of a selection")
     arguments = parser.parse_args()
-    print(json.dumps(measure(arguments.table, arguments.jobs), indent=1))
+    print(json.dumps(measure(arguments.table, arguments.jobs, arguments.predictors), indent=1))

@@ -138,7 +138,7 @@ def _cohort(cohort: str | Path) -> Definition:
             f"There is no cohort called {cohort}. Choose {', '.join(COHORTS)}, or give your own "
             f".sql file.{did_you_mean(name, COHORTS)}"
         )
-    return _read(Path(cohort), bundled=False)
+    return _read(Path(cohort).expanduser(), bundled=False)
 
 
 def _name(file: Path) -> str:

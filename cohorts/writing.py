@@ -14,8 +14,8 @@ from sqlglot import exp
 from cohortwise.cohorts.definition import DIALECT
 from cohortwise.cohorts.dictionary import Entry
 from cohortwise.cohorts.plan import FEATURES, Plan
+from cohortwise.common.formats import FEATURE_TABLE_VERSION
 
-FORMAT_VERSION = 1
 FILES = (
     "features_*.parquet",
     "hourly_fluids.parquet",
@@ -33,7 +33,7 @@ def write_outputs(
     connection.execute("SET disabled_optimizers = 'statistics_propagation'")
     attrition = _attrition(connection, plan)
     provenance = {
-        "format_version": FORMAT_VERSION,
+        "format_version": FEATURE_TABLE_VERSION,
         "cohort": plan.catalog.cohort.name.replace("_", "-"),
         "database": plan.catalog.database,
         "as_published": plan.as_published,

@@ -13,3 +13,8 @@ def did_you_mean(name: str, choices: Iterable[str]) -> str:
     by_folded = {choice.casefold(): choice for choice in choices}
     close = get_close_matches(name.casefold(), by_folded, n=1)
     return f" Did you mean {by_folded[close[0]]}?" if close else ""
+
+
+def first_line(error: Exception) -> str:
+    """A library's message, fit to stand inside one of our sentences."""
+    return " ".join(str(error).strip().partition("\n")[0].split()).rstrip(".")

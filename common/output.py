@@ -27,9 +27,8 @@ def staged_folder(out: Path, claims: Sequence[str]) -> Iterator[Path]:
     created = [folder for folder in (work, out, *out.parents) if not folder.exists()]
     try:
         out.mkdir(parents=True, exist_ok=True)
-        work.mkdir(mode=0o700, exist_ok=True)
+        private_folder(work)
         with FileLock(work / "lock", timeout=0), _emptied(work / "staging") as staging:
-            (work / ".gitignore").write_text("*\n", encoding="utf-8")
             _our_files(out, claims)
             yield staging
             _publish(staging, out, claims)
@@ -53,6 +52,15 @@ def staged_file(out: Path) -> Iterator[Path]:
         raise CohortwiseError(f"{out} is a folder. Give --out the name of a file.")
     with staged_folder(out.parent, [out.name.replace("[", "[[]")]) as staging:
         yield staging / out.name
+
+
+def private_folder(folder: Path) -> Path:
+    """Readable by its owner alone, and ignored by git wherever it lies."""
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if folder.stat().st_mode & 0o077:  # it was there before
+        folder.chmod(0o700)
+    (folder / ".gitignore").write_text("*\n", encoding="utf-8")
+    return folder
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.errors import CohortwiseError, first_line
 
 if TYPE_CHECKING:
     from psycopg import Connection
@@ -47,8 +47,9 @@ def connect(address: str) -> Iterator["Connection[Any]"]:
     try:
         connection = psycopg.connect(autocommit=True, **_parameters(address))
     except psycopg.Error as error:
+        cause = first_line(error).removeprefix("connection failed: ")
         raise CohortwiseError(
-            f"Could not connect to Postgres: {_first_line(error)}. Check that the server is "
+            f"Could not connect to Postgres: {cause}. Check that the server is "
             "running, and check the address, the PG* variables and ~/.pgpass."
         ) from None
     try:
@@ -71,12 +72,12 @@ def explained_errors(connection: "Connection[Any]") -> Iterator[None]:
     except psycopg.Error as error:
         if connection.broken or connection.closed:
             raise CohortwiseError(
-                f"The connection to {label} was lost: {_first_line(error)}. Nothing was changed "
+                f"The connection to {label} was lost: {first_line(error)}. Nothing was changed "
                 "or written. Run the command again."
             ) from None
         state = error.sqlstate or ""
         remedy = _REMEDIES.get(state) or _REMEDIES.get(state[:2], "")
-        raise CohortwiseError(f"{label} answered: {_first_line(error)}. {remedy}".strip()) from None
+        raise CohortwiseError(f"{label} answered: {first_line(error)}. {remedy}".strip()) from None
 
 
 def _parameters(address: str) -> dict[str, Any]:
@@ -100,8 +101,3 @@ def _parameters(address: str) -> dict[str, Any]:
         **given,
         "client_encoding": "UTF8",
     }
-
-
-def _first_line(error: Exception) -> str:
-    line = str(error).strip().partition("\n")[0].removeprefix("connection failed: ")
-    return " ".join(line.split()).rstrip(".")

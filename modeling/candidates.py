@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.dataset import Column, Dataset, Floats, Ints
+from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.dataset import Column, Dataset
 from cohortwise.modeling.imputation.fitted import row_keys
 from cohortwise.modeling.inputs import Input, encode
 from cohortwise.modeling.splitting import at_most, folds

@@ -6,11 +6,9 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Mask = NDArray[np.bool_]
+from cohortwise.modeling.arrays import Floats, Ints, Mask
+
 Role = Literal["id", "outcome", "flag", "feature"]
 
 
@@ -84,9 +82,9 @@ class Dataset:
 
     def only(self, predictors: Sequence[str]) -> Self:
         """What a fit needs and no more, which is cheaper to hash and to send to a worker."""
-        names = [*predictors, self.outcome, *([self.patient] if self.patient else [])]
-        columns = {name: self.column(name) for name in names}
-        return replace(self, frame=self.frame[names], site=None, period=None, columns=columns)
+        roles = (self.outcome, self.patient, self.site, self.period)
+        names = [n for n in dict.fromkeys((*predictors, *roles)) if n and n in self.frame]
+        return replace(self, frame=self.frame[names], columns={n: self.column(n) for n in names})
 
     def narrowed(self, keep: Mask, step: str) -> Self:
         """Some rows, with the cut recorded in the attrition if it removes any."""

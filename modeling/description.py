@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.modeling.development import Description
-from cohortwise.modeling.inputs import Design, decode, encode, levels_of
+from cohortwise.modeling.inputs import Design, as_recorded, levels_of
 from cohortwise.modeling.preparation import Prepared
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.selection.redundancy import correlations, inflation_factors
@@ -18,7 +18,7 @@ _LEAST_USEFUL_AUC = 0.55
 def describe(prepared: Prepared, model: RiskModel, cv_auc: float) -> Description:
     candidates, study = prepared.cleaning.candidates, prepared.study
     datasets = (prepared.dataset, *prepared.externals)
-    frames = {each.name: decode(candidates, encode(candidates, each.frame)) for each in datasets}
+    frames = {each.name: as_recorded(candidates, each.frame) for each in datasets}
     tests = study.description.tests
     by_outcome = {
         each.name: table_one(

@@ -12,9 +12,10 @@ from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import progress, say
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC, algorithms_of
+from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.comparison import contest, search
 from cohortwise.modeling.comparison.tables import choose_threshold
-from cohortwise.modeling.dataset import Dataset, Floats, Ints, Scored
+from cohortwise.modeling.dataset import Dataset, Scored
 from cohortwise.modeling.description import describe
 from cohortwise.modeling.development import TEST, TRAINING, Development, Selection
 from cohortwise.modeling.imputation import fitting
@@ -92,6 +93,7 @@ def _develop(prepared: Prepared, known: Mapping[str, Algorithm], stages: Stages)
         sibling_risks = search.plain_out_of_fold(
             rows, pairs.folds[: study.comparison.folds], columns
         )
+    platt_scaled = tuple(each.name for each in algorithms if each.platt)
     return Development(
         study=study,
         dataset=prepared.dataset,
@@ -101,7 +103,7 @@ def _develop(prepared: Prepared, known: Mapping[str, Algorithm], stages: Stages)
         cleaning=prepared.cleaning,
         imputation=check_imputation(candidates, codes, sets[0]),
         selection=selection,
-        comparison=replace(comparison, selected_in_folds=in_folds),
+        comparison=replace(comparison, selected_in_folds=in_folds, platt_scaled=platt_scaled),
         recipe=replace(
             recipe, algorithm=known[chosen], parameters=model.parameters, threshold=model.threshold
         ),

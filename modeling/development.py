@@ -10,7 +10,7 @@ import pandas as pd
 
 from cohortwise.modeling.dataset import Dataset, Scored
 from cohortwise.modeling.inputs import Input
-from cohortwise.modeling.recipe import Recipe, for_external
+from cohortwise.modeling.recipe import Recipe
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.splitting import Split
 from cohortwise.modeling.statistics.discrimination import Curve
@@ -122,6 +122,7 @@ class Comparison:
     out_of_fold: the training rows' risks in the first repeat, with a column per algorithm.
     per_imputation: set, algorithm, imputation, auc. splits: as metrics, with split for set.
     selected_in_folds: each predictor's share of the outer folds whose selection kept it.
+    platt_scaled: the algorithms whose scores only rank, which are searched by AUC.
     """
 
     winner: str
@@ -135,6 +136,7 @@ class Comparison:
     per_imputation: pd.DataFrame | None = None
     splits: pd.DataFrame | None = None
     selected_in_folds: "pd.Series[float] | None" = None
+    platt_scaled: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -185,7 +187,3 @@ class Development:
     @property
     def cv_auc(self) -> float:
         return float(self.comparison.summary["cv_auc"][self.comparison.chosen])
-
-    def model_for(self, external: Dataset) -> RiskModel:
-        """The model that scored an external set: it differs if sets are imputed from themselves."""
-        return for_external(self.model, self.recipe, external)

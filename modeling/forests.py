@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cohortwise.modeling.dataset import Floats
+from cohortwise.modeling.arrays import Floats
 
 ONE_THREAD: dict[str, Any] = {
     "num_threads": 1,

@@ -13,7 +13,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.modeling.dataset import Floats, Ints, Mask
+from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.study import Scaling
 
 OTHER = "(other)"
@@ -98,16 +98,15 @@ def encode(inputs: Sequence[Input], frame: pd.DataFrame) -> Floats:
     return codes
 
 
-def decode(inputs: Sequence[Input], codes: Floats) -> pd.DataFrame:
-    """Codes as a table again, now cleaned: implausible values are gone, and rare levels pooled."""
-    return pd.DataFrame(
-        {
-            item.name: pd.Series(values).map(dict(enumerate(item.categories)))
-            if item.categories
-            else values
-            for item, values in zip(inputs, codes.T, strict=True)
-        }
-    )
+def as_recorded(inputs: Sequence[Input], frame: pd.DataFrame) -> pd.DataFrame:
+    """The inputs as a model reads them: implausible values are gone, and rare levels pooled."""
+    columns = {
+        item.name: pd.Series(codes).map(dict(enumerate(item.categories))).astype("str")
+        if item.categories
+        else codes
+        for item, codes in zip(inputs, encode(inputs, frame).T, strict=True)
+    }
+    return pd.DataFrame(columns).set_axis(frame.index)
 
 
 def levels_of(inputs: Sequence[Input]) -> Ints:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cohortwise.modeling.dataset import Floats
+from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.scoring import risk_of
 from cohortwise.modeling.statistics.inference import rubin
 
 
@@ -18,7 +19,7 @@ def pooled_odds_ratios(
     unscale[0, 1:] = -center / scale
     estimates, errors = [], []
     for fit, matrix in zip(fits, matrices, strict=True):
-        risk = fit.predict_proba(matrix)[:, 1]
+        risk = risk_of(fit, matrix)
         weighted = (
             np.column_stack([np.ones(len(matrix)), matrix]) * np.sqrt(risk * (1 - risk))[:, None]
         )

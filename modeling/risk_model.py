@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.modeling.dataset import Floats, Provenance
+from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.dataset import Provenance
 from cohortwise.modeling.imputation.fitted import Imputation
 from cohortwise.modeling.inputs import Design, Input, encode
+from cohortwise.modeling.scoring import risk_of
 from cohortwise.modeling.validation.risk_map import RiskMap
 
 
@@ -61,7 +63,7 @@ class RiskModel:
         risks = np.empty((len(self.classifiers), len(completed[0])))
         if risks.size:
             for row, fit, values in zip(risks, self.classifiers, completed, strict=True):
-                row[:] = fit.predict_proba(self.design.transform(values))[:, 1]
+                row[:] = risk_of(fit, self.design.transform(values))
         return risks
 
     def risk(self, frame: pd.DataFrame, recalibration: str | None = None) -> Floats:

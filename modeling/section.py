@@ -8,6 +8,7 @@ from cohortwise.common.errors import did_you_mean
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=1)]
+ImputationMethod = Literal["median", "mean", "forest", "pmm", "complete_cases"]
 
 
 class Section(BaseModel):

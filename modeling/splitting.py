@@ -6,7 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from cohortwise.modeling.dataset import Dataset, Floats, Ints
+from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.dataset import Dataset
 
 # The positions of the rows to fit on, and of the rows held out.
 Pair = tuple[Ints, Ints]

@@ -5,14 +5,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from cohortwise.modeling.section import Count, Section, Share, plain_word
+from cohortwise.common.formats import STUDY_VERSION
+from cohortwise.modeling.section import Count, ImputationMethod, Section, Share, plain_word
 from cohortwise.modeling.validation.settings import Validation
-
-FORMAT_VERSION = 1
 
 Effort = Literal["quick", "full"]
 Scaling = Literal["standard", "min_max"]
-ImputationMethod = Literal["median", "mean", "forest", "pmm", "complete_cases"]
 SelectorName = Literal["elastic_net", "lasso", "boruta"]
 Folds = Annotated[int, Field(ge=2, le=50)]
 Grid = dict[str, list[Any]]
@@ -232,7 +230,7 @@ class Published(Section):
 
 
 class Study(Section):
-    format_version: Annotated[int, Field(ge=1, le=FORMAT_VERSION)] = FORMAT_VERSION
+    format_version: Annotated[int, Field(ge=1, le=STUDY_VERSION)] = STUDY_VERSION
     name: str = "study"
     title: str = ""
     seed: Annotated[int, Field(ge=0, lt=2**30)] = 42

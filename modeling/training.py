@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from cohortwise.modeling.dataset import Floats, Ints
+from cohortwise.modeling.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Running fits side by side through joblib. Each fit has one thread, so results never vary."""
+"""Running fits and drawings side by side through joblib. Each has one thread, so none varies."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager

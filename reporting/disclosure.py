@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from cohortwise.modeling.statistics.calibration import CalibrationBin
 from cohortwise.modeling.statistics.estimates import wilson
 from cohortwise.modeling.statistics.sites import GroupPerformance
+from cohortwise.modeling.statistics.thresholds import RATES
 from cohortwise.reporting.privacy import (
     HIDDEN,
     SMALL,
@@ -18,7 +19,6 @@ from cohortwise.reporting.privacy import (
 )
 from cohortwise.reporting.wording import capitalised, fixed
 
-RATES = ("sensitivity", "specificity", "ppv", "npv", "f1", "accuracy")
 _MOST_NAMES = 3
 
 

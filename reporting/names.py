@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
+from cohortwise.common.layouts import DATABASES, layout
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
 from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.development import OUT_OF_FOLD, TEST, TRAINING, Development
@@ -15,7 +16,7 @@ from cohortwise.reporting.wording import amount, listed
 
 RECALIBRATIONS = {"intercept": "intercept-only", "logistic": "logistic", "isotonic": "isotonic"}
 
-_DATABASES = {"mimic-iv": "MIMIC-IV", "eicu": "eICU"}
+_DATABASES = {name: layout(name).title for name in DATABASES}
 _PROPER_NAMES = ("Charlson", "Glasgow", "Oxford", "Simplified", "Sequential", "Kawasaki")
 
 

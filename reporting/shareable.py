@@ -16,7 +16,7 @@ from cohortwise.modeling.inputs import Design, Input
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.statistics.sites import AcrossSites, GroupPerformance
 from cohortwise.modeling.statistics.table_one import TableOne
-from cohortwise.modeling.statistics.thresholds import OperatingPoint
+from cohortwise.modeling.statistics.thresholds import RATES, OperatingPoint
 from cohortwise.modeling.validation.results import (
     ByPeriod,
     Comparison,
@@ -27,7 +27,7 @@ from cohortwise.modeling.validation.results import (
     Variant,
     VariantResult,
 )
-from cohortwise.reporting.disclosure import RATES, merged_cuts, shown_groups, withheld_rates
+from cohortwise.reporting.disclosure import merged_cuts, shown_groups, withheld_rates
 from cohortwise.reporting.privacy import (
     is_small,
     nearest_ten,

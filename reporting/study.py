@@ -29,14 +29,14 @@ from cohortwise.reporting.wording import fixed
 _MOST_IN_MAIN_TABLES = 25  # predictors; the appendix has the rest
 
 
-def write_study(results: StudyResults, share: Path, private: Path, jobs: int = 1) -> Report:
+def write_study(results: StudyResults, share: Path, private: Path) -> Report:
     """Write the report and the calculator to `share`, and real patients' plots to `private`."""
-    report = write_document(study_document(results), share, jobs)
+    report = write_document(study_document(results), share)
     write_calculator(results, share / "calculator.html")
     explanation, names = results.evidence.explanation, Names.of_study(results.development)
     figures = example_figures(explanation.patients, explanation.scale, names, made_up=False)
     private.mkdir(parents=True, exist_ok=True)
-    write_figures(figures, private / "explanations", results.synthetic, jobs)
+    write_figures(figures, private / "explanations", results.synthetic)
     return report
 
 

@@ -27,7 +27,6 @@ def write_validation(
     synthetic: bool,
     applied: str | None = None,
     notes: Sequence[str] = (),
-    jobs: int = 1,
 ) -> Report:
     """`facts` close the report. `applied` is the recalibration that was saved as a new model."""
     names, found = Names.of_model(model), external.as_is
@@ -73,5 +72,5 @@ def write_validation(
     title = f"{'Recalibration' if applied else 'Validation'} of a model of {uncapitalised(outcome)}"
     shown = [section for section in sections if section.blocks]
     return write_document(
-        Document(title, "A saved model in new patients", shown, synthetic), folder, jobs
+        Document(title, "A saved model in new patients", shown, synthetic), folder
     )

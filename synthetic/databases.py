@@ -1,6 +1,7 @@
 """Writes one made-up database and its truth."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from cohortwise.common.layouts import layout
@@ -22,22 +23,27 @@ def write_database(folder: Path, profile: Profile, patients: int, seed: int) -> 
     form = eicu if profile.is_eicu else mimic_iv
     sites = hospitals(profile, seed)
     download = Download(folder, tables)
-    download.add(eicu.hospital_table(sites) if profile.is_eicu else mimic_iv.dictionaries())
+    lookups = eicu.hospital_table(sites) if profile.is_eicu else mimic_iv.dictionaries()
     parts = -(-patients // _PATIENTS_AT_ONCE)
     written = 0
     with (
         progress(f"Making {patients:,} synthetic {tables.title} patients", patients) as advance,
         (folder / "truth.csv").open("wb") as truth_file,
+        ThreadPoolExecutor(1) as writer,  # writes each part while the next is made
     ):
+        writing = writer.submit(download.add, lookups)
         for part in range(parts):
             numbers = range(part * patients // parts, (part + 1) * patients // parts)
             rng = stream(seed, profile.database, part)
             stays, records = simulate(profile, sites, numbers, rng)
             stays = form.identified(stays)
-            download.add(form.tables(stays, records, rng))
+            made = form.tables(stays, records, rng)
+            writing.result()
+            writing = writer.submit(download.add, made)
             truth(profile, stays).write_csv(truth_file, include_header=part == 0)
             written += stays.height
             advance(len(numbers))
+        writing.result()
     download.write_checksums()
     models = json.dumps(planted_models(profile, sites), indent=2)
     (folder / "truth.json").write_text(models + "\n", encoding="utf-8")

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Mapping
+from io import BytesIO
 from pathlib import Path
 
 import polars as pl
@@ -48,9 +49,10 @@ class Download:
         (self._folder / "SHA256SUMS.txt").write_text("".join(lines), encoding="utf-8")
 
     def _append(self, table: TableLayout, rows: pl.DataFrame, *, header: bool) -> None:
-        text = rows.write_csv(include_header=header, datetime_format="%Y-%m-%d %H:%M:%S")
+        text = BytesIO()
+        rows.write_csv(text, include_header=header, datetime_format="%Y-%m-%d %H:%M:%S")
         with (self._folder / table.file).open("ab") as file:
-            file.write(igzip.compress(text.encode(), compresslevel=1, mtime=0))
+            file.write(igzip.compress(text.getvalue(), compresslevel=1, mtime=0))
 
 
 def _conformed(part: pl.DataFrame, table: TableLayout) -> pl.DataFrame:

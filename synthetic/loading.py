@@ -14,7 +14,7 @@ from sqlglot import exp
 
 from cohortwise.common.downloads import Download, find_downloads, uncompressed
 from cohortwise.common.duckdb_session import hide_progress_bar, interruptible
-from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.errors import CohortwiseError, first_line
 from cohortwise.common.layouts import DATABASES, SYNTHETIC_TABLE, Layout, TableLayout, layout
 from cohortwise.common.postgres import (
     connect,
@@ -151,10 +151,9 @@ def _duckdb_transaction(file: Path, *, keep: bool) -> Iterator[duckdb.DuckDBPyCo
                 connection.commit()
                 committed = True
     except (duckdb.Error, OSError) as error:
-        reason = str(error).partition("\n")[0].rstrip(".")
         raise CohortwiseError(
-            f"Nothing was loaded into {file}: {reason}. Give --to a new file on a disk with room, "
-            "or a DuckDB file that no other program has open."
+            f"Nothing was loaded into {file}: {first_line(error)}. Give --to a new file on a disk "
+            "with room, or a DuckDB file that no other program has open."
         ) from error
     finally:
         if new and not committed:

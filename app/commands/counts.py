@@ -11,6 +11,7 @@ from textwrap import fill
 import pandas as pd
 from pydantic_core import to_json
 
+from cohortwise.common.formats import RESULTS_VERSION
 from cohortwise.common.output import staged_folder
 from cohortwise.common.progress import say
 from cohortwise.common.resources import resources
@@ -26,7 +27,6 @@ from cohortwise.reporting.rendering import REPORT_FILES, Picture, write_document
 from cohortwise.tables import TableSource, read_table, write_table
 from cohortwise.tables.panels import first_test_day, read_panel
 
-_FORMAT_VERSION = 1
 _RESULTS, _ESTIMATES = "results.json", "estimates.csv"
 
 
@@ -105,7 +105,8 @@ def counts(
         if staging:
             _write_results(staging, results, estimates, read.name, read.synthetic)
             document = counts_document(results, read.name, read.synthetic)
-            figures = write_document(document, staging).figures
+            with workers(limits, table_bytes=0):
+                figures = write_document(document, staging).figures
     return CountsAnalysis(results, estimates, read.synthetic, folder, figures)
 
 
@@ -113,7 +114,7 @@ def _write_results(
     folder: Path, results: CountsResults, estimates: pd.DataFrame, source: str, synthetic: bool
 ) -> None:
     about = {
-        "format_version": _FORMAT_VERSION,
+        "format_version": RESULTS_VERSION,
         "cohortwise": version("cohortwise"),
         "table": source,
         "synthetic": synthetic,

@@ -6,7 +6,7 @@ import numpy as np
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import say
-from cohortwise.modeling.statistics.estimates import Floats
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.statistics.evaluation import RiskEvaluation, evaluate_risks
 from cohortwise.tables import Table, TableSource, read_table
 

@@ -77,7 +77,7 @@ def extract(
     """
     limits = resources(jobs, memory)
     temporary = tempfile.TemporaryDirectory(prefix="cohortwise-") if out is None else None
-    folder = Path(temporary.name if temporary else out or ".")
+    folder = Path(temporary.name if temporary else out or ".").expanduser()
     with open_source(
         source, cache=Path(cache) if cache else None, schemas=schemas, resources=limits
     ) as opened:

@@ -12,10 +12,10 @@ import pandas as pd
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.output import staged_file
 from cohortwise.common.progress import progress, say
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.inputs import encode
 from cohortwise.modeling.saving.folder import load_model
 from cohortwise.modeling.saving.saved_model import SavedModel
-from cohortwise.modeling.statistics.estimates import Floats
 from cohortwise.models.matching import checked_shifts, match
 from cohortwise.tables import Table, TableSource, read_table, write_table
 

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from cohortwise.cohorts.settings import parse_window
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.output import WORK_FOLDER, staged_folder
+from cohortwise.common.output import WORK_FOLDER, private_folder, staged_folder
 from cohortwise.common.progress import say
 from cohortwise.common.resources import Resources, resources
 from cohortwise.modeling import develop as modeling
@@ -31,7 +31,7 @@ from cohortwise.studies import StudyFile, open_study
 from cohortwise.studies.binding import bind, is_feature_table, read_dataset
 from cohortwise.studies.files import settings_from
 from cohortwise.studies.inputs import Gatherer, Given, set_names
-from cohortwise.studies.outputs import private_folder, results_json, write_predictions
+from cohortwise.studies.outputs import results_json, write_predictions
 from cohortwise.tables import TableSource
 
 SHARE, PRIVATE = "share", "private"
@@ -246,6 +246,7 @@ def _write(
     for note in save_study_models(results, private):
         say(f"Note: {note}")
     write_predictions(results, private)
-    report = write_study(results, share, private, limits.jobs)
+    with workers(limits, table_bytes=0):
+        report = write_study(results, share, private)
     write_json(results_json(results), share / "results.json")
     return report.figures

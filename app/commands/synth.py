@@ -49,11 +49,11 @@ def synth(
         )
     if seed < 0:
         raise CohortwiseError(f"--seed is {seed}. Give a whole number, 0 or more.")
-    folder = Path(out)
+    folder = Path(out).expanduser()
     written = ["tables", *(profile.database for profile in PROFILES)]
     if to is not None:
         for name in written:
-            if Path(to).resolve().is_relative_to((folder / name).resolve()):
+            if Path(to).expanduser().resolve().is_relative_to((folder / name).resolve()):
                 raise CohortwiseError(
                     f"--to lies inside {folder / name}, which synth replaces. "
                     f"Put the file elsewhere, such as {folder / 'synthetic.duckdb'}."

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.modeling.dataset import Column, Mask
+from cohortwise.modeling.arrays import Mask
+from cohortwise.modeling.dataset import Column
 from cohortwise.modeling.inputs import OTHER, Input
 from cohortwise.modeling.saving.saved_model import SavedModel
 from cohortwise.modeling.validation.results import Shift

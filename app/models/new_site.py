@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.common.output import staged_folder
+from cohortwise.common.formats import RESULTS_VERSION
+from cohortwise.common.output import private_folder, staged_folder
 from cohortwise.common.progress import progress, say
 from cohortwise.modeling.dataset import Dataset, Scored
 from cohortwise.modeling.saving.folder import model_folder
@@ -22,10 +23,8 @@ from cohortwise.modeling.validation.settings import Validation
 from cohortwise.models.matching import checked_shifts, match
 from cohortwise.models.summaries import SYNTHETIC, describe, describe_sites
 from cohortwise.reporting.rendering import Picture, Report
-from cohortwise.studies.outputs import private_folder
 from cohortwise.tables import Table, read_table, write_table
 
-_FORMAT_VERSION = 1
 _SEED = 0
 
 
@@ -161,7 +160,7 @@ def write_findings(
 
     model, origin = saved.model, saved.origin
     about = {
-        "format_version": _FORMAT_VERSION,
+        "format_version": RESULTS_VERSION,
         "command": command,
         "synthetic": found.synthetic,
         "model": model.algorithm,

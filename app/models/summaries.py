@@ -7,7 +7,7 @@ from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.evaluation import RiskEvaluation
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.statistics.sites import AcrossSites
-from cohortwise.modeling.statistics.thresholds import OperatingPoint
+from cohortwise.modeling.statistics.thresholds import RATES, OperatingPoint
 
 SYNTHETIC = "Synthetic data: these figures say nothing of real patients."
 _SITES_SHOWN = 30
@@ -76,7 +76,7 @@ def describe_sites(across: AcrossSites) -> list[str]:
 
 
 def _thresholds(found: Performance) -> list[str]:
-    columns = ("sensitivity", "specificity", "ppv", "npv", "f1", "accuracy", "net_benefit")
+    columns = (*RATES, "net_benefit")
     heads = ("Sensitivity", "Specificity", "PPV", "NPV", "F1", "Accuracy", "Net benefit")
 
     def row(point: OperatingPoint, mark: str = "") -> str:

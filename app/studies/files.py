@@ -11,8 +11,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.common.formats import STUDY_VERSION, require_readable
 from cohortwise.modeling.section import plain_word
-from cohortwise.modeling.study import FORMAT_VERSION, Study
+from cohortwise.modeling.study import Study
 
 BUNDLED = ("default", "cabg", "ckd-cad", "sfts-injury", "kawasaki")
 _MOST_BYTES = 2**20
@@ -89,11 +90,8 @@ def _parse(text: str, origin: str, name: str) -> Study:
     top = {plain_word(key): value for key, value in settings.items()}
     if not top:
         raise CohortwiseError(f"{origin} has no settings. Start from: cohortwise init default")
-    if isinstance(version := top.get("format_version"), int) and version > FORMAT_VERSION:
-        raise CohortwiseError(
-            f"{origin} has format version {version}, and this release of cohortwise reads up to "
-            f"{FORMAT_VERSION}. Upgrade cohortwise."
-        )
+    if isinstance(version := top.get("format_version"), int):
+        require_readable(origin, version, STUDY_VERSION)
     with settings_from(origin):
         return Study.model_validate(settings if "name" in top else settings | {"name": name})
 

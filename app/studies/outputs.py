@@ -6,17 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from cohortwise.common.formats import RESULTS_VERSION
 from cohortwise.modeling.results import StudyResults
 from cohortwise.modeling.validation.results import INTERNAL
-
-RESULTS_VERSION = 1
-
-
-def private_folder(folder: Path) -> Path:
-    """Readable by its owner alone, and ignored by git wherever it lies."""
-    folder.mkdir(mode=0o700)
-    (folder / ".gitignore").write_text("*\n", encoding="utf-8")
-    return folder
 
 
 def write_predictions(results: StudyResults, folder: Path) -> None:

@@ -110,17 +110,20 @@ def numerals(cells: pl.Series) -> Numerals:
 def _plain_numerals(cells: pl.Series) -> Numerals | None:
     """A quick way through columns as programs write them: bare numbers, and words for missing."""
     values = cells.cast(pl.Float64, strict=False)
-    is_number = values.is_finite().fill_null(False)
+    is_number = values.is_finite()
     if not is_number.any():
         return None
-    words = cells.filter(~is_number).drop_nulls().unique()
-    if any(word.strip().lower() not in MISSING_AMONG_NUMBERS for word in words):
-        return None
-    text = blank(cells, ~is_number)
+    text = cells
+    if is_number.sum() < cells.count():
+        is_word = ~is_number.fill_null(False)
+        words = cells.filter(is_word).drop_nulls().unique()
+        if any(word.strip().lower() not in MISSING_AMONG_NUMBERS for word in words):
+            return None
+        text, values, is_number = (blank(each, is_word) for each in (cells, values, is_number))
     pointed = text.str.contains(".", literal=True)
     if pointed.any() and text.filter(pointed).head(_GLANCE).str.contains(_WITH_COMMA).all():
         return None
-    return Numerals(text, text, blank(is_number, ~is_number), ~pointed, blank(values, ~is_number))
+    return Numerals(text, text, is_number, ~pointed, values)
 
 
 def marks_in(cells: pl.DataFrame) -> Counter[str]:
@@ -182,6 +185,8 @@ def finite(values: pl.Series) -> pl.Series:
 
 
 def read_as_missing(cells: pl.Series, values: pl.Series) -> list[str]:
+    if values.null_count() == cells.null_count():
+        return []
     words = {word.strip() for word in cells.filter(values.is_null()).drop_nulls().unique()} - {""}
     return [f"{', '.join(sorted(words))} read as missing"] * bool(words)
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.counts.panel import Flags, Integers, Panel, Unit
-from cohortwise.modeling.dataset import Floats
+from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.counts.panel import Panel, Unit
 from cohortwise.tables.dates import MONTHS, unambiguous_date
 from cohortwise.tables.spelling import TOTALS, label_key
 from cohortwise.tables.table import Table
@@ -81,7 +81,7 @@ def first_test_day(test_from: str | int | date) -> date:
     return day
 
 
-def _refuse(table: Table, bad: "Flags | pd.Series[bool]", problem: str) -> None:
+def _refuse(table: Table, bad: "Mask | pd.Series[bool]", problem: str) -> None:
     if bad.any():
         raise CohortwiseError(f"{table.where(int(np.argmax(bad)))}: {problem}")
 
@@ -127,8 +127,8 @@ def _from_year_and_part(table: Table, year: str, part: str) -> "pd.Series[pd.Tim
 
 
 def _periods(
-    table: Table, region: Integers, days: pd.DatetimeIndex, time: str
-) -> tuple[Unit, Integers, pd.DatetimeIndex]:
+    table: Table, region: Ints, days: pd.DatetimeIndex, time: str
+) -> tuple[Unit, Ints, pd.DatetimeIndex]:
     elapsed = np.asarray((days - days.min()).days)
     order = np.lexsort((elapsed, region))
     gaps = np.diff(elapsed[order])[np.diff(region[order]) == 0]
@@ -155,7 +155,7 @@ def _periods(
     return unit, period, starts
 
 
-def _population(table: Table, name: str | None, needed: Flags, order: Integers) -> Floats | None:
+def _population(table: Table, name: str | None, needed: Mask, order: Ints) -> Floats | None:
     if name is None:
         return None
     values = table.numbers(name)

@@ -13,6 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.common.formats import FEATURE_TABLE_VERSION, require_readable
+from cohortwise.common.layouts import SYNTHETIC_FILE
 from cohortwise.tables.delimited import read_delimited
 from cohortwise.tables.excel import read_workbook
 from cohortwise.tables.grid import Grid, check_bytes, check_size, named_columns
@@ -20,7 +22,6 @@ from cohortwise.tables.table import Table
 
 TableSource: TypeAlias = str | PathLike[str] | pd.DataFrame | pl.DataFrame | pl.LazyFrame | Table
 
-_FORMAT_VERSION = 1
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 _OTHER_PROGRAMS = (".sav", ".dta", ".sas7bdat", ".xpt", ".rds", ".rdata", ".json", ".zip", ".pdf")
@@ -71,7 +72,7 @@ def _from_file(path: Path, sheet: str | None, encoding: str) -> Table:
         raise CohortwiseError(
             f"{path} cannot be read: {error.strerror or error}. Check the file and its permissions."
         ) from None
-    marked = (path.parent / "SYNTHETIC.txt").exists()
+    marked = (path.parent / SYNTHETIC_FILE).exists()
     return Table(path.name, grid, metadata, marked)
 
 
@@ -80,11 +81,7 @@ def _metadata(name: str, stored: str | bytes | None) -> dict[str, Any] | None:
     if not stored:
         return None
     metadata = dict(json.loads(stored))
-    if (version := metadata.get("format_version", 1)) > _FORMAT_VERSION:
-        raise CohortwiseError(
-            f"{name} was written by a newer cohortwise (format {version}; this one reads up to "
-            f"{_FORMAT_VERSION}). Upgrade cohortwise."
-        )
+    require_readable(name, metadata.get("format_version", 1), FEATURE_TABLE_VERSION)
     return metadata
 
 

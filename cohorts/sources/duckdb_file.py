@@ -7,10 +7,9 @@ import duckdb
 from sqlglot import exp
 
 from cohortwise.cohorts.sources.address import Address
-from cohortwise.cohorts.sources.engine import first_line
 from cohortwise.cohorts.sources.needs import Need
 from cohortwise.cohorts.sources.schemas import DatabaseSource, find_install, known_table_names
-from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.errors import CohortwiseError, first_line
 
 _ALIAS = "cohortwise_source"
 _CATALOG = f"""

@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 
 from cohortwise.common.duckdb_session import hide_progress_bar, interruptible
-from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.errors import CohortwiseError, first_line
 from cohortwise.common.resources import Resources
 
 # DuckDB's limit leaves out Python itself, and results on their way to parquet.
@@ -50,7 +50,3 @@ def open_engine(
                 f"Reading {label} failed: {first_line(error)}. Check that the disk has room, and "
                 "run `cohortwise check` on the source."
             ) from error
-
-
-def first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".")

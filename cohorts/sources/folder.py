@@ -18,7 +18,6 @@ from cohortwise.cohorts.sources.address import Address
 from cohortwise.cohorts.sources.base import BaseSource, choose_database
 from cohortwise.cohorts.sources.cache import Cache
 from cohortwise.cohorts.sources.csv_file import CsvFile
-from cohortwise.cohorts.sources.engine import first_line
 from cohortwise.cohorts.sources.needs import Need
 from cohortwise.cohorts.sources.normalise import (
     NORMALISED,
@@ -30,7 +29,7 @@ from cohortwise.cohorts.sources.normalise import (
 from cohortwise.cohorts.sources.schemas import stored_column
 from cohortwise.cohorts.sources.workspace import Workspace
 from cohortwise.common.downloads import Download, find_downloads
-from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.errors import CohortwiseError, first_line
 from cohortwise.common.progress import Advance, progress
 from cohortwise.common.resources import Resources
 

@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.output import private_folder
 
 # Always a folder of our own making, so that --cache may name one that holds other things.
 _OUR_FOLDER = "cohortwise-v1"
@@ -45,7 +46,8 @@ def open_workspace(cache: Path | None) -> Iterator[Workspace]:
     run = root / "runs" / uuid.uuid4().hex
     with ExitStack() as stack:
         with cache_errors(root):
-            _make_private(root)
+            root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            private_folder(root)
             run.parent.mkdir(exist_ok=True)
             stack.callback(_remove_run, run)
             stack.enter_context(FileLock(run.with_suffix(".lock")))
@@ -63,16 +65,6 @@ def cache_errors(root: Path) -> Iterator[None]:
             f"The cache in {root.parent} could not be written: {error.strerror or error}. "
             "Make room on its disk, or choose another folder with --cache."
         ) from error
-
-
-def _make_private(root: Path) -> None:
-    root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    root.mkdir(mode=0o700, exist_ok=True)
-    if root.stat().st_mode & 0o077:
-        root.chmod(0o700)
-    ignore = root / ".gitignore"
-    if not ignore.exists() or not ignore.stat().st_size:
-        ignore.write_text("*\n", encoding="utf-8")
 
 
 def _clear_dead_runs(own: Path) -> None:

@@ -11,7 +11,8 @@ from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import ConvergenceWarning
 
-from cohortwise.modeling.dataset import Floats, Ints
+from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.scoring import decision_values, risk_of
 from cohortwise.modeling.splitting import at_most, folds
 
 Parameters = Mapping[str, Any]
@@ -91,8 +92,8 @@ class Algorithm:
 
     def _rank(self, fit: Any, x: Floats) -> Floats:
         if self.platt and hasattr(fit, "decision_function"):
-            return np.asarray(fit.decision_function(x))
-        return np.asarray(fit.predict_proba(x)[:, 1])
+            return decision_values(fit, x)
+        return risk_of(fit, x)
 
 
 @contextmanager

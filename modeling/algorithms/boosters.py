@@ -3,13 +3,14 @@
 They call each library's own interface on one thread.
 """
 
+from abc import ABC, abstractmethod
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from cohortwise.modeling.dataset import Floats, Ints
+from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.forests import ONE_THREAD, grow_forest
 from cohortwise.modeling.leaves import LEAST_LEAF
 
@@ -18,15 +19,15 @@ _LEAF_HESSIAN = LEAST_LEAF / 4
 _BINS = 63
 
 
-class Booster(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Booster(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """A classifier of outcomes coded 0 and 1."""
 
     booster_: Any
     classes_ = np.array([0, 1])
 
+    @abstractmethod
     def risk(self, x: Floats, trees: int = 0) -> Floats:
         """The risk from the first trees, or from all of them."""
-        raise NotImplementedError
 
     def predict_proba(self, x: Floats) -> Floats:
         risk = self.risk(np.asarray(x, dtype=np.float64))

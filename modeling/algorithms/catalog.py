@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.algorithms.boosters import CatBoost, LightGBM, RandomForest, XGBoost
-from cohortwise.modeling.dataset import Floats, Ints
+from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.leaves import LEAST_LEAF
 from cohortwise.modeling.section import plain_word
 from cohortwise.modeling.study import Effort, Study

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.modeling.algorithms.base import Algorithm
+from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.comparison import tables
 from cohortwise.modeling.comparison.search import Search, final_model, outer_risks
-from cohortwise.modeling.dataset import Dataset, Floats, Ints
+from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.development import OUT_OF_FOLD, TRAINING, Comparison
 from cohortwise.modeling.inputs import levels_of
 from cohortwise.modeling.recipe import Recipe

@@ -7,15 +7,17 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.model_selection import ParameterGrid
 
-from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.errors import CohortwiseError, first_line
 from cohortwise.modeling.algorithms.base import Algorithm, Parameters
 from cohortwise.modeling.algorithms.boosters import CatBoost
 from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
-from cohortwise.modeling.dataset import Dataset, Floats, Ints
+from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.inputs import Design
 from cohortwise.modeling.leaves import merge_small_leaves
 from cohortwise.modeling.recipe import Recipe, refit
 from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.modeling.scoring import risk_of
 from cohortwise.modeling.splitting import SAMPLED_ROWS, Pair, at_most, folds
 from cohortwise.modeling.statistics.discrimination import Ranking
 from cohortwise.modeling.study import Scaling
@@ -72,7 +74,7 @@ def outer_risks(
         for x in fitted.sets
     )
     pairs = zip(fits, held_out.sets, strict=True)
-    risks = [fit.predict_proba(design.transform(x))[:, 1] for fit, x in pairs]
+    risks = [risk_of(fit, design.transform(x)) for fit, x in pairs]
     return np.asarray(np.mean(risks, axis=0))
 
 
@@ -114,5 +116,5 @@ def check_grid(algorithm: Algorithm) -> None:
             except Exception as error:  # each library raises its own kind
                 raise CohortwiseError(
                     f"{algorithm.label} cannot be fitted with {first | {name: value}}: "
-                    f"{str(error).splitlines()[0]} Correct its grid in the study."
+                    f"{first_line(error)}. Correct its grid in the study."
                 ) from None

@@ -8,15 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.stats import t as student
 
-from cohortwise.modeling.dataset import Floats, Ints
+from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.development import AlgorithmCurves
 from cohortwise.modeling.statistics.calibration import brier
 from cohortwise.modeling.statistics.discrimination import Ranking
 from cohortwise.modeling.statistics.inference import adjust_p
-from cohortwise.modeling.statistics.thresholds import decision_curve, operating_point, youden
+from cohortwise.modeling.statistics.thresholds import RATES, decision_curve, operating_point, youden
 from cohortwise.modeling.study import ThresholdSettings
-
-_RATES = ("accuracy", "sensitivity", "specificity", "ppv", "npv", "f1")
 
 
 def choose_threshold(settings: ThresholdSettings, y: Ints, out_of_fold: Floats) -> float:
@@ -37,7 +35,7 @@ def metrics(y: Ints, risk: Floats, threshold: float) -> dict[str, Any]:
         "average_precision": ranking.average_precision().estimate,
         "brier": brier(y, risk).estimate,
         "threshold": threshold,
-        **{rate: getattr(point, rate).estimate for rate in _RATES},
+        **{rate: getattr(point, rate).estimate for rate in RATES},
     }
 
 

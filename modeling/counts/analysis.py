@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.arrays import Ints
 from cohortwise.modeling.counts.areas import Area, area
 from cohortwise.modeling.counts.baselines import BASELINES, PoissonBaseline, seasonal_naive
 from cohortwise.modeling.counts.candidates import Candidates, candidates
 from cohortwise.modeling.counts.choosing import CrossValidation, cross_validate
 from cohortwise.modeling.counts.fitting import IMPORTANCE_MODELS, MODIFIED, Problem
 from cohortwise.modeling.counts.learners import REGRESSORS
-from cohortwise.modeling.counts.panel import PERIODS_A_YEAR, Integers, Panel, Settings
+from cohortwise.modeling.counts.panel import PERIODS_A_YEAR, Panel, Settings
 from cohortwise.modeling.counts.results import CALL, Contest, CountsResults, Data, Performance, Span
 from cohortwise.modeling.counts.scores import Scores, over_subsamples
 from cohortwise.modeling.counts.selection import select_features
@@ -74,7 +75,7 @@ def analyse_counts(panel: Panel, settings: Settings) -> tuple[CountsResults, pd.
 def _describe(
     panel: Panel, split: Split, features: Candidates, selected: list[str], threshold: int
 ) -> Data:
-    def span(rows: Integers) -> Span:
+    def span(rows: Ints) -> Span:
         rows = rows[~np.isnan(panel.count[rows])]
         days, count = panel.starts[panel.period[rows]], panel.count[rows]
         return Span(
@@ -155,13 +156,13 @@ def _importance(fits: Subsamples, model: str, names: list[str]) -> dict[str, Est
 
 
 def _groups_and_regions(
-    panel: Panel, test: Integers, fits: Subsamples
+    panel: Panel, test: Ints, fits: Subsamples
 ) -> tuple[list[Area], list[Area]]:
     edges = np.searchsorted(panel.region[test], np.arange(len(panel.regions) + 1))
     rows = {name: np.arange(edges[i], edges[i + 1]) for i, name in enumerate(panel.regions)}
     grouped = {name: np.concatenate([rows[r] for r in of]) for name, of in panel.groups.items()}
 
-    def areas(members: dict[str, Integers]) -> list[Area]:
+    def areas(members: dict[str, Ints]) -> list[Area]:
         return [area(name, panel, test, of, fits) for name, of in members.items() if len(of)]
 
     return areas(grouped), areas(rows)

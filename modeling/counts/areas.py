@@ -5,11 +5,11 @@ from datetime import date
 
 import numpy as np
 
+from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.counts.baselines import BASELINES
-from cohortwise.modeling.counts.panel import Integers, Panel
+from cohortwise.modeling.counts.panel import Panel
 from cohortwise.modeling.counts.scores import count_scores
 from cohortwise.modeling.counts.subsampling import Subsamples
-from cohortwise.modeling.dataset import Floats
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Area:
     models: dict[str, Estimated]
 
 
-def area(name: str, panel: Panel, test: Integers, members: Integers, fits: Subsamples) -> Area:
+def area(name: str, panel: Panel, test: Ints, members: Ints, fits: Subsamples) -> Area:
     """`members` are positions among the test rows."""
     periods, place = np.unique(panel.period[test[members]], return_inverse=True)
     count = panel.count[test[members]]

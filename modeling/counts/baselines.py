@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.linear_model import PoissonRegressor
 
-from cohortwise.modeling.counts.panel import PERIODS_A_YEAR, Integers, Panel
-from cohortwise.modeling.dataset import Floats
+from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.counts.panel import PERIODS_A_YEAR, Panel
 
 SEASONAL_NAIVE, POISSON = "seasonal_naive", "poisson"
 BASELINES = (SEASONAL_NAIVE, POISSON)
@@ -18,7 +18,7 @@ _LEAST_SHARE_WITHIN_REGIONS = 0.05
 _MOST_REGIONS_FOR_NEWTON = 300
 
 
-def seasonal_naive(panel: Panel, train: Integers, horizon: int) -> Floats:
+def seasonal_naive(panel: Panel, train: Ints, horizon: int) -> Floats:
     """The region's latest count for the same time of year that was known `horizon` periods before.
 
     Where there is none, it is the region's mean in the training rows.
@@ -37,12 +37,12 @@ def seasonal_naive(panel: Panel, train: Integers, horizon: int) -> Floats:
 class PoissonBaseline:
     """A level for each region, a smooth season and the features, with population as the offset."""
 
-    region: Integers
+    region: Ints
     terms: Floats
     exposure: Floats
 
     @classmethod
-    def of(cls, panel: Panel, features: Floats, train: Integers) -> "PoissonBaseline":
+    def of(cls, panel: Panel, features: Floats, train: Ints) -> "PoissonBaseline":
         # A feature that hardly moves within a region would only compete with the region's level.
         seen = pd.DataFrame(features[train])
         within = (seen - seen.groupby(panel.region[train]).transform("mean")).var()
@@ -51,7 +51,7 @@ class PoissonBaseline:
         exposure = np.ones(len(features)) if panel.population is None else panel.population
         return cls(panel.region, np.hstack([np.sin(angles), np.cos(angles), features]), exposure)
 
-    def estimate(self, count: Floats, fit_rows: Integers, rows: Integers) -> Floats:
+    def estimate(self, count: Floats, fit_rows: Ints, rows: Ints) -> Floats:
         if not count[fit_rows].any():
             return np.zeros(len(rows))
         seen = self.terms[fit_rows]
@@ -60,7 +60,7 @@ class PoissonBaseline:
         regions = np.unique(self.region[fit_rows])
         few = len(regions) <= _MOST_REGIONS_FOR_NEWTON
 
-        def design(rows: Integers) -> object:
+        def design(rows: Ints) -> object:
             # Under a log link, a value beyond those seen would give an estimate without bound.
             terms = (np.clip(self.terms[rows], low, high) - centre) / spread
             known = np.flatnonzero(np.isin(self.region[rows], regions))

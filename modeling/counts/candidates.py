@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.candidates import named_like_identifier
-from cohortwise.modeling.counts.panel import Integers, Panel, Settings
+from cohortwise.modeling.counts.panel import Panel, Settings
 from cohortwise.modeling.counts.split import Split
-from cohortwise.modeling.dataset import Floats
 
 _AREA_CODE = re.compile(r"(?i:(^|[\W_])(code|fips))$|[a-z]Code$")
 _MOST_MISSING = 0.5
@@ -50,7 +50,7 @@ def candidates(panel: Panel, split: Split, settings: Settings) -> Candidates:
 
 
 def _why_unfit(
-    panel: Panel, name: str, values: Floats, train: Integers, settings: Settings
+    panel: Panel, name: str, values: Floats, train: Ints, settings: Settings
 ) -> str | None:
     seen = values[train]
     if np.isnan(seen).mean() > _MOST_MISSING:
@@ -68,11 +68,11 @@ def _why_unfit(
     return None
 
 
-def _depends_only_on(key: Integers, values: Floats) -> bool:
+def _depends_only_on(key: Ints, values: Floats) -> bool:
     return bool(pd.Series(values).groupby(key).nunique().max() <= 1)
 
 
-def _check_not_the_count(panel: Panel, name: str, values: Floats, train: Integers) -> None:
+def _check_not_the_count(panel: Panel, name: str, values: Floats, train: Ints) -> None:
     """An incidence or a subtotal ranks each region's periods just as the count does."""
     rows = train[~np.isnan(values[train])]
     pairs = pd.DataFrame({"value": values[rows], "count": panel.count[rows]})

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.counts.fitting import MODIFIED, Outputs, Problem, calls_of, run_rounds
 from cohortwise.modeling.counts.learners import CLASSIFIERS, REGRESSORS
-from cohortwise.modeling.counts.panel import FOLDS, Integers, Settings
+from cohortwise.modeling.counts.panel import FOLDS, Settings
 from cohortwise.modeling.counts.scores import Scores
 from cohortwise.modeling.counts.split import Split
-from cohortwise.modeling.dataset import Floats
 
 
 @dataclass(frozen=True)
@@ -53,13 +53,13 @@ def cross_validate(problem: Problem, split: Split, settings: Settings) -> CrossV
     return CrossValidation(chosen, occurrence, estimates, by_class, by_count, calls)
 
 
-def folds(split: Split) -> list[tuple[Integers, Integers]]:
+def folds(split: Split) -> list[tuple[Ints, Ints]]:
     """The rows to fit on and the rows held out."""
     return [(split.train[split.fold != k], split.train[split.fold == k]) for k in range(FOLDS)]
 
 
 def classify_round(
-    problem: Problem, fit_rows: Integers, rows: Integers, threshold: int, seed: int
+    problem: Problem, fit_rows: Ints, rows: Ints, threshold: int, seed: int
 ) -> tuple[Outputs, Outputs]:
     baselines = problem.baselines(fit_rows, rows)
     return problem.classify(fit_rows, rows, threshold, seed, baselines), baselines

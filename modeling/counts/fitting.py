@@ -8,11 +8,10 @@ import numpy as np
 from scipy.special import pdtri
 
 from cohortwise.common.progress import progress
+from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.counts.baselines import POISSON, SEASONAL_NAIVE, PoissonBaseline
 from cohortwise.modeling.counts.learners import CLASSIFIERS, REGRESSORS, fit
-from cohortwise.modeling.counts.panel import Integers
 from cohortwise.modeling.counts.scores import Scores, count_scores, occurrence_scores
-from cohortwise.modeling.dataset import Floats
 from cohortwise.modeling.workers import in_parallel
 
 MODIFIED = "modified_"
@@ -31,12 +30,12 @@ class Problem:
     naive: Floats
     poisson: PoissonBaseline
 
-    def baselines(self, fit_rows: Integers, rows: Integers) -> Outputs:
+    def baselines(self, fit_rows: Ints, rows: Ints) -> Outputs:
         estimate = self.poisson.estimate(self.count, fit_rows, rows)
         return {SEASONAL_NAIVE: self.naive[rows], POISSON: estimate}
 
     def classify(
-        self, fit_rows: Integers, rows: Integers, threshold: int, seed: int, baselines: Outputs
+        self, fit_rows: Ints, rows: Ints, threshold: int, seed: int, baselines: Outputs
     ) -> Outputs:
         """Scores of occurrence from 0 to 1. One above a half is a call."""
         x, y = self.x[fit_rows], (self.count[fit_rows] > threshold).astype(float)
@@ -50,7 +49,7 @@ class Problem:
         }
 
     def regress(
-        self, fit_rows: Integers, rows: Integers, calls: Floats, seed: int
+        self, fit_rows: Ints, rows: Ints, calls: Floats, seed: int
     ) -> tuple[Outputs, Outputs]:
         """Estimates and importances. `calls` holds the two best classifiers' calls for each row."""
         estimates, importances = {}, {}
@@ -62,14 +61,12 @@ class Problem:
                     importances[prefix + name] = fitted.importance
         return estimates, importances
 
-    def score_occurrence(
-        self, rows: Integers, outputs: Outputs, threshold: int
-    ) -> dict[str, Scores]:
+    def score_occurrence(self, rows: Ints, outputs: Outputs, threshold: int) -> dict[str, Scores]:
         known = ~np.isnan(self.count[rows])
         occurred = self.count[rows][known] > threshold
         return {name: occurrence_scores(occurred, score[known]) for name, score in outputs.items()}
 
-    def score_counts(self, rows: Integers, outputs: Outputs) -> dict[str, Scores]:
+    def score_counts(self, rows: Ints, outputs: Outputs) -> dict[str, Scores]:
         known = ~np.isnan(self.count[rows])
         count = self.count[rows][known]
         return {name: count_scores(count, estimate[known]) for name, estimate in outputs.items()}

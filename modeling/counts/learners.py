@@ -10,17 +10,16 @@ import numpy as np
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.svm import SVC
 
-from cohortwise.modeling.dataset import Floats
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.forests import ONE_THREAD, grow_forest
+from cohortwise.modeling.scoring import decision_values, risk_of
 
 SVM_MOST_ROWS = 4000
 NETWORK_MOST_ROWS = 20_000
 
-_KERNEL_ROWS = 500
 _LEAF = 3
 _NETWORK = {"hidden_layer_sizes": (16,), "solver": "lbfgs", "max_iter": 100}
 
@@ -69,26 +68,18 @@ def _at_most(rows: int, x: Floats, y: Floats, seed: int) -> tuple[Floats, Floats
 
 def _logistic(x: Floats, y: Floats, seed: int) -> Fitted:
     model = LogisticRegression(solver="newton-cholesky").fit(x, y)
-    return Fitted(lambda rows: model.predict_proba(rows)[:, 1])
+    return Fitted(partial(risk_of, model))
 
 
 def _svm(x: Floats, y: Floats, seed: int) -> Fitted:
-    gamma = 1 / x.shape[1]
-    model = SVC(gamma=gamma).fit(*_at_most(SVM_MOST_ROWS, x, y, seed))
-
-    def score(rows: Floats) -> Floats:
-        """The decision function as matrix products, which libsvm works out pair by pair."""
-        blocks = np.array_split(rows, len(rows) // _KERNEL_ROWS + 1)
-        sums = [rbf_kernel(b, model.support_vectors_, gamma) @ model.dual_coef_[0] for b in blocks]
-        return np.asarray(expit(np.concatenate(sums) + model.intercept_[0]))
-
-    return Fitted(score)
+    model = SVC(gamma="auto").fit(*_at_most(SVM_MOST_ROWS, x, y, seed))
+    return Fitted(lambda rows: expit(decision_values(model, rows)))
 
 
 def _network_classifier(x: Floats, y: Floats, seed: int) -> Fitted:
     model = MLPClassifier(alpha=1.0, random_state=seed, **_NETWORK)
     model.fit(*_at_most(NETWORK_MOST_ROWS, x, y, seed))
-    return Fitted(lambda rows: model.predict_proba(rows)[:, 1])
+    return Fitted(partial(risk_of, model))
 
 
 def _network_regressor(x: Floats, y: Floats, seed: int) -> Fitted:

@@ -6,13 +6,10 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.dataset import Floats
+from cohortwise.modeling.arrays import Floats, Ints
 
-Integers = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 Unit = Literal["month", "week"]
 
 PERIODS_A_YEAR: dict[Unit, int] = {"month": 12, "week": 52}
@@ -28,8 +25,8 @@ class Panel:
 
     unit: Unit
     regions: list[str]
-    region: Integers  # positions in `regions`
-    period: Integers  # from 0; gaps in time are gaps here
+    region: Ints  # positions in `regions`
+    period: Ints  # from 0; gaps in time are gaps here
     starts: pd.DatetimeIndex  # the first day of each period
     count: Floats  # NaN where unknown
     columns: pd.DataFrame  # possible features
@@ -37,7 +34,7 @@ class Panel:
     groups: dict[str, list[str]]  # the regions in each group
 
     @property
-    def season(self) -> Integers:
+    def season(self) -> Ints:
         """Each row's month or week of the year, from 1."""
         seasons = self.starts.month if self.unit == "month" else self.starts.isocalendar()["week"]
         return np.asarray(seasons, dtype=np.int64)[self.period]

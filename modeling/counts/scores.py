@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cohortwise.modeling.counts.panel import Flags
+from cohortwise.modeling.arrays import Floats, Mask
 from cohortwise.modeling.statistics.discrimination import Ranking
-from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate, Floats, percentile_interval
+from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate, percentile_interval
 
 Scores = dict[str, float]
 
 
-def occurrence_scores(occurred: Flags, score: Floats) -> Scores:
+def occurrence_scores(occurred: Mask, score: Floats) -> Scores:
     """A score above a half is a call of occurrence. Rows of one class alone have no AUC."""
     called = score > 0.5
     marked = int(called.sum() + occurred.sum())

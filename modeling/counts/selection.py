@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import betaln
 from sklearn.feature_selection import f_classif, f_regression
 
-from cohortwise.modeling.dataset import Floats
+from cohortwise.modeling.arrays import Floats
 
 SIGNIFICANCE = 0.05
 

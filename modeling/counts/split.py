@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.counts.panel import FOLDS, PERIODS_A_YEAR, Flags, Integers, Panel, Settings
+from cohortwise.modeling.arrays import Ints, Mask
+from cohortwise.modeling.counts.panel import FOLDS, PERIODS_A_YEAR, Panel, Settings
 
 LEAST_TRAINING_ROWS = 30
 LEAST_OF_EACH_CLASS = 10
@@ -14,9 +15,9 @@ LEAST_OF_EACH_CLASS = 10
 
 @dataclass(frozen=True)
 class Split:
-    train: Integers  # rows of the panel
-    test: Integers  # with or without a count: those without are forecast, and not scored
-    fold: Integers  # of each training row: a block of consecutive periods
+    train: Ints  # rows of the panel
+    test: Ints  # with or without a count: those without are forecast, and not scored
+    fold: Ints  # of each training row: a block of consecutive periods
     without_count: int
     too_early: int  # for the longest lag
 
@@ -39,11 +40,11 @@ def split_by_time(panel: Panel, settings: Settings) -> Split:
     )
 
 
-def has_both_classes(occurred: Flags) -> bool:
+def has_both_classes(occurred: Mask) -> bool:
     return bool(min(occurred.sum(), (~occurred).sum()) >= LEAST_OF_EACH_CLASS)
 
 
-def _check_sizes(panel: Panel, settings: Settings, train: Integers, scored: Integers) -> None:
+def _check_sizes(panel: Panel, settings: Settings, train: Ints, scored: Ints) -> None:
     counted = panel.starts[panel.period[~np.isnan(panel.count)]]
     span = f"The counts run from {counted.min():%Y-%m-%d} to {counted.max():%Y-%m-%d}."
     periods = len(np.unique(panel.period[train]))

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.counts.choosing import CrossValidation
 from cohortwise.modeling.counts.fitting import Outputs, Problem, calls_of, run_rounds
 from cohortwise.modeling.counts.panel import SUBSAMPLE_SHARE, SUBSAMPLES, Settings
 from cohortwise.modeling.counts.scores import Scores
 from cohortwise.modeling.counts.split import Split
-from cohortwise.modeling.dataset import Floats
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from typing import Literal
 
 import numpy as np
 
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.statistics.discrimination import Curve
-from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate, Floats, percentile_interval
+from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate, percentile_interval
 
 LEAST_PATIENTS = 30
 LEAST_VALUES = 5

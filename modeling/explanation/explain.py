@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.explanation.crossings import find_crossing
 from cohortwise.modeling.explanation.results import Example, Explanation, Importance
 from cohortwise.modeling.explanation.values import (
@@ -16,10 +17,9 @@ from cohortwise.modeling.explanation.values import (
     shap_values,
     spread_over,
 )
-from cohortwise.modeling.inputs import Input, encode
+from cohortwise.modeling.inputs import Input, as_recorded
 from cohortwise.modeling.leaves import LEAST_LEAF
 from cohortwise.modeling.risk_model import RiskModel
-from cohortwise.modeling.statistics.estimates import Floats
 
 _PREDICTIONS_PER_PATIENT = 200  # what explaining may cost, for each patient asked for
 _FEWEST_PATIENTS = 30
@@ -106,17 +106,6 @@ def ranked(names: Sequence[str], contributions: Floats) -> list[Importance]:
     ]
 
 
-def as_recorded(inputs: Sequence[Input], frame: pd.DataFrame) -> pd.DataFrame:
-    """The inputs as the model reads them: numbers or its own categories, with their gaps."""
-    columns = {
-        item.name: pd.Series(codes).map(dict(enumerate(item.categories))).astype("str")
-        if item.categories
-        else codes
-        for item, codes in zip(inputs, encode(inputs, frame).T, strict=True)
-    }
-    return pd.DataFrame(columns).set_axis(frame.index)
-
-
 def explain(
     explainer: Explainer, frame: pd.DataFrame, patients: int, bootstraps: int, seed: int
 ) -> Explanation:
@@ -165,16 +154,16 @@ def _profiles(inputs: Sequence[Input], by_risk: pd.DataFrame) -> pd.DataFrame:
             "Typical high-risk patient": recorded.iloc[-size:],
         }
     typical = {
-        name: {item.name: _typical(item, rows[item.name].dropna()) for item in inputs}
+        name: {item.name: _typical(item, rows[item.name]) for item in inputs}
         for name, rows in groups.items()
     }
     return pd.DataFrame.from_dict(typical, orient="index")
 
 
-def _typical(item: Input, known: pd.Series) -> float | str:
-    too_few = len(known) < _FEWEST_IN_PROFILE
+def _typical(item: Input, values: pd.Series) -> float | str:
+    too_few = values.count() < _FEWEST_IN_PROFILE
     if item.categories:
-        return item.categories[0] if too_few else str(known.mode().iloc[0])
+        return item.categories[0] if too_few else str(values.mode().iloc[0])
+    known = np.sort(values.to_numpy())[: values.count()]
     # Rounded, since a median is one patient's value.
-    middle = item.typical if too_few else known.quantile(0.5, interpolation="lower")
-    return float(f"{middle:.3g}")
+    return float(f"{item.typical if too_few else known[(len(known) - 1) // 2]:.3g}")

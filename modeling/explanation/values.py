@@ -1,12 +1,14 @@
 """SHAP values of a fitted classifier. Each row's values and the base add up to its prediction."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohortwise.modeling.statistics.estimates import Floats
+from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.scoring import risk_of, without_platt
 
 Scale = Literal["log-odds", "probability"]
 Method = Literal["linear", "tree", "permutation"]
@@ -112,13 +114,7 @@ def _of_booster(estimator: Any, rows: Floats) -> ShapValues:
 
 def _adaboost_in(estimator: Any) -> tuple[Any, float, float] | None:
     """AdaBoost on trees, with the slope and intercept that take its vote to log odds."""
-    slope, intercept = 1.0, 0.0
-    platt: list[Any] = getattr(estimator, "calibrated_classifiers_", [])
-    if len(platt) == 1:
-        if platt[0].method != "sigmoid":
-            return None
-        sigmoid = platt[0].calibrators[0]
-        estimator, slope, intercept = platt[0].estimator, -sigmoid.a_, -sigmoid.b_
+    estimator, slope, intercept = without_platt(estimator)
     is_adaboost = type(estimator).__name__ == "AdaBoostClassifier"
     if is_adaboost and hasattr(estimator.estimators_[0], "tree_"):
         return estimator, slope, intercept
@@ -185,9 +181,7 @@ def _by_permutation(estimator: Any, rows: Floats, background: Floats) -> ShapVal
     Every patient gets the same orders, so gets the same answer alone or in a batch.
     """
 
-    def risk(matrix: Floats) -> Floats:
-        return np.asarray(estimator.predict_proba(matrix)[:, 1])
-
+    risk = partial(risk_of, estimator)
     starts = spread_over(background, estimator)
     n, width = rows.shape
     random = np.random.default_rng(0)
@@ -210,5 +204,5 @@ def spread_over(rows: Floats, estimator: Any) -> Floats:
         return rows
     rows = rows[:: 1 + len(rows) // 2000]
     middles = (np.arange(BACKGROUND_ROWS) + 0.5) * len(rows) / BACKGROUND_ROWS
-    order = np.argsort(estimator.predict_proba(rows)[:, 1], kind="stable")
+    order = np.argsort(risk_of(estimator, rows), kind="stable")
     return np.asarray(rows[order[middles.astype(int)]])

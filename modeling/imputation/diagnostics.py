@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import ks_2samp
 
-from cohortwise.modeling.dataset import Floats
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.development import ImputationCheck
 from cohortwise.modeling.inputs import Input
 from cohortwise.modeling.statistics.group_tests import chi_square

@@ -7,9 +7,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import validate_data
 
-from cohortwise.modeling.dataset import Floats
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.imputation.fitting import fit_imputation
-from cohortwise.modeling.study import ImputationMethod, ImputationSettings
+from cohortwise.modeling.section import ImputationMethod
+from cohortwise.modeling.study import ImputationSettings
 
 
 class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]

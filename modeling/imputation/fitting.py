@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cohortwise.modeling.dataset import Floats, Ints, Mask
+from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.forests import grow_forest
 from cohortwise.modeling.imputation.fitted import (
     Chain,

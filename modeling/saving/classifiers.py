@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import expit
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.explanation.values import method_for
-from cohortwise.modeling.statistics.estimates import Floats
 
 Format = Literal["logistic", "LightGBM", "RandomForest", "XGBoost", "CatBoost", "skops"]
 

@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.formats import MODEL_VERSION, require_readable
 from cohortwise.modeling.dataset import Provenance
 from cohortwise.modeling.inputs import Input
 from cohortwise.modeling.risk_model import RiskModel
@@ -19,7 +20,6 @@ from cohortwise.modeling.saving.saved_model import Origin, SavedModel
 from cohortwise.modeling.validation.risk_map import RiskMap
 from cohortwise.modeling.validation.shift import Spread
 
-FORMAT_VERSION = 1
 _MANIFEST, _PREPROCESSING = "model.json", "preprocessing.json"
 _AGAIN = "Copy the whole folder again from where it was made."
 
@@ -70,7 +70,7 @@ def save_model(saved: SavedModel, folder: Path) -> None:
         model.imputation, model.design, saved.backgrounds
     )
     manifest = _Manifest(
-        format_version=FORMAT_VERSION,
+        format_version=MODEL_VERSION,
         **{name: getattr(model, name) for name in _OF_MODEL},
         **{name: getattr(saved, name) for name in _OF_SAVED},
         classifier_format=form,
@@ -121,11 +121,7 @@ def load_model(path: str | PathLike[str]) -> SavedModel:
 
 def _read_manifest(folder: Path) -> _Manifest:
     content = json.loads((folder / _MANIFEST).read_bytes())
-    if (version := content["format_version"]) > FORMAT_VERSION:
-        raise CohortwiseError(
-            f"The model in {folder} was saved by a newer cohortwise (format {version}; this one "
-            f"reads up to {FORMAT_VERSION}). Upgrade cohortwise."
-        )
+    require_readable(f"The model in {folder}", content["format_version"], MODEL_VERSION)
     return _Manifest.model_validate(content)
 
 

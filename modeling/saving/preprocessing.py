@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.imputation.fitted import ForestColumn, Imputation, MatchedColumn
 from cohortwise.modeling.inputs import Design
-from cohortwise.modeling.statistics.estimates import Floats
 
 
 def to_bytes(imputation: Imputation, design: Design, backgrounds: tuple[Floats, ...]) -> bytes:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.explanation.results import Example
 from cohortwise.modeling.explanation.values import Scale
 from cohortwise.modeling.risk_model import RiskModel
-from cohortwise.modeling.statistics.estimates import Floats
 from cohortwise.modeling.validation.settings import Subgroup
 from cohortwise.modeling.validation.shift import Spread
 

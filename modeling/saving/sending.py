@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.explanation.values import method_for
 from cohortwise.modeling.imputation.fitted import ForestColumn, Imputation
 from cohortwise.modeling.inputs import Input
@@ -15,7 +16,6 @@ from cohortwise.modeling.leaves import LEAST_LEAF
 from cohortwise.modeling.saving import classifiers
 from cohortwise.modeling.saving.folder import save_model
 from cohortwise.modeling.saving.saved_model import SavedModel
-from cohortwise.modeling.statistics.estimates import Floats
 
 MODEL, MODEL_TO_SEND = "model", "model_to_send"
 

@@ -1,5 +1,6 @@
 """What the selectors share."""
 
+from abc import abstractmethod
 from typing import Any, Self
 
 import numpy as np
@@ -7,7 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import validate_data
 
-from cohortwise.modeling.dataset import Floats, Ints, Mask
+from cohortwise.modeling.arrays import Floats, Ints, Mask
 
 
 class Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -26,8 +27,8 @@ class Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         self.support_ = self._choose(x, y.astype(np.int64), patients, levels)
         return self
 
-    def _choose(self, x: Floats, y: Ints, patients: Ints, levels: Ints) -> Mask:
-        raise NotImplementedError
+    @abstractmethod
+    def _choose(self, x: Floats, y: Ints, patients: Ints, levels: Ints) -> Mask: ...
 
     def _get_support_mask(self) -> Mask:
         return self.support_

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binom
 
-from cohortwise.modeling.dataset import Floats, Ints, Mask
+from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.forests import grow_forest
 from cohortwise.modeling.leaves import LEAST_LEAF
 from cohortwise.modeling.selection.base import RankingSelector

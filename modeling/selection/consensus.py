@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from sklearn.base import clone
 
-from cohortwise.modeling.dataset import Floats, Ints, Mask
+from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.selection.base import RankingSelector
 
 Combination = Literal["borda", "intersection"]

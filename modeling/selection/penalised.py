@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
-from cohortwise.modeling.dataset import Floats, Ints, Mask
+from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.inputs import Design
 from cohortwise.modeling.selection.base import RankingSelector, Selector
 from cohortwise.modeling.splitting import Pair, folds, resample_patients

@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
-from cohortwise.modeling.dataset import Floats, Ints, Mask
+from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.inputs import Design
 from cohortwise.modeling.odds_ratios import pooled_odds_ratios
 from cohortwise.modeling.selection.base import Selector

@@ -7,9 +7,10 @@ import pandas as pd
 
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
-from cohortwise.modeling.dataset import Floats, Ints, Mask
+from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.explanation.values import shap_values
 from cohortwise.modeling.inputs import Design
+from cohortwise.modeling.scoring import risk_of
 from cohortwise.modeling.selection.base import RankingSelector
 from cohortwise.modeling.splitting import SAMPLED_ROWS, Pair, at_most, folds
 from cohortwise.modeling.statistics.discrimination import auc
@@ -77,7 +78,7 @@ class ShapReducer(RankingSelector):
             columns = x[:, order[:size]]
             z = self._design(levels[order[:size]], columns[fitted]).transform(columns)
             fit = self.algorithm.fit(self._parameters, z[fitted], y, patients, self.random_state)
-            risks.append(fit.predict_proba(z[held_out])[:, 1])
+            risks.append(risk_of(fit, z[held_out]))
         return risks
 
     def _importances(self, x: Floats, y: Ints, patients: Ints, levels: Ints) -> Floats:

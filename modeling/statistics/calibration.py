@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import chdtrc, logit
 
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.statistics.estimates import (
     UNKNOWN,
     Estimate,
-    Floats,
     normal_p,
     outcomes_and_risks,
     wald,

@@ -5,10 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
-from scipy.special import expit
-
-from cohortwise.modeling.statistics.logistic import fit_logistic
 
 
 @dataclass(frozen=True)
@@ -23,18 +19,14 @@ class Inflation:
     adjusted: float
 
 
-def variance_inflation(frame: pd.DataFrame, outcome: ArrayLike | None = None) -> list[Inflation]:
-    """On the complete rows. With an outcome, rows are weighted as in its logistic regression."""
+def variance_inflation(frame: pd.DataFrame) -> list[Inflation]:
+    """On the complete rows."""
     complete = frame.notna().all(axis=1).to_numpy()
     blocks = {str(name): _design(column[complete]) for name, column in frame.items()}
     design = np.column_stack(list(blocks.values()))
     if design.shape[1] == 0:
         return [Inflation(name, math.nan, 0, math.nan) for name in blocks]
-    weights = None
-    if outcome is not None and (fit := fit_logistic(np.asarray(outcome)[complete], design)):
-        risk = expit(fit.coefficients[0] + design @ fit.coefficients[1:])
-        weights = risk * (1 - risk)
-    covariance = np.atleast_2d(np.cov(design, rowvar=False, aweights=weights))
+    covariance = np.atleast_2d(np.cov(design, rowvar=False))
     spread = np.sqrt(np.diag(covariance))
     correlation = covariance / np.outer(spread, spread)
     # A floor under the eigenvalues lets exact collinearity mark its own columns and no others.

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohortwise.modeling.statistics.estimates import Floats
+from cohortwise.modeling.arrays import Floats
 
 
 def difference_of_values(first: Floats, second: Floats) -> float:

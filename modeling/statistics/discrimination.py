@@ -7,13 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, logit
 
-from cohortwise.modeling.statistics.estimates import (
-    Estimate,
-    Floats,
-    normal_p,
-    outcomes_and_scores,
-    wald,
-)
+from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.statistics.estimates import Estimate, normal_p, outcomes_and_scores, wald
 
 # Curves are read off on a fixed grid, so their size is bounded and no point is a patient.
 _GRID = np.arange(101) / 100
@@ -99,10 +94,6 @@ class Ranking:
 def auc(outcome: ArrayLike, score: ArrayLike) -> Estimate:
     """The area under the ROC curve, with ties counted as a half, and DeLong's interval."""
     return Ranking(outcome, score).auc()
-
-
-def average_precision(outcome: ArrayLike, score: ArrayLike) -> Estimate:
-    return Ranking(outcome, score).average_precision()
 
 
 def compare_aucs(outcome: ArrayLike, first: ArrayLike, second: ArrayLike) -> AucDifference:

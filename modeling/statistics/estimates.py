@@ -4,12 +4,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
 from cohortwise.common.errors import CohortwiseError
-
-Floats = NDArray[np.float64]
+from cohortwise.modeling.arrays import Floats
 
 Z_95 = 1.959963984540054
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.statistics.discrimination import AucDifference, compare_aucs
-from cohortwise.modeling.statistics.estimates import Floats
 from cohortwise.modeling.statistics.performance import Performance, performance
 from cohortwise.modeling.statistics.sites import AcrossSites, across_sites
 

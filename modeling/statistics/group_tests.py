@@ -10,7 +10,7 @@ from scipy import stats
 from scipy.special import gammaln
 from statsmodels.stats.diagnostic import lilliefors
 
-from cohortwise.modeling.statistics.estimates import Floats
+from cohortwise.modeling.arrays import Floats
 
 _MOST_TABLES = 200_000
 _SIMULATED_TABLES = 20_000
@@ -28,15 +28,13 @@ def looks_normal(values: Floats) -> bool:
     return bool(values.size >= 5 and np.ptp(values) > 0 and lilliefors(values)[1] >= 0.05)
 
 
-def compare_means(groups: Sequence[Floats], *, equal_variances: bool = False) -> GroupTest:
+def compare_means(groups: Sequence[Floats]) -> GroupTest:
     """With two groups, the statistic is that of the second against the first."""
-    author = "Student's" if equal_variances else "Welch's"
     if len(groups) == 2:
-        result = stats.ttest_ind(groups[1], groups[0], equal_var=equal_variances)
-        return GroupTest(f"{author} t-test", float(result.statistic), float(result.pvalue))
-    result = stats.f_oneway(*groups, equal_var=equal_variances)
-    name = "ANOVA" if equal_variances else "Welch's ANOVA"
-    return GroupTest(name, float(result.statistic), float(result.pvalue))
+        result = stats.ttest_ind(groups[1], groups[0], equal_var=False)
+        return GroupTest("Welch's t-test", float(result.statistic), float(result.pvalue))
+    result = stats.f_oneway(*groups, equal_var=False)
+    return GroupTest("Welch's ANOVA", float(result.statistic), float(result.pvalue))
 
 
 def compare_ranks(groups: Sequence[Floats]) -> GroupTest:
@@ -58,8 +56,8 @@ def compare_counts(counts: ArrayLike) -> GroupTest:
     return fisher(table) if rare else chi_square(table)
 
 
-def chi_square(counts: ArrayLike, *, yates: bool = False) -> GroupTest:
-    result = stats.chi2_contingency(counts, correction=yates)
+def chi_square(counts: ArrayLike) -> GroupTest:
+    result = stats.chi2_contingency(counts, correction=False)
     return GroupTest("Chi-square", float(result.statistic), float(result.pvalue))
 
 

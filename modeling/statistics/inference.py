@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 from statsmodels.stats.multitest import multipletests
 
-from cohortwise.modeling.statistics.estimates import Estimate, Floats
+from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.statistics.estimates import Estimate
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def rubin(
     )
 
 
-def adjust_p(p: ArrayLike, method: Literal["bonferroni", "holm", "bh"]) -> Floats:
+def adjust_p(p: ArrayLike, method: Literal["bonferroni", "bh"]) -> Floats:
     """A NaN stays NaN and does not count as a comparison."""
     adjusted = np.array(p, dtype=float)
     known = ~np.isnan(adjusted)

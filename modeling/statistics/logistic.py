@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from cohortwise.modeling.statistics.estimates import Estimate, Floats, wald
+from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.statistics.estimates import Estimate, wald
 
 _MOST_STEPS = 60
 _LONGEST_STEP = 10.0  # in log odds, for any one patient

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.statistics import calibration
 from cohortwise.modeling.statistics.calibration import CalibrationBin, HosmerLemeshow, Spiegelhalter
 from cohortwise.modeling.statistics.discrimination import Curve, Ranking
-from cohortwise.modeling.statistics.estimates import Estimate, Floats, outcomes_and_risks
+from cohortwise.modeling.statistics.estimates import Estimate, outcomes_and_risks
 from cohortwise.modeling.statistics.smoothing import SmoothCurve, smooth_calibration
 from cohortwise.modeling.statistics.thresholds import (
     TABLE_THRESHOLDS,

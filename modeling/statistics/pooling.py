@@ -3,14 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, stdtrit
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.statistics.estimates import Z_95, Estimate, Floats
+from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.statistics.estimates import Z_95, Estimate
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,9 @@ class Pooled:
 def pool(
     estimates: ArrayLike,
     standard_errors: ArrayLike,
-    method: Literal["REML", "DL"] = "REML",
     back: Callable[[float], float] = float,
 ) -> Pooled:
-    """Pool estimates. `back` returns the mean and its intervals to their natural scale."""
+    """Pool estimates by REML. `back` returns the mean and its intervals to their natural scale."""
     values = np.asarray(estimates, dtype=float)
     variances = np.asarray(standard_errors, dtype=float) ** 2
     k = values.size
@@ -44,7 +43,7 @@ def pool(
     fixed = 1 / variances
     q = float(fixed @ (values - np.average(values, weights=fixed)) ** 2)
     scale = float(fixed.sum() - fixed @ fixed / fixed.sum())
-    tau2 = _reml(values, variances) if method == "REML" else max((q - k + 1) / scale, 0.0)
+    tau2 = _reml(values, variances)
 
     weights = 1 / (variances + tau2)
     mean, se = float(np.average(values, weights=weights)), 1 / math.sqrt(weights.sum())

@@ -8,6 +8,8 @@ from scipy.special import logit, ndtri
 
 from cohortwise.common.errors import CohortwiseError
 
+_SHRINKAGE = 0.9
+
 
 @dataclass(frozen=True)
 class SampleSize:
@@ -26,7 +28,7 @@ class SampleSize:
 
 
 def minimum_sample_size(
-    parameters: int, prevalence: float, cox_snell_r2: float | None = None, shrinkage: float = 0.9
+    parameters: int, prevalence: float, cox_snell_r2: float | None = None
 ) -> SampleSize:
     """Without an expected R², 15% of its maximum is assumed, as Riley and colleagues advise."""
     if parameters < 1 or not 0 < prevalence < 1:
@@ -40,7 +42,7 @@ def minimum_sample_size(
         return math.ceil(parameters / ((factor - 1) * math.log(1 - r2 / factor)))
 
     sizes = (
-        needed(shrinkage),
+        needed(_SHRINKAGE),
         needed(r2 / (r2 + 0.05 * max_r2)),
         math.ceil((1.96 / 0.05) ** 2 * prevalence * (1 - prevalence)),
     )

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.statistics import calibration
 from cohortwise.modeling.statistics.discrimination import Ranking
 from cohortwise.modeling.statistics.estimates import (
     UNKNOWN,
     Estimate,
-    Floats,
     outcomes_and_risks,
     standard_error,
 )

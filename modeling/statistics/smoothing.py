@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohortwise.modeling.statistics.estimates import Z_95, Estimate, Floats, outcomes_and_risks
+from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.statistics.estimates import Z_95, Estimate, outcomes_and_risks
 
 _SPAN = 2 / 3
 _GROUPS = 100

@@ -1,16 +1,16 @@
 """Table 1: the patients described, and compared between groups."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.statistics import group_tests
 from cohortwise.modeling.statistics.differences import difference_of_counts, difference_of_values
-from cohortwise.modeling.statistics.estimates import Floats
 from cohortwise.modeling.statistics.group_tests import GroupTest
 
 NumericTest = Literal["by_normality", "rank"]
@@ -56,7 +56,6 @@ class TableOne:
 def table_one(
     groups: Mapping[str, pd.DataFrame],
     *,
-    categorical: Collection[str] = (),
     numeric_test: NumericTest = "by_normality",
 ) -> TableOne:
     """Describe the first group's columns in every group. Missing values are left out by column.
@@ -72,7 +71,7 @@ def table_one(
             for frame in frames
         ]
         numeric = all(pd.api.types.is_numeric_dtype(each) or each.isna().all() for each in columns)
-        if not numeric or name in categorical:
+        if not numeric:
             rows.append(_categorical_row(name, columns))
             continue
         values = [

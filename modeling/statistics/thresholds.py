@@ -1,7 +1,6 @@
 """What follows from acting on a risk. A patient is positive at or above the threshold."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +12,7 @@ from cohortwise.modeling.statistics.estimates import Estimate, outcomes_and_risk
 # Dividing whole numbers gives the very floats that "0.15" parses to; adding up steps does not.
 TABLE_THRESHOLDS = tuple(percent / 100 for percent in range(5, 100, 5))
 CURVE_THRESHOLDS = tuple(percent / 100 for percent in range(1, 100))
+RATES = ("sensitivity", "specificity", "ppv", "npv", "f1", "accuracy")
 
 
 @dataclass(frozen=True)
@@ -79,16 +79,14 @@ def youden(outcome: ArrayLike, risk: ArrayLike) -> OperatingPoint:
     return operating_point(ranking, best_threshold(ranking))
 
 
-def decision_curve(
-    ranking: Ranking, thresholds: Sequence[float] = CURVE_THRESHOLDS
-) -> DecisionCurve:
+def decision_curve(ranking: Ranking) -> DecisionCurve:
     def benefit(tp: int, fp: int, threshold: float) -> float:
         return (tp - fp * _harm(threshold)) / ranking.y.size
 
     return DecisionCurve(
-        thresholds=list(thresholds),
-        model=[benefit(*ranking.flagged(threshold), threshold) for threshold in thresholds],
-        treat_all=[benefit(ranking.events, ranking.others, threshold) for threshold in thresholds],
+        thresholds=list(CURVE_THRESHOLDS),
+        model=[benefit(*ranking.flagged(each), each) for each in CURVE_THRESHOLDS],
+        treat_all=[benefit(ranking.events, ranking.others, each) for each in CURVE_THRESHOLDS],
     )
 
 

@@ -1,14 +1,13 @@
 """The model against simpler ones: named columns, scores alone, and itself without a block."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import progress
 from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
+from cohortwise.modeling.candidates import matching
 from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.development import Development
 from cohortwise.modeling.recipe import Recipe, held_out_risks
@@ -28,7 +27,6 @@ from cohortwise.modeling.validation.subgroups import column_of
 from cohortwise.modeling.validation.trials import (
     Sets,
     has_both_outcomes,
-    only,
     paired,
     refitting,
     run_trial,
@@ -52,7 +50,7 @@ def compare(
     for comparator in (*scores, *settings.comparators):
         analysis = f"Comparison with {comparator.name}"
         if recipe := attempts.run(analysis, _recipe, development, comparator):
-            lean = {name: only(dataset, recipe.predictors) for name, dataset in sets.items()}
+            lean = {name: dataset.only(recipe.predictors) for name, dataset in sets.items()}
             tasks.append((analysis, _compare, comparator, recipe, lean, development.split, risks))
     found: list[Comparison] = []
     if tasks:
@@ -66,7 +64,8 @@ def compare(
 def _recipe(development: Development, comparator: Comparator) -> Recipe:
     chosen, dataset = development.recipe, development.dataset
     if comparator.without:
-        columns = tuple(n for n in chosen.predictors if not _matches(n, comparator.without))
+        left_out = matching(comparator.without, chosen.predictors)
+        columns = tuple(name for name in chosen.predictors if name not in left_out)
         if len(columns) in (0, len(chosen.predictors)):
             left = "is" if columns else "is not"
             raise CohortwiseError(f"None of the model's predictors {left} among those left out.")
@@ -80,10 +79,6 @@ def _recipe(development: Development, comparator: Comparator) -> Recipe:
     if comparator.algorithm == "chosen":
         return recipe
     return replace(recipe, algorithm=PLAIN_LOGISTIC, parameters={})
-
-
-def _matches(name: str, patterns: Sequence[str]) -> bool:
-    return any(fnmatchcase(name.casefold(), pattern.casefold()) for pattern in patterns)
 
 
 def _compare(

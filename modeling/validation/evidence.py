@@ -16,7 +16,7 @@ from cohortwise.modeling.validation.results import INTERNAL, Evidence
 from cohortwise.modeling.validation.settings import Validation
 from cohortwise.modeling.validation.shift import drifts, spreads_of
 from cohortwise.modeling.validation.subgroups import subgroups_for
-from cohortwise.modeling.validation.trials import only, sets_of
+from cohortwise.modeling.validation.trials import sets_of
 
 
 def gather_evidence(
@@ -51,7 +51,7 @@ def gather_evidence(
         )
         subgroups = judge.subgroups(held_out, INTERNAL, explainer)
 
-    lean = replace(development, dataset=only(development.dataset, development.recipe.predictors))
+    lean = replace(development, dataset=development.dataset.only(development.recipe.predictors))
     optimism = by_period = held_out_sites = timing = fluids = None
     if count := settings.optimism_bootstraps:
         optimism = attempts.run("Bootstrap optimism", internal.optimism, lean, count)

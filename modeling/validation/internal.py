@@ -8,14 +8,15 @@ import numpy as np
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import progress
-from cohortwise.modeling.dataset import Dataset, Ints, Mask, Scored
+from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.dataset import Dataset, Scored
 from cohortwise.modeling.development import Development
 from cohortwise.modeling.inputs import as_text
 from cohortwise.modeling.recipe import Recipe, eligible, refit
+from cohortwise.modeling.scoring import risk_of
 from cohortwise.modeling.splitting import resample_patients
 from cohortwise.modeling.statistics.calibration import brier, calibration_line
 from cohortwise.modeling.statistics.discrimination import auc
-from cohortwise.modeling.statistics.estimates import Floats
 from cohortwise.modeling.statistics.sites import (
     NOT_RECORDED,
     across_sites,
@@ -45,7 +46,7 @@ def optimism(development: Development, bootstraps: int) -> Optimism:
     training = eligible(recipe, development.training)
     x, y, patients = model.matrices(training.frame)[0], training.y, training.patients
     count = min(bootstraps, max(_ROWS_OVER_ALL_BOOTSTRAPS // len(y), _FEWEST_BOOTSTRAPS))
-    apparent = _scores(y, model.classifiers[0].predict_proba(x)[:, 1])
+    apparent = _scores(y, risk_of(model.classifiers[0], x))
     rounds = []
     with progress("Correcting for optimism by the bootstrap", count) as advance:
         for found in in_parallel(_bootstrap, ((recipe, x, y, patients, n) for n in range(count))):
@@ -87,7 +88,7 @@ def _bootstrap(
         fit = recipe.algorithm.fit(recipe.parameters, x[rows], y[rows], patients[rows], recipe.seed)
     except ValueError:  # such as AdaBoost with no split better than chance; the count shows it
         return None
-    risk = fit.predict_proba(x)[:, 1]
+    risk = risk_of(fit, x)
     unseen = np.setdiff1d(np.arange(len(y)), rows)
     return [_scores(y[rows], risk[rows]), _scores(y, risk), _scores(y[unseen], risk[unseen])]
 

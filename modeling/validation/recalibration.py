@@ -8,9 +8,10 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.isotonic import isotonic_regression
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.leaves import LEAST_LEAF
 from cohortwise.modeling.statistics.calibration import edge_for, log_odds
-from cohortwise.modeling.statistics.estimates import UNKNOWN, Floats, outcomes_and_risks
+from cohortwise.modeling.statistics.estimates import UNKNOWN, outcomes_and_risks
 from cohortwise.modeling.statistics.logistic import fit_logistic
 from cohortwise.modeling.validation.risk_map import FIXED_SLOPE, RiskMap
 from cohortwise.modeling.validation.settings import Recalibration

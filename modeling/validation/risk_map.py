@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.statistics.calibration import log_odds
-from cohortwise.modeling.statistics.estimates import Estimate, Floats
+from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.validation.settings import Recalibration
 
 FIXED_SLOPE = Estimate(1.0, math.nan, math.nan)

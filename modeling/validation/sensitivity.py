@@ -12,6 +12,7 @@ from cohortwise.modeling.development import Development
 from cohortwise.modeling.explanation.results import Importance
 from cohortwise.modeling.inputs import encode
 from cohortwise.modeling.recipe import Recipe
+from cohortwise.modeling.section import ImputationMethod
 from cohortwise.modeling.statistics.discrimination import auc, compare_aucs
 from cohortwise.modeling.statistics.sites import group_performance
 from cohortwise.modeling.validation import variations
@@ -25,12 +26,11 @@ from cohortwise.modeling.validation.results import (
     Variant,
     VariantResult,
 )
-from cohortwise.modeling.validation.settings import Imputation, Validation
+from cohortwise.modeling.validation.settings import Validation
 from cohortwise.modeling.validation.trials import (
     Sets,
     Trial,
     has_both_outcomes,
-    only,
     paired,
     run_trial,
     sets_of,
@@ -138,7 +138,7 @@ def _differ(ours: pd.Series, theirs: pd.Series | None) -> bool:
 
 
 def _lean(sets: Sets, recipe: Recipe) -> Sets:
-    return {name: only(dataset, recipe.predictors) for name, dataset in sets.items()}
+    return {name: dataset.only(recipe.predictors) for name, dataset in sets.items()}
 
 
 def _plans(
@@ -174,7 +174,7 @@ def _plans(
     return plans
 
 
-def _imputing(development: Development, method: Imputation) -> Recipe:
+def _imputing(development: Development, method: ImputationMethod) -> Recipe:
     recipe = development.recipe
     inputs, sets = development.model.inputs, sets_of(development).values()
     if not any(np.isnan(encode(inputs, dataset.frame)).any() for dataset in sets):

@@ -4,10 +4,9 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from cohortwise.modeling.section import Count, Section
+from cohortwise.modeling.section import Count, ImputationMethod, Section
 
 Recalibration = Literal["intercept", "logistic", "isotonic"]
-Imputation = Literal["median", "mean", "forest", "pmm", "complete_cases"]
 
 
 class Subgroup(Section):
@@ -71,7 +70,7 @@ class Sensitivity(Section):
     timing: bool = False
     short_stays: bool = False
     hourly_fluids: bool = False
-    imputations: tuple[Imputation, ...] = ()
+    imputations: tuple[ImputationMethod, ...] = ()
     outcomes: tuple[OtherOutcome, ...] = ()
     restrictions: tuple[Restriction, ...] = ()
 

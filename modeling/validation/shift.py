@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.dataset import Column
 from cohortwise.modeling.inputs import Input, as_numbers, encode
 from cohortwise.modeling.statistics.differences import (
     difference_of_counts,
     difference_of_moments,
 )
-from cohortwise.modeling.statistics.estimates import Floats
 from cohortwise.modeling.validation.results import Shift
 
 # With fewer values than this, an odd column may just be a few odd patients.

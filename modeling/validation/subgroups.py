@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.dataset import Dataset, Scored
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.inputs import as_numbers, as_text
-from cohortwise.modeling.statistics.estimates import UNKNOWN, Floats
+from cohortwise.modeling.statistics.estimates import UNKNOWN
 from cohortwise.modeling.statistics.sites import group_performance, rows_by_label
 from cohortwise.modeling.statistics.thresholds import at_threshold
 from cohortwise.modeling.validation.results import SubgroupLevel, Subgroups

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -35,13 +35,6 @@ class Trial:
 def sets_of(development: Development) -> dict[str, Dataset]:
     external = {name: scored.dataset for name, scored in development.external.items()}
     return {DEVELOPMENT: development.dataset, **external}
-
-
-def only(dataset: Dataset, columns: Sequence[str]) -> Dataset:
-    """The dataset without the columns that a refit has no use for, so that it is light to send."""
-    roles = (dataset.outcome, dataset.patient, dataset.site, dataset.period)
-    kept = [name for name in dict.fromkeys((*columns, *roles)) if name in dataset.frame]
-    return replace(dataset, frame=dataset.frame[kept])
 
 
 @contextmanager

@@ -5,9 +5,10 @@ from contextlib import suppress
 import numpy as np
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.dataset import Scored
 from cohortwise.modeling.splitting import folds
-from cohortwise.modeling.statistics.estimates import Floats, percentile_interval
+from cohortwise.modeling.statistics.estimates import percentile_interval
 from cohortwise.modeling.statistics.performance import performance
 from cohortwise.modeling.validation.recalibration import Recalibrator
 from cohortwise.modeling.validation.results import Recalibrated, SampleCurve, SamplePoint

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.dataset import Dataset, Mask
+from cohortwise.modeling.arrays import Mask
+from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.validation.extras import DEVELOPMENT, NEEDS_DATABASE
 from cohortwise.modeling.validation.settings import OtherOutcome, Restriction
 from cohortwise.modeling.validation.subgroups import numbers_of

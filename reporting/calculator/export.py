@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
-from cohortwise.modeling.dataset import Floats
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.inputs import Design, levels_of
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.reporting.calculator.trees import Ensemble, Leaf, Node, ensemble_of, leaves_of

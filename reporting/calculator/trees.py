@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import logit
 
 from cohortwise.modeling.algorithms.boosters import CatBoost, LightGBM, RandomForest, XGBoost
-from cohortwise.modeling.dataset import Floats
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.explanation.values import Scale, SklearnTrees, sklearn_trees
 from cohortwise.modeling.leaves import catboost_json
 

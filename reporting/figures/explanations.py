@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 from matplotlib.ticker import MaxNLocator
 
-from cohortwise.modeling.dataset import Floats
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.explanation.crossings import Crossing
 from cohortwise.reporting.figures.rows import label_rows
 from cohortwise.reporting.privacy import common_range

@@ -25,10 +25,10 @@ class Report:
         return f"Report({self.document.title!r}, figures={list(self.figures)})"
 
 
-def write_document(document: Document, folder: Path, jobs: int = 1) -> Report:
+def write_document(document: Document, folder: Path) -> Report:
     """Write `REPORT_FILES` into the folder."""
     folder.mkdir(parents=True, exist_ok=True)
-    pictures = write_figures(document.sections, folder / "figures", document.synthetic, jobs)
+    pictures = write_figures(document.sections, folder / "figures", document.synthetic)
     write_tables(document, folder / "tables")
     write_html(document, pictures, folder / "report.html")
     write_word(document, pictures, folder / "report.docx")

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import matplotlib.figure
 import numpy as np
-from joblib import Parallel, delayed
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from PIL import Image
 
 from cohortwise.common.progress import progress
+from cohortwise.modeling.workers import in_parallel
 from cohortwise.reporting.document import SYNTHETIC_MARK, Block, Figure, walk
 from cohortwise.reporting.style import DPI, GREY, figure_style
 
@@ -33,16 +33,12 @@ class Picture:
         return self.png, {"width": round(self.width * _NOTEBOOK_DPI)}
 
 
-def write_figures(
-    blocks: Sequence[Block], folder: Path, synthetic: bool, jobs: int
-) -> dict[str, Picture]:
+def write_figures(blocks: Sequence[Block], folder: Path, synthetic: bool) -> dict[str, Picture]:
     figures = [block for block in walk(blocks) if isinstance(block, Figure)]
     folder.mkdir(exist_ok=True)
     pictures = {}
     with progress("Drawing figures", len(figures)) as advance:
-        drawn = Parallel(n_jobs=jobs, return_as="generator")(
-            delayed(picture_of)(figure, synthetic, folder.resolve()) for figure in figures
-        )
+        drawn = in_parallel(picture_of, ((each, synthetic, folder.resolve()) for each in figures))
         for figure, picture in zip(figures, drawn, strict=True):
             pictures[figure.name] = picture
             advance(1)

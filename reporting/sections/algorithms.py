@@ -5,8 +5,9 @@ from typing import cast
 
 import pandas as pd
 
-from cohortwise.modeling.development import OUT_OF_FOLD, TRAINING, Comparison, Development
+from cohortwise.modeling.development import OUT_OF_FOLD, TEST, TRAINING, Comparison, Development
 from cohortwise.modeling.statistics.estimates import Estimate
+from cohortwise.modeling.statistics.thresholds import RATES
 from cohortwise.reporting.disclosure import withheld_rates
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
 from cohortwise.reporting.figures.curves import draw_radar, draw_rivals
@@ -37,7 +38,7 @@ def algorithms_section(development: Development, names: Names) -> Section:
         scores = _of_set(comparison, name)
         if len(scores) > 1 and not splits_small(scores["events"].iloc[0], scores["n"].iloc[0]):
             blocks.append(_curves(comparison, name, number, names))
-    blocks += _radar(comparison, OUT_OF_FOLD if development.test is None else "test", names)
+    blocks += _radar(comparison, OUT_OF_FOLD if development.test is None else TEST, names)
     if comparison.splits is not None:
         blocks.append(_splits(comparison.splits, comparison, names))
     return Section("Choice of algorithm", blocks)
@@ -192,7 +193,7 @@ def _radar(comparison: Comparison, name: str, names: Names) -> list[Figure]:
 
 
 def _splits(splits: pd.DataFrame, comparison: Comparison, names: Names) -> Table:
-    keys = ["auc", "sensitivity", "specificity", "ppv", "npv", "f1", "accuracy"]
+    keys = ["auc", *RATES]
     means = splits.groupby("algorithm")[keys].mean().loc[comparison.summary.index]
     spread = splits.groupby("algorithm")["auc"].agg(["min", "max"])
     rows = [

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from cohortwise.modeling.statistics.estimates import Estimate
-from cohortwise.modeling.statistics.thresholds import OperatingPoint
-from cohortwise.reporting.disclosure import RATES, withheld_rates
+from cohortwise.modeling.statistics.thresholds import RATES, OperatingPoint
+from cohortwise.reporting.disclosure import withheld_rates
 from cohortwise.reporting.wording import fixed, interval
 
 RATE_HEADER = ("Sensitivity", "Specificity", "PPV", "NPV", "F1", "Accuracy")

@@ -217,7 +217,11 @@ def _algorithms(results: StudyResults, names: Names) -> list[str]:
         "fixed": "was fixed by the study",
     }[results.study.threshold.rule]
     why = "which the study named in advance" if settings.final else "which had the highest mean AUC"
-    scaled = [name for name in settings.algorithms if name in ("svm", "adaboost")]
+    scaled = results.development.comparison.platt_scaled
+    aim = "the highest AUC"
+    if settings.search_by == "brier":
+        others = f" (or {aim}, for {names.in_sentence(scaled)})" * bool(scaled)
+        aim = f"the least Brier score{others}"
     by_lightgbm = [
         name for name in settings.algorithms if name in ("random_forest", "gradient_boosting")
     ]
@@ -225,9 +229,7 @@ def _algorithms(results: StudyResults, names: Names) -> list[str]:
         f"{capitalised(names.in_sentence(settings.algorithms))} "
         + ("were compared" if len(settings.algorithms) > 1 else "was assessed")
         + f" by nested cross-validation, with {settings.folds} outer folds{repeated}, and a grid "
-        f"search over {settings.inner_folds} inner folds for the least Brier score"
-        + f" (or the highest AUC, for {names.in_sentence(scaled)})" * bool(scaled)
-        + ".",
+        f"search over {settings.inner_folds} inner folds for {aim}.",
         f"LightGBM grew the trees for {names.in_sentence(by_lightgbm)}." * bool(by_lightgbm),
         f"Platt scaling gave risks for {names.in_sentence(scaled)}." * bool(scaled),
         "Classes were not reweighted or resampled.",

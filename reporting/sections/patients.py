@@ -3,7 +3,7 @@
 from functools import partial
 
 from cohortwise.modeling.dataset import Dataset
-from cohortwise.modeling.development import Development, ImputationCheck
+from cohortwise.modeling.development import TEST, TRAINING, Development, ImputationCheck
 from cohortwise.reporting.disclosure import Cut, merged_cuts, shown_counts
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
 from cohortwise.reporting.figures.flow import Stage, draw_flow, flow_height, flow_width
@@ -152,7 +152,7 @@ def missing_section(development: Development, leading: list[str], names: Names) 
 
 def _sizes(development: Development) -> list[int]:
     by_name = {each.name: len(each) for each in datasets_of(development)}
-    by_name |= {"training": len(development.training), "test": len(development.test or ())}
+    by_name |= {TRAINING: len(development.training), TEST: len(development.test or ())}
     return [by_name[name] for name in development.cleaning.missingness.columns]
 
 

@@ -5,7 +5,8 @@ from functools import partial
 
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.performance import Performance
-from cohortwise.reporting.disclosure import RATES, merged_bins
+from cohortwise.modeling.statistics.thresholds import RATES
+from cohortwise.reporting.disclosure import merged_bins
 from cohortwise.reporting.document import Block, Figure, Paragraph, Table
 from cohortwise.reporting.figures.curves import (
     Calibration,

@@ -87,6 +87,15 @@ def test_methods_give_the_counts_that_were_run_and_not_those_asked_for(document)
     assert "XGBoost, which the study named in advance" in text
 
 
+@pytest.mark.parametrize(
+    ("search_by", "aim"), [("brier", "the least Brier score."), ("auc", "the highest AUC.")]
+)
+def test_methods_say_what_the_search_aimed_at(study, search_by, aim):
+    asked = study.results.study.changed(comparison={"search_by": search_by})
+    paragraphs = blocks(study_document(replace(study.results, study=asked)), Paragraph)
+    assert any(f"inner folds for {aim}" in each.text for each in paragraphs)
+
+
 def test_the_reader_is_warned(study):
     results, development = study.results, study.results.development
     assert {"Quick effort.", "Too few events."} <= set(leads(results))

@@ -6,7 +6,6 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
 
 from cohortwise.modeling.statistics import group_tests
 from cohortwise.modeling.statistics.calibration import calibration_bins
@@ -14,7 +13,6 @@ from cohortwise.modeling.statistics.collinearity import variance_inflation
 from cohortwise.modeling.statistics.discrimination import Ranking, compare_aucs
 from cohortwise.modeling.statistics.inference import adjust_p, rubin
 from cohortwise.modeling.statistics.performance import performance
-from cohortwise.modeling.statistics.pooling import pool
 from cohortwise.modeling.statistics.sample_size import minimum_sample_size, r2_from_auc
 from cohortwise.modeling.statistics.sites import across_sites
 from cohortwise.modeling.statistics.table_one import table_one
@@ -126,14 +124,12 @@ def test_sites_and_their_pooling(model, rows):
     by_name = {site.name: site for site in ours.sites}
     for site in theirs["per_site"]:
         assert triple(by_name[site["site"]].auc) == exactly(pick(site, "auc", "ci_low", "ci_high"))
-    logits = np.transpose([pick(site, "logit_auc", "logit_se") for site in theirs["per_site"]])
-    for method, pooled in {"REML": ours.auc, "DL": pool(*logits, "DL", back=expit)}.items():
-        expected = theirs["pooled_auc"][method]
-        assert triple(pooled.mean_normal) == iterated([expected["auc"], *expected["ci_z"]])
-        assert list(pooled.mean.interval) == iterated(expected["hartung_knapp"]["ci"])
-        assert list(pooled.prediction) == iterated(expected["pi_t_k_minus_2"])
-        for name in ("k", "tau2", "i2_percent", "q", "q_p"):
-            assert getattr(pooled, name) == iterated(expected[name])
+    pooled, expected = ours.auc, theirs["pooled_auc"]["REML"]
+    assert triple(pooled.mean_normal) == iterated([expected["auc"], *expected["ci_z"]])
+    assert list(pooled.mean.interval) == iterated(expected["hartung_knapp"]["ci"])
+    assert list(pooled.prediction) == iterated(expected["pi_t_k_minus_2"])
+    for name in ("k", "tau2", "i2_percent", "q", "q_p"):
+        assert getattr(pooled, name) == iterated(expected[name])
 
 
 @pytest.fixture(params=["all", "small"])
@@ -154,9 +150,8 @@ def test_table_one_of_numbers(by_outcome):
             )
         assert [row.test.statistic, row.test.p] == exactly(pick(expected["wilcoxon"], "w", "p"))
         values = [rows[row.column].dropna().to_numpy(float) for rows in groups.values()]
-        for name in ("welch", "student"):
-            test = group_tests.compare_means(values, equal_variances=name == "student")
-            assert [test.statistic, test.p] == exactly(pick(expected[name], "t", "p"))
+        test = group_tests.compare_means(values)
+        assert [test.statistic, test.p] == exactly(pick(expected["welch"], "t", "p"))
 
 
 def test_table_one_of_categories(by_outcome):
@@ -173,8 +168,6 @@ def test_table_one_of_categories(by_outcome):
         assert row.test.p == exactly(expected["fisher_p"] if rare else expected["chisq"]["p"])
         if "chisq_yates" in expected:
             assert group_tests.fisher(counts).p == exactly(expected["fisher_p"])
-            yates = group_tests.chi_square(counts, yates=True)
-            assert yates.p == exactly(expected["chisq_yates"]["p"])
 
 
 def test_variance_inflation(r, table):
@@ -182,8 +175,6 @@ def test_variance_inflation(r, table):
     complete = table.dropna(subset=theirs["numeric"] + theirs["factors"])
     numbers = complete[theirs["numeric"]]
     assert {v.column: v.vif for v in variance_inflation(numbers)} == exactly(theirs["linear"])
-    weighted = variance_inflation(numbers, complete.y)
-    assert {v.column: v.vif for v in weighted} == iterated(theirs["logistic"])
     general = variance_inflation(table[theirs["numeric"] + theirs["factors"]])
     for ours, expected in zip(general, theirs["generalised"], strict=True):
         assert [ours.vif, ours.df, ours.adjusted] == exactly(
@@ -202,7 +193,7 @@ def test_rubins_rules(r):
         assert rubin(*given, math.inf).df == exactly(expected["df_rubin_1987"])
 
 
-@pytest.mark.parametrize("method", ["bonferroni", "holm", "bh"])
+@pytest.mark.parametrize("method", ["bonferroni", "bh"])
 def test_adjusted_p_values(r, method):
     assert adjust_p(r["p_adjust"]["input"], method).tolist() == exactly(r["p_adjust"][method])
 
@@ -211,7 +202,7 @@ def test_sample_size(r):
     for case in r["sample_size"]:
         given, expected = case["input"], case["output"]
         ours = minimum_sample_size(
-            given["parameters"], given["prevalence"], expected["cox_snell_r2"], given["shrinkage"]
+            given["parameters"], given["prevalence"], expected["cox_snell_r2"]
         )
         assert [ours.for_shrinkage, ours.for_optimism, ours.for_overall_risk, ours.n] == pick(
             expected, "n_criterion_1", "n_criterion_2", "n_criterion_3", "n"

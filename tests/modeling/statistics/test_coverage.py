@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 from statsmodels.nonparametric.smoothers_lowess import lowess
 
 from cohortwise.modeling.statistics import calibration
-from cohortwise.modeling.statistics.discrimination import auc, average_precision, compare_aucs
+from cohortwise.modeling.statistics.discrimination import Ranking, auc, compare_aucs
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.pooling import pool
 from cohortwise.modeling.statistics.sites import across_sites
@@ -25,7 +25,7 @@ def estimates(y, risk, other):
     return {
         "auc": auc(y, risk),
         "auc difference": compare_aucs(y, risk, other).difference,
-        "average precision": average_precision(y, risk),
+        "average precision": Ranking(y, risk).average_precision(),
         "brier": calibration.brier(y, risk),
         "in the large": calibration.calibration_in_the_large(y, risk),
         **dict(zip(("intercept", "slope"), calibration.calibration_line(y, risk), strict=True)),

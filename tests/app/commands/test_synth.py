@@ -4,7 +4,7 @@ import duckdb
 import psycopg
 import pytest
 
-from cohortwise import CohortwiseError, synth
+from cohortwise import CohortwiseError, extract, synth
 from support.cli import cohortwise
 
 
@@ -76,3 +76,14 @@ def test_both_databases_fit_the_usual_postgres_types(tmp_path, postgres):
             "SELECT (SELECT count(*) FROM mimiciv_icu.icustays), count(*) FROM eicu_crd.patient"
         ).fetchone()
     assert counts == (made.stays["mimic-iv"], made.stays["eicu"])
+
+
+def test_a_tilde_in_a_path_is_the_home_folder(tmp_path, monkeypatch):
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "adults.sql").write_text("SELECT stay_id, age >= 18 AS adult FROM stays")
+    synth("~/made", patients=20)
+    extract("~/adults.sql", "~/made/eicu", "~/features", cache="~/cache")
+    assert (tmp_path / "features" / "features_24h.parquet").exists()
+    assert not list((tmp_path / "work").iterdir())

@@ -1,0 +1,16 @@
+"""The version of each format that users store. A change to one raises it, with a migration."""
+
+from cohortwise.common.errors import CohortwiseError
+
+FEATURE_TABLE_VERSION = 1
+STUDY_VERSION = 1
+MODEL_VERSION = 1
+RESULTS_VERSION = 1
+
+
+def require_readable(what: str, version: int, newest: int) -> None:
+    if version > newest:
+        raise CohortwiseError(
+            f"{what} comes from a newer cohortwise: it has format version {version}, and this "
+            f"release reads up to {newest}. Upgrade cohortwise."
+        )
