@@ -4,6 +4,8 @@ import argparse
 import json
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import psycopg
@@ -14,22 +16,32 @@ from cohortwise.common.layouts import layout
 from cohortwise.synthetic.loading import load_folder
 
 THREE_WINDOWS = ["--window", 6, "--window", 12, "--window", 24]
-INDEXED = {"subject_id", "hadm_id", "stay_id", "itemid", "charttime", "patientunitstayid"}
+INDEXED = {"subject_id", "hadm_id", "stay_id", "patientunitstayid"}
 
 
-def load_with_indexes(folder: Path, database: str, address: str) -> None:
-    tables = layout(database).tables
+def load_once(folder: Path, database: str, address: str) -> None:
+    stays = layout(database).tables[layout(database).stays_table]
     with psycopg.connect(address, autocommit=True) as server:
-        stays = tables[layout(database).stays_table]
         found = server.execute("SELECT to_regclass(%s)", [f"{stays.schema}.{stays.name}"])
-        if found.fetchall()[0][0]:
-            return
-        for name in load_folder(folder, address):
-            table = sql.Identifier(*name.split("."))
-            for column in INDEXED.intersection(tables[name.split(".")[1]].columns):
-                index = sql.SQL("CREATE INDEX ON {} ({})")
-                server.execute(index.format(table, sql.Identifier(column)))
-            server.execute(sql.SQL("VACUUM ANALYZE {}").format(table))
+        if not found.fetchall()[0][0]:
+            for name in load_folder(folder, address):
+                table = sql.Identifier(*name.split("."))
+                server.execute(sql.SQL("VACUUM ANALYZE {}").format(table))
+
+
+@contextmanager
+def indexes_on_ids(database: str, address: str) -> Iterator[None]:
+    with psycopg.connect(address, autocommit=True) as server, ExitStack() as undo:
+        for table in layout(database).tables.values():
+            found = server.execute("SELECT to_regclass(%s)", [f"{table.schema}.{table.name}"])
+            for column in INDEXED.intersection(table.columns) if found.fetchall()[0][0] else ():
+                index = f"{table.name}_by_{column}"
+                names = [index], [table.schema, table.name], [column]
+                create = sql.SQL("CREATE INDEX {} ON {} ({})")
+                server.execute(create.format(*(sql.Identifier(*name) for name in names)))
+                drop = sql.SQL("DROP INDEX {}").format(sql.Identifier(table.schema, index))
+                undo.callback(server.execute, drop)
+        yield
 
 
 def measure(database: str, copies: int, asked: argparse.Namespace) -> dict[str, object]:
@@ -42,23 +54,26 @@ def measure(database: str, copies: int, asked: argparse.Namespace) -> dict[str, 
     if not asked.no_baseline:
         baseline = timed(sys.executable, shared / "bench/extraction_baselines.py", folder)
         results |= json.loads(baseline.printed)
-    runs: dict[str, list[object]] = {
-        "first": ["cabg", "--source", folder, *THREE_WINDOWS],
-        "next": ["ckd-cad", "--source", folder, "--window", 8, "--window", 48],
-        "next_all_stays": ["all-stays", "--source", folder, *THREE_WINDOWS],
-    }
-    if asked.postgres:
-        load_with_indexes(folder, database, asked.postgres)
-        on_server = ["cabg", "--source", f"{database}={asked.postgres}"]
-        runs |= {"postgres_one": on_server, "postgres_three": [*on_server, *THREE_WINDOWS]}
     with tempfile.TemporaryDirectory(dir=asked.folder) as scratch:
-        places = ["--out", f"{scratch}/out", "--cache", f"{scratch}/cache"]
-        for name, arguments in runs.items():
+
+        def extract(name: str, *arguments: object) -> None:
+            places = ["--out", f"{scratch}/out", "--cache", f"{scratch}/cache"]
             timing = timed(*COHORTWISE, "extract", *arguments, *places)
             figures = {"seconds": timing.seconds, "peak_gb": timing.peak_gb}
             if isinstance(load := results.get("load_s"), float):
                 figures["times_as_fast"] = round(load / timing.seconds, 1)
             results[name] = figures
+
+        extract("first", "cabg", "--source", folder, *THREE_WINDOWS)
+        extract("next", "ckd-cad", "--source", folder, "--window", 8, "--window", 48)
+        extract("next_all_stays", "all-stays", "--source", folder, *THREE_WINDOWS)
+        if asked.postgres:
+            load_once(folder, database, asked.postgres)
+            on_server = ["cabg", "--source", f"{database}={asked.postgres}"]
+            extract("postgres_without_indexes", *on_server, *THREE_WINDOWS)
+            with indexes_on_ids(database, asked.postgres):
+                extract("postgres_one", *on_server)
+                extract("postgres_three", *on_server, *THREE_WINDOWS)
     return results
 
 

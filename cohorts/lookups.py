@@ -1,4 +1,4 @@
-"""Lets Postgres fetch a cohort's rows by index, which it does not do for a join without loops."""
+"""Lets Postgres drop other patients' rows as it reads, which a join to a CTE does not allow."""
 
 from collections.abc import Callable, Collection
 
@@ -13,10 +13,9 @@ _PATIENT_KEYS = ("stay_id", "hadm_id", "subject_id", "patientunitstayid")
 def add_lookups(
     plan: Plan, raw: Collection[str], indexed: Callable[[str], Collection[str]]
 ) -> None:
-    """Repeat each join to the cohort's stays as `key = ANY(ARRAY(...))`, which changes no result.
+    """Repeat each join to the cohort's stays as a test against an array, which changes no result.
 
-    Without an index that test would search the array for every row, and for all stays a scan is
-    quicker, so both are left alone.
+    For all stays there is nothing to drop, and a plain scan is quicker.
     """
     if plan.catalog.cohort.name == "all_stays":
         return
@@ -35,6 +34,12 @@ def _add_lookup(table: exp.Table, indexed: Collection[str]) -> None:
     if not (select and join and isinstance(same, exp.EQ)):
         return
     key, stays = same.this, same.expression
-    if key.table == table.alias_or_name and key.name in _PATIENT_KEYS and key.name in indexed:
-        ids = exp.Array(expressions=[exp.select(stays.copy()).distinct().from_(join.this.copy())])
+    if key.table != table.alias_or_name or key.name not in _PATIENT_KEYS:
+        return
+    ids = exp.Array(expressions=[exp.select(stays.copy()).distinct().from_(join.this.copy())])
+    if key.name in indexed:
         select.where(key.copy().eq(exp.Any(this=exp.Paren(this=ids))), copy=False)
+    else:
+        # ANY would search the array for every row. This is hashed, by each parallel worker.
+        listed = exp.select("*").from_(exp.Unnest(expressions=[ids]))
+        select.where(key.copy().isin(query=listed), copy=False)

@@ -5,6 +5,7 @@ import subprocess
 
 import duckdb
 import pandas as pd
+import psycopg
 import pytest
 
 import cohortwise
@@ -63,6 +64,22 @@ def test_postgres_and_psql(shared, postgres, server, tmp_path_factory, database,
         assert_same(features(served.folder, hours), expected)
         rows = scripted[scripted.window_name == f"{hours}h"].drop(columns="window_name")
         assert_same(rows, expected)
+
+
+@pytest.mark.parametrize(
+    ("database", "table", "key"),
+    [
+        ("mimic-iv", "mimiciv_icu.chartevents", "stay_id"),
+        ("eicu", "eicu_crd.nursecharting", "patientunitstayid"),
+    ],
+)
+def test_an_index_changes_no_value(shared, postgres, tmp_path_factory, database, table, key):
+    address, folder = postgres.new_database(), demo_folder(shared, database)
+    load_folder(folder, address)
+    with psycopg.connect(address) as connection:
+        connection.execute(f"CREATE INDEX ON {table} ({key})")
+    served = cohortwise.extract("cabg", address)
+    assert_same(features(served.folder), features(extracted(tmp_path_factory, folder, "cabg")))
 
 
 @pytest.mark.parametrize("database", DATABASES)
