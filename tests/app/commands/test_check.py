@@ -19,6 +19,8 @@ def small(shared, tmp_path_factory):
     """The demo with only the first of its chart rows."""
     folder = tmp_path_factory.mktemp("small") / "demo"
     shutil.copytree(shared / "data/mimic-iv-demo", folder, copy_function=shutil.copyfile)
+    for copied in (folder, *folder.iterdir()):
+        copied.chmod(0o700)  # the original may be read-only
     chart = folder / "icu/chartevents.csv.gz"
     with gzip.open(chart) as text:
         head = b"".join(text.readline() for _ in range(5001))
