@@ -1,14 +1,19 @@
 """Times a whole command, with the most memory that it and its workers held at once."""
 
+import compileall
 import os
 import sys
+import sysconfig
 import tempfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import psutil
+
+import cohortwise
 
 COHORTWISE = [sys.executable, "-P", "-m", "cohortwise"]
 
@@ -26,7 +31,15 @@ def shared_folder() -> Path:
     return Path(os.environ["COHORTWISE_TEST_DATA"]).resolve()
 
 
+@cache
+def _compile_as_pip_does() -> None:
+    """uv leaves no bytecode, and where Python may not write any, every command compiles anew."""
+    for folder in (sysconfig.get_path("purelib"), *cohortwise.__path__):
+        compileall.compile_dir(folder, quiet=2)
+
+
 def timed(*command: object) -> Timing:
+    _compile_as_pip_does()
     with tempfile.TemporaryFile("w+") as printed, tempfile.TemporaryFile("w+") as log:
         started, peak = time.perf_counter(), 0
         process = psutil.Popen(list(map(str, command)), stdout=printed, stderr=log)
