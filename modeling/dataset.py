@@ -14,12 +14,16 @@ Role = Literal["id", "outcome", "flag", "feature"]
 
 @dataclass(frozen=True)
 class Column:
-    """`known` is in_window, assumed_preexisting, after_window, or empty for a user's column."""
+    """`known` is in_window, assumed_preexisting, after_window, or empty for a user's column.
+
+    `revision` rises when an extracted column's definition changes its meaning.
+    """
 
     label: str
     unit: str = ""
     known: str = ""
     role: Role = "feature"
+    revision: int = 1
 
 
 @dataclass(frozen=True)

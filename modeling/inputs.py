@@ -26,7 +26,8 @@ class Input:
     A binary input is 0 or 1. A categorical one is text; its commonest category comes first and is
     the reference, and rare ones are pooled as OTHER. `low` and `high` are the extremes seen, which
     are single patients' values; `usual` spans the 1st to the 99th centile. `typical` is the median,
-    or the code of the mode. Values outside `plausible` count as missing.
+    or the code of the mode. Values outside `plausible` count as missing. `revision` is that of the
+    extracted column's definition.
     """
 
     name: str
@@ -41,6 +42,7 @@ class Input:
     typical: float = 0.0
     plausible: tuple[float, float] | None = None
     missing_share: float = 0.0
+    revision: int = 1
 
     @property
     def levels(self) -> int:

@@ -19,7 +19,7 @@ _FEATURE_TABLE_ROLES: dict[str, Role] = {
     **dict.fromkeys(
         ("icu_los_days", "prolonged_stay", "prolonged_stay_or_death", "hospital_death"), "outcome"
     ),
-    "at_risk": "flag",
+    **dict.fromkeys(("at_risk", "not_at_risk", "in_cohort"), "flag"),
 }
 _USUAL_NAMES = {
     "patient": ("patient_id", "subject_id", "uniquepid", "patient", "mrn", "record_id", "id"),
@@ -28,6 +28,11 @@ _USUAL_NAMES = {
 }
 _ICU_OUTCOME = "hospital_death"
 _AT_RISK = "Alive, in the ICU and known to qualify when the window ends"
+_STEP_FOR_REASON = {
+    "died": "Alive when the window ends",
+    "left_icu": "Still in the ICU when the window ends",
+    "not_yet_known": "Known to qualify when the window ends",
+}
 
 
 def is_feature_table(table: Table) -> bool:
@@ -131,9 +136,18 @@ def read_dataset(
     dataset = read_all_rows(table, name, study, as_published, like)
     say(table.summary(table.outcome(dataset.outcome, study.data.event)))
     if is_feature_table(table) and not as_published:
-        at_risk = table.numbers("at_risk").eq(1).to_numpy()
-        dataset = dataset.narrowed(at_risk, _AT_RISK)
+        dataset = _at_risk(dataset, table)
     return with_known_outcome(dataset)
+
+
+def _at_risk(dataset: Dataset, table: Table) -> Dataset:
+    """`at_risk` decides who stays, and `not_at_risk` at which step the others are counted."""
+    at_risk = table.numbers("at_risk").eq(1).set_axis(dataset.frame.index)
+    if table.find("not_at_risk"):
+        reasons = table.text("not_at_risk").set_axis(dataset.frame.index).mask(at_risk)
+        for reason, step in _STEP_FOR_REASON.items():
+            dataset = dataset.narrowed(reasons.loc[dataset.frame.index].ne(reason).to_numpy(), step)
+    return dataset.narrowed(at_risk.loc[dataset.frame.index].to_numpy(), _AT_RISK)
 
 
 def with_known_outcome(dataset: Dataset) -> Dataset:
@@ -204,6 +218,7 @@ def _columns(table: Table, study: Study, names: Iterable[str]) -> dict[str, Colu
             unit=study.data.units.get(name) or entry.get("unit") or "",
             known="after_window" if late else entry.get("known") or "",
             role=entry.get("role") or roles.get(table.find(name), "feature"),
+            revision=entry.get("revision") or 1,
         )
     return columns
 

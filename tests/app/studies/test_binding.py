@@ -44,6 +44,26 @@ def test_an_exported_feature_table_offers_no_id_outcome_or_flag(exported):
     assert [left for _, left in dataset.provenance.attrition] == [400, 360]
 
 
+def test_each_reason_for_not_being_at_risk_is_a_step_and_no_flag_is_a_predictor(exported):
+    reasons = ["left_icu"] * 20 + ["not_yet_known"] * 13 + ["died"] * 7 + [None] * 360
+    frame = exported.assign(not_at_risk=reasons, in_cohort=exported.index % 3 > 0)
+    study, dataset, _ = bound(frame, small_study())
+    assert offered(study, dataset) == ["X0", "X1", "X2"]
+    assert dataset.provenance.attrition[1:] == (
+        ("Alive when the window ends", 393),
+        ("Still in the ICU when the window ends", 373),
+        ("Known to qualify when the window ends", 360),
+    )
+
+
+def test_a_column_has_the_revision_that_the_dictionary_gives_it(exported):
+    table = read_table(exported)
+    table.metadata = {"dictionary": [{"column": "X0", "revision": 2}, {"column": "X1"}]}
+    study, _ = bind(small_study(), table, (), False, False)
+    dataset = read_dataset(table, "cohort", study, False)
+    assert [dataset.column(name).revision for name in ("X0", "X1", "X2")] == [2, 1, 1]
+
+
 def test_as_published_models_every_row_and_flags_the_length_of_stay(exported):
     study = small_study(as_published={"extra_predictors": ["icu_los_days"]})
     assert offered(*bound(exported, study)[:2]) == ["X0", "X1", "X2"]
