@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
 
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.scoring import decision_values, risk_of
@@ -20,6 +21,12 @@ Parameters = Mapping[str, Any]
 Staged = Callable[[Any, Floats, Ints, Floats, Sequence[int]], list[Floats]]
 
 _PLATT_FOLDS = 3
+_PENALTY_IS_ALPHA = "alpha" in LogisticRegression().get_params()
+
+
+def logistic_penalty(c: float) -> dict[str, float]:
+    """A study's `C`, as scikit-learn takes it: from version 1.10, as its inverse."""
+    return {"alpha": 1 / c} if _PENALTY_IS_ALPHA else {"C": c}
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,8 @@ class Algorithm:
         if self.steps:
             settings["max_iter"] = max(3, self.steps // -(-rows // 200))
         settings |= parameters
+        if self.name == "logistic" and "C" in settings:
+            settings |= logistic_penalty(settings.pop("C"))
         if "n_neighbors" in own:
             settings["n_neighbors"] = min(settings.get("n_neighbors", own["n_neighbors"]), rows)
         return estimator.set_params(**settings)

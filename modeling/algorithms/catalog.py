@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.modeling.algorithms.base import Algorithm
+from cohortwise.modeling.algorithms.base import Algorithm, logistic_penalty
 from cohortwise.modeling.algorithms.boosters import CatBoost, LightGBM, RandomForest, XGBoost
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.leaves import LEAST_LEAF
@@ -61,7 +61,7 @@ _BUILT_IN = (
     Algorithm(
         "logistic",
         "Logistic regression",
-        LogisticRegression(max_iter=1000),
+        LogisticRegression(solver="lbfgs", max_iter=1000),
         grid={"C": [0.003, 0.01, 0.03, 0.1, 1, 10]},
         quick_grid={"C": [0.01, 0.1, 1]},
         cost=0.3,
@@ -137,7 +137,7 @@ ALGORITHMS = {algorithm.name: algorithm for algorithm in _BUILT_IN}
 # The penalty is too slight to move an estimate, but keeps separated or collinear terms finite.
 PLAIN_LOGISTIC = replace(
     ALGORITHMS["logistic"],
-    estimator=LogisticRegression(C=1e4, solver="newton-cholesky", tol=1e-8),
+    estimator=LogisticRegression(solver="newton-cholesky", tol=1e-8, **logistic_penalty(1e4)),
     grid={},
     quick_grid={},
 )
@@ -189,7 +189,9 @@ def _grid(
 ) -> Mapping[str, Sequence[Any]]:
     if given is None:
         return algorithm.quick_grid if effort == "quick" else algorithm.grid
-    settings = {name.casefold(): name for name in algorithm.estimator.get_params()}
+    settings = {
+        name.casefold(): name for name in (*algorithm.estimator.get_params(), *algorithm.grid)
+    }
     for name, values in given.items():
         if name.casefold() not in settings:
             raise CohortwiseError(
