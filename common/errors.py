@@ -1,11 +1,31 @@
 """The one error that users are meant to see."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from itertools import groupby
+
+# They ask for no particular prefix, as a mistyped address is the one that gets quoted back.
+_PASSWORDS = (
+    re.compile(r"\w:[/\\]{1,3}[^\s:/\\]*:(.*\S)@"),  # //user:password@host; a path keeps one slash
+    re.compile(r"\w:(?![/\\])(\S+)@"),
+    re.compile(r"""(?i)(?:password|passwd|pwd)\s*=\s*('(?:\\.|[^'])*|"[^"]*|(?:\\.|\S)+)"""),
+)
+
+
+def without_passwords(text: str) -> str:
+    """Every message and error passes through here."""
+    found = (match for pattern in _PASSWORDS for match in pattern.finditer(text))
+    hidden = {place for match in found for place in range(*match.span(1))}
+    runs = groupby(range(len(text)), hidden.__contains__)
+    return "".join("***" if hide else "".join(text[i] for i in run) for hide, run in runs)
 
 
 class CohortwiseError(Exception):
     """Bad input or a fault outside the program. The message says what, where and what to do."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_passwords(message))
 
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str:

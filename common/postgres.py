@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from cohortwise.common.errors import CohortwiseError, first_line
+from cohortwise.common.errors import CohortwiseError, first_line, without_passwords
 
 if TYPE_CHECKING:
     from psycopg import Connection
@@ -36,7 +36,8 @@ def is_postgres_address(text: str) -> bool:
 
 def is_other_address(text: str) -> bool:
     """Whether text may hold a password, and so must not be echoed as the name of a file."""
-    return re.search(r"^[\w+:]{2,}:[/\\]|\b(?:password|dbname|host)\s*=", text) is not None
+    shaped = re.search(r"^[\w+:]{2,}:[/\\]|\b(?:dbname|host)\s*=", text)
+    return shaped is not None or without_passwords(text) != text
 
 
 @contextmanager

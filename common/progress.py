@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
+from cohortwise.common.errors import without_passwords
+
 Advance = Callable[[float], None]
 
 _LOG_EVERY_SECONDS = 20
@@ -15,7 +17,7 @@ _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft
 
 
 def say(message: str) -> None:
-    _console.print(message)
+    _console.print(without_passwords(message))
 
 
 @contextmanager
@@ -31,7 +33,7 @@ def progress(description: str, total: float | None = None) -> Iterator[Advance]:
         transient=True,
         disable=not _console.is_terminal,
     )
-    task = bar.add_task(description, total=total)
+    task = bar.add_task(without_passwords(description), total=total)
     finished = threading.Event()
     started = time.monotonic()
 

@@ -4,14 +4,28 @@ import gc
 import io
 import signal
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from cohortwise.cli import counts, extraction, models, serve, sources, studies, synth
-from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.errors import CohortwiseError, without_passwords
+
+_UsageError: Any = typer.BadParameter.__base__  # which typer does not export
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except _UsageError as error:  # it quotes the argument that it could not place
+            error.message = without_passwords(error.message)
+            raise
+
 
 app = typer.Typer(
+    cls=_Commands,
     help="From MIMIC-IV and eICU to an externally validated prediction model and its report.",
     no_args_is_help=True,
     add_completion=False,
