@@ -4,15 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from shlex import quote
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.dataset import Column, Dataset
-from cohortwise.modeling.imputation.fitted import row_keys
+from cohortwise.modeling.identifiers import is_identifier
 from cohortwise.modeling.inputs import Input, encode
 from cohortwise.modeling.splitting import at_most, folds
 from cohortwise.modeling.statistics.discrimination import Ranking
@@ -20,12 +18,6 @@ from cohortwise.modeling.study import Study
 
 GIVEAWAY_AUC = 0.95
 _GIVEAWAY_ROWS = 10_000
-_IDENTIFIER = re.compile(
-    r"(.*[\W_])?(id|mrn|uuid|ssn)|id[\W_].*|(patient|subject|record|case|study|row|chart|serial)"
-    r"[\W_]*(id|no|nr|num|number)\.?|.*(stay|admission|encounter|visit|hospital|uniquep?)id"
-    r"|unnamed.*|.*(编号|住院号|病案号)",
-    re.IGNORECASE,
-)
 _KNOWN_AT_THE_END = re.compile(
     r"(?!.*(pre|prior|before))(.*[\W_])?(los|length[\W_]*of[\W_]*stay|discharged?)([\W_].*)?",
     re.IGNORECASE,
@@ -44,10 +36,6 @@ def matching(patterns: Sequence[str], columns: Iterable[str]) -> list[str]:
     ]
 
 
-def named_like_identifier(name: str) -> bool:
-    return bool(_IDENTIFIER.fullmatch(re.sub(r"(?<=[a-z])(?=I[Dd]$)", "_", name)))
-
-
 def offered_columns(dataset: Dataset, study: Study) -> tuple[dict[str, Column], dict[str, str]]:
     """The columns that the study offers as predictors, and those refused as identifiers."""
     names, settings = list(dataset.frame.columns), study.data
@@ -55,11 +43,11 @@ def offered_columns(dataset: Dataset, study: Study) -> tuple[dict[str, Column], 
     taken = {dataset.outcome, dataset.patient, dataset.site, dataset.period}
     taken.update(matching(settings.exclude, names))
     allowed = matching(settings.allow, names)
-    offered, refused = {}, {}
+    offered, refused, patients = {}, {}, dataset.patients
     for name in matching((*settings.predictors, *extra), names):
         if name in taken or (dataset.column(name).role != "feature" and name not in extra):
             continue
-        if name not in allowed and _is_identifier(dataset.frame[name]):
+        if name not in allowed and is_identifier(dataset.frame[name], patients):
             refused[name] = "an identifier"
         else:
             offered[name] = dataset.column(name)
@@ -106,34 +94,8 @@ def refuse_lacking(candidates: Sequence[Input], external: Dataset) -> None:
         )
 
 
-def refuse_same_rows(candidates: Sequence[Input], dataset: Dataset, external: Dataset) -> None:
-    if not candidates:
-        return
-    ours, theirs = (row_keys(encode(candidates, each.frame)) for each in (dataset, external))
-    # Rows can be told apart only if there are enough columns that few are alike by chance.
-    if len(np.unique(ours)) > 0.95 * len(ours) and np.isin(theirs, ours).mean() > 0.2:
-        raise CohortwiseError(
-            f"{np.isin(theirs, ours).sum():,} of the {len(theirs):,} rows of {external.name} are "
-            f"also in {dataset.name}, so it cannot validate the model. Give other patients."
-        )
-
-
 def _excluding(names: Iterable[str]) -> str:
     return " ".join(f"--exclude {quote(name)}" for name in names)
-
-
-def _is_identifier(values: "pd.Series[Any]") -> bool:
-    if named_like_identifier(str(values.name)):
-        return True
-    if pd.api.types.is_string_dtype(values):
-        return values.nunique() > max(30, values.count() / 2)
-    if not pd.api.types.is_numeric_dtype(values) or values.isna().any():
-        return False
-    numbers = values.to_numpy(dtype=np.float64)
-    # Serial numbers: whole, all different, and either in order or packed closer than chance allows.
-    if (numbers != np.round(numbers)).any() or not values.is_unique:
-        return False
-    return bool(values.is_monotonic_increasing or np.ptp(numbers) < len(numbers) ** 2 / 40)
 
 
 def _auc_alone(item: Input, codes: Floats, y: Ints, pairs: Sequence[tuple[Ints, Ints]]) -> float:

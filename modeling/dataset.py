@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.patients import count_all, count_rows
 
 Role = Literal["id", "outcome", "flag", "feature"]
 
@@ -77,6 +78,15 @@ class Dataset:
         """Each row's patient as a number, for splitting."""
         return pd.factorize(self.patient_ids)[0].astype(np.int64)
 
+    @property
+    def size(self) -> int:
+        """The rows, as a count that disclosure control judges by patient. So is `events`."""
+        return count_all(self.patients)
+
+    @property
+    def events(self) -> int:
+        return count_rows(self.y == 1, self.patients)
+
     def column(self, name: str) -> Column:
         return self.columns.get(name) or Column(label=name)
 
@@ -95,13 +105,20 @@ class Dataset:
         if keep.all():
             return self
         steps = self.provenance.attrition or (("Rows in the table", len(self)),)
-        provenance = replace(self.provenance, attrition=(*steps, (step, int(keep.sum()))))
+        # Numbered by a hash of the id, so that the patients of successive cuts can be added up.
+        patients = pd.util.hash_array(self.patient_ids.to_numpy(object)).astype(np.int64)
+        attrition = (*steps, (step, count_rows(keep, patients)))
+        provenance = replace(self.provenance, attrition=attrition)
         return replace(self.take(keep), provenance=provenance)
 
 
 @dataclass(frozen=True)
 class Scored:
-    """Patients and their risks, in the same order."""
+    """Patients and their risks, in the same order.
+
+    `flagged` marks the rows at or above their own fold's threshold, where folds chose thresholds.
+    """
 
     dataset: Dataset
     risk: Floats
+    flagged: Mask | None = None

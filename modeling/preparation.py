@@ -14,12 +14,12 @@ from cohortwise.modeling.candidates import (
     offered_columns,
     refuse_giveaways,
     refuse_lacking,
-    refuse_same_rows,
 )
 from cohortwise.modeling.cleaning import usable_inputs
 from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.development import OUT_OF_FOLD, TEST, TRAINING, Cleaning
 from cohortwise.modeling.inputs import Input, as_numbers, encode
+from cohortwise.modeling.overlap import refuse_overlap, row_marks
 from cohortwise.modeling.splitting import Split
 from cohortwise.modeling.study import Study
 
@@ -78,8 +78,9 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
     for external in externals:
         _check_both_outcomes(external.name, external)
         refuse_lacking(candidates, external)
-        refuse_same_rows(candidates, dataset, external)
     externals = [_other_patients(external, dataset) for external in externals]
+    for external in externals:
+        refuse_overlap(row_marks(candidates, dataset), candidates, external, dataset.name)
     missingness, implausible = _gaps(study, list(offered), _named_sets(dataset, split, externals))
 
     complete = study.imputation.method == "complete_cases"
@@ -134,6 +135,11 @@ def _other_patients(external: Dataset, dataset: Dataset) -> Dataset:
     if not (one_database and dataset.patient) or ours.synthetic or theirs.synthetic:
         return external
     new = ~external.patient_ids.isin(dataset.patient_ids).to_numpy()
+    if not new.any():
+        raise CohortwiseError(
+            f"Every patient of {external.name} is also in {dataset.name}, so it cannot validate "
+            "the model. Give other patients."
+        )
     return external.narrowed(new, "Not a patient of the development set")
 
 

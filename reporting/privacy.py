@@ -7,15 +7,18 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohortwise.modeling.leaves import LEAST_LEAF
+from cohortwise.modeling.patients import FEW as FEW
+from cohortwise.modeling.patients import SMALL as SMALL
+from cohortwise.modeling.patients import count as count
+from cohortwise.modeling.patients import is_small as is_small
+from cohortwise.modeling.patients import patients_in
+from cohortwise.modeling.patients import splits_small as splits_small
 from cohortwise.reporting.wording import decimals_for, percent
 
-SMALL = LEAST_LEAF
-FEW = f"<{SMALL}"
 HIDDEN = "hidden"
 RULE = (
-    f"Counts of 1 to {SMALL - 1} are shown as {FEW}, and a figure that would give one away is "
-    f"{HIDDEN}."
+    f"Counts of 1 to {SMALL - 1} patients are shown as {FEW}, however many rows they have, and a "
+    f"figure that would give one away is {HIDDEN}."
 )
 _SMALL_IN_PROSE = re.compile(
     rf"(?<![\w.,])[1-{SMALL - 1}](?= (?:of (?:the |its )?[\d,]+ )?(?:\w+ )?"
@@ -23,17 +26,14 @@ _SMALL_IN_PROSE = re.compile(
 )
 
 
-def is_small(number: float) -> bool:
-    return 0 < number < SMALL
-
-
-def splits_small(part: float, whole: float) -> bool:
-    """Whether the part, or what it leaves of the whole, is a small count."""
-    return is_small(part) or is_small(whole - part)
-
-
-def count(number: int) -> str:
-    return FEW if is_small(number) else f"{number:,}"
+def patients_and_rows(rows: int) -> str:
+    """The size of a set, for a sentence: "150 patients", or "900 rows from 150 patients"."""
+    patients = int(patients_in(rows))
+    if patients == rows or is_small(rows):
+        return f"{count(rows)} patients"
+    # Their difference would count the few who came back.
+    whose = "nearly as many" if is_small(rows - patients) else f"{patients:,}"
+    return f"{rows:,} rows from {whose} patients"
 
 
 def count_of(part: int, whole: int) -> str:

@@ -8,8 +8,9 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.progress import say
-from cohortwise.modeling.candidates import matching, named_like_identifier
+from cohortwise.modeling.candidates import matching
 from cohortwise.modeling.dataset import Column, Dataset, Provenance, Role
+from cohortwise.modeling.identifiers import named_like_identifier
 from cohortwise.modeling.study import Study
 from cohortwise.tables import Table
 

@@ -11,9 +11,10 @@ from cohortwise.reporting.figures.rows import draw_shares, rows_height
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.privacy import HIDDEN, SMALL, count, count_of, share_of, splits_small
 from cohortwise.reporting.sections.table_one import by_database, by_outcome
-from cohortwise.reporting.wording import fixed, listed, p_value, percent, plural
+from cohortwise.reporting.wording import fixed, listed, percent, plural
 
 _MOST_MISSING_ROWS = 30
+_LARGE_DISTANCE = 0.1
 _MOST_BOXES = 9  # what fits a page
 
 
@@ -137,11 +138,11 @@ def missing_section(development: Development, leading: list[str], names: Names) 
         caption = "Columns that were left out before selection."
         blocks.append(Table("left_out", caption, ["Reason", "Columns"], rows, text_columns=2))
     if check:
-        changed = check.table.index[check.table["p"] < 0.05]
-        used_too = [column for column in changed if column in leading]
+        moved = check.table.index[check.table["distance"] > _LARGE_DISTANCE]
+        used_too = [column for column in moved if column in leading]
         text = (
             f"Of {plural(len(check.table), 'candidate')} imputed in the training set, "
-            f"{len(changed) or 'none'} changed in distribution (p < 0.05). "
+            f"{len(moved) or 'none'} moved by a distance of more than {_LARGE_DISTANCE}. "
         )
         if used_too:
             text += f"Of these, the model leans on {names.in_sentence(used_too, 8)}. "
@@ -178,7 +179,7 @@ def _missing_table(development: Development, names: Names) -> list[Table]:
 def _imputation_table(check: ImputationCheck, n: int, names: Names) -> Table:
     rows = []
     for column, row in check.table.iterrows():
-        cells = [fixed(row["distance"], 3), p_value(row["p"]), percent(row["median_bias"])]
+        cells = [fixed(row["distance"], 3), percent(row["median_bias"])]
         cells += [percent(row["mean_bias"]), fixed(row["variance_ratio"])]
         if splits_small(round(row["missing_share"] * n), n):
             cells = [HIDDEN] * len(cells)
@@ -190,13 +191,12 @@ def _imputation_table(check: ImputationCheck, n: int, names: Names) -> Table:
             "Column",
             "Missing",
             "Distance",
-            "p",
             "Shift of median",
             "Shift of mean",
             "Variance ratio",
         ],
         rows,
-        note="Distance and p are Kolmogorov–Smirnov's for a number, and total variation and "
-        "chi-square for a category. The overall index is 100 × (1 − the mean distance). These "
+        note="The distance is Kolmogorov–Smirnov's for a number, and total variation for a "
+        "category. The overall index is 100 × (1 − the mean distance). These "
         "checks show how much imputation changed a column, not whether it was right.",
     )

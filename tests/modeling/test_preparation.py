@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.candidates import named_like_identifier
 from cohortwise.modeling.cleaning import Cleaner
 from cohortwise.modeling.dataset import Provenance
+from cohortwise.modeling.identifiers import named_like_identifier
 from cohortwise.modeling.inputs import Design
 from cohortwise.modeling.preparation import prepare
 from support.studies import dataset, planted, small_study

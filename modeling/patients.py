@@ -1,0 +1,114 @@
+"""Counting by patient. Rows that belong to fewer than `SMALL` patients must not be described."""
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.leaves import LEAST_LEAF
+
+SMALL = LEAST_LEAF
+FEW = f"<{SMALL}"
+
+
+class Count(int):
+    """A number of rows that knows how many patients they belong to. A plain int is one row each.
+
+    `rest` counts the rows that were not chosen. A sum's `patients` is exact while it is small,
+    and otherwise a lower bound.
+    """
+
+    patients: int
+    rest: int | None
+    _some: frozenset[int]
+
+    def __add__(self, other: int) -> int:
+        if not isinstance(other, int):
+            return NotImplemented
+        total = Count(int(self) + int(other))
+        if isinstance(other, Count):
+            total._some = self._some | other._some
+            total.patients = max(self.patients, other.patients, len(total._some))
+            total.rest = None if self.rest is None or other.rest is None else self.rest + other.rest
+            return total
+        if not other:
+            return self
+        total._some, total.patients, total.rest = self._some, self.patients + other, None
+        return total
+
+    __radd__ = __add__
+
+
+def count_rows(chosen: Mask, patients: Ints | None) -> int:
+    """How many rows are chosen. Counts that will be added up must number their patients alike."""
+    if patients is None:
+        return int(chosen.sum())
+    part = count_all(patients[chosen])
+    part.rest = count_all(patients[~chosen])
+    return part
+
+
+def count_all(patients: Ints) -> Count:
+    """The count of these rows, given each one's patient."""
+    distinct, rows = pd.unique(patients), Count(len(patients))
+    rows.patients, rows.rest, rows._some = len(distinct), None, frozenset(distinct[:SMALL].tolist())
+    return rows
+
+
+def patients_in(rows: float) -> float:
+    return rows.patients if isinstance(rows, Count) else rows
+
+
+def rest_of(part: int, whole: int) -> int:
+    """`whole - part`, by patient where the part was counted within that whole."""
+    rest = part.rest if isinstance(part, Count) else None
+    return rest if rest is not None and rest == whole - part else whole - part
+
+
+def is_small(rows: float) -> bool:
+    return 0 < patients_in(rows) < SMALL
+
+
+def splits_small(part: int, whole: int) -> bool:
+    """Whether the part, or what it leaves of the whole, is a small count."""
+    return is_small(part) or is_small(rest_of(part, whole))
+
+
+def count(rows: int) -> str:
+    """A count as it may be printed. Every count in a note or a skipped analysis goes through it."""
+    return FEW if is_small(rows) else f"{rows:,}"
+
+
+def least_rows(patients: Ints) -> int:
+    """The fewest rows that are sure to hold `SMALL` patients, whichever rows they are."""
+    most = np.sort(np.bincount(patients))[::-1][: SMALL - 1]
+    return max(int(most.sum()) + 1, SMALL)
+
+
+def one_row_each(patients: Ints, seed: int = 0) -> Ints:
+    """The position of one row of each patient, drawn at random, in the table's order."""
+    order = np.random.default_rng(seed).permutation(len(patients))
+    return np.sort(order[~pd.Index(patients[order]).duplicated()])
+
+
+def without_extremes(values: Floats, patients: Ints | None = None) -> tuple[float, float]:
+    """The range of the values, less those of the few most extreme patients at each end."""
+    known = np.flatnonzero(np.isfinite(values))
+    rows = known[np.argsort(values[known], kind="stable")]
+    owners = rows if patients is None else patients[rows]
+    lowest = values[rows[~pd.Index(owners).duplicated()]]
+    highest = values[rows[~pd.Index(owners).duplicated(keep="last")]]
+    inward = min(SMALL - 1, (len(lowest) - 1) // 2)
+    return float(lowest[inward]), float(highest[-1 - inward])
+
+
+def with_few_pooled(labels: "pd.Series[str]", patients: Ints) -> "pd.Series[str]":
+    """Labels among which no group, nor the rows with no label, is that of a few patients.
+
+    A rare label counts as none. If those with none are still few, they join the largest group:
+    hiding their number would mean hiding a large group's results too.
+    """
+    sizes = pd.Series(patients).groupby(labels.to_numpy()).nunique()
+    common = labels.where(labels.isin(sizes.index[sizes >= SMALL]))
+    if common.count() and is_small(count_all(patients[common.isna().to_numpy()])):
+        return common.fillna(common.mode().iloc[0])
+    return common
