@@ -1,37 +1,55 @@
-"""Outputs that appear whole or not at all, and never replace a file that is not ours."""
+"""Outputs that appear whole or not at all, and replace only earlier results of the same thing."""
 
+import glob
 import hashlib
 import json
+import os
 import shutil
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.errors import CohortwiseError, without_passwords
+from cohortwise.common.written import RECORD, SPARE_RECORD, WORK_FOLDER, Identity, Record
 
-# Inside an output folder: the record of what we wrote, work in progress, and kept stages.
-WORK_FOLDER = ".cohortwise"
+__all__ = ["WORK_FOLDER", "known_as", "private_folder", "staged_file", "staged_folder"]
 
 
 @contextmanager
-def staged_folder(out: Path, claims: Sequence[str]) -> Iterator[Path]:
+def staged_folder(
+    out: Path,
+    claims: Sequence[str],
+    *,
+    inputs: Iterable[object] = (),
+    identity: Identity | None = None,
+    slot: str = "",
+) -> Iterator[Path]:
     """Yield an empty folder whose contents move into `out` if the block succeeds.
 
     `claims` are glob patterns for the top-level names that the command writes. Our earlier files
-    under them are replaced; anyone else's, or one of ours that was edited, stops the work before it
-    begins. Everything else in `out` is left alone.
+    under them are replaced. The work stops before it begins if one of them is anyone else's, was
+    edited, is among the `inputs`, or has another `identity`. The rest of `out` is left alone.
+    Commands with different `slot`s may write to one folder at the same time.
     """
+    if without_passwords(str(out)) != str(out):
+        raise CohortwiseError(
+            f"{out} is an address with a password. Give --out a path on this computer."
+        )
     work = out / WORK_FOLDER
     created = [folder for folder in (work, out, *out.parents) if not folder.exists()]
+    output = _Output(out, claims, identity or {}, slot)
     try:
         out.mkdir(parents=True, exist_ok=True)
         private_folder(work)
-        with FileLock(work / "lock", timeout=0), _emptied(work / "staging") as staging:
-            _our_files(out, claims)
-            yield staging
-            _publish(staging, out, claims)
+        with FileLock(work / f"lock{slot}", timeout=0), output.staged():
+            output.check(inputs)
+            yield output.staging
+            output.publish()
     except Timeout:
         raise CohortwiseError(
             f"Another cohortwise command is writing to {out}. Wait for it, or choose another --out."
@@ -46,12 +64,14 @@ def staged_folder(out: Path, claims: Sequence[str]) -> Iterator[Path]:
 
 
 @contextmanager
-def staged_file(out: Path) -> Iterator[Path]:
-    """Yield a path to write, which becomes `out` if the block succeeds."""
+def staged_file(out: Path, *, inputs: Iterable[object] = ()) -> Iterator[Path]:
+    """Yield a path to write, which becomes `out`, for its owner alone, if the block succeeds."""
     if out.is_dir():
         raise CohortwiseError(f"{out} is a folder. Give --out the name of a file.")
-    with staged_folder(out.parent, [out.name.replace("[", "[[]")]) as staging:
+    slot = "-" + hashlib.sha256(os.fsencode(out.name.lower())).hexdigest()[:12]
+    with staged_folder(out.parent, [glob.escape(out.name)], inputs=inputs, slot=slot) as staging:
         yield staging / out.name
+        (staging / out.name).chmod(0o600)
 
 
 def private_folder(folder: Path) -> Path:
@@ -63,83 +83,150 @@ def private_folder(folder: Path) -> Path:
     return folder
 
 
-@contextmanager
-def _emptied(folder: Path) -> Iterator[Path]:
-    shutil.rmtree(folder, ignore_errors=True)  # left by a killed run
-    folder.mkdir()
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+def known_as(source: object, out: Path) -> list[str]:
+    """A source's names in an identity. One holds if `out` moves, and one if both move together."""
+    if not isinstance(source, str | os.PathLike):
+        return ["a data frame"]
+    if not (file := _file_of(source)):
+        return [without_passwords(os.fspath(source))]
+    sheet = "" if Path(source).expanduser().exists() else f"#{str(source).rpartition('#')[2]}"
+    relative = os.path.relpath(file, out.resolve()) if file.drive == out.resolve().drive else file
+    return [f"{file}{sheet}", f"{relative}{sheet}"]
 
 
-def _digest(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+def _file_of(source: object) -> Path | None:
+    if isinstance(source, str | os.PathLike):
+        for name in (os.fspath(source), os.fspath(source).rpartition("#")[0]):  # book.xlsx#Sheet
+            with suppress(OSError, RuntimeError):
+                if name:
+                    return Path(name).expanduser().resolve(strict=True)
+    return None
 
 
-def _files_under(entry: Path) -> list[Path]:
-    return [file for file in entry.rglob("*") if not file.is_dir()] if entry.is_dir() else [entry]
+@dataclass(frozen=True)
+class _Output:
+    """Old and new change places by renaming whole entries, which can be undone."""
 
+    out: Path
+    claims: Sequence[str]
+    identity: Identity
+    slot: str
 
-def _read_record(out: Path) -> dict[str, list[str]]:
-    file = out / WORK_FOLDER / "written.json"
-    return dict(json.loads(file.read_text(encoding="utf-8"))) if file.exists() else {}
+    @property
+    def staging(self) -> Path:
+        return self.out / WORK_FOLDER / f"staging{self.slot}"
 
+    @property
+    def _aside(self) -> Path:
+        return self.out / WORK_FOLDER / f"replacing{self.slot}"
 
-def _write_record(out: Path, record: dict[str, list[str]]) -> None:
-    draft = out / WORK_FOLDER / "written.json.new"
-    draft.write_text(json.dumps(record, indent=1), encoding="utf-8")
-    draft.replace(draft.with_suffix(""))
+    @property
+    def _journal(self) -> Path:
+        """The new entries' names. It exists only while the folder is neither old nor new."""
+        return self._aside.with_suffix(".json")
 
+    @contextmanager
+    def staged(self) -> Iterator[None]:
+        self._undo()  # a killed command
+        self._clear()
+        self.staging.mkdir()
+        try:
+            yield
+        finally:
+            if not self._journal.exists():
+                self._clear()
 
-def _our_files(out: Path, claims: Sequence[str]) -> list[Path]:
-    """The files under the claims, all of which must be as we wrote them."""
-    record = _read_record(out)
-    entries = {entry for claim in claims for entry in out.glob(claim)}
-    ours = []
-    for file in sorted(file for entry in entries for file in _files_under(entry)):
-        name = file.relative_to(out).as_posix()
-        if name in record and _digest(file) in record[name]:
-            ours.append(file)
-        elif not file.name.startswith("."):  # file managers leave hidden files everywhere
-            cause = "was changed after cohortwise wrote it" if name in record else "already exists"
-            raise CohortwiseError(
-                f"{file} {cause}, and will not be replaced. Move it, or choose another --out."
+    def check(self, inputs: Iterable[object]) -> None:
+        entries, record = self._entries(self.claims), Record.of(self.out)
+        for file in filter(None, map(_file_of, inputs)):
+            if any(file.is_relative_to(entry.resolve()) for entry in entries):
+                raise CohortwiseError(
+                    f"{file} is being read, and the results would replace it. Choose another --out."
+                )
+        for entry in entries:
+            record.check_replaceable(entry, self.identity)
+
+    def publish(self) -> None:
+        new = Record.of_staged(self.staging, self.identity)
+        if (self.staging / SPARE_RECORD).parent.is_dir():
+            new.write(self.staging / SPARE_RECORD)
+        try:
+            with FileLock(self.out / WORK_FOLDER / "lock-record"):
+                self._replace_with(new)
+        except (OSError, CohortwiseError) as error:
+            if self._journal.exists():
+                raise
+            names = (f"new-results{f'-{n}' * (n > 1)}" for n in count(1))
+            kept = next(self.out / name for name in names if not (self.out / name).exists())
+            private_folder(self.staging).rename(kept)
+            cause = (
+                f"{error.filename}: {error.strerror}. Close any program that has it open."
+                if isinstance(error, OSError)
+                else error
             )
-    return ours
+            raise CohortwiseError(
+                f"{cause} The earlier results are as they were, and the new ones are in {kept}."
+            ) from error
 
+    def _entries(self, claims: Iterable[str]) -> list[Path]:
+        return sorted({entry for claim in claims for entry in self.out.glob(claim)})
 
-def _publish(staging: Path, out: Path, claims: Sequence[str]) -> None:
-    entries = sorted(staging.iterdir())
-    old = _our_files(out, [*claims, *(entry.name.replace("[", "[[]") for entry in entries)])
-    new = {file.relative_to(staging).as_posix(): [_digest(file)] for file in _files_under(staging)}
-    record = _read_record(out)
-    # Both versions are on record during the swap, so a run killed here can be run again.
-    _write_record(out, record | {name: record.get(name, []) + new[name] for name in new})
-    for file in old:
-        file.unlink()
-        record.pop(file.relative_to(out).as_posix())
-        for folder in file.relative_to(out).parents[:-1]:
-            with suppress(OSError):
-                (out / folder).rmdir()
-    for entry in entries:
-        _move(entry, out / entry.name)
-    _write_record(out, record | new)
+    def _replace_with(self, new: Record) -> None:
+        names, record = list(new.identities), Record.of(self.out)
+        old = self._entries([*self.claims, *map(glob.escape, names)])
+        for file in [f for entry in old for f in record.check_replaceable(entry, self.identity)]:
+            if not (copy := self.staging / file.relative_to(self.out)).exists():
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(file, copy, follow_symlinks=False)
+        # Both versions are on record during the swap, so a command killed here can be run again.
+        record.add(Record(new.digests))
+        record.write(self.out / RECORD)
+        self._swap(old)
+        record = record.without([*names, *(entry.name for entry in old)])
+        record.add(new)
+        with suppress(OSError):  # the new results are in place, and their digests on record
+            record.write(self.out / RECORD)
 
+    def _swap(self, old: Sequence[Path]) -> None:
+        names = sorted(entry.name for entry in self.staging.iterdir())
+        self._aside.mkdir()
+        draft = self._journal.with_suffix(".new")
+        draft.write_text(json.dumps(names), encoding="utf-8")
+        draft.replace(self._journal)
+        try:
+            for entry in old:
+                entry.rename(self._aside / entry.name)
+            for name in names:
+                (self.staging / name).rename(self.out / name)
+            self._journal.unlink()
+        finally:
+            self._undo()
 
-def _move(entry: Path, target: Path) -> None:
-    if entry.is_dir() and target.is_dir():
-        for child in entry.iterdir():
-            _move(child, target / child.name)
-    else:
-        entry.replace(target)
+    def _undo(self) -> None:
+        if not self._journal.exists():
+            return
+        for name in json.loads(self._journal.read_bytes()):
+            if not (self.staging / name).exists() and (self.out / name).exists():
+                (self.out / name).rename(self.staging / name)
+        for entry in list(self._aside.iterdir()):
+            entry.rename(self.out / entry.name)
+        self._journal.unlink()
+
+    def _clear(self) -> None:
+        """What cannot be deleted yet is put out of the way, for a later command to delete."""
+        work = self.staging.parent
+        for folder in (self.staging, self._aside):
+            shutil.rmtree(folder, ignore_errors=True)
+            if folder.exists():
+                folder.rename(Path(tempfile.mkdtemp(prefix="discarded-", dir=work), folder.name))
+        for folder in work.glob("discarded-*"):
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _remove_if_unused(work: Path, created: list[Path]) -> None:
     """A command that failed leaves no folder of its own making, unless it holds kept stages."""
     with suppress(OSError):
-        if work in created and {file.name for file in work.iterdir()} <= {"lock", ".gitignore"}:
+        if work in created and all(f.name.startswith(("lock", ".git")) for f in work.iterdir()):
             shutil.rmtree(work)
             for folder in created[1:]:
                 folder.rmdir()

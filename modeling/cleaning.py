@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from cohortwise.common.arguments import as_list
+from cohortwise.common.labels import label_key
 from cohortwise.modeling.dataset import Column, Dataset
 from cohortwise.modeling.inputs import OTHER, Input, as_numbers, as_text, encode
 from cohortwise.modeling.leaves import LEAST_LEAF
@@ -67,7 +69,7 @@ class Cleaner(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             ranges=dict(self.ranges or {}), max_missing_per_column=self.max_missing
         )
         columns = {name: Column(label=name) for name in x.columns}
-        self.inputs_, self.dropped_ = usable_inputs(x, columns, self.categorical, settings)
+        self.inputs_, self.dropped_ = usable_inputs(x, columns, as_list(self.categorical), settings)
         return self
 
     def transform(self, x: pd.DataFrame) -> pd.DataFrame:
@@ -131,7 +133,7 @@ def _categories(values: "pd.Series[Any]") -> tuple[str, ...]:
     spellings = (
         as_text(values).value_counts().sort_index().sort_values(ascending=False, kind="stable")
     )
-    groups = spellings.groupby(spellings.index.str.casefold(), sort=False)
+    groups = spellings.groupby(spellings.index.map(label_key), sort=False)
     counts = groups.sum().sort_values(ascending=False, kind="stable")
     common = counts[(counts >= LEAST_LEAF) & (counts.index != OTHER)][:MOST_CATEGORIES]
     names = tuple(groups.idxmax()[common.index]) if len(common) else ()

@@ -39,7 +39,7 @@ def plain_word(text: str) -> str:
 
 
 def _tidied(value: Any, annotation: Any) -> Any:
-    if isinstance(value, str) and get_origin(annotation) is tuple:
+    if isinstance(value, str | int | float) and get_origin(annotation) is tuple:
         value = [value]
     if isinstance(value, list):
         return [_choice(item, annotation) for item in value]

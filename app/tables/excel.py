@@ -7,7 +7,14 @@ import numpy as np
 import polars as pl
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.tables.grid import HEADER_SEARCH_ROWS, Grid, check_size, header_position, sheet_grid
+from cohortwise.tables.grid import (
+    HEADER_SEARCH_ROWS,
+    Assumption,
+    Grid,
+    check_size,
+    header_position,
+    sheet_grid,
+)
 from cohortwise.tables.numbers import EITHER_MARK
 from cohortwise.tables.spelling import as_text, name_key
 
@@ -38,7 +45,7 @@ def read_workbook(path: Path, sheet: str | None) -> Grid:
     )
     grid = sheet_grid(path.name, top[start - 1], start, body, np.arange(body.height) + start + 1)
     if len(book.sheet_names) > 1:
-        grid.notes.insert(0, f"The sheet {chosen} is read.")
+        grid.notes.insert(0, Assumption(f"The sheet {chosen} is read."))
     return grid
 
 

@@ -11,7 +11,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.tables.spelling import TOTALS, label_key, tidy
+from cohortwise.common.labels import label_key, tidy
+from cohortwise.tables.spelling import TOTALS
 
 MAX_FILE_BYTES = 2 * 2**30
 MAX_ROWS = 20_000_000
@@ -19,7 +20,16 @@ MAX_COLUMNS = 20_000
 MAX_CELLS = 250_000_000
 HEADER_SEARCH_ROWS = 60
 
+_MOST_CATEGORIES = 30
 _NO_NAME = re.compile(r"[-+]?\d[\d\s.,:/-]*|.*:")  # a number, a date, or a label like "Exported:"
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """`reported` is for a reading that can change a result. It holds no patient's value."""
+
+    said: str
+    reported: str | None = None
 
 
 @dataclass(frozen=True)
@@ -29,7 +39,7 @@ class Grid:
     headings: dict[str, str]  # each column's heading as written, which may be empty
     separator: str | None = None  # of a text file
     usual_mark: str | None = "."  # the decimal mark that the kind of file implies
-    notes: list[str] = field(default_factory=list)
+    notes: list[Assumption] = field(default_factory=list)
     original: pd.DataFrame | None = None  # if that is what was given
 
 
@@ -99,10 +109,15 @@ def sheet_grid(
     """The cells below a header, without empty rows, empty columns or a closing row of totals."""
     headings = named_columns(name, [heading or "" for heading in header])
     body.columns = list(headings)
-    notes = [f"The header is row {header_row}; what is above it is not read."] * (header_row > 1)
+    above = Assumption(
+        f"The header is row {header_row}; what is above it is not read.",
+        "the rows above the header were not read",
+    )
+    notes = [above] * (header_row > 1)
     for column in [column for column, heading in headings.items() if not tidy(heading)]:
         if _has_content(body[column]).any():
-            notes.append(f"{column.strip('()').capitalize()} has no name, and is not used.")
+            said = f"{column.strip('()').capitalize()} has no name, and is not used."
+            notes.append(Assumption(said, "a column with no name was not used"))
         else:
             body = body.drop(column)
             del headings[column]
@@ -113,17 +128,40 @@ def sheet_grid(
     keep[empty] = False
     if keep.any() and _is_totals(body, last := int(np.flatnonzero(keep)[-1])):
         keep[last] = False
-        notes.append(f"Row {rows[last]} holds totals, and is not read.")
+        said = f"Row {rows[last]} holds totals, and is not read."
+        notes.append(Assumption(said, "the last row holds totals, and was not read"))
     kept = body if keep.all() else body.filter(keep)
     return Grid(kept, rows[keep], headings, separator, "." if separator == "," else None, notes)
 
 
 def _is_totals(body: pl.DataFrame, position: int) -> bool:
-    column, label = next(
-        (column, str(cell))
-        for column, cell in body.row(position, named=True).items()
-        if cell is not None and str(cell).strip()
-    )
-    if not TOTALS.fullmatch(label_key(label)):
+    """Total and Average are also categories, so the rest of the row must bear the label out."""
+    cells = body.row(position, named=True)
+    filled = [name for name, cell in cells.items() if cell is not None and str(cell).strip()]
+    column, *others = filled
+    label = str(cells[column])
+    if not TOTALS.fullmatch(label_key(label)) or (body[column] == label).sum() > 1:
         return False
-    return (body[column] == label).sum() == 1
+    if not _has_content(body[column][:position]).any() or not others:
+        return position > 0
+    if body[column][:position].n_unique() > max(_MOST_CATEGORIES, position / 2):
+        return True  # among ids or names
+    numbers = [_roughly_numbers(body[name][: position + 1]) for name in others]
+    if any(each[-1] is None for each in numbers):  # a word, where totals have none
+        return False
+    is_mean = label_key(label) in ("mean", "average")
+    agree = [_sums_up(each[-1], each[:-1].drop_nulls().to_numpy(), is_mean) for each in numbers]
+    return 2 * sum(agree) >= len(agree)
+
+
+def _roughly_numbers(cells: pl.Series) -> pl.Series:
+    text = cells.cast(pl.String).str.replace_all(r"[\s<>=%']|[.,](\d{3}[.,])", "$1")
+    return text.str.replace(",", ".").cast(pl.Float64, strict=False)
+
+
+def _sums_up(last: float, above: NDArray[np.float64], is_mean: bool) -> bool:
+    if above.size < 2:
+        return False
+    if is_mean:
+        return bool(np.isclose(last, above.mean(), rtol=0.01, atol=0.05))
+    return bool(last > above.max() or np.isclose(last, above.sum()))

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from cohortwise.tables.grid import CellError
+from cohortwise.tables.grid import Assumption, CellError
 from cohortwise.tables.spelling import (
     MISSING_AMONG_NUMBERS,
+    MISSING_AMONG_TEXT,
     NO,
     YES,
     as_text,
@@ -21,7 +22,11 @@ EITHER_MARK = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _MOST_NUMBERED_CATEGORIES = 20
 _GLANCE = 200
 _DIGITS_OF_A_FLOAT = 15
+_MOST_BANDS = 10
+_LARGEST = 1e30  # the boosters hold numbers in 32 bits
 _LIMIT = r"^(?:[<>]=?|[≤≥]) ?"
+_BELOW, _ABOVE = "^[<≤＜]", "^[>≥＞]"
+_BAND = r"^[0-9.,]+ ?(?:(?:[-–~]|to) ?<? ?[0-9.,]+|\+)$"
 _TYPED = dict(zip("０１２３４５６７８９．，＜＞％＋－−’", "0123456789.,<>%+--'", strict=True))
 
 
@@ -60,6 +65,19 @@ class Numerals:
             2 * len(words) <= self.text.count()
             or 2 * words.n_unique() <= self.text.drop_nulls().n_unique()
         )
+
+    @property
+    def is_banded(self) -> bool:
+        """Ranges such as <30, 30-59 and >=60, or a few counts with both 2 and >2 among them."""
+        if self.plain is not None or not 1 < self.text.drop_nulls().n_unique() <= _MOST_BANDS:
+            return False
+        is_limit = self.text.str.contains(f"{_BELOW}|{_ABOVE}")
+        is_band = self.text.str.contains(_BAND)
+        if (is_limit | is_band).all():
+            return bool((is_band | ~self.stray).all())
+        counts = self.bare.filter(~is_band).str.contains("^[0-9]{1,2}$").all()
+        merged = self.bare.filter(is_limit).is_in(self.bare.filter(~is_limit).implode()).any()
+        return counts and (merged or (is_band.any() and is_limit.any()))
 
     @property
     def is_code(self) -> bool:
@@ -137,7 +155,7 @@ def marks_in(cells: pl.DataFrame) -> Counter[str]:
     return marks
 
 
-def yes_or_no(cells: pl.Series) -> pl.Series | None:
+def yes_or_no(cells: pl.Series, *, expected: bool = False) -> pl.Series | None:
     """1 and 0, if the column holds nothing but words for yes and no."""
     if cells.head(1000).n_unique() > 30:
         return None
@@ -147,7 +165,8 @@ def yes_or_no(cells: pl.Series) -> pl.Series | None:
     text = without_markers(text)
     found = spellings(text)
     # A lone F or T is a sex or a code sooner than a truth value.
-    if not found or set(found) - YES - NO or len({"t", "f"} & set(found)) == 1:
+    is_lone = len({"t", "f"} & set(found)) == 1 and not expected
+    if not found or set(found) - YES - NO or is_lone:
         return None
     values = {label: float(key in YES) for key, labels in found.items() for label in labels}
     return text.replace_strict(values, default=None, return_dtype=pl.Float64)
@@ -158,10 +177,11 @@ def read_numbers(
     found: Numerals,
     file_marks: Callable[[], Counter[str]],
     usual_mark: str | None,
-) -> tuple[pl.Series, list[str]]:
+    limits: bool,
+) -> tuple[pl.Series, list[Assumption]]:
     """The values, and what was assumed. `usual_mark` is the one that the kind of file implies."""
     if found.plain is not None:
-        return found.plain, _missing_notes(cells, found.plain)
+        return finite(found.plain), _missing_notes(cells, found.plain)
     if found.stray.any():
         raise CellError(found.stray, f"is not a number. {_HOW_TO_MEND}")
     mark = _decimal_mark(found, file_marks, usual_mark)
@@ -170,28 +190,63 @@ def read_numbers(
         digits = digits.str.replace_all("[, ']" if mark == "." else "[. ']", "")
         digits = digits.str.replace(",", ".", literal=True)
     values = digits.cast(pl.Float64)
-    notes = ["decimal commas"] * (mark == ",")
-    limits = found.text.filter(found.text.str.contains("^[<>≤≥＜＞]"))
-    notes += _missing_notes(cells, values)
-    if len(limits):
-        notes.append(f"{len(limits):,} like {limits[0]} read as the limit itself")
-    return finite(values), notes
+    notes = [Assumption("decimal commas")] * (mark == ",") + _missing_notes(cells, values)
+    return finite(values), notes + _limit_notes(found.text, values, limits)
+
+
+def _limit_notes(text: pl.Series, values: pl.Series, allowed: bool) -> list[Assumption]:
+    below, above = text.str.contains(_BELOW), text.str.contains(_ABOVE)
+    if not (is_limit := below | above).any():
+        return []
+    if not allowed:
+        raise CellError(
+            is_limit,
+            "is a limit, as a suppressed count is, and not a number. Give the true number, or "
+            "leave it empty.",
+        )
+    if (opposed := below & values.is_in(values.filter(above).implode())).any():
+        raise CellError(
+            opposed,
+            "is a range, since other rows are above that same limit. Give the measured numbers, "
+            "or list the column as categorical in a study.",
+        )
+    exact = values.filter(~is_limit)
+    # A laboratory reports nothing under its limit. A registry that hides 1 to 4 still gives 0.
+    if (exact == 0).any() and (exact == exact.round()).all():
+        least = exact.filter(exact > 0).min()
+        if least and (hidden := below & (values > 1) & (values <= least)).any():
+            raise CellError(
+                hidden,
+                "seems to be a suppressed count. Give the true number, or a number that you "
+                "choose for it, or leave it empty.",
+            )
+    written = text.filter(is_limit)
+    return [
+        Assumption(
+            f"{len(written):,} like {written[0]} read as the limit itself",
+            "values written as above or below a limit were read as the limit itself",
+        )
+    ]
 
 
 def finite(values: pl.Series) -> pl.Series:
     if values.is_infinite().any():
         raise CellError(values.is_infinite(), "is infinite. Correct it, or leave it empty.")
+    if (huge := values.fill_nan(None).abs() > _LARGEST).any():
+        raise CellError(huge, "is too large to be a measurement. Correct it, or leave it empty.")
     return values
 
 
-def read_as_missing(cells: pl.Series, values: pl.Series) -> list[str]:
+def read_as_missing(cells: pl.Series, values: pl.Series) -> list[Assumption]:
     if values.null_count() == cells.null_count():
         return []
     words = {word.strip() for word in cells.filter(values.is_null()).drop_nulls().unique()} - {""}
-    return [f"{', '.join(sorted(words))} read as missing"] * bool(words)
+    doubtful = sorted({word.lower() for word in words - MISSING_AMONG_TEXT})
+    reported = f"{' and '.join(map(repr, doubtful))} counted as missing" if doubtful else None
+    return [Assumption(f"{', '.join(sorted(words))} read as missing", reported)] * bool(words)
 
 
-def _missing_notes(cells: pl.Series, values: pl.Series) -> list[str]:
+def _missing_notes(cells: pl.Series, values: pl.Series) -> list[Assumption]:
     notes = read_as_missing(cells, values)
     if notes and values.min() == 1 and (none := cells.str.contains(r"(?i)^\s*none\s*$")).any():
         raise CellError(none, "could mean zero or missing. Write 0, or leave it empty.")

@@ -6,15 +6,9 @@ import pandas as pd
 import polars as pl
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.labels import label_key
 from cohortwise.tables.grid import CellError
-from cohortwise.tables.spelling import (
-    MISSING_AMONG_NUMBERS,
-    NO,
-    YES,
-    as_text,
-    label_key,
-    spellings,
-)
+from cohortwise.tables.spelling import MISSING_AMONG_NUMBERS, NO, YES, as_text, spellings
 
 _DEAD = ("dead", "died", "death", "deceased", "expired", "non-survivor", "死亡", "사망")
 _ALIVE = ("alive", "survived", "survival", "survivor", "living", "存活", "生存", "생존")
@@ -26,6 +20,7 @@ _MEANINGS = {
     **dict.fromkeys(("positive", "pos", "阳性", "양성"), "positive"),
     **dict.fromkeys(("negative", "neg", "阴性", "음성"), "negative"),
 }
+_MOST_MISTYPED = 5
 _PLAIN_PAIRS = (("yes", "no"), ("dead", "alive"), ("positive", "negative"))
 
 
@@ -62,10 +57,15 @@ def read_outcome(cells: pl.Series, event: str | None, table_name: str) -> Outcom
     if not classes:
         raise CohortwiseError(f"{place} is empty in every row. Fill it in, or name another column.")
     shown = [labels[0] for labels in classes.values()]
+    if len(classes) > _MOST_MISTYPED:
+        raise CohortwiseError(
+            f"{place} has {len(classes):,} different values, but the outcome must have two values. "
+            "Name another column, or add one that says whether the event happened."
+        )
     if len(classes) > 2:
         raise CellError(
             text.is_in([label for labels in list(classes.values())[2:] for label in labels]),
-            f'is neither "{shown[0]}" nor "{shown[1]}", and an outcome has two values. '
+            f'is neither "{shown[0]}" nor "{shown[1]}", and the outcome must have two values. '
             "Correct it, or leave it empty if it is not known.",
         )
     held = " and ".join(f'"{label}"' for label in sorted(shown))

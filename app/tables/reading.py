@@ -16,6 +16,7 @@ from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.formats import FEATURE_TABLE_VERSION, require_readable
 from cohortwise.common.layouts import SYNTHETIC_FILE
 from cohortwise.tables.delimited import read_delimited
+from cohortwise.tables.dictionary import dictionary_beside
 from cohortwise.tables.excel import read_workbook
 from cohortwise.tables.grid import Grid, check_bytes, check_size, named_columns
 from cohortwise.tables.table import Table
@@ -65,6 +66,7 @@ def _from_file(path: Path, sheet: str | None, encoding: str) -> Table:
             grid = read_workbook(path, sheet)
         else:
             grid = read_delimited(path, encoding)
+        dictionary = [] if metadata else dictionary_beside(path, list(grid.headings))
     except FileNotFoundError:
         beside = [file.name for file in path.parent.glob("*")]
         raise CohortwiseError(f"{path} does not exist.{did_you_mean(path.name, beside)}") from None
@@ -73,7 +75,7 @@ def _from_file(path: Path, sheet: str | None, encoding: str) -> Table:
             f"{path} cannot be read: {error.strerror or error}. Check the file and its permissions."
         ) from None
     marked = (path.parent / SYNTHETIC_FILE).exists()
-    return Table(path.name, grid, metadata, marked)
+    return Table(path.name, grid, metadata, marked, dictionary)
 
 
 def _metadata(name: str, stored: str | bytes | None) -> dict[str, Any] | None:

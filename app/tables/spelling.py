@@ -5,8 +5,8 @@ import unicodedata
 
 import polars as pl
 
-_INVISIBLE = dict.fromkeys(map(ord, "\x00\u200b\ufeff"))
-_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+from cohortwise.common.labels import label_key, tidy
+
 _ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
 
 # Exact spellings, because "Na", "None", "-" and "Unknown" are real categories.
@@ -22,22 +22,8 @@ NO = frozenset(("0", "no", "n", "false", "f", "否", "无", "無", "아니오", 
 TOTALS = re.compile(r"(grand )?totals?:?|sum|mean|average|合计|总计|合計|합계|총계")
 
 
-def tidy(text: str) -> str:
-    """Text without the differences that cannot be seen."""
-    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
-
-
 def name_key(name: str) -> str:
     return re.sub(r"[\s_.-]+", "", unicodedata.normalize("NFKC", tidy(name)).casefold())
-
-
-def label_key(label: str) -> str:
-    text = tidy(label).translate(_FULL_WIDTH)
-    if re.fullmatch(r"-?\d+[.,]0{1,2}", text):
-        return re.split("[.,]", text)[0]
-    if len(text) == 2 and text[0].lower() == text[1].lower():
-        return text  # the genotypes AA, Aa and aa
-    return text.casefold().removesuffix(".")
 
 
 def as_text(cells: pl.Series) -> pl.Series:

@@ -13,8 +13,10 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.common.labels import label_key, tidy
 from cohortwise.tables.dates import looks_like_dates, read_dates
-from cohortwise.tables.grid import CellError, Grid
+from cohortwise.tables.grid import Assumption, CellError, Grid
+from cohortwise.tables.identifiers import refuse_damaged
 from cohortwise.tables.numbers import (
     Numerals,
     finite,
@@ -25,7 +27,7 @@ from cohortwise.tables.numbers import (
     yes_or_no,
 )
 from cohortwise.tables.outcomes import Outcome, read_outcome
-from cohortwise.tables.spelling import as_text, label_key, name_key, spellings, tidy
+from cohortwise.tables.spelling import as_text, name_key, spellings
 
 Kind = Literal["number", "text", "date", "empty"]
 Reader = Callable[[str], "pd.Series[Any]"]
@@ -38,7 +40,12 @@ class Table:
     """Names are matched whatever their case and spacing. Results are indexed by position."""
 
     def __init__(
-        self, name: str, grid: Grid, metadata: dict[str, Any] | None = None, marked: bool = False
+        self,
+        name: str,
+        grid: Grid,
+        metadata: dict[str, Any] | None = None,
+        marked: bool = False,
+        dictionary: Iterable[dict[str, Any]] = (),
     ) -> None:
         self.name = name
         self.grid = grid
@@ -51,7 +58,13 @@ class Table:
         self._numerals: dict[str, Numerals] = {}
         self._kinds: dict[str, Kind] = {}
         self._read_as: dict[str, str] = {}
-        self._assumed: dict[str, list[str]] = {}
+        self._assumed: dict[str, list[Assumption]] = {}
+        # What `extract` says of each column, under the table's own spelling of its name.
+        self.dictionary = {
+            column: entry
+            for entry in (metadata or {}).get("dictionary", dictionary)
+            for column in self._by_key.get(name_key(entry["column"]), ())
+        }
 
     def __len__(self) -> int:
         return self.grid.cells.height
@@ -87,17 +100,22 @@ class Table:
             self._kinds[column] = self._kind_of(self.grid.cells[column])
         return self._kinds[column]
 
-    def numbers(self, name: str) -> "pd.Series[float]":
+    def numbers(
+        self, name: str, *, limits: bool = True, yes_no: bool | None = None
+    ) -> "pd.Series[float]":
+        """`limits` lets <5 stand for 5. `yes_no` says, if it is known, that these are answers."""
         with self._reading(name, "Numbers") as cells:
             if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
                 return finite(cells.cast(pl.Float64)).to_pandas()
             cells = cells.cast(pl.String)
             found = self._numerals_of(cells)
-            if found.stray.any() and (answers := yes_or_no(cells)) is not None:
+            may_answer = yes_no is not False and found.stray.any()
+            if may_answer and (answers := yes_or_no(cells, expected=bool(yes_no))) is not None:
                 self._read_as[cells.name] = "Yes or no"
                 self._assumed[cells.name] = read_as_missing(cells, answers)
                 return answers.to_pandas()
-            values, notes = read_numbers(cells, found, lambda: self._marks, self.grid.usual_mark)
+            usual = self.grid.usual_mark
+            values, notes = read_numbers(cells, found, lambda: self._marks, usual, limits)
             self._assumed[cells.name] = notes
             return values.to_pandas()
 
@@ -108,6 +126,12 @@ class Table:
             if text.str.contains(r"^[0-9]+(?:\.0)?$").all():
                 text = text.str.strip_suffix(".0")
             return text.to_pandas().astype("str")
+
+    def identifiers(self, name: str) -> "pd.Series[str]":
+        """Text that must tell patients apart."""
+        with self._reading(name, "Text") as cells:
+            refuse_damaged(cells)
+        return self.text(name)
 
     def categories(self, name: str, known: Iterable[str] = ()) -> "pd.Series[str]":
         """Labels, with one spelling each: that in `known`, or else the commonest."""
@@ -122,8 +146,11 @@ class Table:
                 for label in labels
             }
             changed = {old: new for old, new in respelled.items() if old != new}
+            is_merged = len(set(respelled.values())) < len(respelled)
+            reported = "spellings that differ in case or spacing were one category"
             self._assumed[cells.name] = [
-                f'"{old}" read as "{new}"' for old, new in list(changed.items())[:3]
+                Assumption(f'"{old}" read as "{new}"', reported if is_merged else None)
+                for old, new in list(changed.items())[:3]
             ]
             return (text.replace(changed) if changed else text).to_pandas().astype("str")
 
@@ -184,18 +211,30 @@ class Table:
         for column in self.columns:
             groups.setdefault(self._read_as.get(column, "Not used"), []).append(column)
         groups["Not used"] = groups.pop("Not used", [])
-        assumed: dict[str, list[str]] = {}
-        for column, notes in self._assumed.items():
-            for note in notes:
-                assumed.setdefault(note, []).append(column)
+        assumed = self._columns_by(lambda note: note.said)
         lines = [
-            *self.grid.notes,
+            *(note.said for note in self.grid.notes),
             *(f"{how} ({len(of):,}): {_listed(of)}" for how, of in groups.items() if how and of),
             *(f"In {_listed(columns)}: {note}" for note, columns in assumed.items()),
             *([f"Outcome: {outcome}"] if outcome else []),
         ]
         size = f"{len(self):,} row{'s' * (len(self) > 1)}, {len(self.columns):,} columns"
         return "\n  ".join([f"{self.name}: {size}{' (synthetic data)' * self.synthetic}", *lines])
+
+    def readings(self) -> list[str]:
+        """What was assumed so far that can change a result, in words that a report may hold."""
+        assumed = self._columns_by(lambda note: note.reported)
+        return [
+            *(f"In {self.name}, {note.reported}." for note in self.grid.notes if note.reported),
+            *(f"In {_listed(columns)} of {self.name}, {n}." for n, columns in assumed.items()),
+        ]
+
+    def _columns_by(self, wording: Callable[[Assumption], str | None]) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for column, notes in self._assumed.items():
+            for words in dict.fromkeys(filter(None, map(wording, notes))):
+                found.setdefault(words, []).append(column)
+        return found
 
     @cached_property
     def _marks(self) -> Counter[str]:
@@ -216,6 +255,8 @@ class Table:
         if cells.dtype != pl.String:
             return "text"
         found = self._numerals_of(cells)
+        if found.is_banded:
+            return "text"
         if found.is_numeric:
             return "text" if found.is_code else "number"
         if found.text.count() == 0 and as_text(cells).count() == 0:

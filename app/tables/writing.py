@@ -1,6 +1,7 @@
 """A user's table, written again with new columns."""
 
 import gzip
+import io
 import re
 from collections.abc import Mapping
 from datetime import datetime
@@ -10,14 +11,14 @@ from typing import Any
 import polars as pl
 import xlsxwriter
 from numpy.typing import ArrayLike
+from xlsxwriter.exceptions import FileCreateError
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.spreadsheets import FORMULA, HARMLESS
 from cohortwise.tables.numbers import marks_in
 from cohortwise.tables.table import Table
 
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
-_FORMULA = r"^\s*[=+@-]"
-_HARMLESS = r"^\s*(?:[-+]+|[-+][\d.,\s]+(?:[eE][-+]?\d+)?%?)\s*$"
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE]-[0-9]+)?")
 _COLUMN_WIDTH = 16  # room for a date and time
 
@@ -28,7 +29,8 @@ def write_table(table: Table, added: Mapping[str, ArrayLike], path: Path) -> Non
     headings = [table.grid.headings.get(column, column) for column in cells.columns]
     name = path.name.lower()
     if name.endswith(".parquet"):
-        cells.write_parquet(path)
+        cells.write_parquet(content := io.BytesIO())  # polars has its own errors for a full disk
+        path.write_bytes(content.getbuffer())
     elif name.endswith(".xlsx"):
         _write_workbook(table, _flat(cells, path), headings, path)
     elif name.removesuffix(".gz").endswith((".csv", ".tsv", ".txt")):
@@ -87,8 +89,8 @@ def _matching_columns(cells: pl.DataFrame, pattern: str) -> list[str]:
 
 
 def _defused(cells: pl.DataFrame) -> pl.DataFrame:
-    texts = pl.selectors.by_name(_matching_columns(cells, _FORMULA))
-    risky = texts.str.contains(_FORMULA) & ~texts.str.contains(_HARMLESS)
+    texts = pl.selectors.by_name(_matching_columns(cells, FORMULA))
+    risky = texts.str.contains(FORMULA) & ~texts.str.contains(HARMLESS)
     return cells.with_columns(
         pl.when(risky).then(texts.str.replace("^", "'")).otherwise(texts).name.keep()
     )
@@ -115,19 +117,25 @@ def _write_workbook(table: Table, cells: pl.DataFrame, headings: list[str], path
 
     options = {
         "constant_memory": True,
+        "tmpdir": path.parent,  # its scratch files hold the rows
         "nan_inf_to_errors": True,
         "remove_timezone": True,
         "default_date_format": "yyyy-mm-dd",
     }
-    with xlsxwriter.Workbook(path, options) as book:
-        sheet = book.add_worksheet()
-        sheet.add_write_handler(str, write_text)
-        with_time = book.add_format({"num_format": "yyyy-mm-dd hh:mm"})
-        sheet.add_write_handler(
-            datetime, lambda sheet, *cell: sheet.write_datetime(*cell[:3], with_time)
-        )
-        sheet.set_column(0, cells.width - 1, _COLUMN_WIDTH)
-        sheet.freeze_panes(1, 0)
-        sheet.write_row(0, 0, headings)
-        for number, row in enumerate(cells.fill_nan(None).iter_rows(), start=1):
-            sheet.write_row(number, 0, row)
+    book = xlsxwriter.Workbook(content := io.BytesIO(), options)
+    sheet = book.add_worksheet()
+    sheet.add_write_handler(str, write_text)
+    with_time = book.add_format({"num_format": "yyyy-mm-dd hh:mm"})
+    sheet.add_write_handler(
+        datetime, lambda sheet, *cell: sheet.write_datetime(*cell[:3], with_time)
+    )
+    sheet.set_column(0, cells.width - 1, _COLUMN_WIDTH)
+    sheet.freeze_panes(1, 0)
+    sheet.write_row(0, 0, headings)
+    for number, row in enumerate(cells.fill_nan(None).iter_rows(), start=1):
+        sheet.write_row(number, 0, row)
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise error.args[0] from None  # the OSError that it wraps
+    path.write_bytes(content.getbuffer())
