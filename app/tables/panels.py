@@ -64,6 +64,7 @@ def read_panel(
         columns=table.select(names, numeric=names).iloc[order].reset_index(drop=True),
         population=_population(table, population, known | late, order),
         groups=_groups(table, group, labels) if group else {},
+        count_name=None if roles[0] in map(table.column, exclude) else roles[0],
     )
     return panel, starts[later.min()].date() if len(later) and later.min() else test_from
 

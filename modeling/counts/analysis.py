@@ -8,20 +8,26 @@ import pandas as pd
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Ints
 from cohortwise.modeling.counts.areas import Area, area
-from cohortwise.modeling.counts.baselines import BASELINES, PoissonBaseline, seasonal_naive
+from cohortwise.modeling.counts.baselines import (
+    BASELINES,
+    CONSTANT_CALLS,
+    LATEST_COUNT,
+    SEASONAL_NAIVE,
+    PoissonBaseline,
+    naive_estimate,
+)
 from cohortwise.modeling.counts.candidates import Candidates, candidates
 from cohortwise.modeling.counts.choosing import CrossValidation, cross_validate
 from cohortwise.modeling.counts.fitting import IMPORTANCE_MODELS, MODIFIED, Problem
-from cohortwise.modeling.counts.learners import REGRESSORS
+from cohortwise.modeling.counts.learners import CLASSIFIERS, REGRESSORS
 from cohortwise.modeling.counts.panel import PERIODS_A_YEAR, Panel, Settings
 from cohortwise.modeling.counts.results import CALL, Contest, CountsResults, Data, Performance, Span
-from cohortwise.modeling.counts.scores import Scores, over_subsamples
+from cohortwise.modeling.counts.scores import Refitted, Scores, over_subsamples
 from cohortwise.modeling.counts.selection import select_features
 from cohortwise.modeling.counts.split import Split, split_by_time
 from cohortwise.modeling.counts.subsampling import Subsamples, refit_on_subsamples
 from cohortwise.modeling.counts.sweep import sweep
 from cohortwise.modeling.statistics.discrimination import Curve, Ranking
-from cohortwise.modeling.statistics.estimates import Estimate
 
 
 def analyse_counts(panel: Panel, settings: Settings) -> tuple[CountsResults, pd.DataFrame]:
@@ -40,14 +46,19 @@ def analyse_counts(panel: Panel, settings: Settings) -> tuple[CountsResults, pd.
     split = replace(split, test=split.test[~unfounded[split.test]])
     data = _describe(panel, split, features, selection.selected, settings.threshold)
     x = features.values[selection.selected].to_numpy()
-    naive = seasonal_naive(panel, split.train, min(settings.lags))
+    steps = {LATEST_COUNT: 1, SEASONAL_NAIVE: PERIODS_A_YEAR[panel.unit]}
+    naive = {
+        n: naive_estimate(panel, split.train, min(settings.lags), by) for n, by in steps.items()
+    }
     problem = Problem(x, panel.count, naive, PoissonBaseline.of(panel, x, split.train))
     validation = cross_validate(problem, split, settings)
     thresholds = sweep(problem, split, settings)
     fits = refit_on_subsamples(problem, split, validation, settings)
 
-    occurrence = _performance([t.occurrence for t in fits.trials], validation.occurrence_scores)
-    counts = _performance([t.counts for t in fits.trials], validation.count_scores)
+    occurrence = _performance(
+        [t.occurrence for t in fits.trials], validation.occurrence_scores, split
+    )
+    counts = _performance([t.counts for t in fits.trials], validation.count_scores, split)
     names = [*selection.selected, *(CALL + name for name in validation.chosen.classifiers)]
     history = pd.Series(panel.count).groupby(panel.starts[panel.period].date).sum(min_count=1)
     groups, regions = _groups_and_regions(panel, split.test, fits)
@@ -60,7 +71,11 @@ def analyse_counts(panel: Panel, settings: Settings) -> tuple[CountsResults, pd.
         occurrence=occurrence,
         counts=counts,
         mse_change={name: _mse_change(fits, name) for name in REGRESSORS},
-        contests=[*_contests(occurrence, "accuracy", 1), *_contests(counts, "mse", -1)],
+        contests=[
+            *_contests(occurrence, "accuracy", 1),
+            *_contests(occurrence, "auc", 1),
+            *_contests(counts, "mse", -1),
+        ],
         roc=_roc_curves(panel, split, fits, settings.threshold),
         sweep=thresholds,
         importance={model: _importance(fits, model, names) for model in IMPORTANCE_MODELS},
@@ -111,21 +126,26 @@ def _describe(
 
 
 def _performance(
-    trials: list[dict[str, dict[str, Scores]]], cross_validated: dict[str, Scores]
+    trials: list[dict[str, dict[str, Scores]]], cross_validated: dict[str, Scores], split: Split
 ) -> dict[str, Performance]:
-    def summary(part: str, model: str) -> dict[str, Estimate]:
+    def summary(part: str, model: str) -> dict[str, Refitted]:
         return {
             measure: over_subsamples([trial[part][model][measure] for trial in trials])
             for measure in cross_validated[model]
         }
 
     return {
-        model: Performance(summary("training", model), scores, summary("test", model))
+        model: Performance(
+            summary("training", model),
+            scores,
+            summary("test", model),
+            {year: summary(str(year), model) for year in split.years},
+        )
         for model, scores in cross_validated.items()
     }
 
 
-def _mse_change(fits: Subsamples, name: str) -> Estimate:
+def _mse_change(fits: Subsamples, name: str) -> Refitted:
     tests = [trial.counts["test"] for trial in fits.trials]
     return over_subsamples(
         [t[MODIFIED + name]["mse"] / t[name]["mse"] - 1 for t in tests if t[name]["mse"]]
@@ -134,10 +154,11 @@ def _mse_change(fits: Subsamples, name: str) -> Estimate:
 
 def _contests(models: dict[str, Performance], measure: str, better: int) -> list[Contest]:
     merit = {name: better * model.test[measure].estimate for name, model in models.items()}
-    rivals = [name for name in models if name not in BASELINES]
+    rivals = [name for name in models if name.removeprefix(MODIFIED) in CLASSIFIERS | REGRESSORS]
     return [
         Contest(baseline, measure, [name for name in rivals if merit[name] <= merit[baseline]])
-        for baseline in BASELINES
+        for baseline in models
+        if baseline not in rivals
     ]
 
 
@@ -146,10 +167,11 @@ def _roc_curves(panel: Panel, split: Split, fits: Subsamples, threshold: int) ->
     occurred = panel.count[split.test][known] > threshold
     if occurred.all() or not occurred.any():
         return {}
-    return {n: Ranking(occurred, score[known]).roc_curve() for n, score in fits.occurrence.items()}
+    scores = {name: fits.occurrence[name][known] for name in (*CLASSIFIERS, *BASELINES)}
+    return {name: Ranking(occurred, score).roc_curve() for name, score in scores.items()}
 
 
-def _importance(fits: Subsamples, model: str, names: list[str]) -> dict[str, Estimate]:
+def _importance(fits: Subsamples, model: str, names: list[str]) -> dict[str, Refitted]:
     shares = np.array([trial.importance[model] for trial in fits.trials])
     order = np.argsort(-shares.mean(axis=0), kind="stable")
     return {names[i]: over_subsamples(shares[:, i]) for i in order}
@@ -174,7 +196,6 @@ def _estimates(
     """Out of fold for training rows, and the mean over subsamples for test rows."""
     rows = np.concatenate([split.train, split.test])
     best, untested = validation.chosen.best, np.full(len(split.train), np.nan)
-    low, high = np.quantile(fits.draws[best], [0.025, 0.975], axis=0)
     estimates = {n: np.append(validation.estimates[n], of) for n, of in fits.estimates.items()}
     frame = pd.DataFrame(
         {
@@ -183,12 +204,13 @@ def _estimates(
             "part": np.repeat(["training", "test"], [len(split.train), len(split.test)]),
             "observed": panel.count[rows],
             "estimate": estimates[best],
-            "estimate_low": np.append(untested, low),
-            "estimate_high": np.append(untested, high),
+            "refit_min": np.append(untested, fits.draws[best].min(axis=0)),
+            "refit_max": np.append(untested, fits.draws[best].max(axis=0)),
             **estimates,
             **{
                 f"occurrence_{name}": np.append(validation.occurrence[name], scores)
                 for name, scores in fits.occurrence.items()
+                if name not in CONSTANT_CALLS
             },
         }
     )

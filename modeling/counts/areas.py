@@ -13,18 +13,18 @@ from cohortwise.modeling.counts.subsampling import Subsamples
 
 
 @dataclass(frozen=True)
-class Band:
-    """The mean over subsamples, and their middle 95%."""
+class Series:
+    """Over the subsamples."""
 
     mean: list[float]
-    low: list[float]
-    high: list[float]
+    refit_min: list[float]
+    refit_max: list[float]
 
 
 @dataclass(frozen=True)
 class Estimated:
-    by_period: Band
-    cumulative: Band
+    by_period: Series
+    cumulative: Series
     total: float
     mse: float  # of the mean estimate of the area's count
 
@@ -65,7 +65,7 @@ def area(name: str, panel: Panel, test: Ints, members: Ints, fits: Subsamples) -
         sums = by_period(draws[:, members])
         mean = sums.mean(axis=0)[counted]
         mse = count_scores(observed[counted], mean)["mse"] if counted.any() else np.nan
-        models[model] = Estimated(_band(sums), _band(cumulative(sums)), _total(mean), mse)
+        models[model] = Estimated(_series(sums), _series(cumulative(sums)), _total(mean), mse)
     return Area(
         name=name,
         periods=list(panel.starts[periods].date),
@@ -80,6 +80,5 @@ def _total(values: Floats) -> float:
     return float(values.sum()) if len(values) else np.nan
 
 
-def _band(draws: Floats) -> Band:
-    low, high = np.quantile(draws, [0.025, 0.975], axis=0)
-    return Band(draws.mean(axis=0).tolist(), low.tolist(), high.tolist())
+def _series(draws: Floats) -> Series:
+    return Series(*(of(draws, axis=0).tolist() for of in (np.mean, np.min, np.max)))

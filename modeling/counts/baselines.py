@@ -1,4 +1,4 @@
-"""What a model has to beat: last year's count, and a Poisson regression."""
+"""What a model has to beat: the latest count, last year's, and a Poisson regression."""
 
 from dataclasses import dataclass
 
@@ -10,24 +10,25 @@ from sklearn.linear_model import PoissonRegressor
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.counts.panel import PERIODS_A_YEAR, Panel
 
-SEASONAL_NAIVE, POISSON = "seasonal_naive", "poisson"
-BASELINES = (SEASONAL_NAIVE, POISSON)
+LATEST_COUNT, SEASONAL_NAIVE, POISSON = "latest_count", "seasonal_naive", "poisson"
+BASELINES = (LATEST_COUNT, SEASONAL_NAIVE, POISSON)
+CONSTANT_CALLS = {"always_yes": 1.0, "always_no": 0.0}
 
 _HARMONICS = (1, 2)
 _LEAST_SHARE_WITHIN_REGIONS = 0.05
 _MOST_REGIONS_FOR_NEWTON = 300
 
 
-def seasonal_naive(panel: Panel, train: Ints, horizon: int) -> Floats:
-    """The region's latest count for the same time of year that was known `horizon` periods before.
+def naive_estimate(panel: Panel, train: Ints, horizon: int, step: int) -> Floats:
+    """The region's latest count a multiple of `step` periods before, and at least `horizon`.
 
     Where there is none, it is the region's mean in the training rows.
     """
-    year = PERIODS_A_YEAR[panel.unit]
-    estimate = np.full(len(panel.count), np.nan)
-    for back in range(year, len(panel.starts), year):
-        if back >= horizon:
-            estimate = np.where(np.isnan(estimate), panel.earlier(panel.count, back), estimate)
+    keys = {"region": panel.region, "phase": panel.period % step, "period": panel.period}
+    rows = pd.DataFrame(keys).sort_values("period")
+    known = rows.assign(count=panel.count[rows.index], period=rows["period"] + max(horizon, 1))
+    latest = pd.merge_asof(rows, known.dropna(), on="period", by=["region", "phase"])
+    estimate = latest["count"].set_axis(rows.index).sort_index().to_numpy()
     means = pd.Series(panel.count[train]).groupby(panel.region[train]).mean()
     usual = means.reindex(panel.region, fill_value=panel.count[train].mean()).to_numpy()
     return np.where(np.isnan(estimate), usual, estimate)

@@ -41,12 +41,22 @@ def candidates(panel: Panel, split: Split, settings: Settings) -> Candidates:
             for lag in [min(settings.lags)] if fixed else settings.lags:
                 if lag == 0 and not settings.features_named:
                     _check_not_the_count(panel, name, values, train)
-                label = f"{name} ({lag} {panel.unit}{'s' * (lag > 1)} earlier)"
-                features[label if lag and not fixed else name] = panel.earlier(values, lag)
+                label = _lagged(name, lag, panel.unit) if lag and not fixed else name
+                features[label] = panel.earlier(values, lag)
+    if panel.count_name and (horizon := min(settings.lags)):
+        # Two periods show whether cases are rising. Classifiers need the logarithm.
+        for lag in sorted({*settings.lags, horizon + 1}):
+            earlier = panel.earlier(panel.count, lag)
+            features[_lagged(panel.count_name, lag, panel.unit)] = earlier
+            features[_lagged(f"log {panel.count_name}", lag, panel.unit)] = np.log1p(earlier)
     frame = pd.DataFrame({**features, calendar: season})
     seen = frame.iloc[train]
     usual = seen.groupby(panel.region[train]).median().reindex(panel.region).fillna(seen.median())
     return Candidates(frame.fillna(usual.set_axis(frame.index)), frame.isna(), left_out, calendar)
+
+
+def _lagged(name: str, lag: int, unit: str) -> str:
+    return f"{name} ({lag} {unit}{'s' * (lag > 1)} earlier)"
 
 
 def _why_unfit(

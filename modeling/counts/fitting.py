@@ -9,7 +9,7 @@ from scipy.special import pdtri
 
 from cohortwise.common.progress import progress
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.counts.baselines import POISSON, SEASONAL_NAIVE, PoissonBaseline
+from cohortwise.modeling.counts.baselines import CONSTANT_CALLS, POISSON, PoissonBaseline
 from cohortwise.modeling.counts.learners import CLASSIFIERS, REGRESSORS, fit
 from cohortwise.modeling.counts.scores import Scores, count_scores, occurrence_scores
 from cohortwise.modeling.workers import in_parallel
@@ -27,25 +27,26 @@ class Problem:
 
     x: Floats
     count: Floats
-    naive: Floats
+    naive: Outputs
     poisson: PoissonBaseline
 
     def baselines(self, fit_rows: Ints, rows: Ints) -> Outputs:
         estimate = self.poisson.estimate(self.count, fit_rows, rows)
-        return {SEASONAL_NAIVE: self.naive[rows], POISSON: estimate}
+        return {name: of[rows] for name, of in self.naive.items()} | {POISSON: estimate}
 
     def classify(
         self, fit_rows: Ints, rows: Ints, threshold: int, seed: int, baselines: Outputs
     ) -> Outputs:
         """Scores of occurrence from 0 to 1. One above a half is a call."""
         x, y = self.x[fit_rows], (self.count[fit_rows] > threshold).astype(float)
-        naive, mean = baselines[SEASONAL_NAIVE], baselines[POISSON]
+        mean = baselines[POISSON]
         # Poisson probabilities round to 1 and tie, so its mean is set against that of even odds.
         even_odds = pdtri(threshold, 0.5)
         return {
             **{n: fit(how, x, y, seed).predict(self.x[rows]) for n, how in CLASSIFIERS.items()},
-            SEASONAL_NAIVE: (naive + 1) / (naive + threshold + 2),
+            **{n: (baselines[n] + 1) / (baselines[n] + threshold + 2) for n in self.naive},
             POISSON: mean / (mean + even_odds),
+            **{name: np.full(len(rows), call) for name, call in CONSTANT_CALLS.items()},
         }
 
     def regress(

@@ -32,6 +32,7 @@ class Panel:
     columns: pd.DataFrame  # possible features
     population: Floats | None
     groups: dict[str, list[str]]  # the regions in each group
+    count_name: str | None = None  # None keeps earlier counts out of a forecast
 
     @property
     def season(self) -> Ints:

@@ -6,11 +6,10 @@ from datetime import date
 from cohortwise.modeling.counts.areas import Area
 from cohortwise.modeling.counts.choosing import Chosen
 from cohortwise.modeling.counts.panel import Settings, Unit
-from cohortwise.modeling.counts.scores import Scores
+from cohortwise.modeling.counts.scores import Refitted, Scores
 from cohortwise.modeling.counts.selection import Selection
 from cohortwise.modeling.counts.sweep import AtThreshold
 from cohortwise.modeling.statistics.discrimination import Curve
-from cohortwise.modeling.statistics.estimates import Estimate
 
 CALL = "call of "  # starts the name of a classifier's output when it is a feature
 
@@ -43,11 +42,12 @@ class Data:
 
 @dataclass(frozen=True)
 class Performance:
-    """Training and test figures are means over the subsamples, with their middle 95%."""
+    """Only the test years judge a model. The training rows fitted it, and chose it."""
 
-    training: dict[str, Estimate]
+    training: dict[str, Refitted]
     cross_validated: Scores
-    test: dict[str, Estimate]
+    test: dict[str, Refitted]
+    by_year: dict[int, dict[str, Refitted]]
 
 
 @dataclass(frozen=True)
@@ -68,11 +68,11 @@ class CountsResults:
     chosen: Chosen
     occurrence: dict[str, Performance]  # by classifier or baseline
     counts: dict[str, Performance]  # by regression, modified regression or baseline
-    mse_change: dict[str, Estimate]  # in the test years, from modifying a regression; a fraction
+    mse_change: dict[str, Refitted]  # in the test years, from modifying a regression; a fraction
     contests: list[Contest]
     roc: dict[str, Curve]  # of the mean score in the test years; empty if they hold one class
     sweep: list[AtThreshold]
-    importance: dict[str, dict[str, Estimate]]  # by model, then by feature, the largest first
+    importance: dict[str, dict[str, Refitted]]  # by model, then by feature, the largest first
     history: dict[date, float]  # all regions' cases in each period
     overall: Area
     groups: list[Area]

@@ -2,14 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from cohortwise.modeling.arrays import Floats, Mask
 from cohortwise.modeling.statistics.discrimination import Ranking
-from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate, percentile_interval
 
 Scores = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Refitted:
+    """The mean and range over subsamples. No interval: it leaves out chance in the test years."""
+
+    estimate: float
+    refit_min: float
+    refit_max: float
 
 
 def occurrence_scores(occurred: Mask, score: Floats) -> Scores:
@@ -33,12 +42,7 @@ def count_scores(count: Floats, estimate: Floats) -> Scores:
     }
 
 
-def over_subsamples(draws: Sequence[float] | Floats) -> Estimate:
-    """The mean and the middle 95%. A figure that no subsample changes has no interval."""
-    values = np.asarray(draws, dtype=float)
-    values = values[~np.isnan(values)]
-    if not len(values):
-        return UNKNOWN
-    if values.min() == values.max():
-        return Estimate(float(values[0]), math.nan, math.nan)
-    return percentile_interval(float(values.mean()), values)
+def over_subsamples(draws: Sequence[float] | Floats) -> Refitted:
+    values = [float(value) for value in draws if not math.isnan(value)] or [math.nan]
+    low, high = min(values), max(values)
+    return Refitted(low if low == high else float(np.mean(values)), low, high)

@@ -14,8 +14,9 @@ SIGNIFICANCE = 0.05
 
 @dataclass(frozen=True)
 class FTest:
+    """It has no P, which would be far too small: a region's rows are not independent."""
+
     f: float
-    p: float
     score: float  # -log10 p, over the largest among the features
 
 
@@ -41,13 +42,14 @@ def select_features(
     """Keep what is significant for occurrence or for the count, or `fallback` if nothing is."""
     features = features.loc[:, features.nunique() > 1]
     scaled = (features - features.mean()) / features.std()
-    of_occurrence = _tests(features, *f_classif(scaled, count > threshold))
-    of_count = _tests(features, *f_regression(scaled, count))
+    tests = f_classif(scaled, count > threshold), f_regression(scaled, count)
+    of_occurrence, of_count = (_tests(features, f, p) for f, p in tests)
+    passed = features.columns[np.fmin(*(p for _, p in tests)) < SIGNIFICANCE]
     ranked = sorted(
         features.columns,
         key=lambda name: (-round(of_occurrence[name].score + of_count[name].score, 9), name),
     )
-    significant = [n for n in ranked if min(of_occurrence[n].p, of_count[n].p) < SIGNIFICANCE]
+    significant = [n for n in ranked if n in passed]
     correlations = features[significant].corr()
     kept: list[str] = []
     pruned_for = {}
@@ -75,7 +77,7 @@ def _tests(features: pd.DataFrame, f: Floats, p: Floats) -> dict[str, FTest]:
     scores = strength / (strength.max() or 1)
     return {
         name: FTest(*map(float, test))
-        for name, *test in zip(features.columns, f, p, scores, strict=True)
+        for name, *test in zip(features.columns, f, scores, strict=True)
     }
 
 

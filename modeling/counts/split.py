@@ -18,6 +18,7 @@ class Split:
     train: Ints  # rows of the panel
     test: Ints  # with or without a count: those without are forecast, and not scored
     fold: Ints  # of each training row: a block of consecutive periods
+    years: dict[int, Ints]  # the test rows with a count
     without_count: int
     too_early: int  # for the longest lag
 
@@ -29,12 +30,15 @@ def split_by_time(panel: Panel, settings: Settings) -> Split:
     has_history = panel.period - first_period >= max(settings.lags)
     train = np.flatnonzero(~late & known & has_history)
     test = np.flatnonzero(late & has_history)
-    _check_sizes(panel, settings, train, test[known[test]])
+    scored = test[known[test]]
+    _check_sizes(panel, settings, train, scored)
     periods, rank = np.unique(panel.period[train], return_inverse=True)
+    year = panel.starts.year[panel.period[scored]]
     return Split(
         train=train,
         test=test,
         fold=rank * FOLDS // len(periods),
+        years={int(each): scored[year == each] for each in sorted(set(year))},
         without_count=int((~known).sum()),
         too_early=int((known & ~has_history).sum()),
     )

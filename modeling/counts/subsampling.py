@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.counts.choosing import CrossValidation
 from cohortwise.modeling.counts.fitting import Outputs, Problem, calls_of, run_rounds
 from cohortwise.modeling.counts.panel import SUBSAMPLE_SHARE, SUBSAMPLES, Settings
@@ -14,7 +14,7 @@ from cohortwise.modeling.counts.split import Split
 
 @dataclass(frozen=True)
 class Trial:
-    """What one subsample's models scored, by "training" or "test" and then by model."""
+    """What one subsample's models scored, by "training", "test" or year, and then by model."""
 
     occurrence: dict[str, dict[str, Scores]]
     counts: dict[str, dict[str, Scores]]
@@ -64,27 +64,26 @@ def _trial(
     sample = np.sort(random.choice(split.train, size, replace=False))
     rows = np.concatenate([sample, split.test])
 
-    def of_sample(outputs: Outputs) -> Outputs:
-        return {name: values[:size] for name, values in outputs.items()}
+    parts = {"training": np.arange(size), "test": np.arange(size, len(rows))}
+    parts |= {str(year): size + np.searchsorted(split.test, of) for year, of in split.years.items()}
 
-    def of_test(outputs: Outputs) -> Outputs:
-        return {name: values[size:] for name, values in outputs.items()}
+    def of_part(outputs: Outputs, part: Ints) -> Outputs:
+        return {name: values[part] for name, values in outputs.items()}
 
     baselines = problem.baselines(sample, rows)
     occurrence = problem.classify(sample, rows, settings.threshold, seed, baselines)
     calls = np.array(out_of_fold_calls)
-    calls[split.test] = calls_of(of_test(occurrence), classifiers)
+    calls[split.test] = calls_of(of_part(occurrence, parts["test"]), classifiers)
     estimates, importance = problem.regress(sample, rows, calls, seed)
     estimates |= baselines
     trial = Trial(
         occurrence={
-            "training": problem.score_occurrence(sample, of_sample(occurrence), settings.threshold),
-            "test": problem.score_occurrence(split.test, of_test(occurrence), settings.threshold),
+            name: problem.score_occurrence(rows[at], of_part(occurrence, at), settings.threshold)
+            for name, at in parts.items()
         },
         counts={
-            "training": problem.score_counts(sample, of_sample(estimates)),
-            "test": problem.score_counts(split.test, of_test(estimates)),
+            n: problem.score_counts(rows[at], of_part(estimates, at)) for n, at in parts.items()
         },
         importance=importance,
     )
-    return trial, of_test(occurrence), of_test(estimates)
+    return trial, of_part(occurrence, parts["test"]), of_part(estimates, parts["test"])

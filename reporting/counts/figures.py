@@ -11,11 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from cohortwise.modeling.counts.areas import Area
-from cohortwise.modeling.counts.baselines import BASELINES, POISSON, SEASONAL_NAIVE
+from cohortwise.modeling.counts.baselines import BASELINES, LATEST_COUNT, POISSON, SEASONAL_NAIVE
 from cohortwise.modeling.counts.fitting import MODIFIED
 from cohortwise.modeling.counts.results import CALL
 from cohortwise.modeling.statistics.discrimination import Curve
-from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.reporting import style
 from cohortwise.reporting.counts import names
 from cohortwise.reporting.wording import fixed, significant
@@ -23,6 +22,7 @@ from cohortwise.reporting.wording import fixed, significant
 REGIONS_ACROSS = 3
 
 _BASELINE_LOOKS: dict[str, dict[str, Any]] = {
+    LATEST_COUNT: {"color": style.GREY, "linestyle": "-", "linewidth": 0.7},
     SEASONAL_NAIVE: {"color": style.GREY, "linestyle": (0, (1, 1.2)), "linewidth": 1.0},
     POISSON: {"color": style.INK, "linestyle": (0, (4, 1.5)), "linewidth": 0.8},
 }
@@ -74,21 +74,13 @@ def correlations(
     figure.colorbar(image, label="Correlation", ticks=[-1, -0.5, 0, 0.5, 1], aspect=30, pad=0.02)
 
 
-def _draw_intervals(
-    axes: Axes, places: Sequence[float], values: Sequence[Estimate], colour: str
-) -> None:
-    lows, highs = [value.ci_low for value in values], [value.ci_high for value in values]
-    axes.hlines(places, lows, highs, color=colour, linewidth=0.9)
-
-
-def importance(models: Mapping[str, Mapping[str, Estimate]], figure: Figure) -> None:
+def importance(models: Mapping[str, Mapping[str, float]], figure: Figure) -> None:
     most = max(map(len, models.values()))
     panels = style.panels(figure, len(models), 2, sharex=True)
     for index, (axes, (model, shares)) in enumerate(zip(panels, models.items(), strict=True)):
         places = range(len(shares))
         colours = [style.ORANGE if name.startswith(CALL) else style.SKY for name in shares]
-        axes.barh(places, [share.estimate for share in shares.values()], 0.7, color=colours)
-        _draw_intervals(axes, places, list(shares.values()), style.INK)
+        axes.barh(places, list(shares.values()), 0.7, color=colours)
         axes.set_yticks(places, [style.wrap(names.feature(name), 26) for name in shares])
         axes.set(ylim=(most - 0.4, -0.6), xlabel="Share of importance")
         style.title_panel(axes, index, names.heading(model))
@@ -104,7 +96,7 @@ def roc(curves: Mapping[str, Curve], figure: Figure) -> None:
     figure.legend(loc="outside right center")
 
 
-def errors(mse: Mapping[str, Estimate], figure: Figure) -> None:
+def errors(mse: Mapping[str, float], figure: Figure) -> None:
     axes = figure.subplots()
     plain = [name for name in mse if MODIFIED + name in mse]
     for prefix, shift, label in (
@@ -113,17 +105,15 @@ def errors(mse: Mapping[str, Estimate], figure: Figure) -> None:
     ):
         values = [mse[prefix + name] for name in plain]
         places = [index + shift for index in range(len(plain))]
-        _draw_intervals(axes, places, values, _colour(prefix))
-        means = [value.estimate for value in values]
-        axes.plot(means, places, linestyle="", label=label, **style.point(bool(prefix)))
+        axes.plot(values, places, linestyle="", label=label, **style.point(bool(prefix)))
     for name in BASELINES:
-        axes.axvline(mse[name].estimate, label=names.heading(name), **_BASELINE_LOOKS[name])
+        axes.axvline(mse[name], label=names.heading(name), **_BASELINE_LOOKS[name])
     axes.set_yticks(range(len(plain)), map(names.heading, plain))
     axes.set(ylim=(len(plain) - 0.5, -0.5), xlabel="Mean squared error")
     axes.set_xlim(0, 1.04 * axes.get_xlim()[1])
     axes.xaxis.set_major_locator(MaxNLocator(6))
     axes.xaxis.set_major_formatter(_plain_numbers())
-    figure.legend(loc="outside lower center", ncols=4)
+    figure.legend(loc="outside lower center", ncols=3)
 
 
 def _draw_area(axes: Axes, area: Area, models: Sequence[str], cumulative: bool, ticks: int) -> None:
@@ -134,12 +124,10 @@ def _draw_area(axes: Axes, area: Area, models: Sequence[str], cumulative: bool, 
         days, observed, "o", color=style.INK, ms=size, label="Observed", zorder=3, clip_on=False
     )
     for name in models:
-        band = area.models[name].cumulative if cumulative else area.models[name].by_period
+        series = area.models[name].cumulative if cumulative else area.models[name].by_period
         look = _BASELINE_LOOKS.get(name, {"color": _colour(name), "linewidth": 1.0})
         marker = "_" if len(days) == 1 else ""
-        axes.plot(days, band.mean, label=names.heading(name), marker=marker, **look)
-        if name not in BASELINES:
-            axes.fill_between(days, band.low, band.high, color=look["color"], alpha=0.18, lw=0)
+        axes.plot(days, series.mean, label=names.heading(name), marker=marker, **look)
     first, last = dates.date2num(days[[0, -1]])  # type: ignore[no-untyped-call]
     margin = max(0.04 * (last - first), 4)
     axes.set_xlim(first - margin, last + margin)

@@ -86,8 +86,8 @@ def methods(results: CountsResults) -> Section:
             f"On the training rows, a feature was kept if its ANOVA F test gave P < {SIGNIFICANCE} "
             "for occurrence or for the count. Its score is −log₁₀ P over the largest such value. "
             f"Of two features correlated beyond {settings.max_correlation:g} (Pearson), the one "
-            "with the higher sum of scores was kept. The tests treat rows as independent, so P "
-            "ranks features and is no proof of an effect."
+            "with the higher sum of scores was kept. A region's rows are not independent, so this "
+            "is only a screen, and no P is reported."
         ),
         "Models.": (
             "Features were standardised, and no setting was tuned. Gradient boosting had 100 trees "
@@ -100,23 +100,25 @@ def methods(results: CountsResults) -> Section:
             "The two classifiers with the highest accuracy on held-out rows, and the regressions "
             "with the lowest MSE, were chosen. A modified regression has those classifiers' yes or "
             "no calls as two more features: out of fold for training rows, and from the fitted "
-            "classifiers for test rows. Features were selected once, on all training rows, so the "
-            "cross-validated figures are slightly optimistic. The test years chose nothing."
+            "classifiers for test rows. The test years chose nothing, and "
+            "only they judge the models."
         ),
         "Baselines.": (
+            "The latest-count estimate is the region's last known count from at least "
+            f"{plural(max(1, min(settings.lags)), data.unit)} before. "
             f"The seasonal-naive estimate is the region's count in the same {data.unit} of the "
             "latest earlier year, which may be a test year, or else its training mean. The Poisson "
             "regression has a level for each region, two seasonal harmonics and the selected "
             "features that vary within regions, held within their training range"
             f"{', with population as the offset' * data.offset}. It calls occurrence when that is "
-            "more likely than not."
+            "more likely than not. Always yes and always no make the same call for every row."
         ),
-        "Intervals.": (
+        "Refits.": (
             f"Every model was refitted on {results.subsamples} random samples of "
-            f"{SUBSAMPLE_SHARE:.0%} of the training rows (seed {settings.seed}). Figures are "
-            "means, with the 2.5th and 97.5th percentiles. They show how much a fit depends on "
-            "its training rows. They leave out chance in the test years, so they are not "
-            "prediction intervals, and another year may fall far outside them."
+            f"{SUBSAMPLE_SHARE:.0%} of the training rows (seed {settings.seed}), and figures are "
+            "means over these. No confidence interval is given: an outbreak moves many regions "
+            f"and {data.unit}s together, so a few test years cannot support one. The tables by "
+            "year show how much the errors vary."
         ),
     }
     return Section("Methods", [Paragraph(text, lead) for lead, text in texts.items()])

@@ -2,17 +2,27 @@
 
 from datetime import date
 
-from cohortwise.modeling.counts.baselines import POISSON, SEASONAL_NAIVE
+from cohortwise.modeling.counts.baselines import LATEST_COUNT, POISSON, SEASONAL_NAIVE
 from cohortwise.modeling.counts.fitting import MODIFIED
 from cohortwise.modeling.counts.panel import Unit
 from cohortwise.modeling.counts.results import CALL, Span
-from cohortwise.modeling.statistics.estimates import Estimate
-from cohortwise.reporting.wording import capitalised, decimals_for, interval
+from cohortwise.reporting.wording import capitalised, decimals_for
 
 _MODELS = {
     "svm": "support vector machine",
+    LATEST_COUNT: "latest-count baseline",
     SEASONAL_NAIVE: "seasonal-naive baseline",
     POISSON: "Poisson baseline",
+    "always_yes": "always-yes baseline",
+    "always_no": "always-no baseline",
+}
+MEASURES = {
+    "accuracy": "accuracy",
+    "f1": "F1",
+    "auc": "AUC",
+    "mse": "MSE",
+    "mae": "mean absolute error",
+    "r2": "R²",
 }
 
 
@@ -36,6 +46,5 @@ def dates(span: Span, unit: Unit) -> str:
     return f"{named(span.first)} to {named(span.last)}"
 
 
-def with_interval(value: Estimate, decimals: int | None = None) -> str:
-    places = decimals_for(value.estimate) if decimals is None else decimals
-    return interval(value.estimate, value.ci_low, value.ci_high, places)
+def decimals(measure: str, size: float) -> int:
+    return decimals_for(size) if measure in ("mse", "mae") else 2 if measure == "r2" else 3

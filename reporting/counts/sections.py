@@ -1,11 +1,11 @@
 """The results: features, occurrence, numbers of cases, and estimates by area."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from math import isnan
 
 from cohortwise.modeling.counts.areas import Area
-from cohortwise.modeling.counts.baselines import BASELINES
+from cohortwise.modeling.counts.baselines import BASELINES, CONSTANT_CALLS
 from cohortwise.modeling.counts.fitting import MODIFIED
 from cohortwise.modeling.counts.panel import SUBSAMPLE_SHARE
 from cohortwise.modeling.counts.results import CountsResults, Performance
@@ -14,10 +14,8 @@ from cohortwise.reporting.counts import figures, names
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
 from cohortwise.reporting.wording import (
     NOT_AVAILABLE,
-    decimals_for,
+    capitalised,
     fixed,
-    interval,
-    p_value,
     percent,
     plural,
     significant,
@@ -38,7 +36,7 @@ def features(results: CountsResults) -> Section:
             *(
                 cell
                 for test in (item.occurrence, item.count)
-                for cell in (fixed(test.f, 1), p_value(test.p), fixed(test.score))
+                for cell in (fixed(test.f, 1), fixed(test.score))
             ),
         ]
         for item in selection.screened
@@ -47,9 +45,9 @@ def features(results: CountsResults) -> Section:
         Table(
             "features",
             "ANOVA F tests on the training rows, for occurrence and for the number of cases.",
-            ["Feature", "Result", "Occurrence F", "P", "Score", "Cases F", "P", "Score"],
+            ["Feature", "Result", "Occurrence F", "Score", "Cases F", "Score"],
             rows,
-            note="The score is −log₁₀ P, over the largest among the features.",
+            note="F and the score only rank the features. The strongest has a score of 1.",
             text_columns=2,
         )
     ]
@@ -59,13 +57,13 @@ def features(results: CountsResults) -> Section:
         blocks.append(
             Figure(
                 "correlations",
-                "Pearson correlations among the strongest significant features, before pruning.",
+                "Pearson correlations among the strongest features, before pruning.",
                 partial(figures.correlations, correlated, matrix),
                 height=min(6.0, 1.8 + 0.24 * len(correlated)),
             )
         )
     importance = {
-        model: dict(list(shares.items())[:_MOST_FEATURES_DRAWN])
+        model: {name: shares[name].estimate for name in list(shares)[:_MOST_FEATURES_DRAWN]}
         for model, shares in results.importance.items()
     }
     blocks.append(
@@ -74,7 +72,7 @@ def features(results: CountsResults) -> Section:
             "Impurity importance: each feature's share of the fall in squared error.",
             partial(figures.importance, importance),
             height=0.9 + 0.24 * max(map(len, importance.values())),
-            note=f"{_intervals(results)} Importance shows what a model uses, not causes.",
+            note=f"{_means(results)} Importance shows what a model uses, not causes.",
         )
     )
     return Section("Features", blocks)
@@ -83,52 +81,53 @@ def features(results: CountsResults) -> Section:
 def _fate(item: Screened, selected: list[str]) -> str:
     if item.feature in selected:
         return "Selected"
-    return f"Correlated with {item.pruned_for}" if item.pruned_for else "Not significant"
+    return f"Correlated with {item.pruned_for}" if item.pruned_for else "Too weak"
 
 
-def _intervals(results: CountsResults) -> str:
+def _means(results: CountsResults) -> str:
     return (
-        f"Means and 95% intervals over {results.subsamples} subsamples of {SUBSAMPLE_SHARE:.0%} of "
-        "the training rows."
+        f"Means over {results.subsamples} refits, each on {SUBSAMPLE_SHARE:.0%} of the training "
+        "rows."
     )
 
 
-def _performance_rows(
-    models: dict[str, Performance], chosen: Sequence[str], decimals: dict[str, int]
-) -> list[list[str]]:
-    parts: dict[str, Callable[[Performance, str, int], str]] = {
-        "Test years": lambda model, key, places: names.with_interval(model.test[key], places),
-        "Training years, cross-validated": (
-            lambda model, key, places: fixed(model.cross_validated[key], places)
-        ),
-        "Training years, as fitted": (
-            lambda model, key, places: names.with_interval(model.training[key], places)
-        ),
-    }
-    rows = []
-    for part, cell in parts.items():
-        rows.append([part])
-        rows += [
-            [
-                names.heading(name) + "*" * (name in chosen),
-                *(cell(model, key, places) for key, places in decimals.items()),
-            ]
-            for name, model in models.items()
+def _performance_rows(models: dict[str, Performance], chosen: Sequence[str]) -> list[list[str]]:
+    decimals = {key: names.decimals(key, of.estimate) for key, of in models[chosen[0]].test.items()}
+    return [
+        [
+            names.heading(name) + "*" * (name in chosen),
+            *(fixed(model.test[key].estimate, places) for key, places in decimals.items()),
         ]
-    return rows
+        for name, model in models.items()
+    ]
+
+
+def _by_year(name: str, models: dict[str, Performance], best: str, keys: Sequence[str]) -> Table:
+    shown = [best, *(each for each in (*BASELINES, "always_yes") if each in models)]
+    rows = []
+    for key in keys:
+        places = names.decimals(key, models[best].test[key].estimate)
+        rows.append([capitalised(names.MEASURES[key])])
+        rows += [
+            [str(year), *(fixed(models[n].by_year[year][key].estimate, places) for n in shown)]
+            for year in models[best].by_year
+        ]
+    caption = "The chosen model and the baselines in each test year."
+    return Table(name, caption, ["Year", *map(names.heading, shown)], rows)
 
 
 def occurrence(results: CountsResults) -> Section:
     above = f"more than {plural(results.settings.threshold, 'case')} in a {results.data.unit}"
-    measures = dict.fromkeys(("accuracy", "f1", "auc"), 3)
+    chosen = results.chosen.classifiers
     blocks: list[Block] = [
         Table(
             "occurrence",
-            f"Calling whether a region has {above}.",
+            f"Calling whether a region has {above}, in the test years.",
             ["Model", "Accuracy", "F1", "AUC"],
-            _performance_rows(results.occurrence, results.chosen.classifiers, measures),
-            note=f"* Chosen by cross-validated accuracy. {_intervals(results)}",
+            _performance_rows(results.occurrence, chosen),
+            note=f"* Chosen in the training years, by accuracy. {_means(results)}",
         ),
+        _by_year("occurrence_by_year", results.occurrence, chosen[0], ("accuracy", "auc")),
         Figure(
             "roc",
             "ROC curves in the test years, of each model's mean score over the subsamples.",
@@ -158,6 +157,7 @@ def _sweep(results: CountsResults) -> Table:
                 *(fixed(at.test[name][measure], 3) if at.test else NOT_AVAILABLE for at in sweep),
             ]
             for name in results.occurrence
+            if name not in CONSTANT_CALLS
         ]
     return Table(
         "thresholds",
@@ -172,15 +172,15 @@ def _sweep(results: CountsResults) -> Table:
 def numbers_of_cases(results: CountsResults) -> Section:
     chosen, best = results.chosen, results.counts[results.chosen.best].test
     starred = (chosen.regression, chosen.modified_regression)
-    decimals = {key: decimals_for(best[key].estimate) for key in ("mse", "mae")} | {"r2": 2}
+    decimals = names.decimals("mse", best["mse"].estimate)
     changes = [
         [
             names.heading(name),
             *(
-                fixed(results.counts[model].test["mse"].estimate, decimals["mse"])
+                fixed(results.counts[model].test["mse"].estimate, decimals)
                 for model in (name, MODIFIED + name)
             ),
-            interval(100 * change.estimate, 100 * change.ci_low, 100 * change.ci_high, 1),
+            fixed(100 * change.estimate, 1),
         ]
         for name, change in results.mse_change.items()
     ]
@@ -190,17 +190,21 @@ def numbers_of_cases(results: CountsResults) -> Section:
             "errors",
             "Mean squared error in the test years. A model to the right of a baseline's line is "
             "worse than that baseline.",
-            partial(figures.errors, {n: model.test["mse"] for n, model in results.counts.items()}),
+            partial(
+                figures.errors,
+                {n: model.test["mse"].estimate for n, model in results.counts.items()},
+            ),
             height=2.5,
-            note=_intervals(results),
+            note=_means(results),
         ),
         Table(
             "counts",
-            f"Estimating a region's number of cases in a {results.data.unit}.",
+            f"Estimating a region's number of cases in a {results.data.unit}, in the test years.",
             ["Model", "MSE", "Mean absolute error", "R²"],
-            _performance_rows(results.counts, starred, decimals),
-            note=f"* The best of its kind by cross-validated MSE. {_intervals(results)}",
+            _performance_rows(results.counts, starred),
+            note=f"* The best of its kind in the training years, by MSE. {_means(results)}",
         ),
+        _by_year("counts_by_year", results.counts, chosen.best, ("mse", "mae", "r2")),
         Table(
             "modified",
             f"Test MSE without and with the calls of {first} and {second} as features.",
@@ -217,9 +221,6 @@ def observed_and_estimated(results: CountsResults) -> Section:
     models = [chosen.regression, chosen.modified_regression, *BASELINES]
     wide = [results.overall, *_largest(results.groups, _MOST_GROUPS_DRAWN)]
     regions = _largest(results.regions, _MOST_REGIONS_DRAWN)
-    note = (
-        "Bands hold the middle 95% of the subsamples' estimates, and are not prediction intervals."
-    )
     blocks: list[Block] = [
         Figure(
             "observed_and_estimated",
@@ -227,7 +228,6 @@ def observed_and_estimated(results: CountsResults) -> Section:
             + _if_cut(results.groups, wide[1:], "groups"),
             partial(figures.by_period_and_cumulative, wide, models),
             height=0.6 + 1.55 * len(wide),
-            note=note,
         ),
         *(
             Figure(
@@ -236,7 +236,6 @@ def observed_and_estimated(results: CountsResults) -> Section:
                 + _if_cut(results.regions, regions, "regions"),
                 partial(figures.by_region, regions, models, cumulative),
                 height=0.6 + 1.3 * -(-len(regions) // figures.REGIONS_ACROSS),
-                note=note,
             )
             for name, what, cumulative in (
                 ("regions", "Cases", False),

@@ -1,11 +1,13 @@
 """The findings in a few sentences, with the baselines' victories first."""
 
-from cohortwise.modeling.counts.baselines import BASELINES
+from collections.abc import Sequence
+
+from cohortwise.modeling.counts.baselines import BASELINES, CONSTANT_CALLS
 from cohortwise.modeling.counts.panel import SUBSAMPLES
-from cohortwise.modeling.counts.results import Contest, CountsResults
+from cohortwise.modeling.counts.results import Contest, CountsResults, Performance
 from cohortwise.reporting.counts import names
 from cohortwise.reporting.document import Notice, Paragraph, Section
-from cohortwise.reporting.wording import decimals_for, fixed, listed, percent, plural, significant
+from cohortwise.reporting.wording import fixed, listed, percent, plural
 
 
 def summary(results: CountsResults) -> Section:
@@ -30,13 +32,14 @@ def findings(results: CountsResults) -> list[Notice | Paragraph]:
 
 def _notices(results: CountsResults) -> list[Notice]:
     chosen, notices = results.chosen, []
-    for measure, best, task in (
-        ("mse", chosen.best, "estimates the number of cases"),
-        ("accuracy", chosen.classifiers[0], "calls occurrence"),
+    for models, best, measure, task in (
+        (results.counts, chosen.best, "mse", "estimates the number of cases"),
+        (results.occurrence, chosen.classifiers[0], "accuracy", "calls occurrence"),
+        (results.occurrence, chosen.classifiers[0], "auc", "ranks occurrence"),
     ):
         winners = [c for c in results.contests if c.measure == measure and best in c.beats]
         if winners:
-            text = " ".join(_victory(results, contest, best, task) for contest in winners)
+            text = " ".join(_victory(models, contest, best, task) for contest in winners)
             notices.append(Notice(text, lead="A baseline wins."))
     if results.counts[chosen.best].test["r2"].estimate < 0:
         notices.append(
@@ -48,12 +51,12 @@ def _notices(results: CountsResults) -> list[Notice]:
         )
     if not any(screened.significant for screened in results.selection.screened):
         notices.append(
-            Notice("The models have only the time of year.", lead="No feature was significant.")
+            Notice("The models have only the time of year.", lead="No feature was selected.")
         )
     if results.settings.effort == "quick":
         notices.append(
             Notice(
-                f"Intervals rest on {results.subsamples} subsamples, not {SUBSAMPLES['full']}. "
+                f"Figures are means over {results.subsamples} refits, not {SUBSAMPLES['full']}. "
                 "Run at full effort before you publish.",
                 lead="Quick effort.",
             )
@@ -61,16 +64,25 @@ def _notices(results: CountsResults) -> list[Notice]:
     return notices
 
 
-def _victory(results: CountsResults, contest: Contest, best: str, task: str) -> str:
-    models = results.counts if contest.measure == "mse" else results.occurrence
-    own, rival = (models[name].test[contest.measure].estimate for name in (contest.baseline, best))
-    decimals = decimals_for(own) if contest.measure == "mse" else 3
+def _victory(models: dict[str, Performance], contest: Contest, best: str, task: str) -> str:
+    own, rival = (_figure(models[name], contest.measure) for name in (contest.baseline, best))
     return (
         f"The {names.model(contest.baseline)} {task} "
         f"{'as well as' if own == rival else 'better than'} the chosen model, {names.model(best)} "
-        f"(test {contest.measure.replace('mse', 'MSE')} {fixed(own, decimals)} against "
-        f"{fixed(rival, decimals)}), and matches or beats {len(contest.beats)} of the "
-        f"{len(models) - len(BASELINES)} models."
+        f"(test {names.MEASURES[contest.measure]} {own} against {rival}), and matches or beats "
+        f"{len(contest.beats)} of the {len(models.keys() - {*BASELINES, *CONSTANT_CALLS})} models."
+    )
+
+
+def _figure(model: Performance, measure: str) -> str:
+    value = model.test[measure].estimate
+    return fixed(value, names.decimals(measure, value))
+
+
+def _against(models: dict[str, Performance], best: str, measure: str, rivals: Sequence[str]) -> str:
+    others = (f"{_figure(models[name], measure)} for the {names.model(name)}" for name in rivals)
+    return (
+        f"{names.MEASURES[measure]} was {_figure(models[best], measure)}, against {listed(others)}."
     )
 
 
@@ -85,29 +97,22 @@ def _timing(results: CountsResults) -> str:
 
 def _occurrence(results: CountsResults) -> str:
     first, second = results.chosen.classifiers
-    test = results.occurrence[first].test
-    accuracies = {name: results.occurrence[name].test["accuracy"].estimate for name in BASELINES}
-    baselines = (f"{fixed(of, 3)} for the {names.model(name)}" for name, of in accuracies.items())
     return (
         f"For more than {plural(results.settings.threshold, 'case')} in a {results.data.unit}, the "
         f"training years chose {names.model(first)}, then {names.model(second)}. In the test "
-        f"years the first had an AUC of {names.with_interval(test['auc'], 3)} and an accuracy of "
-        f"{names.with_interval(test['accuracy'], 3)}, against {listed(baselines)}."
+        f"years the first's {_against(results.occurrence, first, 'auc', BASELINES)} "
+        f"Its {_against(results.occurrence, first, 'accuracy', [*BASELINES, *CONSTANT_CALLS])}"
     )
 
 
 def _counts(results: CountsResults) -> str:
     best = results.chosen.best
-    test = results.counts[best].test
-    baselines = " and ".join(
-        f"{significant(results.counts[name].test['mse'].estimate)} for the {names.model(name)}"
-        for name in BASELINES
-    )
     changes = [change.estimate for change in results.mse_change.values()]
     return (
-        f"The training years chose {names.model(best)}. In the test years it had an R² of "
-        f"{names.with_interval(test['r2'], 2)} and an MSE of {names.with_interval(test['mse'])}, "
-        f"against {baselines}. It estimated {fixed(results.overall.models[best].total, 0)} cases "
+        f"The training years chose {names.model(best)}. In the test years its "
+        f"{_against(results.counts, best, 'r2', BASELINES)} Its MSE was "
+        f"{_figure(results.counts[best], 'mse')}, and it estimated "
+        f"{fixed(results.overall.models[best].total, 0)} cases "
         f"where {results.data.test.cases:,} were observed. Adding the two classifiers' calls "
         f"changed the regressions' test MSE by {percent(min(changes))} to {percent(max(changes))}."
     )

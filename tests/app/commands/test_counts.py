@@ -1,14 +1,17 @@
 import json
+import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import r2_score, roc_auc_score
 
 import cohortwise
 from cohortwise.modeling.counts import panel
 from cohortwise.modeling.counts.learners import CLASSIFIERS, REGRESSORS
 from cohortwise.reporting.counts import counts_document
-from cohortwise.reporting.document import Paragraph, walk
+from cohortwise.reporting.document import Notice, Paragraph, Table, walk
 from cohortwise.synthetic.examples import write_examples
 from support.cli import cohortwise as command
 from support.counts import COLUMNS, planted_counts
@@ -88,9 +91,10 @@ def test_test_counts_change_no_estimate_whatever_the_workers_and_the_order(plant
     frame = planted_counts()
     frame.loc[frame["date"] >= "2019", "cases"] = 0
     changed = analysed(frame.iloc[::-1, ::-1], jobs=2)
+    copies = ["observed", "latest_count", "occurrence_latest_count"]
     pd.testing.assert_frame_equal(
-        changed.estimates.drop(columns="observed"),
-        planted.estimates.drop(columns="observed"),
+        changed.estimates.drop(columns=copies),
+        planted.estimates.drop(columns=copies),
         check_exact=True,
     )
     blocks = walk(counts_document(changed.results, "t.csv", synthetic=False).sections)
@@ -103,12 +107,12 @@ def test_noise_and_a_misspelt_region_are_both_told():
     frame.loc[0, "region"] = "RO"
     analysis = analysed(frame, features=["heat", "rain"])
     assert analysis.results.data.brief_regions == ["RO"]
-    assert "No feature was significant" in str(analysis)
+    assert "No feature was selected" in str(analysis)
     for name in CLASSIFIERS:
         assert analysis.results.occurrence[name].cross_validated["auc"] < 0.6
 
 
-def test_a_lag_forecasts_weeks_to_come_from_earlier_weather_alone():
+def test_a_lag_forecasts_weeks_to_come_from_earlier_weeks_alone():
     frame = planted_counts(regions=2, periods=110, frequency="W-MON", delay=2)
     future = frame["date"] > frame["date"][106]
     frame = frame.astype({"cases": float})
@@ -121,15 +125,90 @@ def test_a_lag_forecasts_weeks_to_come_from_earlier_weather_alone():
     assert (forecasts["estimate"] >= 0).all()
 
 
-def test_the_dengue_table_with_its_missing_first_year(shared):
+def test_a_forecast_sees_no_count_within_its_lag():
+    frame = planted_counts(regions=2)
+    frame["cases"] = frame.groupby("region")["cases"].transform(lambda c: c.rolling(6, 1).sum())
+    later = frame.assign(cases=frame["cases"].mask(frame["date"] >= "2019-06", 500))
+    before, after = (analysed(each, lag=2, threshold=22) for each in (frame, later))
+    assert "cases (2 months earlier)" in [s.feature for s in before.results.selection.screened]
+    moved = (before.estimates != after.estimates) & before.estimates.notna()
+    assert before.estimates["period"][moved["estimate"]].min() == pd.Timestamp("2019-08")
+    anything = moved.drop(columns="observed").any(axis=1)
+    assert before.estimates["period"][anything].min() == pd.Timestamp("2019-08")
+
+
+def test_excluding_the_count_forecasts_from_the_other_features_alone():
+    screened = analysed(
+        planted_counts(regions=2), lag=1, exclude="Cases"
+    ).results.selection.screened
+    assert {item.feature.split()[0] for item in screened} == {
+        "heat",
+        "heat_twin",
+        "rain",
+        "noise",
+        "month",
+    }
+
+
+@pytest.fixture(scope="module")
+def dengue(shared, _three_subsamples):
+    """The forecast, and its test rows with the count of the month before."""
     file = shared / "data" / "tables" / "dengue_mato_grosso_do_sul.csv"
     options = {"count": "dengue_cases", "region": "micro_name", "population": "population"}
-    results = analysed(file, lag=2, test_from=2018, **options).results
+    rows = pd.read_csv(file).sort_values("date")
+    rows["before"] = rows.groupby("micro_name")["dengue_cases"].shift()
+    return analysed(file, lag=1, test_from=2016, **options), rows.query("year >= 2016")
+
+
+def test_the_dengue_table_with_its_missing_first_year(dengue):
+    results = dengue[0].results
     assert (results.data.rows_without_count, results.data.rows_too_early) == (132, 0)
-    assert (results.data.training.rows, results.data.test.rows) == (11 * 12 * 17, 11 * 12 * 2)
-    assert results.overall.total == pd.read_csv(file).query("year >= 2018")["dengue_cases"].sum()
-    assert "tmin (2 months earlier)" in results.selection.selected
-    assert results.occurrence["gradient_boosting"].test["auc"].estimate > 0.65
+    assert (results.data.training.rows, results.data.test.rows) == (11 * 12 * 15, 11 * 12 * 4)
+    assert results.overall.total == dengue[1]["dengue_cases"].sum()
+    assert "tmin (1 month earlier)" in results.selection.selected
+
+
+def test_a_dengue_forecast_is_shown_beside_last_months_count_and_is_as_good(dengue):
+    analysis, rows = dengue
+    results, occurred = analysis.results, rows["dengue_cases"] > 3
+    r2, auc = (
+        r2_score(rows["dengue_cases"], rows["before"]),
+        roc_auc_score(occurred, rows["before"]),
+    )
+    assert f"{r2:.2f} for the latest-count baseline" in (text := " ".join(str(analysis).split()))
+    assert f"{auc:.3f} for the latest-count baseline" in text
+    assert f"{occurred.mean():.3f} for the always-yes baseline" in text
+    assert results.counts[results.chosen.best].test["r2"].estimate >= r2
+    assert results.occurrence[results.chosen.classifiers[0]].test["auc"].estimate >= auc
+
+
+def test_errors_are_given_by_year(dengue):
+    analysis, rows = dengue
+    blocks = walk(counts_document(analysis.results, "t.csv", synthetic=False).sections)
+    table = next(b for b in blocks if isinstance(b, Table) and b.name == "counts_by_year")
+    expected = ((rows["dengue_cases"] - rows["before"]) ** 2).groupby(rows["year"]).mean()
+    column = table.header.index("Latest-count baseline")
+    assert [(row[0], row[column]) for row in table.rows[1:5]] == [
+        (str(year), f"{mse:,.0f}") for year, mse in expected.items()
+    ]
+
+
+def test_the_report_has_no_interval_no_p_value_and_no_score_on_training_rows(planted):
+    def printed(results):
+        blocks = list(walk(counts_document(results, "t.csv", synthetic=False).sections))
+        cells = [c for b in blocks if isinstance(b, Table) for r in (b.header, *b.rows) for c in r]
+        return cells + [b.text for b in blocks if isinstance(b, Paragraph | Notice)]
+
+    results = planted.results
+    assert not [t for t in printed(results) if re.search(r"\([−\d.,]+ to |95%|^P$|^<0", t)]
+    blind = {
+        task: {
+            n: replace(of, training={}, cross_validated={})
+            for n, of in getattr(results, task).items()
+        }
+        for task in ("occurrence", "counts")
+    }
+    assert printed(replace(results, **blind)) == printed(results)
 
 
 def test_the_command_writes_a_report_in_which_names_stay_text(tmp_path):
@@ -145,6 +224,7 @@ def test_the_command_writes_a_report_in_which_names_stay_text(tmp_path):
     assert "=&lt;b&gt;$x$" in page
     assert (out / "report.docx").exists()
     results = json.loads((out / "results.json").read_text(encoding="utf-8"))
+    assert not re.search(r'"(ci_low|low|p)"', json.dumps(results))
     assert (results["synthetic"], results["subsamples"]) == (True, 10)
     assert [at["threshold"] for at in results["sweep"]] == [1, 2, 3, 4, 5]
     estimates = pd.read_csv(out / "estimates.csv")

@@ -12,11 +12,16 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from cohortwise import CohortwiseError
-from cohortwise.modeling.counts.baselines import PoissonBaseline, seasonal_naive
+from cohortwise.modeling.counts.baselines import PoissonBaseline, naive_estimate
 from cohortwise.modeling.counts.candidates import candidates
 from cohortwise.modeling.counts.learners import CLASSIFIERS, REGRESSORS, fit
 from cohortwise.modeling.counts.panel import Panel, Settings
-from cohortwise.modeling.counts.scores import count_scores, occurrence_scores, over_subsamples
+from cohortwise.modeling.counts.scores import (
+    Refitted,
+    count_scores,
+    occurrence_scores,
+    over_subsamples,
+)
 from cohortwise.modeling.counts.selection import select_features
 from cohortwise.modeling.counts.split import split_by_time
 from support.counts import planted_counts
@@ -38,9 +43,14 @@ def test_the_f_tests_and_the_papers_score_equal_scipys():
     screened = select_features(features, cases, 3, 0.9, "heat").screened
     assert [item.feature for item in screened] == ["heat", "rain", "noise"]
     anova = stats.f_oneway(features[cases > 3], features[cases <= 3])
-    slopes = [stats.linregress(features[name], cases).pvalue for name in features]
+    slopes = [stats.linregress(features[name], cases) for name in features]
     assert [item.occurrence.f for item in screened] == pytest.approx(anova.statistic)
-    assert [item.count.p for item in screened] == pytest.approx(slopes)
+    assert [item.count.f for item in screened] == pytest.approx(
+        [(s.slope / s.stderr) ** 2 for s in slopes]
+    )
+    assert [item.significant for item in screened] == [
+        min(s.pvalue, p) < 0.05 for s, p in zip(slopes, anova.pvalue, strict=True)
+    ]
     scores = np.log10(anova.pvalue) / np.log10(anova.pvalue.min())
     assert [item.occurrence.score for item in screened] == pytest.approx(scores)
 
@@ -55,7 +65,7 @@ def test_scores_still_rank_when_p_is_too_small_for_a_float():
         density = stats.f(1, 4998).logpdf
         return density(f) + np.log(quad(lambda x: np.exp(density(x) - density(f)), f, f + 2000)[0])
 
-    assert strong.p == weaker.p == 0
+    assert stats.f(1, 4998).sf(weaker.f) == 0
     assert weaker.score == pytest.approx(log_tail(weaker.f) / log_tail(strong.f), rel=1e-4)
 
 
@@ -72,7 +82,7 @@ def test_scores_equal_scikit_learns():
     assert count_scores(np.array([0.0, 2, 4]), np.array([1.0, 2, 2])) == pytest.approx(
         {"mse": 5 / 3, "mae": 1, "r2": 1 - 5 / 8}
     )
-    assert over_subsamples(range(101)).interval == (2.5, 97.5)
+    assert over_subsamples([1, np.nan, 2, 6]) == Refitted(3, 1, 6)
 
 
 def test_the_svm_scores_as_scikit_learns_does():
@@ -94,8 +104,18 @@ def test_the_seasonal_naive_estimate_is_the_latest_year_known():
     frame = planted_counts(regions=1).assign(cases=np.arange(48.0))
     frame.loc[25, "cases"] = np.nan
     panel, train = panel_of(frame), np.arange(24)
-    assert seasonal_naive(panel, train, 0)[[0, 36, 37]].tolist() == [11.5, 24, 13]
-    assert seasonal_naive(panel, train, 13)[36] == 12
+    assert naive_estimate(panel, train, 0, 12)[[0, 36, 37]].tolist() == [11.5, 24, 13]
+    assert naive_estimate(panel, train, 13, 12)[36] == 12
+
+
+def test_the_latest_count_is_from_the_same_region_and_never_too_recent():
+    cases = [1, 2, 3, np.nan, 5, 10, 20, 30, 40, 50]
+    panel = panel_of(planted_counts(regions=2, periods=5).assign(cases=cases))
+    train = np.array([0, 1, 5, 6])
+    for horizon in (0, 1):
+        latest = naive_estimate(panel, train, horizon, 1)
+        assert latest.tolist() == [1.5, 1, 2, 3, 3, 15, 10, 20, 30, 40]
+    assert naive_estimate(panel, train, 2, 1).tolist() == [1.5, 1.5, 1, 2, 3, 15, 15, 10, 20, 30]
 
 
 def test_the_poisson_baseline_equals_statsmodels():
