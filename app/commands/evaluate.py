@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import say
-from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.statistics.evaluation import RiskEvaluation, evaluate_risks
+from cohortwise.studies.patients import find_patient
 from cohortwise.tables import Table, TableSource, read_table
 
 
@@ -16,6 +19,7 @@ def evaluate(
     outcome: str,
     risk: str | Sequence[str],
     *,
+    patient: str | None = None,
     site: str | None = None,
     threshold: float | None = None,
     event: str | None = None,
@@ -33,6 +37,8 @@ def evaluate(
         raise CohortwiseError(f"{observed.column} is the outcome. Give --risk another column.")
     risks = {name: _risks(read, name) for name in names}
     sites = None if site is None else read.categories(site).to_numpy()
+    column = find_patient(read, patient, observed.values, ignore=[observed.column, site])
+    patients = None if column is None else _patients(read, column)
     say(read.summary(observed))
     flagged = read.find("at_risk") and read.kind("at_risk") == "number"
     if flagged and (others := int((read.numbers("at_risk") == 0).sum())):
@@ -40,6 +46,7 @@ def evaluate(
     found = evaluate_risks(
         np.asarray(observed.values, np.float64),
         risks,
+        patient=patients,
         site=sites,
         threshold=threshold,
         synthetic=read.synthetic,
@@ -48,6 +55,11 @@ def evaluate(
         if each.left_out:
             say(f"Left out of {name}, for want of an outcome or a risk: {each.left_out:,}.")
     return found
+
+
+def _patients(table: Table, name: str) -> Ints:
+    frame = pd.DataFrame({name: table.identifiers(name)})
+    return Dataset(table.name, frame, outcome="", patient=name).patients
 
 
 def _risks(table: Table, name: str) -> Floats:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 
+from cohortwise.modeling.patients import patients_in
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.evaluation import RiskEvaluation
 from cohortwise.modeling.statistics.performance import Performance
@@ -37,21 +38,27 @@ def describe(title: str, found: Performance) -> str:
         "Calibration slope": found.calibration_slope,
         "Intercept of that fit": found.calibration_intercept,
         "Expected / observed": found.expected_over_observed,
-        "ICI": f"{Estimate(found.ici, *found.ici_ci)}; binned {found.ici_binned:.3f}",
+        "ICI": f"{found.ici:.3f}; binned {found.ici_binned:.3f}",
         "E50": found.e50,
         "E90": found.e90,
         "Hosmer-Lemeshow": f"{fit.statistic:.1f} in {fit.groups} groups, p {_p(fit.p)}",
         "Spiegelhalter": f"z = {z.z:.2f}, p {_p(z.p)}",
     }
-    head = f"{title}: {found.n:,} patients, {found.events:,} events ({found.events / found.n:.1%})"
+    if math.isnan(z.p):
+        del rows["Hosmer-Lemeshow"], rows["Spiegelhalter"]
+    records = f"{found.n:,} rows of " * (patients_in(found.n) < found.n)
+    head = f"{title}: {records}{patients_in(found.n):,} patients, {found.events:,} events"
+    head += f" ({found.events / found.n:.1%})"
     lines = [f"{label:<26}{value}" for label, value in rows.items()]
+    if found.by_site:
+        lines.append("Intervals for calibration allow for differences between sites.")
     return "\n  ".join([head, *lines, *(f"Note: {note}" for note in found.notes)])
 
 
 def describe_sites(across: AcrossSites) -> list[str]:
     shown = across.sites[:_SITES_SHOWN]
     width = max(4, *(len(site.name) for site in shown))
-    lines = [f"{'Site':<{width}}  Patients  Events  {'AUC':<24}Calibration in the large"]
+    lines = [f"{'Site':<{width}}      Rows  Events  {'AUC':<24}Calibration in the large"]
     for site in shown:
         figures = f"{site.auc!s:<24}{site.calibration_in_the_large}"
         lines.append(
@@ -68,10 +75,11 @@ def describe_sites(across: AcrossSites) -> list[str]:
     for label, pooled in pools.items():
         if pooled:
             low, high = pooled.prediction
-            new_site = f"; a new site {low:.3f} to {high:.3f}" if pooled.k > 2 else ""
+            new_site = f"; a new site {low:.3f} to {high:.3f}" if math.isfinite(low) else ""
             lines.append(f"Pooled {label}, {pooled.k} sites: {pooled.mean}{new_site}")
-    if across.sites_too_small:
-        lines.append(f"Sites too small to pool: {across.sites_too_small:,}")
+    for side in ("too high", "too low"):
+        if names := [site.name for site in across.miscalibrated if site.risks == side]:
+            lines.append(f"Risks are {side} at: {', '.join(names)}")
     return ["", *(f"  {line}" for line in lines)]
 
 

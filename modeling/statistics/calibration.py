@@ -1,18 +1,30 @@
-"""Whether risks match observed rates: regression on log odds, tests and binned summaries."""
+"""Whether risks match observed rates: regression on log odds, tests and binned summaries.
+
+`clusters` are as `clusters_of` gives them.
+"""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy.special import chdtrc, logit
+from numpy.typing import ArrayLike
+from scipy.special import chdtrc, expit, logit
 
-from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.patients import SMALL
+from cohortwise.modeling.statistics.clusters import (
+    among,
+    cluster_totals,
+    counts_of,
+    dependence,
+    rarer,
+)
 from cohortwise.modeling.statistics.estimates import (
+    PRIVATE,
     UNKNOWN,
     Estimate,
-    normal_p,
     outcomes_and_risks,
+    point,
     wald,
     wilson,
 )
@@ -23,13 +35,14 @@ _NEAREST_EDGE = 1e-15
 
 @dataclass(frozen=True)
 class HosmerLemeshow:
-    """`p` has groups - 2 degrees of freedom, as the papers report it. `p_external` has one for
-    each group, which is right when the risks were not fitted to these patients."""
+    """`p`, also named `p_external`, has a degree of freedom for each group. `p_fitted` has two
+    fewer, which is right only for a logistic regression's risks in the rows that fitted it."""
 
     statistic: float
     groups: int
     p: float
     p_external: float
+    p_fitted: float = field(metadata=PRIVATE)
 
 
 @dataclass(frozen=True)
@@ -63,74 +76,127 @@ def log_odds(risk: Floats, edge: float | None = None) -> Floats:
     return np.asarray(logit(np.clip(risk, edge, 1 - edge)))
 
 
-def calibration_in_the_large(outcome: ArrayLike, risk: ArrayLike) -> Estimate:
+def calibration_in_the_large(
+    outcome: ArrayLike, risk: ArrayLike, clusters: Ints | None = None
+) -> Estimate:
     """The intercept with the slope held at 1. Below zero, risks are too high on average."""
     y, risk = outcomes_and_risks(outcome, risk)
-    fit = fit_logistic(y, offset=log_odds(risk))
-    return fit.estimates()[0] if fit else UNKNOWN
+    return _coefficients(y, np.empty((y.size, 0)), log_odds(risk), clusters)[0]
 
 
-def calibration_line(outcome: ArrayLike, risk: ArrayLike) -> tuple[Estimate, Estimate]:
+def calibration_line(
+    outcome: ArrayLike, risk: ArrayLike, clusters: Ints | None = None
+) -> tuple[Estimate, Estimate]:
     """Intercept and slope of one fit of the outcome on the log odds of the risk."""
     y, risk = outcomes_and_risks(outcome, risk)
-    fit = fit_logistic(y, log_odds(risk))
-    intercept, slope = fit.estimates() if fit else (UNKNOWN, UNKNOWN)
+    intercept, slope = _coefficients(y, log_odds(risk)[:, None], 0.0, clusters)
     return intercept, slope
 
 
-def brier(outcome: ArrayLike, risk: ArrayLike) -> Estimate:
+def _coefficients(
+    y: Floats, x: Floats, offset: Floats | float, clusters: Ints | None
+) -> list[Estimate]:
+    design = np.column_stack([np.ones(y.size), x])
+    if (fit := fit_logistic(y, x, offset)) is None:
+        return [UNKNOWN] * design.shape[1]
+    influences = fit.covariance @ design.T * (y - expit(design @ fit.coefficients + offset))
+    return [
+        wald(value, se, dependence=dependence(influence, clusters))
+        for value, se, influence in zip(
+            fit.coefficients, fit.standard_errors, influences, strict=True
+        )
+    ]
+
+
+def brier(outcome: ArrayLike, risk: ArrayLike, clusters: Ints | None = None) -> Estimate:
     y, risk = outcomes_and_risks(outcome, risk)
     errors = (y - risk) ** 2
-    return wald(errors.mean(), errors.std(ddof=1) / math.sqrt(y.size), low=0, high=1)
+    se = errors.std(ddof=1) / math.sqrt(y.size)
+    return wald(errors.mean(), se, 0, 1, dependence(errors, clusters))
 
 
-def expected_over_observed(outcome: ArrayLike, risk: ArrayLike) -> Estimate:
+def expected_over_observed(
+    outcome: ArrayLike, risk: ArrayLike, clusters: Ints | None = None
+) -> Estimate:
     """The interval is the delta method's, on the log scale."""
     y, risk = outcomes_and_risks(outcome, risk)
     if not risk.any():
-        return Estimate(0.0, math.nan, math.nan)
-    ratio = float(risk.sum() / y.sum())
-    se = float(np.linalg.norm(risk / risk.sum() - y / y.sum()))
-    return Estimate(ratio, *map(math.exp, wald(math.log(ratio), se).interval))
+        return point(0.0)
+    ratio, influence = float(risk.sum() / y.sum()), risk / risk.sum() - y / y.sum()
+    se, found = float(np.linalg.norm(influence)), dependence(influence, clusters)
+    return Estimate(ratio, *map(math.exp, wald(math.log(ratio), se, dependence=found).interval))
 
 
-def spiegelhalter(outcome: ArrayLike, risk: ArrayLike) -> Spiegelhalter:
+def spiegelhalter(
+    outcome: ArrayLike, risk: ArrayLike, clusters: Ints | None = None
+) -> Spiegelhalter:
     y, risk = outcomes_and_risks(outcome, risk)
-    variance = (1 - 2 * risk) ** 2 @ (risk * (1 - risk))
-    z = float((y - risk) @ (1 - 2 * risk) / math.sqrt(variance)) if variance else math.nan
-    return Spiegelhalter(z, normal_p(z))
+    variance, terms = (1 - 2 * risk) ** 2 @ (risk * (1 - risk)), (y - risk) * (1 - 2 * risk)
+    z = float(terms.sum() / math.sqrt(variance)) if variance else math.nan
+    return Spiegelhalter(*dependence(terms, clusters).test(z))
 
 
-def calibration_bins(outcome: ArrayLike, risk: ArrayLike, groups: int = 10) -> list[CalibrationBin]:
-    """Groups between quantiles of risk. Equal risks stay together, so there may be fewer."""
-    y, risk = outcomes_and_risks(outcome, risk)
+def risk_groups(risk: Floats, groups: int = 10) -> Ints:
+    """Each row's group between quantiles of risk. Equal risks stay together."""
     breaks = np.unique(np.quantile(risk, np.arange(groups + 1) / groups))
-    return _bins(y, risk, np.searchsorted(breaks[1:-1], risk))
+    group = np.searchsorted(breaks[1:-1], risk)
+    return (np.cumsum(np.bincount(group) > 0) - 1)[group]
 
 
-def hosmer_lemeshow(outcome: ArrayLike, risk: ArrayLike) -> HosmerLemeshow:
-    bins = calibration_bins(outcome, risk)
+def calibration_bins(
+    outcome: ArrayLike, risk: ArrayLike, patients: Ints | None = None, clusters: Ints | None = None
+) -> list[CalibrationBin]:
+    """Tenths of risk, joined to their neighbours until each has enough of both outcomes."""
+    y, risk = outcomes_and_risks(outcome, risk)
+    group = risk_groups(risk)
+
+    def counted(rows: Mask) -> tuple[int, int]:
+        return counts_of(y[rows], among(patients, rows))
+
+    starts = [0]
+    for start in range(1, group.max() + 1):
+        below, above = (group >= starts[-1]) & (group < start), group >= start
+        if rarer(*counted(below)) >= SMALL and rarer(*counted(above)) >= SMALL:
+            starts.append(start)
+    joined, bins = np.searchsorted(starts, group, "right") - 1, []
+    for rows in (joined == each for each in range(len(starts))):
+        n, events = counted(rows)
+        observed = wilson(events, n, dependence(y[rows], among(clusters, rows)))
+        bins.append(CalibrationBin(n, events, float(risk[rows].mean()), observed))
+    return bins
+
+
+def hosmer_lemeshow(
+    outcome: ArrayLike, risk: ArrayLike, clusters: Ints | None = None
+) -> HosmerLemeshow:
+    y, risk = outcomes_and_risks(outcome, risk)
+    group = risk_groups(risk)
+    sizes, events, expected = (np.bincount(group, weights) for weights in (None, y, risk))
     statistic = 0.0
-    for group in bins:
-        excess = group.events - group.n * group.predicted
-        variance = group.n * group.predicted * (1 - group.predicted)
+    for excess, variance in zip(events - expected, expected * (1 - expected / sizes), strict=True):
         if excess:
-            statistic += excess**2 / variance if variance else math.inf
-    p = float(chdtrc(len(bins) - 2, statistic)) if len(bins) > 2 else math.nan
-    return HosmerLemeshow(statistic, len(bins), p, float(chdtrc(len(bins), statistic)))
+            statistic += float(excess) ** 2 / float(variance) if variance else math.inf
+    if clusters is None:
+        p = float(chdtrc(sizes.size, statistic))
+        fitted = float(chdtrc(sizes.size - 2, statistic)) if sizes.size > 2 else math.nan
+        return HosmerLemeshow(statistic, sizes.size, p, p, fitted)
+    p = _rao_scott(statistic, y - risk - ((events - expected) / sizes)[group], group, clusters)
+    return HosmerLemeshow(statistic, sizes.size, p, p, math.nan)
+
+
+def _rao_scott(statistic: float, residuals: Floats, group: Ints, clusters: Ints) -> float:
+    """The p of a sum of squares over groups, by the second-order correction for clustering."""
+    norms = np.sqrt(np.bincount(group, residuals**2))
+    if norms.min() < 1e-9:
+        return math.nan
+    scaled = residuals / norms[group]
+    totals = np.array([cluster_totals(scaled * (group == g), clusters) for g in range(norms.size)])
+    effects = totals @ totals.T
+    trace, squares = float(np.trace(effects)), float((effects**2).sum())
+    return float(chdtrc(trace**2 / squares, statistic * trace / squares)) if squares else math.nan
 
 
 def binned_ici(outcome: ArrayLike, risk: ArrayLike) -> float:
     """The CABG paper's index: the mean absolute gap over 20 groups, here of equal size."""
-    bins = calibration_bins(outcome, risk, groups=20)
-    gaps = [abs(group.observed.estimate - group.predicted) for group in bins]
-    return float(np.average(gaps, weights=[group.n for group in bins]))
-
-
-def _bins(y: Floats, risk: Floats, group: NDArray[np.intp]) -> list[CalibrationBin]:
-    sums = zip(np.bincount(group), np.bincount(group, y), np.bincount(group, risk), strict=True)
-    return [
-        CalibrationBin(int(n), int(events), float(expected / n), wilson(int(events), int(n)))
-        for n, events, expected in sums
-        if n
-    ]
+    y, risk = outcomes_and_risks(outcome, risk)
+    return float(np.abs(np.bincount(risk_groups(risk, 20), y - risk)).sum() / y.size)

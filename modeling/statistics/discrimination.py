@@ -1,17 +1,28 @@
 """How well a score ranks: AUC with DeLong's variance, average precision, and their curves."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, logit
 
-from cohortwise.modeling.arrays import Floats
-from cohortwise.modeling.statistics.estimates import Estimate, normal_p, outcomes_and_scores, wald
+from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.statistics.clusters import clusters_of, counts_of, dependence, rarer
+from cohortwise.modeling.statistics.estimates import (
+    INDEPENDENT,
+    Dependence,
+    Estimate,
+    outcomes_and_scores,
+    point,
+    wald,
+)
 
 # Curves are read off on a fixed grid, so their size is bounded and no point is a patient.
 _GRID = np.arange(101) / 100
+# A symmetric interval needs this many patients' worth of wrongly ranked pairs.
+_FEWEST_MISRANKED = 6
 
 
 @dataclass(frozen=True)
@@ -30,11 +41,22 @@ class AucDifference:
 
 
 class Ranking:
-    """Patients sorted once by score, from which every rank statistic follows in linear time."""
+    """Rows sorted once by score, from which every rank statistic follows in linear time.
 
-    def __init__(self, outcome: ArrayLike, score: ArrayLike) -> None:
-        self.y, score = outcomes_and_scores(outcome, score)
-        descending, position = np.unique(-score, return_inverse=True)
+    What depends on the event rate is clustered by site, and the rest by patient.
+    """
+
+    def __init__(
+        self,
+        outcome: ArrayLike,
+        score: ArrayLike,
+        patients: ArrayLike | None = None,
+        sites: ArrayLike | None = None,
+    ) -> None:
+        self.y, self.score = outcomes_and_scores(outcome, score)
+        self.by_patient: Ints | None = clusters_of(patients)
+        self.by_site = self.by_patient if sites is None else clusters_of(self.by_patient, sites)
+        descending, position = np.unique(-self.score, return_inverse=True)
         self.scores: Floats = -descending
         self.position: NDArray[np.intp] = position
         self.events_at = np.bincount(position, weights=self.y)
@@ -43,6 +65,10 @@ class Ranking:
         self.false_positives = np.cumsum(self.others_at)
         self.events = int(self.true_positives[-1])
         self.others = int(self.false_positives[-1])
+
+    @cached_property
+    def rarer(self) -> int:
+        return rarer(*counts_of(self.y, self.by_patient))
 
     def flagged(self, threshold: float) -> tuple[int, int]:
         """True and false positives when a score at or above the threshold is positive."""
@@ -57,12 +83,33 @@ class Ranking:
         events_above = (self.true_positives - self.events_at / 2) / self.events
         return others_below[self.position[self.y == 1]], events_above[self.position[self.y == 0]]
 
+    def delong(self, of_events: Floats, of_others: Floats) -> tuple[float, Dependence]:
+        """The standard error of the mean of placements, and Obuchowski's allowance for clusters."""
+        if self.rarer < 2:
+            return math.nan, INDEPENDENT
+        se = math.sqrt(sum(part.var(ddof=1) / part.size for part in (of_events, of_others)))
+        if self.by_patient is None or se < 1e-12:
+            return se, INDEPENDENT
+        influence = np.empty(self.y.size)
+        for outcome, part in enumerate((of_others, of_events)):
+            influence[self.y == outcome] = (part - part.mean()) / part.size
+        found = dependence(influence, self.by_patient)
+        return se, replace(found, df=min(found.df, self.rarer - 1))
+
     def auc_and_se(self) -> tuple[float, float]:
         of_events, of_others = self.placements()
-        return float(of_events.mean()), _delong_se(of_events, of_others)
+        se, found = self.delong(of_events, of_others)
+        return float(of_events.mean()), se * math.sqrt(found.design_effect)
 
     def auc(self) -> Estimate:
-        return wald(*self.auc_and_se(), low=0, high=1)
+        """DeLong's interval: symmetric, or on the logit scale where few are wrongly ranked."""
+        of_events, of_others = self.placements()
+        estimate, (se, found) = float(of_events.mean()), self.delong(of_events, of_others)
+        if not se > 1e-12:
+            return point(estimate)
+        if self.rarer * min(estimate, 1 - estimate) >= _FEWEST_MISRANKED:
+            return wald(estimate, se, 0, 1, found)
+        return _logit_interval(estimate, se, replace(found, df=self.rarer - 1))
 
     def average_precision(self) -> Estimate:
         """The interval is the infinitesimal jackknife's, on the logit scale."""
@@ -70,13 +117,12 @@ class Ranking:
         precision = self.true_positives / flagged
         estimate = float(self.events_at @ precision / self.events)
         if estimate > 1 - 1e-12:
-            return Estimate(1.0, math.nan, math.nan)
+            return point(1.0)
         gain = np.cumsum((self.events_at / flagged)[::-1])[::-1]
         loss = np.cumsum((self.events_at * precision / flagged)[::-1])[::-1]
-        squares = self.events_at @ (precision - estimate + gain - loss) ** 2
-        se = math.sqrt(squares + self.others_at @ loss**2) / self.events
-        low, high = expit(wald(logit(estimate), se / (estimate * (1 - estimate))).interval)
-        return Estimate(estimate, float(low), float(high))
+        influence = self.y * (precision - estimate + gain)[self.position] - loss[self.position]
+        se = float(np.linalg.norm(influence)) / self.events
+        return _logit_interval(estimate, se, dependence(influence, self.by_site))
 
     def roc_curve(self) -> Curve:
         """Sensitivity (y) against 1 - specificity (x)."""
@@ -91,22 +137,24 @@ class Ranking:
         return Curve(_GRID[1:].tolist(), (found / (found + self.false_positives[first])).tolist())
 
 
-def auc(outcome: ArrayLike, score: ArrayLike) -> Estimate:
+def auc(outcome: ArrayLike, score: ArrayLike, patients: ArrayLike | None = None) -> Estimate:
     """The area under the ROC curve, with ties counted as a half, and DeLong's interval."""
-    return Ranking(outcome, score).auc()
+    return Ranking(outcome, score, patients).auc()
 
 
-def compare_aucs(outcome: ArrayLike, first: ArrayLike, second: ArrayLike) -> AucDifference:
+def compare_aucs(
+    outcome: ArrayLike, first: ArrayLike, second: ArrayLike, patients: ArrayLike | None = None
+) -> AucDifference:
     """DeLong's paired test."""
-    events_a, others_a = Ranking(outcome, first).placements()
+    ranking = Ranking(outcome, first, patients)
+    events_a, others_a = ranking.placements()
     events_b, others_b = Ranking(outcome, second).placements()
     difference = float((events_a - events_b).mean())
-    se = _delong_se(events_a - events_b, others_a - others_b)
+    se, found = ranking.delong(events_a - events_b, others_a - others_b)
     z = difference / se if se else (math.nan if difference else 0.0)
-    return AucDifference(wald(difference, se), z, normal_p(z))
+    return AucDifference(wald(difference, se, dependence=found), *found.test(z))
 
 
-def _delong_se(of_events: Floats, of_others: Floats) -> float:
-    if min(of_events.size, of_others.size) < 2:
-        return math.nan
-    return math.sqrt(sum(part.var(ddof=1) / part.size for part in (of_events, of_others)))
+def _logit_interval(estimate: float, se: float, found: Dependence) -> Estimate:
+    ends = wald(logit(estimate), se / (estimate * (1 - estimate)), dependence=found).interval
+    return Estimate(estimate, *map(float, expit(ends)))

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtr
+from scipy.special import ndtr, stdtr, stdtrit
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.patients import count
 
 Z_95 = 1.959963984540054
+PRIVATE = {"private": True}
 
 
 @dataclass(frozen=True)
@@ -38,21 +40,51 @@ class Estimate:
 UNKNOWN = Estimate(math.nan, math.nan, math.nan)
 
 
-def wald(estimate: float, se: float, low: float = -math.inf, high: float = math.inf) -> Estimate:
-    ends = np.clip([estimate - Z_95 * se, estimate + Z_95 * se], low, high)
+@dataclass(frozen=True)
+class Dependence:
+    """How many times clustering multiplies a variance, and the degrees of freedom of the result."""
+
+    design_effect: float
+    df: float
+
+    @property
+    def multiplier(self) -> float:
+        """How many unclustered standard errors a 95% interval reaches on each side."""
+        quantile = Z_95 if math.isinf(self.df) else float(stdtrit(self.df, 0.975))
+        return quantile * math.sqrt(self.design_effect)
+
+    def test(self, z: float) -> tuple[float, float]:
+        """The statistic and its p, given the statistic that takes rows to be independent."""
+        z = z / math.sqrt(self.design_effect) if self.design_effect else math.nan
+        return z, normal_p(z) if math.isinf(self.df) else float(2 * stdtr(self.df, -abs(z)))
+
+
+INDEPENDENT = Dependence(1.0, math.inf)
+
+
+def point(estimate: float) -> Estimate:
+    """An estimate for which no interval is valid."""
+    return Estimate(float(estimate), math.nan, math.nan)
+
+
+def wald(
+    estimate: float,
+    se: float,
+    low: float = -math.inf,
+    high: float = math.inf,
+    dependence: Dependence = INDEPENDENT,
+) -> Estimate:
+    margin = dependence.multiplier * se
+    ends = np.clip([estimate - margin, estimate + margin], low, high)
     return Estimate(float(estimate), float(ends[0]), float(ends[1]))
 
 
-def standard_error(estimate: Estimate) -> float:
-    """The standard error behind a symmetric interval."""
-    return (estimate.ci_high - estimate.ci_low) / (2 * Z_95)
-
-
-def wilson(successes: int, trials: int) -> Estimate:
+def wilson(successes: int, trials: int, dependence: Dependence = INDEPENDENT) -> Estimate:
     if trials == 0:
         return UNKNOWN
-    centre = (successes + Z_95**2 / 2) / (trials + Z_95**2)
-    half = Z_95 * math.sqrt(successes * (1 - successes / trials) + Z_95**2 / 4) / (trials + Z_95**2)
+    z = dependence.multiplier
+    centre = (successes + z**2 / 2) / (trials + z**2)
+    half = z * math.sqrt(successes * (1 - successes / trials) + z**2 / 4) / (trials + z**2)
     return Estimate(successes / trials, max(centre - half, 0.0), min(centre + half, 1.0))
 
 
@@ -79,8 +111,8 @@ def outcomes_and_scores(outcome: ArrayLike, score: ArrayLike) -> tuple[Floats, F
         raise CohortwiseError("Some predictions are missing or infinite. Leave out those patients.")
     if y.sum() in (0, y.size):
         raise CohortwiseError(
-            f"{'All' if y.sum() else 'None'} of the {y.size:,} patients had the event. Judging "
-            "predictions needs patients with the event and patients without it."
+            f"{'All' if y.sum() else 'None'} of the {count(y.size)} patients had the event. "
+            "Judging predictions needs patients with the event and patients without it."
         )
     return y, score
 

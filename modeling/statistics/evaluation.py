@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.arrays import Floats, Mask
 from cohortwise.modeling.statistics.discrimination import AucDifference, compare_aucs
 from cohortwise.modeling.statistics.performance import Performance, performance
 from cohortwise.modeling.statistics.sites import AcrossSites, across_sites
@@ -27,6 +27,7 @@ def evaluate_risks(
     outcome: Floats,
     risks: Mapping[str, Floats],
     *,
+    patient: ArrayLike | None = None,
     site: ArrayLike | None = None,
     threshold: float | None = None,
     synthetic: bool = False,
@@ -34,21 +35,26 @@ def evaluate_risks(
     """Patients with no outcome, or no risk in a column, are left out of it and counted."""
     usable = {name: ~np.isnan(outcome) & ~np.isnan(risk) for name, risk in risks.items()}
     found = {}
+
+    def labels(column: ArrayLike | None, rows: Mask) -> ArrayLike | None:
+        return None if column is None else np.asarray(column)[rows]
+
     for name, risk in risks.items():
         rows = usable[name]
+        y, patients, sites = outcome[rows], labels(patient, rows), labels(site, rows)
         try:
-            own = performance(outcome[rows], risk[rows], threshold)
+            own = performance(y, risk[rows], threshold, patients, sites)
         except CohortwiseError as error:
             raise CohortwiseError(f"{name}: {error}") from None
         pairs = {other: rows & usable[other] for other in risks if other != name}
         found[name] = RiskEvaluation(
             **vars(own),
             left_out=int((~rows).sum()),
-            sites=None
-            if site is None
-            else across_sites(outcome[rows], risk[rows], np.asarray(site)[rows]),
+            sites=None if sites is None else across_sites(y, risk[rows], sites, patients=patients),
             versus={
-                other: compare_aucs(outcome[both], risk[both], risks[other][both])
+                other: compare_aucs(
+                    outcome[both], risk[both], risks[other][both], labels(patient, both)
+                )
                 for other, both in pairs.items()
                 if 0 < outcome[both].sum() < both.sum()
             },

@@ -1,13 +1,15 @@
 """Everything that is reported of one set of risks."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.arrays import Floats, Mask
 from cohortwise.modeling.statistics import calibration
 from cohortwise.modeling.statistics.calibration import CalibrationBin, HosmerLemeshow, Spiegelhalter
+from cohortwise.modeling.statistics.clusters import are_sampled, counts_of, rarer
 from cohortwise.modeling.statistics.discrimination import Curve, Ranking
 from cohortwise.modeling.statistics.estimates import Estimate, outcomes_and_risks
 from cohortwise.modeling.statistics.smoothing import SmoothCurve, smooth_calibration
@@ -34,11 +36,13 @@ class Curves:
 
 @dataclass(frozen=True)
 class Performance:
-    """`at_threshold` is at the model's own threshold. `youden` is the best that these very
-    patients allow, and so is optimistic."""
+    """`n` and `events` count rows. `at_threshold` is at the model's own threshold, and is the
+    only operating point with intervals. `youden` is the best that these very patients allow, and
+    so is optimistic. `by_site` says whether what depends on the event rate is clustered by site."""
 
     n: int
     events: int
+    by_site: bool
     mean_risk: float
     auc: Estimate
     average_precision: Estimate
@@ -51,7 +55,6 @@ class Performance:
     hosmer_lemeshow: HosmerLemeshow
     spiegelhalter: Spiegelhalter
     ici: float
-    ici_ci: tuple[float, float]
     e50: Estimate
     e90: Estimate
     emax: float
@@ -62,40 +65,61 @@ class Performance:
     curves: Curves = field(repr=False)
     notes: list[str]
 
+    @property
+    def rarer(self) -> int:
+        return rarer(self.n, self.events)
 
-def performance(outcome: ArrayLike, risk: ArrayLike, threshold: float | None = None) -> Performance:
+
+def performance(
+    outcome: ArrayLike,
+    risk: ArrayLike,
+    threshold: float | None = None,
+    patients: ArrayLike | None = None,
+    sites: ArrayLike | None = None,
+    *,
+    out_of_fold: bool = False,
+    flagged: Mask | None = None,
+) -> Performance:
+    """Risks that are `out_of_fold` were fitted to the other rows, and so match the event rate too
+    well for a test of calibration to be valid. `flagged` is as in `operating_point`."""
     y, risk = outcomes_and_risks(outcome, risk)
-    ranking = Ranking(y, risk)
-    brier = calibration.brier(y, risk)
-    intercept, slope = calibration.calibration_line(y, risk)
+    ranking = Ranking(y, risk, patients, sites)
+    (n, events), clusters = counts_of(y, ranking.by_patient), ranking.by_site
+    brier = calibration.brier(y, risk, clusters)
+    intercept, slope = calibration.calibration_line(y, risk, clusters)
     smooth = smooth_calibration(y, risk)
+    by_groups = calibration.hosmer_lemeshow(y, risk, clusters)
+    by_brier = calibration.spiegelhalter(y, risk, clusters)
+    if out_of_fold:
+        by_groups = replace(by_groups, p=math.nan, p_external=math.nan, p_fitted=math.nan)
+        by_brier = replace(by_brier, p=math.nan)
     return Performance(
-        n=y.size,
-        events=ranking.events,
+        n=n,
+        events=events,
+        by_site=are_sampled(sites),
         mean_risk=float(risk.mean()),
         auc=ranking.auc(),
         average_precision=ranking.average_precision(),
         brier=brier.estimate,
         brier_ci=brier.interval,
-        calibration_in_the_large=calibration.calibration_in_the_large(y, risk),
+        calibration_in_the_large=calibration.calibration_in_the_large(y, risk, clusters),
         calibration_slope=slope,
         calibration_intercept=intercept,
-        expected_over_observed=calibration.expected_over_observed(y, risk),
-        hosmer_lemeshow=calibration.hosmer_lemeshow(y, risk),
-        spiegelhalter=calibration.spiegelhalter(y, risk),
-        ici=smooth.ici.estimate,
-        ici_ci=smooth.ici.interval,
+        expected_over_observed=calibration.expected_over_observed(y, risk, clusters),
+        hosmer_lemeshow=by_groups,
+        spiegelhalter=by_brier,
+        ici=smooth.ici,
         e50=smooth.e50,
         e90=smooth.e90,
         emax=smooth.emax,
         ici_binned=calibration.binned_ici(y, risk),
-        at_threshold=None if threshold is None else operating_point(ranking, threshold),
-        youden=operating_point(ranking, best_threshold(ranking)),
-        thresholds=[operating_point(ranking, each) for each in TABLE_THRESHOLDS],
+        at_threshold=None if threshold is None else operating_point(ranking, threshold, flagged),
+        youden=operating_point(ranking, best_threshold(ranking), intervals=False),
+        thresholds=[operating_point(ranking, each, intervals=False) for each in TABLE_THRESHOLDS],
         curves=Curves(
             roc=ranking.roc_curve(),
             precision_recall=ranking.precision_recall_curve(),
-            calibration_bins=calibration.calibration_bins(y, risk),
+            calibration_bins=calibration.calibration_bins(y, risk, ranking.by_patient, clusters),
             calibration_smooth=smooth.curve,
             decision=decision_curve(ranking),
         ),
@@ -105,10 +129,10 @@ def performance(outcome: ArrayLike, risk: ArrayLike, threshold: float | None = N
 
 def _notes(ranking: Ranking, risk: Floats, slope: Estimate) -> list[str]:
     notes = []
-    if min(ranking.events, ranking.others) < ADVISED_EVENTS:
+    if ranking.rarer < ADVISED_EVENTS:
         notes.append(
             f"Fewer than {ADVISED_EVENTS} patients had the rarer outcome, so estimates are "
-            "imprecise and intervals approximate."
+            "imprecise."
         )
     if np.isin(risk, (0, 1)).any():
         notes.append(

@@ -10,18 +10,17 @@ from scipy.special import chdtrc, stdtrit
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats
-from cohortwise.modeling.statistics.estimates import Z_95, Estimate
+from cohortwise.modeling.statistics.estimates import Estimate
 
 
 @dataclass(frozen=True)
 class Pooled:
-    """`mean` has the Hartung-Knapp interval, which allows for few sites, and `mean_normal` the
-    conventional one. `prediction` is where a new site is expected to fall (t on k - 2 degrees of
-    freedom; NaN for two sites). `tau2` is on the scale of the analysis."""
+    """`mean` has the Hartung-Knapp interval, which allows for few sites. `prediction` is where
+    a new site is expected to fall (t on k - 2 degrees of freedom; NaN for two sites).
+    `tau2` is on the scale of the analysis."""
 
     k: int
     mean: Estimate
-    mean_normal: Estimate
     prediction: tuple[float, float]
     tau2: float
     i2_percent: float
@@ -43,7 +42,7 @@ def pool(
     fixed = 1 / variances
     q = float(fixed @ (values - np.average(values, weights=fixed)) ** 2)
     scale = float(fixed.sum() - fixed @ fixed / fixed.sum())
-    tau2 = _reml(values, variances)
+    tau2 = reml(values, variances)
 
     weights = 1 / (variances + tau2)
     mean, se = float(np.average(values, weights=weights)), 1 / math.sqrt(weights.sum())
@@ -55,7 +54,6 @@ def pool(
     return Pooled(
         k=k,
         mean=around(stdtrit(k - 1, 0.975) * knapp_se),
-        mean_normal=around(Z_95 * se),
         prediction=around(stdtrit(k - 2, 0.975) * math.sqrt(tau2 + se**2)).interval,
         tau2=tau2,
         i2_percent=100 * tau2 / (tau2 + (k - 1) / scale),
@@ -64,7 +62,8 @@ def pool(
     )
 
 
-def _reml(values: Floats, variances: Floats) -> float:
+def reml(values: Floats, variances: Floats) -> float:
+    """The variance between sites."""
     from scipy.optimize import brentq  # slow to import
 
     def score(tau2: float) -> float:

@@ -1,34 +1,46 @@
-"""Performance in each hospital, and pooled over hospitals."""
+"""Performance in each hospital, and pooled over all of them, whatever their outcomes."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import expit, logit
+from scipy.special import betainc, expit, logit
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.arrays import Floats
-from cohortwise.modeling.statistics import calibration
-from cohortwise.modeling.statistics.discrimination import Ranking
-from cohortwise.modeling.statistics.estimates import (
-    UNKNOWN,
-    Estimate,
-    outcomes_and_risks,
-    standard_error,
+from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.statistics import calibration, one_stage
+from cohortwise.modeling.statistics.clusters import (
+    among,
+    clusters_of,
+    counts_of,
+    effective_number,
+    rarer,
 )
+from cohortwise.modeling.statistics.discrimination import Ranking
+from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate, outcomes_and_risks
 from cohortwise.modeling.statistics.pooling import Pooled, pool
 
 MIN_EVENTS = 5
 MOST_SITES = 10_000
 NOT_RECORDED = "(not recorded)"
+# A fault in calibration in the large is named when it is beyond chance and also this large.
+LARGE_OFFSET = 0.2
+
+_FEWEST_TO_NAME = 10
+_EVENTS_FOR_OWN_VARIANCE = 30
+_SITES_TO_PREDICT_FROM = 5
+_I2_TO_PREDICT_FROM = 50
 
 
 @dataclass(frozen=True)
 class GroupPerformance:
-    """A site, period or subgroup. With `too_few` of either outcome, it has counts alone."""
+    """A site, period or subgroup. With `too_few` patients of either outcome, it has counts alone.
+
+    `n` and `events` count rows.
+    """
 
     name: str
     n: int
@@ -42,33 +54,49 @@ class GroupPerformance:
 
 
 @dataclass(frozen=True)
+class Miscalibrated:
+    name: str
+    risks: Literal["too high", "too low"]
+
+
+@dataclass(frozen=True)
 class AcrossSites:
-    """A pooled figure is None unless two sites or more have it. AUC is pooled as its logit."""
+    """`overall` is of all rows together. The pooled figures are those of the average site.
+
+    A site that is too small for figures of its own is still in both, and may be `miscalibrated`.
+    """
 
     sites: list[GroupPerformance]
     min_events: int
     sites_too_small: int
+    overall: GroupPerformance
+    miscalibrated: list[Miscalibrated]
     auc: Pooled | None
     calibration_in_the_large: Pooled | None
     calibration_slope: Pooled | None
 
 
 def group_performance(
-    name: str, y: Floats, risk: Floats, min_events: int = MIN_EVENTS
+    name: str,
+    y: Floats,
+    risk: Floats,
+    min_events: int = MIN_EVENTS,
+    patients: Ints | None = None,
+    sites: ArrayLike | None = None,
 ) -> GroupPerformance:
-    events = int(y.sum())
-    if min(events, y.size - events) < max(min_events, 2):
-        return GroupPerformance(name, y.size, events, too_few=True)
-    return GroupPerformance(
-        name,
-        y.size,
-        events,
+    """Groups whose counts will be added up must share one numbering of patients."""
+    counts = GroupPerformance(name, *counts_of(y, patients), too_few=True)
+    if rarer(counts.n, counts.events) < max(min_events, 2):
+        return counts
+    ranking = Ranking(y, risk, patients, sites)
+    return replace(
+        counts,
         too_few=False,
-        auc=Ranking(y, risk).auc(),
-        calibration_in_the_large=calibration.calibration_in_the_large(y, risk),
-        calibration_slope=calibration.calibration_line(y, risk)[1],
-        expected_over_observed=calibration.expected_over_observed(y, risk),
-        brier=calibration.brier(y, risk),
+        auc=ranking.auc(),
+        calibration_in_the_large=calibration.calibration_in_the_large(y, risk, ranking.by_site),
+        calibration_slope=calibration.calibration_line(y, risk, ranking.by_site)[1],
+        expected_over_observed=calibration.expected_over_observed(y, risk, ranking.by_site),
+        brier=calibration.brier(y, risk, ranking.by_site),
     )
 
 
@@ -81,49 +109,96 @@ def rows_by_label(labels: ArrayLike) -> dict[str, np.ndarray]:
 
 
 def across_sites(
-    outcome: ArrayLike, risk: ArrayLike, site: ArrayLike, min_events: int = MIN_EVENTS
+    outcome: ArrayLike,
+    risk: ArrayLike,
+    site: ArrayLike,
+    min_events: int = MIN_EVENTS,
+    patients: ArrayLike | None = None,
 ) -> AcrossSites:
     y, risk = outcomes_and_risks(outcome, risk)
-    rows = rows_by_label(site)
+    rows, patient = rows_by_label(site), clusters_of(patients)
     if len(rows) > MOST_SITES:
         raise CohortwiseError(
             f"The column of sites has {len(rows):,} values, and at most {MOST_SITES:,} sites can "
             "be compared. Name the column that holds the hospital."
         )
-    sites = [group_performance(name, y[at], risk[at], min_events) for name, at in rows.items()]
-    usable = [site for site in sites if not site.too_few and site.name != NOT_RECORDED]
-    aucs = [_logit_auc(Ranking(y[rows[site.name]], risk[rows[site.name]])) for site in usable]
+    sites = [
+        group_performance(name, y[at], risk[at], min_events, among(patient, at))
+        for name, at in rows.items()
+    ]
+    rows.pop(NOT_RECORDED, None)
+    intercept, slope = _pooled_calibration(y, risk, list(rows.values()), patient)
+    rankings = [
+        Ranking(y[at], risk[at], among(patient, at)) for at in rows.values() if np.ptp(y[at])
+    ]
     return AcrossSites(
         sites=sites,
         min_events=min_events,
         sites_too_small=sum(site.too_few for site in sites),
-        auc=_pool(aucs, expit),
-        calibration_in_the_large=_pool_known([site.calibration_in_the_large for site in usable]),
-        calibration_slope=_pool_known([site.calibration_slope for site in usable]),
+        overall=group_performance("All sites", y, risk, min_events, patient, site),
+        miscalibrated=[
+            Miscalibrated(name, "too high" if y[at].sum() < risk[at].sum() else "too low")
+            for name, at in rows.items()
+            if _is_miscalibrated(y[at], risk[at], among(patient, at), 0.05 / len(rows))
+        ],
+        auc=_reported(_pooled_auc(rankings)),
+        calibration_in_the_large=_reported(intercept),
+        calibration_slope=_reported(slope),
     )
 
 
-def _pool_known(estimates: list[Estimate]) -> Pooled | None:
-    return _pool([(each.estimate, standard_error(each)) for each in estimates if each.known])
+def _reported(pooled: Pooled | None) -> Pooled | None:
+    """A prediction interval is too narrow unless the spread between sites is well measured."""
+    if pooled and (pooled.k < _SITES_TO_PREDICT_FROM or pooled.i2_percent < _I2_TO_PREDICT_FROM):
+        return replace(pooled, prediction=(math.nan, math.nan))
+    return pooled
 
 
-def _pool(
-    pairs: list[tuple[float, float]], back: Callable[[float], float] = float
-) -> Pooled | None:
-    if len(pairs) < 2:
+def _is_miscalibrated(y: Floats, risk: Floats, patients: Ints | None, level: float) -> bool:
+    """A binomial test, on the safe side: it takes a patient's rows to share one outcome."""
+    n = _distinct(y.size, patients)
+    observed, expected = y.mean(), risk.mean()
+    if n < _FEWEST_TO_NAME or observed == expected:
+        return False
+    if observed < expected:
+        observed, expected = 1 - observed, 1 - expected
+    tail = betainc(n * observed, n * (1 - observed) + 1, expected)
+    return bool(2 * tail < level and logit(observed) - logit(expected) > LARGE_OFFSET)
+
+
+def _distinct(rows: int, patients: Ints | None) -> float:
+    """What the rows are worth if those of a patient are all alike."""
+    return (
+        rows if patients is None else effective_number(np.unique(patients, return_counts=True)[1])
+    )
+
+
+def _pooled_calibration(
+    y: Floats, risk: Floats, rows: list[Ints], patients: Ints | None
+) -> tuple[Pooled | None, Pooled | None]:
+    if len(rows) < 2:
+        return None, None
+    at, site = np.concatenate(rows), np.repeat(np.arange(len(rows)), [len(each) for each in rows])
+    given = y[at], calibration.log_odds(risk)[at], site, among(patients, at)
+    return one_stage.pooled_intercept(*given), one_stage.pooled_slope(*given)
+
+
+def _pooled_auc(rankings: list[Ranking]) -> Pooled | None:
+    """On the logit scale, over every site that has a pair of patients to rank."""
+    if len(rankings) < 2:
         return None
-    estimates, standard_errors = np.transpose(pairs)
-    return pool(estimates, standard_errors, back=back)
-
-
-def _logit_auc(ranking: Ranking) -> tuple[float, float]:
-    auc, se = ranking.auc_and_se()
-    if se < 1e-12:
-        # Leaving out a site for being perfect would bias the pool. It gets half a discordant
-        # pair, and Hanley and McNeil's variance in place of DeLong's zero.
-        pairs = ranking.events * ranking.others
-        auc = (auc * pairs + 0.5) / (pairs + 1)
-        among_events = (ranking.events - 1) * (auc / (2 - auc) - auc**2)
-        among_others = (ranking.others - 1) * (2 * auc**2 / (1 + auc) - auc**2)
-        se = math.sqrt((auc * (1 - auc) + among_events + among_others) / pairs)
-    return float(logit(auc)), se / (auc * (1 - auc))
+    aucs, errors = np.transpose([each.auc_and_se() for each in rankings])
+    sizes = [each.rarer for each in rankings]
+    if min(sizes) >= MIN_EVENTS and np.median(sizes) >= _EVENTS_FOR_OWN_VARIANCE and errors.all():
+        return pool(logit(aucs), errors / (aucs * (1 - aucs)), back=expit)
+    # A small site's own variance follows its AUC, and would bias the pool. So variances come from
+    # the counts, by Hanley and McNeil's formula at the mean AUC, where the logit is linearised.
+    events, others = np.transpose([(each.events, each.others) for each in rankings])
+    mean = float(np.average(aucs, weights=events * others / (events + others)))
+    if not 0 < mean < 1:
+        return None
+    scale = mean * (1 - mean)
+    shared = ((events + others) / 2 - 1) * ((1 - mean) / (2 - mean) + mean / (1 + mean))
+    repeats = [each.y.size / _distinct(each.y.size, each.by_patient) for each in rankings]
+    variances = (1 + shared) / (events * others * scale) * repeats
+    return pool(logit(mean) + (aucs - mean) / scale, np.sqrt(variances), back=expit)

@@ -6,13 +6,25 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.patients import count_rows, patients_in
+from cohortwise.modeling.statistics.clusters import among, dependence
 from cohortwise.modeling.statistics.discrimination import Ranking
-from cohortwise.modeling.statistics.estimates import Estimate, outcomes_and_risks, wald, wilson
+from cohortwise.modeling.statistics.estimates import (
+    UNKNOWN,
+    Estimate,
+    outcomes_and_risks,
+    point,
+    wald,
+    wilson,
+)
 
 # Dividing whole numbers gives the very floats that "0.15" parses to; adding up steps does not.
 TABLE_THRESHOLDS = tuple(percent / 100 for percent in range(5, 100, 5))
 CURVE_THRESHOLDS = tuple(percent / 100 for percent in range(1, 100))
 RATES = ("sensitivity", "specificity", "ppv", "npv", "f1", "accuracy")
+# A net benefit has an interval if this many patients with the event add to it.
+_FEWEST_GAINS = 10
 
 
 @dataclass(frozen=True)
@@ -40,26 +52,37 @@ class DecisionCurve:
     treat_all: list[float]
 
 
-def operating_point(ranking: Ranking, threshold: float) -> OperatingPoint:
-    tp, fp = ranking.flagged(threshold)
-    fn, tn, n = ranking.events - tp, ranking.others - fp, ranking.y.size
-    overlap = wilson(tp, tp + fp + fn)  # F1 is a rising function of this proportion
-    harm = _harm(threshold)
-    benefit = (tp - fp * harm) / n
-    variance = max((tp + fp * harm**2) / n - benefit**2, 0.0)
+def operating_point(
+    ranking: Ranking, threshold: float, flagged: Mask | None = None, *, intervals: bool = True
+) -> OperatingPoint:
+    """`flagged` says who is positive, where each row was held to a threshold of its own."""
+    event = ranking.y == 1
+    flagged = ranking.score >= threshold if flagged is None else flagged
+    cells = (event & flagged, ~event & flagged, event & ~flagged, ~event & ~flagged)
+    right = event == flagged
+
+    def share_right(rows: Mask, clusters: Ints | None) -> Estimate:
+        successes, trials = int(np.count_nonzero(right & rows)), int(np.count_nonzero(rows))
+        if not intervals:
+            return point(successes / trials) if trials else UNKNOWN
+        return wilson(successes, trials, dependence(right[rows] * 1.0, among(clusters, rows)))
+
+    overlap = share_right(event | flagged, ranking.by_site)  # F1 rises with this proportion
+    gains = _worth(ranking.y, threshold) * flagged
+    tp, fp, fn, tn = (count_rows(cell, ranking.by_patient) for cell in cells)
     return OperatingPoint(
         threshold=float(threshold),
         tp=tp,
         fp=fp,
         fn=fn,
         tn=tn,
-        sensitivity=wilson(tp, tp + fn),
-        specificity=wilson(tn, tn + fp),
-        ppv=wilson(tp, tp + fp),
-        npv=wilson(tn, tn + fn),
+        sensitivity=share_right(event, ranking.by_patient),
+        specificity=share_right(~event, ranking.by_patient),
+        ppv=share_right(flagged, ranking.by_site),
+        npv=share_right(~flagged, ranking.by_site),
         f1=Estimate(*(2 * part / (1 + part) for part in (overlap.estimate, *overlap.interval))),
-        accuracy=wilson(tp + tn, n),
-        net_benefit=wald(benefit, math.sqrt(variance / n)),
+        accuracy=share_right(event | ~event, ranking.by_site),
+        net_benefit=_benefit(gains, ranking) if intervals else point(gains.mean()),
     )
 
 
@@ -76,7 +99,7 @@ def best_threshold(ranking: Ranking) -> float:
 def youden(outcome: ArrayLike, risk: ArrayLike) -> OperatingPoint:
     """The observed risk at which sensitivity plus specificity is greatest."""
     ranking = Ranking(outcome, risk)
-    return operating_point(ranking, best_threshold(ranking))
+    return operating_point(ranking, best_threshold(ranking), intervals=False)
 
 
 def decision_curve(ranking: Ranking) -> DecisionCurve:
@@ -90,15 +113,23 @@ def decision_curve(ranking: Ranking) -> DecisionCurve:
     )
 
 
-def net_benefit_difference(
-    outcome: ArrayLike, first: ArrayLike, second: ArrayLike, threshold: float
-) -> Estimate:
-    """The first risk's net benefit minus the second's, on the same patients."""
-    y, first = outcomes_and_risks(outcome, first)
-    _, second = outcomes_and_risks(outcome, second)
-    worth = y - (1 - y) * _harm(threshold)
-    gain = worth * (first >= threshold) - worth * (second >= threshold)
-    return wald(gain.mean(), gain.std(ddof=1) / math.sqrt(y.size))
+def net_benefit_difference(ranking: Ranking, other: ArrayLike, threshold: float) -> Estimate:
+    """The ranked risk's net benefit minus the other's, on the same patients."""
+    y, other = outcomes_and_risks(ranking.y, other)
+    worth = _worth(y, threshold)
+    return _benefit(worth * (ranking.score >= threshold) - worth * (other >= threshold), ranking)
+
+
+def _benefit(gains: Floats, ranking: Ranking) -> Estimate:
+    if patients_in(count_rows(gains * ranking.y != 0, ranking.by_patient)) < _FEWEST_GAINS:
+        return point(gains.mean())
+    se = gains.std(ddof=1) / math.sqrt(gains.size)
+    return wald(gains.mean(), se, dependence=dependence(gains, ranking.by_site))
+
+
+def _worth(y: Floats, threshold: float) -> Floats:
+    """What flagging each row is worth, in true positives."""
+    return y - (1 - y) * _harm(threshold)
 
 
 def _harm(threshold: float) -> float:

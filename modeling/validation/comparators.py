@@ -8,12 +8,11 @@ from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import progress
 from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
 from cohortwise.modeling.candidates import matching
-from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.dataset import Dataset, Scored
 from cohortwise.modeling.development import Development
 from cohortwise.modeling.recipe import Recipe, held_out_risks
 from cohortwise.modeling.splitting import Split
-from cohortwise.modeling.statistics.discrimination import Ranking, auc, compare_aucs
-from cohortwise.modeling.statistics.sites import group_performance
+from cohortwise.modeling.statistics.discrimination import compare_aucs
 from cohortwise.modeling.statistics.thresholds import (
     TABLE_THRESHOLDS,
     decision_curve,
@@ -21,6 +20,7 @@ from cohortwise.modeling.statistics.thresholds import (
 )
 from cohortwise.modeling.validation.attempts import Attempts, attempt
 from cohortwise.modeling.validation.extras import DEVELOPMENT
+from cohortwise.modeling.validation.groups import judge_group, ranking_of, scored_rows
 from cohortwise.modeling.validation.results import BenefitGain, Comparison, Skipped
 from cohortwise.modeling.validation.settings import Comparator, Validation
 from cohortwise.modeling.validation.subgroups import column_of
@@ -87,7 +87,11 @@ def _compare(
     trial = run_trial(recipe, sets, split, explained=0)
 
     def against(name: str, fitted: str, theirs: pd.DataFrame) -> Comparison:
-        return _comparison(comparator.name, recipe, fitted, name, *paired(risks[name], theirs))
+        ours, theirs = paired(risks[name], theirs)
+        if not has_both_outcomes(ours):
+            raise CohortwiseError("Too few patients have each outcome.")
+        both = scored_rows(sets, name, ours), scored_rows(sets, name, theirs)
+        return _comparison(comparator.name, recipe, fitted, name, *both)
 
     def as_developed(name: str) -> Comparison:
         if name not in trial.scored:
@@ -115,24 +119,21 @@ def _cross_validated(recipe: Recipe, dataset: Dataset) -> pd.DataFrame:
 
 
 def _comparison(
-    name: str, recipe: Recipe, fitted: str, set_name: str, ours: pd.DataFrame, theirs: pd.DataFrame
+    name: str, recipe: Recipe, fitted: str, set_name: str, ours: Scored, theirs: Scored
 ) -> Comparison:
-    if not has_both_outcomes(ours):
-        raise CohortwiseError("Too few patients have each outcome.")
-    y, risk, other = ours["outcome"].to_numpy(float), ours["risk"], theirs["risk"].to_numpy()
-    ranking = Ranking(y, other)
+    model, rival = ranking_of(ours), ranking_of(theirs)
     return Comparison(
         name=name,
         columns=list(recipe.predictors),
         fitted=fitted,
         set=set_name,
-        model_auc=auc(y, risk),
-        performance=group_performance(name, y, other),
-        auc_difference=compare_aucs(y, risk, other),
+        model_auc=model.auc(),
+        performance=judge_group(name, theirs),
+        auc_difference=compare_aucs(model.y, ours.risk, theirs.risk, model.by_patient),
         net_benefit=[
-            BenefitGain(threshold, net_benefit_difference(y, risk, other, threshold))
+            BenefitGain(threshold, net_benefit_difference(model, theirs.risk, threshold))
             for threshold in _GAIN_THRESHOLDS
         ],
-        roc=ranking.roc_curve(),
-        decision=decision_curve(ranking),
+        roc=rival.roc_curve(),
+        decision=decision_curve(rival),
     )

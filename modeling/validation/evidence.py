@@ -28,11 +28,14 @@ def gather_evidence(
     extras, attempts = extras or Extras(), Attempts()
     model, seed, held_out = development.model, development.recipe.seed, development.internal
     groups = subgroups_for(settings, development.training)
-    judge = Judge(settings, groups, model.threshold, seed, attempts)
+    judge = Judge(
+        settings, groups, model.threshold, seed, attempts, development.study.threshold.rule
+    )
 
     risks, external = {INTERNAL: predictions(held_out)}, {}
     with progress("Validating and recalibrating", len(development.external) + 1) as advance:
-        overall, sites = judge.overall(held_out), judge.sites(held_out, INTERNAL)
+        overall = judge.overall(held_out, out_of_fold=development.test is None)
+        sites = judge.sites(held_out, INTERNAL)
         spreads = spreads_of(model.inputs, development.training.frame)
         advance(1)
         for name, scored in development.external.items():

@@ -10,8 +10,9 @@ from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.statistics.performance import Performance, performance
 from cohortwise.modeling.statistics.sites import AcrossSites, across_sites
 from cohortwise.modeling.validation.attempts import Attempts
-from cohortwise.modeling.validation.results import External, Shift, Subgroups
-from cohortwise.modeling.validation.settings import Subgroup, Validation
+from cohortwise.modeling.validation.groups import sites_of
+from cohortwise.modeling.validation.results import External, SampleCurve, Shift, Subgroups
+from cohortwise.modeling.validation.settings import Subgroup, ThresholdRule, Validation
 from cohortwise.modeling.validation.subgroups import by_subgroup
 from cohortwise.modeling.validation.updating import recalibrated, sample_curve
 
@@ -26,18 +27,22 @@ class Judge:
         threshold: float,
         seed: int,
         attempts: Attempts,
+        rule: ThresholdRule = "youden",
     ) -> None:
         self.settings = settings
         self.groups = subgroups
         self.threshold = threshold
         self.seed = seed
         self.attempts = attempts
+        self.rule = rule
 
-    def overall(self, scored: Scored) -> Performance:
+    def overall(self, scored: Scored, out_of_fold: bool = False) -> Performance:
+        dataset = scored.dataset
+        given = dataset.y, scored.risk, self.threshold, dataset.patients, sites_of(dataset)
         try:
-            return performance(scored.dataset.y, scored.risk, self.threshold)
+            return performance(*given, out_of_fold=out_of_fold, flagged=scored.flagged)
         except CohortwiseError as error:
-            raise CohortwiseError(f"{scored.dataset.name}: {error}") from None
+            raise CohortwiseError(f"{dataset.name}: {error}") from None
 
     def sites(self, scored: Scored, name: str) -> AcrossSites | None:
         dataset, analysis = scored.dataset, f"Performance by site ({name})"
@@ -45,9 +50,8 @@ class Judge:
             cause = "no column of sites" if dataset.site is None else "one site only"
             self.attempts.skip(analysis, f"The set has {cause}.")
             return None
-        sites = dataset.frame[dataset.site].to_numpy()
-        least = self.settings.min_events
-        return self.attempts.run(analysis, across_sites, dataset.y, scored.risk, sites, least)
+        given = dataset.y, scored.risk, dataset.frame[dataset.site], self.settings.min_events
+        return self.attempts.run(analysis, across_sites, *given, dataset.patients)
 
     def subgroups(
         self, scored: Scored, name: str, explainer: Explainer | None = None
@@ -67,23 +71,21 @@ class Judge:
     ) -> tuple[External, pd.DataFrame]:
         """The results, and the patients' risks as they are and recalibrated out of fold."""
         settings, as_is = self.settings, self.overall(scored)
-        risks, recalibrations, curves = predictions(scored), {}, []
+        risks, recalibrations = predictions(scored), {}
+        curves: list[SampleCurve] = []
         for method in settings.recalibration:
             found = self.attempts.run(
                 f"Recalibration, {method} ({name})",
                 recalibrated,
                 *(scored, method, settings.recalibration_folds, self.threshold, self.seed),
+                self.rule,
             )
             if found is None:
                 continue
             recalibrations[str(method)], risks[f"risk_{method}"] = found
             if method != "isotonic" and settings.recalibration_draws:
-                curve = self.attempts.run(
-                    f"Patients needed for recalibration, {method} ({name})",
-                    sample_curve,
-                    *(scored, method, settings.recalibration_draws, self.seed),
-                )
-                curves += [curve] if curve else []
+                analysis = f"Events needed for recalibration, {method} ({name})"
+                curves += filter(None, [self.attempts.run(analysis, sample_curve, scored, method)])
         result = External(
             as_is=as_is,
             recalibrated=next((each.performance for each in recalibrations.values()), None),

@@ -20,18 +20,19 @@ def fluid_courses(sets: Sets, hourly: Mapping[str, pd.DataFrame]) -> list[FluidC
     for name in (name for name in sets if name in hourly):
         dataset, rows = sets[name], hourly[name].dropna(subset="cumulative_intake")
         stays, position = pd.factorize(rows["stay_id"])[::-1]
-        outcomes = pd.Series(dataset.y, dataset.frame.index.astype(str))
-        outcome_of_row = outcomes.reindex(stays.astype(str)).to_numpy()[position]
+        known = {"outcome": dataset.y, "patient": dataset.patients}
+        of_stay = pd.DataFrame(known, dataset.frame.index.astype(str)).reindex(stays.astype(str))
+        rows = rows.assign(**{key: of_stay[key].to_numpy()[position] for key in known})
         for outcome in (0, 1):
-            group = rows[outcome_of_row == outcome]
+            group = rows[rows["outcome"] == outcome]
             by_hour = group.groupby("hour")["cumulative_intake"]
-            enough = by_hour.size() >= _FEWEST_PATIENTS
+            enough = group.groupby("hour")["patient"].nunique() >= _FEWEST_PATIENTS
             if enough.any():
                 median, low, high = (
                     by_hour.quantile(q)[enough].tolist() for q in (0.5, 0.25, 0.75)
                 )
                 hours = enough.index[enough].astype(float).tolist()
-                n = int(group["stay_id"].nunique())
+                n = int(group["patient"].nunique())
                 courses.append(FluidCourse(name, outcome, n, hours, median, low, high))
     if not courses:
         raise CohortwiseError(f"Fewer than {_FEWEST_PATIENTS} patients have fluids recorded.")

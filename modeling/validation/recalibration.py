@@ -8,11 +8,15 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.isotonic import isotonic_regression
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.arrays import Floats
-from cohortwise.modeling.leaves import LEAST_LEAF
-from cohortwise.modeling.statistics.calibration import edge_for, log_odds
+from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.patients import SMALL, least_rows
+from cohortwise.modeling.statistics.calibration import (
+    calibration_in_the_large,
+    calibration_line,
+    edge_for,
+)
+from cohortwise.modeling.statistics.clusters import clusters_of, numbered
 from cohortwise.modeling.statistics.estimates import UNKNOWN, outcomes_and_risks
-from cohortwise.modeling.statistics.logistic import fit_logistic
 from cohortwise.modeling.validation.risk_map import FIXED_SLOPE, RiskMap
 from cohortwise.modeling.validation.settings import Recalibration
 
@@ -27,9 +31,19 @@ class Recalibrator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def __init__(self, method: Recalibration = "logistic") -> None:
         self.method = method
 
-    def fit(self, risk: ArrayLike, outcome: ArrayLike) -> Self:
+    def fit(
+        self,
+        risk: ArrayLike,
+        outcome: ArrayLike,
+        patients: ArrayLike | None = None,
+        sites: ArrayLike | None = None,
+    ) -> Self:
         y, risk = outcomes_and_risks(outcome, np.ravel(risk))
-        self.map_ = _isotonic(y, risk) if self.method == "isotonic" else self._linear(y, risk)
+        if self.method == "isotonic":
+            least = SMALL if patients is None else least_rows(numbered(patients))
+            self.map_ = _isotonic(y, risk, least)
+        else:
+            self.map_ = self._linear(y, risk, clusters_of(patients, sites))
         return self
 
     def predict(self, risk: ArrayLike) -> Floats:
@@ -38,38 +52,36 @@ class Recalibrator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, risk: ArrayLike) -> Floats:
         return self.predict(risk)[:, None]
 
-    def _linear(self, y: Floats, risk: Floats) -> RiskMap:
-        edge = edge_for(risk)
+    def _linear(self, y: Floats, risk: Floats, clusters: Ints | None) -> RiskMap:
         if self.method == "intercept":
-            fit = fit_logistic(y, offset=log_odds(risk, edge))
+            intercept, slope = calibration_in_the_large(y, risk, clusters), FIXED_SLOPE
         elif self.method == "logistic":
-            fit = fit_logistic(y, log_odds(risk, edge))
+            intercept, slope = calibration_line(y, risk, clusters)
         else:
             raise CohortwiseError(
                 f"{self.method} is not a recalibration. Choose intercept, logistic or isotonic."
             )
-        if fit is None:
+        if not intercept.known:
             raise CohortwiseError(
                 "No slope can be fitted, because the risks are all alike or separate the "
                 "outcomes completely. Use more patients, or recalibrate the intercept alone."
             )
-        intercept, *slope = fit.estimates()
-        return RiskMap(self.method, intercept, slope[0] if slope else FIXED_SLOPE, edge)
+        return RiskMap(self.method, intercept, slope, edge_for(risk))
 
 
-def _isotonic(y: Floats, risk: Floats) -> RiskMap:
+def _isotonic(y: Floats, risk: Floats, least: int) -> RiskMap:
     """Centred isotonic regression on groups of patients.
 
-    Knots are means of at least `LEAST_LEAF` patients, so the curve can be shared. Joining the
+    Knots are means of at least `least` rows, so the curve can be shared. Joining the
     steps' centres keeps most of the ranking, and half an event added to each end keeps risks off
     0 and 1.
     """
     order = np.argsort(risk, kind="stable")
     y, risk = y[order], risk[order]
-    step = max(LEAST_LEAF, y.size // 1000)
+    step = max(least, y.size // 1000)
     starts = [0]
     for start in np.searchsorted(risk, risk[::step]):
-        if min(start - starts[-1], y.size - start) >= LEAST_LEAF:
+        if min(start - starts[-1], y.size - start) >= least:
             starts.append(int(start))
     sizes = np.diff(starts, append=y.size).astype(float)
     events, weights = np.add.reduceat(y, starts), sizes.copy()

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from cohortwise.modeling.explanation.results import PRIVATE, Explanation, Importance
+from cohortwise.modeling.explanation.results import Explanation, Importance
 from cohortwise.modeling.statistics.discrimination import AucDifference, Curve
-from cohortwise.modeling.statistics.estimates import Estimate
+from cohortwise.modeling.statistics.estimates import PRIVATE, Estimate
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.statistics.sites import AcrossSites, GroupPerformance
 from cohortwise.modeling.statistics.thresholds import DecisionCurve
@@ -23,35 +23,35 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Recalibrated:
-    """`performance` is out of fold, at the model's unchanged threshold. `map` is fitted to all
-    the patients; `equivalent_threshold` is where it takes that threshold, and so flags the same
-    patients as before."""
+    """`map` is fitted to all the patients. `equivalent_threshold` is where it takes the model's
+    threshold, and so flags the same patients as before. `threshold` is the one to act at, by
+    the study's rule. `performance` is out of fold, at `threshold`."""
 
     map: RiskMap
     folds: int
     performance: Performance
     equivalent_threshold: float
+    threshold: float
 
 
 @dataclass(frozen=True)
 class SamplePoint:
-    """Recalibration on `n` local patients. `error` is the mean absolute distance of its risks
-    from those of a logistic recalibration on all: the median over draws, and the middle 95%."""
+    """A planned sample, and half the width of the widest 95% interval that it would give."""
 
-    n: int
-    events: float
-    error: Estimate
+    rows: int
+    events: int
+    margin: float
 
 
 @dataclass(frozen=True)
 class SampleCurve:
-    """`enough` is the least `n` whose median error is within `tolerance`, if any is."""
+    """`enough` rows, holding `enough_events`, bring the margin down to `tolerance`."""
 
     method: str
     points: list[SamplePoint]
-    error_as_is: float
     tolerance: float
-    enough: int | None
+    enough: int
+    enough_events: int
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,7 @@ class SubgroupLevel:
     sensitivity: Estimate
     specificity: Estimate
     importance: list[Importance]
+    cells: tuple[int, ...] = field(default=(), metadata=PRIVATE)
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class Corrected:
 
 @dataclass(frozen=True)
 class Optimism:
-    """Harrell's bootstrap, on the training set, with predictors and tuning held as chosen."""
+    """The bootstrap of the training set. Each sample chooses its own predictors and settings."""
 
     bootstraps: int
     auc: Corrected
@@ -120,7 +121,7 @@ class Optimism:
 
 @dataclass(frozen=True)
 class ByPeriod:
-    """`periods`: the model on each period's test patients. `latest`: the algorithm refitted on
+    """`periods`: the model on each period's test patients. `latest`: a model developed afresh on
     the `earlier` periods and judged on the rest."""
 
     periods: list[GroupPerformance]
@@ -130,8 +131,8 @@ class ByPeriod:
 
 @dataclass(frozen=True)
 class HeldOutSites:
-    """Each site's risks come from a refit without it. With more sites than `refits`, several
-    are left out at a time."""
+    """Each site's risks come from a model developed afresh without it. With more sites than
+    `refits`, several are left out at a time."""
 
     refits: int
     across: AcrossSites
@@ -223,7 +224,7 @@ class Timing:
 
 @dataclass(frozen=True)
 class FluidCourse:
-    """Cumulative intake by hour, for the patients of one set with (1) or without (0) the event."""
+    """Cumulative intake by hour, for `n` patients of a set with (1) or without (0) the event."""
 
     set: str
     outcome: int

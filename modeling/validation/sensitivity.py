@@ -13,11 +13,12 @@ from cohortwise.modeling.explanation.results import Importance
 from cohortwise.modeling.inputs import encode
 from cohortwise.modeling.recipe import Recipe
 from cohortwise.modeling.section import ImputationMethod
-from cohortwise.modeling.statistics.discrimination import auc, compare_aucs
-from cohortwise.modeling.statistics.sites import group_performance
+from cohortwise.modeling.statistics.clusters import counts_of
+from cohortwise.modeling.statistics.discrimination import compare_aucs
 from cohortwise.modeling.validation import variations
 from cohortwise.modeling.validation.attempts import Attempts, attempt
 from cohortwise.modeling.validation.extras import DEVELOPMENT, Extras
+from cohortwise.modeling.validation.groups import judge_group, ranking_of, scored_rows
 from cohortwise.modeling.validation.results import (
     INTERNAL,
     RankAgreement,
@@ -105,11 +106,10 @@ def timing(development: Development, settings: Validation, extras: Extras) -> Ti
     for name in (name for name in as_known.scored if name in as_published.scored):
         first, second = paired(as_published.scored[name], as_known.scored[name])
         if has_both_outcomes(first):
-            y, risks = first["outcome"], (first["risk"], second["risk"])
-            areas = (auc(y, risks[0]), auc(y, risks[1]))
-            results.append(
-                TimingResult(name, len(y), int(y.sum()), *areas, compare_aucs(y, *risks))
-            )
+            one, two = (ranking_of(scored_rows(own, name, each)) for each in (first, second))
+            gain = compare_aucs(one.y, one.score, two.score, one.by_patient)
+            counts = counts_of(one.y, one.by_patient)
+            results.append(TimingResult(name, *counts, one.auc(), two.auc(), gain))
     if not results:
         raise CohortwiseError("Too few patients with each outcome are in both tables.")
     ours, theirs = own[DEVELOPMENT].frame, other[DEVELOPMENT].frame
@@ -196,13 +196,15 @@ def _variant(
         if not has_both_outcomes(ours):
             attempts.skip(analysis, "Too few patients with each outcome are left to judge.")
             continue
-        y, risk = scored["outcome"].to_numpy(float), scored["risk"].to_numpy()
+        whole = scored_rows(plan.sets, name, scored)
+        reference = ranking_of(scored_rows(plan.sets, name, theirs))
+        gap = compare_aucs(reference.y, ours["risk"], reference.score, reference.by_patient)
         results.append(
             VariantResult(
                 set=name,
-                performance=group_performance(plan.name, y, risk, settings.min_events),
-                reference_auc=auc(ours["outcome"], theirs["risk"]),
-                auc_difference=compare_aucs(ours["outcome"], ours["risk"], theirs["risk"]),
+                performance=judge_group(plan.name, whole, settings.min_events),
+                reference_auc=reference.auc(),
+                auc_difference=gap,
             )
         )
     ranking = rank_agreement(main.importance, trial.importance)

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from cohortwise.modeling.section import Count, ImputationMethod, Section
 
 Recalibration = Literal["intercept", "logistic", "isotonic"]
+ThresholdRule = Literal["youden", "prevalence", "fixed"]
 
 
 class Subgroup(Section):
@@ -90,7 +91,7 @@ class Validation(Section):
     scores: tuple[str, ...] = ()
     comparators: tuple[Comparator, ...] = ()
     shap_patients: int = Field(default=2_000, ge=30, le=100_000)
-    crossing_bootstraps: int = Field(default=500, ge=20, le=10_000)
+    crossing_bootstraps: int = Field(default=500, ge=0, le=10_000)
     sensitivity: Sensitivity = Sensitivity()
 
     def columns(self) -> tuple[str, ...]:
@@ -107,9 +108,8 @@ class Validation(Section):
     def quick(self) -> Self:
         """The same analyses with lower counts."""
         limits = {
-            "recalibration_draws": 20,
-            "optimism_bootstraps": 5,
-            "held_out_sites": 4,
+            "optimism_bootstraps": 3,
+            "held_out_sites": 3,
             "shap_patients": 300,
             "crossing_bootstraps": 50,
         }

@@ -11,9 +11,11 @@ from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.dataset import Dataset, Scored
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.inputs import as_numbers, as_text
+from cohortwise.modeling.patients import with_few_pooled
 from cohortwise.modeling.statistics.estimates import UNKNOWN
-from cohortwise.modeling.statistics.sites import group_performance, rows_by_label
-from cohortwise.modeling.statistics.thresholds import at_threshold
+from cohortwise.modeling.statistics.sites import rows_by_label
+from cohortwise.modeling.statistics.thresholds import operating_point
+from cohortwise.modeling.validation.groups import judge_groups, ranking_of
 from cohortwise.modeling.validation.results import SubgroupLevel, Subgroups
 from cohortwise.modeling.validation.settings import USUAL_SUBGROUPS, Subgroup, Validation
 
@@ -60,22 +62,26 @@ def by_subgroup(
     settings: Validation,
     seed: int,
 ) -> Subgroups:
-    groups = rows_by_label(_labels(scored.dataset, subgroup).to_numpy())
+    labels = with_few_pooled(_labels(scored.dataset, subgroup), scored.dataset.patients)
+    groups = rows_by_label(labels.to_numpy())
     if subgroup.cuts:
         order = [*_band_names(subgroup.cuts), *groups]
         groups = {name: groups[name] for name in order if name in groups}
-    outcome, levels = scored.dataset.y.astype(float), []
-    for name, rows in groups.items():
-        y, risk = outcome[rows], scored.risk[rows]
-        found = group_performance(name, y, risk, settings.min_events)
+    levels = []
+    for found in judge_groups(scored, groups, settings.min_events):
+        rows = groups[found.name]
         if found.too_few:
             levels.append(SubgroupLevel(found, UNKNOWN, UNKNOWN, []))
             continue
-        point = at_threshold(y, risk, threshold)
+        own = ranking_of(Scored(scored.dataset.only(()).take(rows), scored.risk[rows]))
+        flagged = None if scored.flagged is None else scored.flagged[rows]
+        point = operating_point(own, threshold, flagged)
         patients = settings.shap_patients // _SHARE_OF_SHAP_PATIENTS
         frame = scored.dataset.frame.iloc[rows]
         importance = explainer.importance(frame, patients, seed) if explainer else []
-        levels.append(SubgroupLevel(found, point.sensitivity, point.specificity, importance))
+        rates = point.sensitivity, point.specificity
+        cells = point.tp, point.fp, point.fn, point.tn
+        levels.append(SubgroupLevel(found, *rates, importance, cells))
     return Subgroups(subgroup.column, levels)
 
 

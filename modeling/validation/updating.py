@@ -1,71 +1,89 @@
-"""Judging recalibration out of fold, and finding how many local patients it needs."""
+"""Judging recalibration out of fold, and finding how many local events it needs."""
 
-from contextlib import suppress
+import math
 
 import numpy as np
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.dataset import Scored
 from cohortwise.modeling.splitting import folds
-from cohortwise.modeling.statistics.estimates import percentile_interval
+from cohortwise.modeling.statistics import calibration
+from cohortwise.modeling.statistics.clusters import clusters_of, dependence
+from cohortwise.modeling.statistics.estimates import Z_95
 from cohortwise.modeling.statistics.performance import performance
+from cohortwise.modeling.validation.groups import ranking_of, sites_of
 from cohortwise.modeling.validation.recalibration import Recalibrator
 from cohortwise.modeling.validation.results import Recalibrated, SampleCurve, SamplePoint
-from cohortwise.modeling.validation.settings import Recalibration
+from cohortwise.modeling.validation.risk_map import RiskMap
+from cohortwise.modeling.validation.settings import Recalibration, ThresholdRule
 
-TOLERANCE = 0.02
-_SAMPLE_SIZES = (25, 50, 100, 200, 400, 800, 1600, 3200)
+# Half the width of a 95% interval, for observed over expected events and for the slope.
+MARGIN = 0.1
+_EVENTS = (25, 50, 100, 200, 400, 800, 1600)
 
 
 def recalibrated(
-    scored: Scored, method: Recalibration, count: int, threshold: float, seed: int
+    scored: Scored,
+    method: Recalibration,
+    count: int,
+    threshold: float,
+    seed: int,
+    rule: ThresholdRule = "youden",
 ) -> tuple[Recalibrated, Floats]:
     """The recalibration, and each patient's risk from the folds that left them out."""
-    y, risk = scored.dataset.y, scored.risk
-    if (rarer := int(np.bincount(y, minlength=2).min())) < max(count, 5):
+    dataset, ranking = scored.dataset, ranking_of(scored)
+    y, risk, patients = dataset.y, scored.risk, dataset.patients
+    if ranking.rarer < max(count, 5):
         raise CohortwiseError(
-            f"Only {rarer} patients have the rarer outcome, too few to recalibrate in "
-            f"{count} folds."
+            f"Recalibration in {count} folds needs {max(count, 5)} patients with each outcome, and "
+            "the set has too few."
         )
-    whole = Recalibrator(method).fit(risk, y).map_
+    whole = Recalibrator(method).fit(risk, y, ranking.by_patient, sites_of(dataset)).map_
     if whole.slope.estimate <= 0:
         raise CohortwiseError(
             "The calibration slope is not positive, so recalibration would reverse the model's "
             "ranking. The model does not discriminate in these patients."
         )
-    updated = np.empty(len(y))
-    for fitted, held_out in folds(y, scored.dataset.patients, count, seed):
-        updated[held_out] = Recalibrator(method).fit(risk[fitted], y[fitted]).map_(risk[held_out])
-    judged = performance(y, updated, threshold)
-    return Recalibrated(whole, count, judged, float(whole([threshold])[0])), updated
+
+    def threshold_after(fit: RiskMap, outcomes: Ints) -> float:
+        by_rule = {"fixed": threshold, "prevalence": outcomes.mean(), "youden": fit([threshold])[0]}
+        return float(by_rule[rule])
+
+    updated, flagged = np.empty(len(y)), np.empty(len(y), dtype=bool)
+    for fitted, held_out in folds(y, patients, count, seed):
+        own = Recalibrator(method).fit(risk[fitted], y[fitted]).map_
+        updated[held_out] = own(risk[held_out])
+        flagged[held_out] = updated[held_out] >= threshold_after(own, y[fitted])
+    equivalent, acted_at = float(whole([threshold])[0]), threshold_after(whole, y)
+    judged = performance(
+        y, updated, acted_at, patients, sites_of(dataset), out_of_fold=True, flagged=flagged
+    )
+    return Recalibrated(whole, count, judged, equivalent, acted_at), updated
 
 
-def sample_curve(scored: Scored, method: Recalibration, draws: int, seed: int) -> SampleCurve:
-    """Samples are drawn with replacement, so that the set stands for the site's population."""
-    y, risk = scored.dataset.y, scored.risk
-    sizes = [size for size in _SAMPLE_SIZES if size <= len(y)]
-    if len(sizes) < 3:
-        raise CohortwiseError(f"The curve needs {_SAMPLE_SIZES[2]} patients or more.")
-    typical = np.quantile(risk, (np.arange(200) + 0.5) / 200)
-    target = Recalibrator("logistic").fit(risk, y).map_(typical)
-    random = np.random.default_rng(seed)
+def sample_curve(scored: Scored, method: Recalibration) -> SampleCurve:
+    """Riley and colleagues' (2021) sizes for a precise ratio of observed to expected events and,
+    where a slope is fitted, a precise slope, in a site like this one."""
+    y, patients = scored.dataset.y, clusters_of(scored.dataset.patients)
+    rate = float(y.mean())
+    # The variance that one row leaves, of the log of the ratio and then of the slope.
+    variance = (1 - rate) / rate * dependence(y - rate, patients).design_effect
+    if method == "logistic":
+        risk = Recalibrator(method).fit(scored.risk, y).predict(scored.risk)
+        log_odds, weight = calibration.log_odds(risk), risk * (1 - risk)
+        centred = log_odds - np.average(log_odds, weights=weight)
+        effect = dependence((y - risk) * centred, patients).design_effect
+        variance = max(variance, effect / float(np.mean(weight * centred**2)))
 
-    def error(size: int) -> float:
-        rows, updated = random.integers(len(y), size=size), typical
-        with suppress(CohortwiseError):  # a site that cannot fit one keeps the model as it is
-            updated = Recalibrator(method).fit(risk[rows], y[rows]).map_(typical)
-        return float(np.abs(updated - target).mean())
+    def margin(events: int) -> float:
+        return Z_95 * math.sqrt(variance * rate / events)
 
-    points = []
-    for size in sizes:
-        errors = [error(size) for _ in range(draws)]
-        middle = percentile_interval(float(np.median(errors)), errors)
-        points.append(SamplePoint(size, float(size * y.mean()), middle))
+    enough = math.ceil(variance * (Z_95 / MARGIN) ** 2)
     return SampleCurve(
         method=method,
-        points=points,
-        error_as_is=float(np.abs(typical - target).mean()),
-        tolerance=TOLERANCE,
-        enough=next((point.n for point in points if point.error.estimate <= TOLERANCE), None),
+        points=[SamplePoint(round(events / rate), events, margin(events)) for events in _EVENTS],
+        tolerance=MARGIN,
+        enough=enough,
+        enough_events=math.ceil(enough * rate),
     )

@@ -88,13 +88,13 @@ def draw_decisions(
 
 def draw_calibration(figure: Figure, sets: Mapping[str, Calibration], columns: int) -> None:
     reach = [each.smooth.predicted[-1] for each in sets.values()]
-    reach += [group.observed.ci_high for each in sets.values() for group in each.bins]
+    rates = [group.observed for each in sets.values() for group in each.bins]
+    reach += [np.fmax(rate.ci_high, rate.estimate) for rate in rates]
     top = min(1.0, np.ceil(10 * max(reach) + 0.3) / 10)
     all_axes = panels(figure, len(sets), columns)
     for index, (axes, (title, each)) in enumerate(zip(all_axes, sets.items(), strict=True)):
         colour, smooth = COLOURS[each.colour % len(COLOURS)], each.smooth
         axes.plot([0, top], [0, top], color=GREY, ls="--", lw=0.8)
-        axes.fill_between(smooth.predicted, smooth.low, smooth.high, color=colour, alpha=0.15, lw=0)
         axes.plot(smooth.predicted, smooth.observed, color=colour)
         x = [group.predicted for group in each.bins]
         observed = [group.observed for group in each.bins]

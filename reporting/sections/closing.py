@@ -6,7 +6,7 @@ from cohortwise.modeling.study import PublishedCohort
 from cohortwise.modeling.validation.results import INTERNAL
 from cohortwise.reporting.document import Facts, Paragraph, Section, Table
 from cohortwise.reporting.names import Names, database_of
-from cohortwise.reporting.privacy import count, count_of, without_small_counts
+from cohortwise.reporting.privacy import count, count_of
 from cohortwise.reporting.sections.patients import datasets_of
 from cohortwise.reporting.sections.performance import measure_of
 from cohortwise.reporting.wording import NOT_AVAILABLE, fixed
@@ -26,7 +26,7 @@ def published_section(results: StudyResults, names: Names) -> Section:
         ["Predictors", str(paper.predictors), str(len(development.model.inputs))],
         ["Cross-validated AUC", fixed(paper.cv_auc, 3), fixed(development.cv_auc, 3)],
         [f"Development (ours: {names.set(own.name)})"],
-        *_sizes(paper.development, len(own), int(own.y.sum())),
+        *_sizes(paper.development, own.size, own.events),
         [f"Internal validation (ours: {names.within(INTERNAL)})"],
         *_measures(paper.development, results.evidence.internal),
     ]
@@ -75,7 +75,7 @@ def _measures(paper: PublishedCohort, ours: Performance) -> list[list[str]]:
 def skipped_section(results: StudyResults) -> Section:
     reasons: dict[str, list[str]] = {}
     for each in results.evidence.skipped:
-        reasons.setdefault(without_small_counts(each.reason), []).append(each.analysis)
+        reasons.setdefault(each.reason, []).append(each.analysis)
     rows = [["; ".join(analyses), reason] for reason, analyses in reasons.items()]
     caption = "Analyses that the study asks for and these data do not allow."
     table = Table("not_done", caption, ["Analysis", "Why not"], rows, text_columns=2)
@@ -95,7 +95,7 @@ def provenance_section(results: StudyResults, names: Names) -> Section:
             timing = "as published" if origin.as_published else "as known at the time"
             text = f"Cohort {origin.cohort} of {database_of(dataset)}, "
             text += f"window {origin.window}, timed {timing}"
-        text += ", synthetic" * origin.synthetic + f"; {count(len(dataset))} rows modelled."
+        text += ", synthetic" * origin.synthetic + f"; {count(dataset.size)} rows modelled."
         settings = ", ".join(f"{name} = {value}" for name, value in origin.parameters.items())
         facts.append(
             (names.set(dataset.name), f"{text} Parameters: {settings}." if settings else text)

@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from functools import partial
 
 from cohortwise.modeling.validation.results import External, Shift
-from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
-from cohortwise.reporting.figures.curves import LinePanel, Series, draw_lines
+from cohortwise.reporting.document import Block, Paragraph, Section, Table
 from cohortwise.reporting.names import RECALIBRATIONS, Names
 from cohortwise.reporting.privacy import count, is_small, share_of
 from cohortwise.reporting.sections.cells import with_ci
 from cohortwise.reporting.sections.performance import (
     calibration_figure,
+    clustering_note,
     has_few_events,
     measure_rows,
 )
@@ -99,6 +98,7 @@ def _recalibration(external: External, threshold: float, whose: str, number: int
             percent(threshold),
             *(percent(each.equivalent_threshold) for each in fits.values()),
         ],
+        ["Threshold to act at", percent(threshold), *(percent(f.threshold) for f in fits.values())],
     ]
     folds = next(iter(fits.values())).folds
     blocks: list[Block] = [
@@ -108,41 +108,39 @@ def _recalibration(external: External, threshold: float, whose: str, number: int
             ["Measure", *sets],
             rows,
             note=f"Recalibrated risks are out of fold ({folds} folds), which is why the AUC moves "
-            "slightly. Intervals are 95% confidence intervals.",
+            f"slightly. Intervals are 95% confidence intervals. {clustering_note(sets)}",
         ),
     ]
     if not has_few_events(external.as_is):
         caption = f"Calibration in {whose} before and after recalibration, judged out of fold."
         colours = dict.fromkeys(sets, number)
         blocks.append(calibration_figure(f"recalibration_{number}", caption, sets, colours))
-    return blocks + _sample_curves(external, whose, number)
+        blocks += _sample_sizes(external, whose, number)
+    return blocks
 
 
-def _sample_curves(external: External, whose: str, number: int) -> list[Block]:
-    curves = [curve for curve in external.sample_curves if curve.points]
-    if not curves:
+def _sample_sizes(external: External, whose: str, number: int) -> list[Block]:
+    if not (curves := external.sample_curves):
         return []
-    series, needs = [], []
-    for curve in curves:
-        title, errors = capitalised(RECALIBRATIONS[curve.method]), [p.error for p in curve.points]
-        columns = zip(
-            *((100 * e.estimate, 100 * e.ci_low, 100 * e.ci_high) for e in errors), strict=True
-        )
-        series.append(Series(title, [point.n for point in curve.points], *columns))
-        size = f"about {curve.enough:,}" if curve.enough else f"over {curve.points[-1].n:,}"
-        needs.append(f"{title} recalibration needed {size} patients.")
-    tolerance = 100 * curves[0].tolerance
-    plot = LinePanel("", series, "Local patients", "Error in risk (percentage points)", tolerance)
+    titles = [capitalised(RECALIBRATIONS[curve.method]) for curve in curves]
+    needs = [
+        f"{title} recalibration needs about {curve.enough_events:,} local events (in "
+        f"{significant(round(curve.enough, -1))} rows) for a margin of {fixed(curve.tolerance)}."
+        for title, curve in zip(titles, curves, strict=True)
+    ]
+    rows = [
+        [f"{points[0].events:,}", f"{points[0].rows:,}", *(fixed(each.margin) for each in points)]
+        for points in zip(*(curve.points for curve in curves), strict=True)
+    ]
     return [
-        Figure(
+        Paragraph(f"{' '.join(needs)} This set has {count(external.as_is.events)} events."),
+        Table(
             f"recalibration_size_{number}",
-            f"How many local patients recalibration needs in {whose}.",
-            partial(draw_lines, plots=[plot]),
-            height=2.6,
-            width=4.6,
-            note="Error is the mean distance from a logistic recalibration on the whole set: the "
-            "median and middle 95% over random draws. Without recalibration it is "
-            f"{fixed(100 * curves[0].error_as_is, 1)} points. The aim, dashed, is "
-            f"{significant(tolerance)}. {' '.join(needs)}",
-        )
+            f"The margin of error of recalibration in a site like {whose}, by its local sample.",
+            ["Events", "Rows", *titles],
+            rows,
+            note="The margin is half the width of the 95% confidence interval: of the log of "
+            "observed over expected events, or of the calibration slope if that is fitted and is "
+            "less precise (Riley et al., 2021).",
+        ),
     ]

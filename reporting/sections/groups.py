@@ -20,7 +20,7 @@ from cohortwise.reporting.figures.rows import (
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.privacy import HIDDEN, RULE
 from cohortwise.reporting.sections.cells import with_ci
-from cohortwise.reporting.wording import NOT_AVAILABLE, fixed, plural, span
+from cohortwise.reporting.wording import NOT_AVAILABLE, capitalised, fixed, listed, plural, span
 
 _HEADER = ("Patients", "Events", "AUC", "Calibration in the large", "Calibration slope")
 _NOTE = f"Intervals are 95% confidence intervals. A dash means too few events to judge. {RULE}"
@@ -30,7 +30,8 @@ _PANELS = (
     ForestPanel("Calibration slope", 1, (-0.5, 3)),
 )
 _CHANCE = "Among many subgroups, some differ by chance alone."
-_SITES_TO_PREDICT_FROM = 5
+_PREDICTION = "A prediction interval is given only where the spread between sites is well measured."
+_MOST_NAMED = 5
 _MOST_RANKED_GROUPS = 6
 _RANKED_PREDICTORS = 8
 
@@ -59,44 +60,59 @@ def site_blocks(name: str, setting: str, across: AcrossSites) -> list[Block]:
     groups = shown_groups(across.sites)
     judged = [group for group in groups if not group.performance.too_few]
     text = (
-        f"Of {plural(len(across.sites), 'site')} {setting}, {len(judged) or 'none'} had at least "
-        f"{across.min_events} patients with each outcome and could be judged."
+        f"All {plural(len(across.sites), 'site')} {setting} count towards the overall and pooled "
+        f"figures. Those with at least {across.min_events} patients with each outcome "
+        f"({len(judged) or 'none'}) also have figures of their own."
     )
+    if across.overall.too_few:
+        return [Paragraph(f"The sites {setting} have too few events to be judged.")]
     if across.auc:
-        text += f" The pooled AUC was {with_ci(across.auc.mean)}"
-        if across.auc.k >= _SITES_TO_PREDICT_FROM:
+        text += f" Within sites, the pooled AUC was {with_ci(across.auc.mean)}"
+        if math.isfinite(across.auc.prediction[0]):
             text += f", and a new site can expect {span(*across.auc.prediction)}"
         text += "."
-    if not judged:
-        return [Paragraph(text)]
+    if across.miscalibrated:
+        text += f" Risks were {miscalibrated_in_words(across)}."
     largest = sorted(judged, key=lambda group: -group.performance.n)[: MOST_ROWS - 2]
     plotted = [
-        ForestRow(f"{'Site ' * g.name.isdigit()}{g.name} (n = {g.n})", _estimates(g.performance))
-        for g in largest
+        ForestRow(f"{_site(group.name)} (n = {group.n})", _estimates(group.performance))
+        for group in largest
     ]
     rows = [_row(group) for group in groups]
+    rows.append(["All sites together", "", "", *map(with_ci, _estimates(across.overall))])
     pools = (across.auc, across.calibration_in_the_large, across.calibration_slope)
-    if across.auc:
+    if any(pools):
         means = [pool.mean if pool else UNKNOWN for pool in pools]
         ranges = [Estimate(math.nan, *pool.prediction) if pool else UNKNOWN for pool in pools]
         plotted.append(ForestRow("Pooled", means, "pooled"))
-        if math.isfinite(across.auc.prediction[0]):
+        if any(math.isfinite(each.ci_low) for each in ranges):
             plotted.append(ForestRow("Expected at a new site", ranges, "range"))
         varied = [f"{fixed(pool.i2_percent, 0)}%" if pool else NOT_AVAILABLE for pool in pools]
         rows += [
             ["Pooled by random effects"],
-            ["Mean", "", "", *map(with_ci, means)],
+            ["The average site", "", "", *map(with_ci, means)],
             ["95% prediction interval", "", "", *(span(*each.interval) for each in ranges)],
             ["Heterogeneity, I²", "", "", *varied],
         ]
-    note = "The thick line is the 95% prediction interval. " * (plotted[-1].kind == "range")
-    note += f"The {len(largest)} largest sites are drawn." * (len(largest) < len(judged))
     caption = f"Performance by site {setting}."
-    return [
-        Paragraph(text),
-        *[_forest(name, caption, plotted, note)] * (len(judged) > 1),
-        Table(name, caption, ["Site", *_HEADER], rows, _NOTE),
-    ]
+    blocks: list[Block] = [Paragraph(text)]
+    if len(judged) > 1:
+        note = "The thick line is the 95% prediction interval. " * (plotted[-1].kind == "range")
+        note += f"The {len(largest)} largest sites are drawn." * (len(largest) < len(judged))
+        blocks.append(_forest(name, caption, plotted, note))
+    return [*blocks, Table(name, caption, ["Site", *_HEADER], rows, f"{_NOTE} {_PREDICTION}")]
+
+
+def miscalibrated_in_words(across: AcrossSites) -> str:
+    """Follows "risks were"."""
+    sides: dict[str, list[str]] = {}
+    for site in across.miscalibrated:
+        sides.setdefault(site.risks, []).append(_site(site.name))
+    return ", and ".join(f"{side} at {listed(sites, _MOST_NAMED)}" for side, sites in sides.items())
+
+
+def _site(name: str) -> str:
+    return "Site " * name.isdigit() + capitalised(name)
 
 
 def period_table(by_period: ByPeriod, setting: str) -> Table:

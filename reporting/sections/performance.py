@@ -1,12 +1,13 @@
 """How one model does in several sets of patients."""
 
+import math
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from cohortwise.modeling.patients import patients_in
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.statistics.thresholds import RATES
-from cohortwise.reporting.disclosure import merged_bins
 from cohortwise.reporting.document import Block, Figure, Paragraph, Table
 from cohortwise.reporting.figures.curves import (
     Calibration,
@@ -23,7 +24,7 @@ from cohortwise.reporting.sections.cells import (
     with_ci,
     withheld_at,
 )
-from cohortwise.reporting.wording import fixed, interval, listed, p_value, percent
+from cohortwise.reporting.wording import NOT_AVAILABLE, fixed, interval, listed, p_value, percent
 
 Sets = Mapping[str, Performance]
 
@@ -37,15 +38,30 @@ _MEASURES: dict[str, Callable[[Performance], str]] = {
     "Calibration slope": lambda p: with_ci(p.calibration_slope),
     "Intercept, fitted with the slope": lambda p: with_ci(p.calibration_intercept),
     "Expected over observed events": lambda p: with_ci(p.expected_over_observed),
-    "ICI": lambda p: interval(p.ici, *p.ici_ci, 3),
+    "ICI": lambda p: fixed(p.ici, 3),
     "ICI over 20 groups": lambda p: fixed(p.ici_binned, 3),
     "E50": lambda p: with_ci(p.e50, 3),
     "E90": lambda p: with_ci(p.e90, 3),
-    "Hosmer–Lemeshow χ² (p)": lambda p: (
-        f"{fixed(p.hosmer_lemeshow.statistic, 1)} ({p_value(p.hosmer_lemeshow.p)})"
-    ),
-    "Spiegelhalter z (p)": lambda p: f"{fixed(p.spiegelhalter.z)} ({p_value(p.spiegelhalter.p)})",
+    "Hosmer–Lemeshow χ² (p)": lambda p: _test(p.hosmer_lemeshow.statistic, p.hosmer_lemeshow.p, 1),
+    "Spiegelhalter z (p)": lambda p: _test(p.spiegelhalter.z, p.spiegelhalter.p, 2),
 }
+
+
+def _test(statistic: float, p: float, decimals: int) -> str:
+    return NOT_AVAILABLE if math.isnan(p) else f"{fixed(statistic, decimals)} ({p_value(p)})"
+
+
+def clustering_note(sets: Sets) -> str:
+    note = "Intervals and tests allow for patients with several rows."
+    if sampled := [title for title, each in sets.items() if each.by_site]:
+        where = f" ({listed(sampled)})" * (len(sampled) < len(sets))
+        note += (
+            " For calibration, and other measures that depend on the event rate, they also allow "
+            f"for differences between sites{where}."
+        )
+    if any(math.isnan(each.spiegelhalter.p) for each in sets.values()):
+        note += " Tests of calibration are not valid for cross-validated risks, and are left out."
+    return note
 
 
 def has_few_events(performance: Performance) -> bool:
@@ -82,8 +98,9 @@ def performance_blocks(sets: Sets, threshold: float) -> list[Block]:
 
 
 def _measures(sets: Sets, threshold: float) -> Table:
+    repeated = any(patients_in(each.n) < each.n for each in sets.values())
     rows = [
-        ["Patients", *(count(each.n) for each in sets.values())],
+        ["Rows" if repeated else "Patients", *(count(each.n) for each in sets.values())],
         ["Events", *(count_of(each.events, each.n) for each in sets.values())],
         *measure_rows(sets),
     ]
@@ -103,7 +120,7 @@ def _measures(sets: Sets, threshold: float) -> Table:
         note=f"{AUC_NOTE} Calibration in the large is ideally 0, and negative when risks are too "
         "high. The slope is ideally 1, and below 1 when risks are too extreme. ICI, E50 and E90 "
         "are the mean, median and 90th centile of the gap between predicted and smoothed observed "
-        f"risk. {RATES_NOTE}",
+        f"risk. {clustering_note(sets)} {RATES_NOTE}",
     )
 
 
@@ -127,7 +144,7 @@ def calibration_figure(name: str, caption: str, sets: Sets, colours: Mapping[str
     curves = {
         title: Calibration(
             each.curves.calibration_smooth,
-            merged_bins(each.curves.calibration_bins),
+            each.curves.calibration_bins,
             f"In the large {fixed(each.calibration_in_the_large.estimate)}\n"
             f"Slope {fixed(each.calibration_slope.estimate)}\nICI {fixed(each.ici, 3)}",
             colours[title],
@@ -141,8 +158,8 @@ def calibration_figure(name: str, caption: str, sets: Sets, colours: Mapping[str
         partial(draw_calibration, sets=curves, columns=columns),
         height=min(-(-len(sets) // columns) * (2.4 if columns == 3 else 2.95), 8.2),
         width=3.4 if columns == 1 else 6.7,
-        note="The line is the smoothed observed risk with its 95% band; perfect calibration is "
-        "dashed. Dots are tenths of predicted risk with 95% intervals, joined where they hold "
+        note="The line is the smoothed observed risk; perfect calibration is dashed. "
+        "Dots are tenths of predicted risk with 95% intervals, joined where they hold "
         "small counts.",
     )
 

@@ -1,15 +1,20 @@
 """The opening summary, in plain words, and what should worry the reader."""
 
+import math
 from collections.abc import Mapping, Sequence
 
+from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.inputs import Input
+from cohortwise.modeling.patients import patients_in
 from cohortwise.modeling.results import StudyResults
 from cohortwise.modeling.statistics.performance import ADVISED_EVENTS, Performance
+from cohortwise.modeling.statistics.sites import LARGE_OFFSET, AcrossSites, GroupPerformance
 from cohortwise.modeling.validation.results import INTERNAL, External
 from cohortwise.reporting.document import Block, Notice, Paragraph, Section
 from cohortwise.reporting.names import RECALIBRATIONS, Names, uncapitalised, window_in_words
-from cohortwise.reporting.privacy import count, count_of, without_small_counts
+from cohortwise.reporting.privacy import count, count_of, patients_and_rows
 from cohortwise.reporting.sections.cells import with_ci, withheld_at
+from cohortwise.reporting.sections.groups import miscalibrated_in_words
 from cohortwise.reporting.sections.performance import has_few_events
 from cohortwise.reporting.wording import capitalised, fixed, listed, percent, plural, span
 
@@ -20,7 +25,6 @@ SYNTHETIC = Notice(
 )
 
 # A fault in calibration is named when it is beyond chance and also large enough to matter.
-_LARGE_OFFSET = 0.2
 _FAIR_SLOPES = (0.8, 1.25)
 _LARGE_FALL = 0.05
 _LARGE_VIF = 10
@@ -36,6 +40,8 @@ def summary_section(results: StudyResults, names: Names) -> Section:
     ]
     internal = performance_in_words(evidence.internal, names.within(INTERNAL))
     blocks.append(Paragraph(internal, "Internal validation."))
+    if evidence.held_out_sites and not evidence.held_out_sites.across.overall.too_few:
+        blocks.append(Paragraph(_left_out(evidence.held_out_sites.across), "At a new site."))
     for name, external in evidence.external.items():
         blocks.append(
             Paragraph(external_in_words(external, names.within(name)), "External validation.")
@@ -65,20 +71,24 @@ def future_notice(inputs: Sequence[Input], names: Names) -> list[Notice]:
 def _who(results: StudyResults, names: Names) -> str:
     development = results.development
     own = development.dataset
-    noun = "ICU stays" if own.provenance.database else "patients"
-    if len(set(own.patients)) < len(own) and not own.provenance.database:
-        noun = "records"
     text = (
-        f"The model was developed on {count(len(own))} {noun} from {names.within(own.name)}. The "
+        f"The model was developed on {_size(own, own.size)} from {names.within(own.name)}. The "
         f"outcome was {uncapitalised(names.outcome)}, which occurred in "
-        f"{count_of(int(own.y.sum()), len(own))}."
+        f"{count_of(own.events, own.size)}."
     )
     others = [
-        f"{count(each.as_is.n)} from {names.within(name)}, where it occurred in "
-        f"{count_of(each.as_is.events, each.as_is.n)}"
+        f"{_size(development.external[name].dataset, each.as_is.n)} from {names.within(name)}, "
+        f"where it occurred in {count_of(each.as_is.events, each.as_is.n)}"
         for name, each in results.evidence.external.items()
     ]
     return f"{text} Validation used {'; and '.join(others)}." if others else text
+
+
+def _size(dataset: Dataset, rows: int) -> str:
+    if dataset.provenance.database and patients_in(rows) == rows:
+        return f"{count(rows)} ICU stays"
+    text = patients_and_rows(rows).replace("rows from", "rows of")
+    return text.replace("rows", "ICU stays") if dataset.provenance.database else text
 
 
 def _model(results: StudyResults, names: Names) -> str:
@@ -91,15 +101,17 @@ def _model(results: StudyResults, names: Names) -> str:
         text += f" from {window_in_words(window)}"
     text += f", led by {names.in_sentence(leading[:3])}. "
     text += f"Its cross-validated AUC was {fixed(development.cv_auc, 3)}"
-    if (rivals := len(comparison.summary)) > 1:
-        place = "the best" if comparison.chosen == comparison.winner else "not the best"
-        text += f", {place} of the {rivals} algorithms compared"
+    if (rivals := len(comparison.summary)) > 1 and results.study.comparison.final is None:
+        text += f", with the best of {rivals} algorithms chosen inside each fold"
+    elif comparison.chosen != comparison.winner:
+        text += f", not the best of the {rivals} algorithms compared"
     return f"{text}. An AUC of 0.5 is chance and 1 is perfect."
 
 
 def performance_in_words(performance: Performance, whose: str) -> str:
     auc, slope = performance.auc, performance.calibration_slope
-    text = f"In {whose} the AUC was {fixed(auc.estimate, 3)} (95% CI {span(*auc.interval, 3)}). "
+    text = f"In {whose} the AUC was {fixed(auc.estimate, 3)}"
+    text += f" (95% CI {span(*auc.interval, 3)}). " if math.isfinite(auc.ci_low) else ". "
     if has_few_events(performance):
         return text + "There are too few events to say more."
     text += (
@@ -113,6 +125,18 @@ def performance_in_words(performance: Performance, whose: str) -> str:
             f"{percent(point.sensitivity.estimate, 0)} of events, and flag "
             f"{percent(1 - point.specificity.estimate, 0)} of the other patients."
         )
+    return text
+
+
+def _left_out(across: AcrossSites) -> str:
+    overall = across.overall
+    text = (
+        f"When each of the {len(across.sites):,} sites was scored by a model developed without it, "
+        f"the AUC was {with_ci(overall.auc, 3)} over all of them"
+    )
+    text += f", and {with_ci(across.auc.mean, 3)} within sites." if across.auc else "."
+    if overall.calibration_slope.known:
+        text += f" The calibration slope was {with_ci(overall.calibration_slope)}."
     return text
 
 
@@ -141,12 +165,12 @@ def _worries(results: StudyResults, names: Names) -> list[Block]:
         )
         notices.append(Notice(text, "Timed as published."))
     needed = development.description.sample_size
-    if len(development.training) < needed.n:
+    if patients_in(development.training.size) < needed.n:
         text = (
             f"Riley's criteria call for {needed.n:,} patients for "
             f"{plural(needed.parameters, 'candidate term')}, and the training set has "
-            f"{count(len(development.training))}. The model may be overfitted and its choice of "
-            "predictors unstable."
+            f"{patients_and_rows(development.training.size)}. The model may be overfitted and its "
+            "choice of predictors unstable."
         )
         notices.append(Notice(text, "Small training set."))
     vif = development.description.vif
@@ -162,38 +186,71 @@ def _worries(results: StudyResults, names: Names) -> list[Block]:
     sets = {names.within(INTERNAL): evidence.internal}
     sets |= {names.within(name): each.as_is for name, each in evidence.external.items()}
     notices += performance_notices(sets)
+    if evidence.held_out_sites:
+        notices += _left_out_notices(evidence.held_out_sites.across, evidence.internal)
+    else:
+        notices += site_notices(evidence.internal_sites, f"In {names.within(INTERNAL)}")
     for name, external in evidence.external.items():
         if (fall := evidence.internal.auc.estimate - external.as_is.auc.estimate) > _LARGE_FALL:
             text = f"The AUC is {fixed(fall)} lower in {names.within(name)} than internally."
             notices.append(Notice(text, "Weaker elsewhere."))
+        notices += site_notices(external.sites, f"In {names.within(name)}")
         notices += shift_notices(external, names.within(name), names)
     return notices
 
 
+def _left_out_notices(across: AcrossSites, internal: Performance) -> list[Notice]:
+    notices, overall = [], across.overall
+    aucs = [overall.auc.estimate, *([across.auc.mean.estimate] if across.auc else [])]
+    if internal.auc.estimate - min(aucs) > _LARGE_FALL:
+        text = (
+            f"With sites left out the AUC is {fixed(min(aucs))}, against "
+            f"{fixed(internal.auc.estimate)} internally. Expect the lower figure at a new site."
+        )
+        notices.append(Notice(text, "Weaker at a new site."))
+    if faults := _calibration_faults(overall):
+        text = f"With sites left out, risks are {listed(faults)}."
+        notices.append(Notice(text, "Poor calibration at a new site."))
+    return notices + site_notices(across, "With sites left out")
+
+
+def site_notices(across: AcrossSites | None, setting: str) -> list[Notice]:
+    """`setting` begins a sentence."""
+    if across is None or not across.miscalibrated or across.overall.too_few:
+        return []
+    text = f"{setting}, risks were {miscalibrated_in_words(across)}. Recalibrate before local use."
+    return [Notice(text, "Calibration fails at some sites.")]
+
+
 def performance_notices(sets: Mapping[str, Performance]) -> list[Notice]:
     notices = []
-    few = [whose for whose, p in sets.items() if min(p.events, p.n - p.events) < ADVISED_EVENTS]
+    few = [whose for whose, p in sets.items() if p.rarer < ADVISED_EVENTS]
     if few:
         text = (
             f"In {listed(few)}, fewer than {ADVISED_EVENTS} patients had the rarer outcome, so the "
             "estimates are imprecise."
         )
         notices.append(Notice(text, "Too few events."))
-    if unproven := [whose for whose, each in sets.items() if not each.auc.ci_low > 0.5]:
+    if unproven := [whose for whose, each in sets.items() if _may_be_chance(each)]:
         text = f"In {listed(unproven)}, the model was not shown to rank better than chance."
         notices.append(Notice(text, "No clear discrimination."))
-    faults = {whose: listed(_calibration_faults(each)) for whose, each in sets.items()}
+    judged = {whose: each for whose, each in sets.items() if not has_few_events(each)}
+    faults = {whose: listed(_calibration_faults(each)) for whose, each in judged.items()}
     if poor := [f"In {whose}, risks are {fault}." for whose, fault in faults.items() if fault]:
         notices.append(Notice(" ".join(poor), "Poor calibration."))
     return notices
 
 
-def _calibration_faults(performance: Performance) -> list[str]:
-    if has_few_events(performance):
-        return []
+def _may_be_chance(performance: Performance) -> bool:
+    auc = performance.auc
+    is_perfect = auc.estimate == 1 and not has_few_events(performance)  # and so has no interval
+    return not (auc.ci_low > 0.5 or is_perfect)
+
+
+def _calibration_faults(performance: Performance | GroupPerformance) -> list[str]:
     offset, slope = performance.calibration_in_the_large, performance.calibration_slope
     faults = []
-    if abs(offset.estimate) > _LARGE_OFFSET and offset.ci_low * offset.ci_high > 0:
+    if abs(offset.estimate) > LARGE_OFFSET and offset.ci_low * offset.ci_high > 0:
         side = "high" if offset.estimate < 0 else "low"
         faults.append(f"too {side} on average (calibration in the large {fixed(offset.estimate)})")
     if slope.estimate < _FAIR_SLOPES[0] and slope.ci_high < 1:
@@ -209,5 +266,5 @@ def shift_notices(external: External, whose: str, names: Names) -> list[Notice]:
         for shift in external.shifts
         if shift.warning
     ]
-    text = without_small_counts(" ".join(warnings))
+    text = " ".join(warnings)
     return [Notice(text, f"Predictors that look different in {whose}.")] if warnings else []

@@ -6,13 +6,16 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
+from scipy.stats import t as student
 
 from cohortwise.modeling.statistics import group_tests
-from cohortwise.modeling.statistics.calibration import calibration_bins
+from cohortwise.modeling.statistics.calibration import risk_groups
 from cohortwise.modeling.statistics.collinearity import variance_inflation
 from cohortwise.modeling.statistics.discrimination import Ranking, compare_aucs
 from cohortwise.modeling.statistics.inference import adjust_p, rubin
 from cohortwise.modeling.statistics.performance import performance
+from cohortwise.modeling.statistics.pooling import pool
 from cohortwise.modeling.statistics.sample_size import minimum_sample_size, r2_from_auc
 from cohortwise.modeling.statistics.sites import across_sites
 from cohortwise.modeling.statistics.table_one import table_one
@@ -87,13 +90,12 @@ def test_smoothed_calibration(model):
 def test_hosmer_lemeshow(model, rows):
     risk, ours, theirs = model
     test, expected = ours.hosmer_lemeshow, theirs["hosmer_lemeshow"]
-    assert [test.statistic, test.groups, test.p, test.p_external] == pytest.approx(
+    assert [test.statistic, test.groups, test.p_fitted, test.p] == pytest.approx(
         pick(expected, "statistic", "groups", "p_upper_tail", "p_df_groups"), rel=1e-9, abs=0
     )
-    bins = calibration_bins(rows.y, risk)
-    assert [[each.n for each in bins], [each.events for each in bins]] == pick(
-        expected, "n", "observed"
-    )
+    group = risk_groups(risk.to_numpy())
+    counts = [np.bincount(group).tolist(), np.bincount(group, rows.y).tolist()]
+    assert counts == pick(expected, "n", "observed")
 
 
 def test_thresholds(model, rows):
@@ -123,11 +125,16 @@ def test_sites_and_their_pooling(model, rows):
     ours = across_sites(rows.y, risk, rows.site)
     by_name = {site.name: site for site in ours.sites}
     for site in theirs["per_site"]:
-        assert triple(by_name[site["site"]].auc) == exactly(pick(site, "auc", "ci_low", "ci_high"))
+        expected = pick(site, "auc", "ci_low", "ci_high")
+        if site["events"] < 10:  # DeLong's variance, on the logit scale
+            margin = student.ppf(0.975, site["events"] - 1) * site["logit_se"]
+            expected = expit(site["logit_auc"] + margin * np.array([0, -1, 1])).tolist()
+        assert triple(by_name[site["site"]].auc) == exactly(expected)
     pooled, expected = ours.auc, theirs["pooled_auc"]["REML"]
-    assert triple(pooled.mean_normal) == iterated([expected["auc"], *expected["ci_z"]])
+    assert pooled.mean.estimate == iterated(expected["auc"])
     assert list(pooled.mean.interval) == iterated(expected["hartung_knapp"]["ci"])
-    assert list(pooled.prediction) == iterated(expected["pi_t_k_minus_2"])
+    logits = np.transpose([pick(site, "logit_auc", "logit_se") for site in theirs["per_site"]])
+    assert list(pool(*logits, expit).prediction) == iterated(expected["pi_t_k_minus_2"])
     for name in ("k", "tau2", "i2_percent", "q", "q_p"):
         assert getattr(pooled, name) == iterated(expected[name])
 

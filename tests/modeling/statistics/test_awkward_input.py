@@ -12,6 +12,7 @@ from cohortwise.modeling.statistics import group_tests
 from cohortwise.modeling.statistics.calibration import binned_ici
 from cohortwise.modeling.statistics.collinearity import variance_inflation
 from cohortwise.modeling.statistics.differences import difference_of_values
+from cohortwise.modeling.statistics.discrimination import Ranking
 from cohortwise.modeling.statistics.performance import performance
 from cohortwise.modeling.statistics.sites import across_sites
 from cohortwise.modeling.statistics.table_one import table_one
@@ -28,14 +29,14 @@ def test_any_risks_give_the_ranks_of_scikit_learn_and_a_finite_index(rows, first
     found = performance(y, risk, 0.5)
     assert found.auc.estimate == pytest.approx(roc_auc_score(y, risk))
     assert found.average_precision.estimate == pytest.approx(average_precision_score(y, risk))
-    assert 0 <= found.ici_ci[0] <= found.ici <= found.ici_ci[1]
+    assert 0 <= found.ici <= found.emax < 2
 
 
 @pytest.mark.parametrize(
     ("y", "risk", "message"),
     [
-        ([0, 0], [0.1, 0.2], "None of the 2 patients had the event"),
-        ([1, 1], [0.1, 0.2], "All of the 2 patients had the event"),
+        ([0] * 6, [0.1] * 6, "None of the 6 patients had the event"),
+        ([1] * 6, [0.1] * 6, "All of the 6 patients had the event"),
         ([0, math.nan], [0.1, 0.2], "Leave out patients with no outcome"),
         ([0, 1], [10, 20], "from 0 to 1"),
         ([0, 1], [0.1], "2 outcomes and 1 predictions"),
@@ -76,7 +77,7 @@ def test_the_binned_index_by_hand():
     assert binned_ici(y, risk) == pytest.approx((3 + 2 + 1 + sum(range(17))) / 40 / 20)
 
 
-def test_a_tiny_site_is_counted_and_a_perfect_one_is_pooled():
+def test_a_tiny_site_and_a_perfect_one_are_pooled():
     risk = [*np.tile(np.linspace(0.1, 0.9, 20), 2).tolist(), 0.2, 0.4, 0.5]
     y = [0] * 10 + [1] * 10 + [0, 1] * 10 + [0, 1, 1]
     found = across_sites(y, risk, ["10"] * 20 + ["9"] * 20 + ["tiny", "tiny", None])
@@ -86,9 +87,9 @@ def test_a_tiny_site_is_counted_and_a_perfect_one_is_pooled():
         ("10", 20, False),
         ("tiny", 2, True),
     ]
-    assert found.auc.k == 2
+    assert found.auc.k == found.calibration_in_the_large.k == 3
     assert 0.55 < found.auc.mean.estimate < 1
-    assert found.calibration_slope is None
+    assert (found.overall.n, found.overall.events) == (43, 22)
 
 
 def test_collinear_and_constant_columns_mark_only_themselves():
@@ -134,5 +135,5 @@ def test_simulated_fisher_agrees_with_the_exact_test(monkeypatch):
 
 def test_a_risk_at_the_threshold_is_treated_in_a_difference_of_net_benefit():
     # The first treats one event and one other, worth (1 - 1/4) / 4; the second treats nobody.
-    difference = net_benefit_difference([1, 0, 1, 0], [0.2, 0.2, 0.1, 0.1], [0.1] * 4, 0.2)
+    difference = net_benefit_difference(Ranking([1, 0, 1, 0], [0.2, 0.2, 0.1, 0.1]), [0.1] * 4, 0.2)
     assert difference.estimate == pytest.approx(0.1875)

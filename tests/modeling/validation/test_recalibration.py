@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
 from sklearn.model_selection import cross_val_predict
 
 from cohortwise import CohortwiseError
-from cohortwise.modeling.dataset import Scored
+from cohortwise.modeling.dataset import Dataset, Scored
 from cohortwise.modeling.statistics.calibration import brier, hosmer_lemeshow
 from cohortwise.modeling.validation.recalibration import Recalibrator
 from cohortwise.modeling.validation.updating import recalibrated, sample_curve
@@ -75,10 +76,44 @@ def test_a_recalibration_that_would_mislead_is_refused(frame, message):
         recalibrated(scored(frame), "logistic", 5, 0.3, seed=0)
 
 
-def test_the_error_falls_as_the_root_of_the_local_sample():
-    site = scored(patients(2000, 0, intercept=-0.7, slope=0.5))
-    curve = sample_curve(site, "logistic", 60, seed=0)
-    errors = {point.n: point.error.estimate for point in curve.points}
-    assert errors[100] / errors[1600] == pytest.approx(4, rel=0.3)
-    assert errors[curve.enough] <= 0.02 < errors[curve.enough // 2]
-    assert sample_curve(site, "intercept", 20, seed=0).enough is None
+def test_a_rare_outcome_needs_hundreds_of_events_to_recalibrate():
+    random = np.random.default_rng(0)
+    true = expit(random.normal(-4.8, 1, 30_000))
+    frame = pd.DataFrame({"died": random.random(true.size) < true}).astype(int)
+    site, rate = Scored(Dataset("site", frame, "died"), 2 * true), frame.died.mean()
+    assert rate == pytest.approx(0.013, abs=0.002)
+    # Riley's N = (1 - rate) / (rate SE²), where SE = 0.1 / 1.96.
+    needed = sample_curve(site, "intercept")
+    assert needed.enough_events == pytest.approx((1 - rate) * 19.6**2, abs=1)
+    assert needed.enough == pytest.approx((1 - rate) / rate * 19.6**2, rel=1e-3)
+
+
+def test_the_size_for_a_slope_gives_the_promised_margin():
+    site = scored(patients(20_000, 0, intercept=-0.7, slope=0.5))
+    needed = sample_curve(site, "logistic")
+    assert needed.enough > sample_curve(site, "intercept").enough
+    local = patients(needed.enough, 1, intercept=-0.7, slope=0.5)
+    slope = Recalibrator().fit(local.true_risk, local.died).map_.slope
+    assert (slope.ci_high - slope.estimate) / 0.5 == pytest.approx(0.1, rel=0.1)
+
+
+def test_repeated_rows_add_nothing_towards_the_size():
+    once = patients(2000, 0)
+    twice = scored(pd.concat([once, once], ignore_index=True))
+    alone = sample_curve(scored(once), "logistic").enough
+    assert sample_curve(twice, "logistic").enough == pytest.approx(2 * alone, rel=0.01)
+
+
+@pytest.mark.parametrize("rule", ["fixed", "prevalence", "youden"])
+def test_the_threshold_after_recalibration_follows_the_studys_rule(rule):
+    site = scored(patients(2000, 0, intercept=-1.2))
+    found, risk = recalibrated(site, "logistic", 5, 0.2, 0, rule)
+    point, rate, moved = found.performance.at_threshold, site.dataset.y.mean(), found.map([0.2])[0]
+    threshold, flagged = {
+        "fixed": (0.2, risk >= 0.2),
+        "prevalence": (rate, risk >= rate),
+        "youden": (moved, site.risk >= 0.2),
+    }[rule]
+    assert moved < 0.1
+    assert point.threshold == found.threshold == threshold
+    assert point.tp + point.fp == pytest.approx(flagged.sum(), abs=5 * (rule == "prevalence"))

@@ -1,0 +1,46 @@
+"""The statistics of scored rows, clustered by the patients and sites that their dataset names."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.modeling.arrays import Ints
+from cohortwise.modeling.dataset import Dataset, Scored
+from cohortwise.modeling.statistics.clusters import among, numbered
+from cohortwise.modeling.statistics.discrimination import Ranking
+from cohortwise.modeling.statistics.sites import MIN_EVENTS, GroupPerformance, group_performance
+from cohortwise.modeling.validation.extras import DEVELOPMENT
+from cohortwise.modeling.validation.results import INTERNAL
+
+
+def sites_of(dataset: Dataset) -> Ints | None:
+    return None if dataset.site is None else numbered(dataset.frame[dataset.site])
+
+
+def scored_rows(sets: Mapping[str, Dataset], name: str, risks: pd.DataFrame) -> Scored:
+    """`risks` has the column risk, for some rows of the set of that name."""
+    dataset = sets[DEVELOPMENT if name == INTERNAL else name]
+    rows = dataset.frame.index.get_indexer(risks.index)
+    return Scored(dataset.only(()).take(rows), risks["risk"].to_numpy())
+
+
+def ranking_of(scored: Scored) -> Ranking:
+    dataset = scored.dataset
+    return Ranking(dataset.y, scored.risk, dataset.patients, sites_of(dataset))
+
+
+def judge_group(name: str, scored: Scored, min_events: int = MIN_EVENTS) -> GroupPerformance:
+    return judge_groups(scored, {name: np.arange(len(scored.risk))}, min_events)[0]
+
+
+def judge_groups(
+    scored: Scored, groups: Mapping[str, Ints], min_events: int
+) -> list[GroupPerformance]:
+    """`groups` has the positions of each group's rows."""
+    dataset = scored.dataset
+    y, patients, sites = dataset.y.astype(float), dataset.patients, sites_of(dataset)
+    return [
+        group_performance(name, y[at], scored.risk[at], min_events, patients[at], among(sites, at))
+        for name, at in groups.items()
+    ]
