@@ -1,7 +1,7 @@
 """The counts command: occurrence and number of cases, by region and by month or week."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, field
 from datetime import date
 from importlib.metadata import version
@@ -11,8 +11,9 @@ from textwrap import fill
 import pandas as pd
 from pydantic_core import to_json
 
+from cohortwise.common.arguments import as_list
 from cohortwise.common.formats import RESULTS_VERSION
-from cohortwise.common.output import staged_folder
+from cohortwise.common.output import known_as, staged_folder
 from cohortwise.common.progress import say
 from cohortwise.common.resources import resources
 from cohortwise.modeling.counts.analysis import analyse_counts
@@ -41,7 +42,10 @@ class CountsAnalysis:
     figures: dict[str, Picture] = field(repr=False)
 
     def __str__(self) -> str:
-        lines = [fill(f"{found.lead} {found.text}", 100) for found in findings(self.results)]
+        lines = [
+            fill(f"{found.lead} {found.text}", 100, break_on_hyphens=False)
+            for found in findings(self.results)
+        ]
         report = [f"Report: {self.folder / 'report.html'}"] if self.folder else []
         return "\n\n".join([*[f"{SYNTHETIC_MARK}."] * self.synthetic, *lines, *report])
 
@@ -60,7 +64,7 @@ def counts(
     exclude: str | Sequence[str] = (),
     lag: int | Sequence[int] = 0,
     threshold: int = 3,
-    sweep: Sequence[int] | None = None,
+    sweep: int | Sequence[int] | None = None,
     max_correlation: float = 0.9,
     effort: str = "full",
     seed: int = 0,
@@ -79,15 +83,15 @@ def counts(
         time=time,
         group=group,
         population=population,
-        features=[features] if isinstance(features, str) else features,
-        exclude=[exclude] if isinstance(exclude, str) else exclude,
+        features=as_list(features),
+        exclude=as_list(exclude),
         test_from=first_day,
     )
     settings = Settings(
         test_from=first_day,
         threshold=threshold,
-        sweep=PAPER_THRESHOLDS if sweep is None else tuple(sweep),
-        lags=tuple(sorted(set(lag or [0]))) if isinstance(lag, Sequence) else (lag,),
+        sweep=PAPER_THRESHOLDS if sweep is None else tuple(as_list(sweep)),
+        lags=tuple(sorted(set(as_list(lag) or [0]))),
         features_named=bool(features),
         max_correlation=max_correlation,
         effort=effort.strip().lower(),
@@ -96,8 +100,12 @@ def counts(
     say(read.summary())
     folder = None if out is None else Path(out).expanduser()
     figures = {}
-    claims = [*REPORT_FILES, _RESULTS, _ESTIMATES]
-    with staged_folder(folder, claims) if folder else nullcontext() as staging:
+    output: AbstractContextManager[Path | None] = nullcontext()
+    if folder:
+        identity = {"table": known_as(table, folder), "count": [read.column(count)]}
+        claims = [*REPORT_FILES, _RESULTS, _ESTIMATES]
+        output = staged_folder(folder, claims, inputs=[table], identity=identity)
+    with output as staging:
         with workers(limits, int(panel.columns.memory_usage().sum()) * len(settings.lags)):
             results, estimates = analyse_counts(panel, settings)
         for note in data_notes(results):

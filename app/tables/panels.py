@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.labels import label_key
 from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.counts.panel import Panel, Unit
 from cohortwise.tables.dates import MONTHS, unambiguous_date
-from cohortwise.tables.spelling import TOTALS, label_key
+from cohortwise.tables.spelling import TOTALS
 from cohortwise.tables.table import Table
 
 MAX_ROWS = 500_000
@@ -37,7 +38,7 @@ def read_panel(
     if len(set(roles)) < len(roles):
         raise CohortwiseError("--count, --region, --time and --group must name different columns.")
     names = _feature_names(table, features, exclude, roles)
-    counts = np.asarray(table.numbers(count), np.float64)
+    counts = np.asarray(table.numbers(count, limits=False), np.float64)
     known = ~np.isnan(counts)
     if not known.any():
         raise CohortwiseError(f"{table.name}: {count} is empty in every row. Name another --count.")
@@ -64,6 +65,7 @@ def read_panel(
         columns=table.select(names, numeric=names).iloc[order].reset_index(drop=True),
         population=_population(table, population, known | late, order),
         groups=_groups(table, group, labels) if group else {},
+        readings=table.readings(),
         count_name=None if roles[0] in map(table.column, exclude) else roles[0],
     )
     return panel, starts[later.min()].date() if len(later) and later.min() else test_from
@@ -159,7 +161,7 @@ def _periods(
 def _population(table: Table, name: str | None, needed: Mask, order: Ints) -> Floats | None:
     if name is None:
         return None
-    values = table.numbers(name)
+    values = table.numbers(name, limits=False)
     _refuse(table, needed & ~(values > 0), f"{name} is missing or not above 0. Fill it in.")
     return np.asarray(values, np.float64)[order]
 

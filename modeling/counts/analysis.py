@@ -122,6 +122,7 @@ def _describe(
         left_out=features.left_out,
         filled={name: int(filled[name]) for name in selected if filled[name]},
         offset=panel.population is not None,
+        readings=list(panel.readings),
     )
 
 

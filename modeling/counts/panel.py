@@ -1,5 +1,6 @@
 """Counts by region and period, and the settings of their analysis."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
@@ -33,6 +34,7 @@ class Panel:
     population: Floats | None
     groups: dict[str, list[str]]  # the regions in each group
     count_name: str | None = None  # None keeps earlier counts out of a forecast
+    readings: Sequence[str] = ()  # what the reader of the table assumed
 
     @property
     def season(self) -> Ints:

@@ -38,6 +38,7 @@ class Data:
     left_out: dict[str, str]  # columns, and why
     filled: dict[str, int]  # selected features, and how many gaps took the training median
     offset: bool  # whether the Poisson baseline has the population
+    readings: list[str]  # what the reader of the table assumed
 
 
 @dataclass(frozen=True)

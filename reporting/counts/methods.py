@@ -32,7 +32,11 @@ def data(results: CountsResults) -> Section:
             note="This report shows regions' counts as the table gives them, small ones included.",
             text_columns=2,
         ),
-        *([Paragraph(" ".join(notes))] if (notes := data_notes(results)) else []),
+        *(
+            [Paragraph(" ".join(notes))]
+            if (notes := [*data.readings, *data_notes(results)])
+            else []
+        ),
         Figure(
             "cases",
             f"Cases in all regions, by {data.unit}. The test years are shaded.",

@@ -100,19 +100,24 @@ def _occurrence(results: CountsResults) -> str:
     return (
         f"For more than {plural(results.settings.threshold, 'case')} in a {results.data.unit}, the "
         f"training years chose {names.model(first)}, then {names.model(second)}. In the test "
-        f"years the first's {_against(results.occurrence, first, 'auc', BASELINES)} "
+        f"years the first one's {_against(results.occurrence, first, 'auc', BASELINES)} "
         f"Its {_against(results.occurrence, first, 'accuracy', [*BASELINES, *CONSTANT_CALLS])}"
     )
 
 
 def _counts(results: CountsResults) -> str:
-    best = results.chosen.best
+    best, models = results.chosen.best, results.counts
     changes = [change.estimate for change in results.mse_change.values()]
+    lost = [
+        str(year)
+        for year, own in models[best].by_year.items()
+        if any(models[n].by_year[year]["mse"].estimate < own["mse"].estimate for n in BASELINES)
+    ]
+    by_year = f" A baseline had a lower MSE in {listed(lost)}." if lost else ""
     return (
         f"The training years chose {names.model(best)}. In the test years its "
-        f"{_against(results.counts, best, 'r2', BASELINES)} Its MSE was "
-        f"{_figure(results.counts[best], 'mse')}, and it estimated "
-        f"{fixed(results.overall.models[best].total, 0)} cases "
-        f"where {results.data.test.cases:,} were observed. Adding the two classifiers' calls "
-        f"changed the regressions' test MSE by {percent(min(changes))} to {percent(max(changes))}."
+        f"{_against(models, best, 'r2', BASELINES)} Its {_against(models, best, 'mae', BASELINES)}"
+        f"{by_year} The model estimated {fixed(results.overall.models[best].total, 0)} cases where "
+        f"{results.data.test.cases:,} were observed. Adding the two classifiers' calls changed the "
+        f"five regressions' MSE by between {percent(min(changes))} and {percent(max(changes))}."
     )

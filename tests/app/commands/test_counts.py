@@ -178,6 +178,7 @@ def test_a_dengue_forecast_is_shown_beside_last_months_count_and_is_as_good(deng
     assert f"{r2:.2f} for the latest-count baseline" in (text := " ".join(str(analysis).split()))
     assert f"{auc:.3f} for the latest-count baseline" in text
     assert f"{occurred.mean():.3f} for the always-yes baseline" in text
+    assert "A baseline had a lower MSE in 2017" in text  # a year with few cases
     assert results.counts[results.chosen.best].test["r2"].estimate >= r2
     assert results.occurrence[results.chosen.classifiers[0]].test["auc"].estimate >= auc
 
@@ -211,15 +212,43 @@ def test_the_report_has_no_interval_no_p_value_and_no_score_on_training_rows(pla
     assert printed(replace(results, **blind)) == printed(results)
 
 
-def test_the_command_writes_a_report_in_which_names_stay_text(tmp_path):
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("counts")
     frame = planted_counts(regions=2).replace({"R0": "=<b>$x$", "R1": "서울"})
-    frame.to_csv(tmp_path / "t.csv", sep=";", decimal=",", index=False, date_format="%d.%m.%Y")
-    (tmp_path / "SYNTHETIC.txt").touch()
+    frame["dust"] = ["<1", *range(2, 49), *range(48, 0, -1)]
+    frame.to_csv(folder / "t.csv", sep=";", decimal=",", index=False, date_format="%d.%m.%Y")
+    (folder / "SYNTHETIC.txt").touch()
     options = "--count Cases --region region --time date --test-from 2019-01 --effort quick"
-    done = command("counts", "t.csv", *options.split(), "--jobs=1", "--out=out", cwd=tmp_path)
+    done = command("counts", "t.csv", *options.split(), "--jobs=1", "--out=out", cwd=folder)
+    return folder / "out", frame, done
+
+
+def test_another_tables_analysis_is_not_replaced(written):
+    out, frame, _ = written
+    before = (out / "results.json").read_bytes()
+    frame.to_csv(out.parent / "other.csv", index=False)
+    with pytest.raises(cohortwise.CohortwiseError, match="another table"):
+        analysed(out.parent / "other.csv", out=out)
+    assert (out / "results.json").read_bytes() == before
+
+
+def test_an_input_is_not_replaced(written):
+    out = written[0]
+    before = (out / "estimates.csv").read_bytes()
+    with pytest.raises(cohortwise.CohortwiseError, match="is being read"):
+        analysed(out / "estimates.csv", count="observed", time="period", out=out)
+    assert (out / "estimates.csv").read_bytes() == before
+
+
+def test_the_report_says_how_the_table_was_read(written):
+    assert "In dust of t.csv, " in (written[0] / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_command_writes_a_report_in_which_names_stay_text(written):
+    out, frame, done = written
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith("Synthetic data")
-    out = tmp_path / "out"
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "=&lt;b&gt;$x$" in page
     assert (out / "report.docx").exists()

@@ -67,6 +67,13 @@ def test_a_bad_row_is_named(column, value, message):
         panel_of(frame, group="area", population="people")
 
 
+def test_a_suppressed_count_is_refused():
+    frame = planted_counts().astype({"cases": str})
+    frame.loc[5, "cases"] = "<5"
+    with pytest.raises(CohortwiseError, match='row 6, column cases: "<5"'):
+        panel_of(frame)
+
+
 def test_daily_rows_are_refused():
     with pytest.raises(CohortwiseError, match="mostly 1 day apart"):
         panel_of(planted_counts(frequency="D"))
