@@ -1,21 +1,29 @@
-"""Table 1, the sample size that the candidates call for, and overlap among the inputs."""
+"""Table 1, the sample size that the candidates call for, overlap, and odds ratios."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from cohortwise.modeling.development import Description
-from cohortwise.modeling.inputs import Design, as_recorded, levels_of
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.development import Description, OddsRatios
+from cohortwise.modeling.inputs import Design, Input, as_recorded, encode, levels_of
+from cohortwise.modeling.odds_ratios import odds_ratios
 from cohortwise.modeling.preparation import Prepared
 from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.modeling.selection.protocol import is_active
 from cohortwise.modeling.selection.redundancy import correlations, inflation_factors
+from cohortwise.modeling.stages import Stages
 from cohortwise.modeling.statistics.sample_size import minimum_sample_size, r2_from_auc
 from cohortwise.modeling.statistics.table_one import table_one
 
 NO_EVENT, EVENT = "No event", "Event"
-_LEAST_USEFUL_AUC = 0.55
+ESTIMATING = "Estimating odds ratios"
+_MOST_TERMS_IMPUTED = 50  # the work grows with the cube of their number
 
 
-def describe(prepared: Prepared, model: RiskModel, cv_auc: float) -> Description:
+def describe(prepared: Prepared, model: RiskModel) -> Description:
     candidates, study = prepared.cleaning.candidates, prepared.study
     datasets = (prepared.dataset, *prepared.externals)
     frames = {each.name: as_recorded(candidates, each.frame) for each in datasets}
@@ -29,7 +37,8 @@ def describe(prepared: Prepared, model: RiskModel, cv_auc: float) -> Description
     }
     terms = len(Design.unscaled(levels_of(candidates)).owner)
     prevalence = float(prepared.training.y.mean())
-    expected_r2 = r2_from_auc(cv_auc, prevalence) if cv_auc >= _LEAST_USEFUL_AUC else None
+    expected_auc = study.description.expected_auc
+    expected_r2 = r2_from_auc(expected_auc, prevalence) if expected_auc else None
     values, levels = model.completed(prepared.training.frame)[0], levels_of(model.inputs)
     ordered = np.array(model.names)[levels <= 2]
     matrix = correlations(values[:, levels <= 2], study.selection.correlation)
@@ -40,3 +49,35 @@ def describe(prepared: Prepared, model: RiskModel, cv_auc: float) -> Description
         correlations=pd.DataFrame(matrix, ordered, ordered),
         vif=pd.Series(inflation_factors(values, levels), model.names),
     )
+
+
+def describe_effects(prepared: Prepared, inputs: Sequence[Input], stages: Stages) -> OddsRatios:
+    """Odds ratios of the model's predictors, from rows that had no say in choosing them."""
+    selected = is_active(prepared.study.selection)
+    dataset = prepared.test if selected else prepared.dataset
+    if dataset is None:
+        reason = (
+            "The predictors were selected on these patients, which would make odds ratios too "
+            "large and their intervals too narrow. Hold out a test set, or name the predictors "
+            "in advance."
+        )
+        return OddsRatios(pd.DataFrame(), withheld=reason)
+    narrow = dataset.only([item.name for item in inputs])
+    table = stages.run(ESTIMATING, _odds_ratios, inputs, narrow, prepared.study.seed)
+    if isinstance(table, str):
+        return OddsRatios(pd.DataFrame(), selected, withheld=table)
+    return OddsRatios(table, selected)
+
+
+def _odds_ratios(inputs: Sequence[Input], dataset: Dataset, seed: int) -> pd.DataFrame | str:
+    """The table, or the reason why there is none."""
+    terms = len(Design.unscaled(levels_of(inputs)).owner)
+    if terms > _MOST_TERMS_IMPUTED and np.isnan(encode(inputs, dataset.frame)).any():
+        return (
+            f"With missing values they are estimated for up to {_MOST_TERMS_IMPUTED} terms, and "
+            f"the model has {terms:,}. Name fewer predictors in advance."
+        )
+    try:
+        return odds_ratios(inputs, dataset, seed)
+    except CohortwiseError as error:
+        return str(error)

@@ -16,13 +16,13 @@ from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.comparison import contest, search
 from cohortwise.modeling.comparison.tables import choose_threshold
 from cohortwise.modeling.dataset import Dataset, Scored
-from cohortwise.modeling.description import describe
+from cohortwise.modeling.description import describe, describe_effects
 from cohortwise.modeling.development import TEST, TRAINING, Development, Selection
 from cohortwise.modeling.imputation import fitting
 from cohortwise.modeling.imputation.diagnostics import check_imputation
 from cohortwise.modeling.inputs import encode, levels_of
-from cohortwise.modeling.odds_ratios import pooled_odds_ratios
 from cohortwise.modeling.preparation import Prepared, prepare
+from cohortwise.modeling.procedure import Procedure
 from cohortwise.modeling.recipe import Recipe, for_external, refit
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.selection import protocol
@@ -30,7 +30,7 @@ from cohortwise.modeling.selection.summary import summarise
 from cohortwise.modeling.splitting import SAMPLED_ROWS
 from cohortwise.modeling.stages import Stages
 from cohortwise.modeling.study import Effort, ImputationSettings, Study
-from cohortwise.modeling.training import TrainingRows
+from cohortwise.modeling.training import TrainingRows, training_positions
 
 IMPUTING = "Imputing the candidates"
 IMPUTING_SELECTED = "Fitting the final imputation and the plain logistic model"
@@ -62,37 +62,39 @@ def _develop(prepared: Prepared, known: Mapping[str, Algorithm], stages: Stages)
     study, training, candidates = prepared.study, prepared.training, prepared.cleaning.candidates
     algorithms = [known[name] for name in study.comparison.algorithms]
 
-    codes, levels = encode(candidates, training.frame), levels_of(candidates)
-    sets = stages.run(IMPUTING, _completed, codes, levels, study.imputation, study.seed)
-    rows = TrainingRows(sets, levels, training.y, training.patients)
+    procedure = _procedure(prepared, known, stages)
+    everything = np.arange(len(candidates))
+    rows = procedure.rows.part(training_positions(prepared.dataset, prepared.split), everything)
     pairs = contest.OuterPairs.draw(study, training, prepared.split)
     selection, columns, in_folds = _select(prepared, rows, pairs, known, stages)
-    held_out = contest.cross_validate(study, algorithms, rows, pairs, columns, stages)
+    validation = contest.cross_validate(study, algorithms, rows, pairs, columns, stages)
 
-    recipe = Recipe(
-        predictors=selection.selected,
-        algorithm=PLAIN_LOGISTIC,
-        categorical=prepared.categorical,
-        cleaning=study.cleaning,
-        imputation=study.imputation,
-        seed=study.seed,
-    )
+    recipe = replace(procedure.plain, predictors=selection.selected)
     narrow = training.only(selection.selected)
     sibling = stages.run(IMPUTING_SELECTED, refit, recipe, narrow)
     models = contest.refit_all(study, algorithms, recipe, narrow, sibling, stages)
 
     with progress("Scoring each algorithm, and describing the patients"):
         scored = _completed_sets(prepared, recipe, sibling)
-        comparison = contest.compare(study, training, pairs, held_out, models, scored)
+        comparison = contest.compare(validation, models, scored)
         chosen = comparison.chosen
         model = replace(models[chosen], threshold=float(comparison.summary["threshold"][chosen]))
         risks = {
             name: model.risks_of(scored[name][1]).mean(0) for name in scored.keys() - {TRAINING}
         }
-        description = describe(prepared, model, float(comparison.summary["cv_auc"][chosen]))
+        description = describe(prepared, model)
         sibling_risks = search.plain_out_of_fold(
             rows, pairs.folds[: study.comparison.folds], columns
         )
+    leaders = comparison.chosen_in_folds[: study.comparison.folds]
+    if prepared.test is None:
+        internal = Scored(training, *validation.out_of_fold(leaders))
+        fold_recipes = tuple(
+            procedure.recipe(columns[number], name, validation.parameters(name, number))
+            for number, name in enumerate(leaders)
+        )
+    else:
+        internal, fold_recipes = Scored(prepared.test, risks[TEST]), ()
     platt_scaled = tuple(each.name for each in algorithms if each.platt)
     return Development(
         study=study,
@@ -101,22 +103,23 @@ def _develop(prepared: Prepared, known: Mapping[str, Algorithm], stages: Stages)
         test=prepared.test,
         split=prepared.split,
         cleaning=prepared.cleaning,
-        imputation=check_imputation(candidates, codes, sets[0]),
+        imputation=check_imputation(candidates, encode(candidates, training.frame), rows.sets[0]),
         selection=selection,
         comparison=replace(comparison, selected_in_folds=in_folds, platt_scaled=platt_scaled),
         recipe=replace(
-            recipe, algorithm=known[chosen], parameters=model.parameters, threshold=model.threshold
+            recipe,
+            algorithm=known[chosen],
+            parameters=model.parameters,
+            threshold=model.threshold,
+            folds=fold_recipes,
         ),
         model=model,
         sibling=replace(
             sibling, threshold=choose_threshold(study.threshold, rows.y, sibling_risks)
         ),
-        coefficients=_coefficients(sibling, scored[TRAINING][1]),
-        internal=(
-            Scored(training, comparison.out_of_fold[chosen].to_numpy())
-            if prepared.test is None
-            else Scored(prepared.test, risks[TEST])
-        ),
+        procedure=procedure,
+        odds_ratios=describe_effects(prepared, model.inputs, stages),
+        internal=internal,
         external={each.name: Scored(each, risks[each.name]) for each in prepared.externals},
         description=description,
         labels={name: training.column(name).label for name in training.frame.columns}
@@ -126,10 +129,27 @@ def _develop(prepared: Prepared, known: Mapping[str, Algorithm], stages: Stages)
     )
 
 
+def _procedure(prepared: Prepared, known: Mapping[str, Algorithm], stages: Stages) -> Procedure:
+    study, dataset, candidates = prepared.study, prepared.dataset, prepared.cleaning.candidates
+    codes, levels = encode(candidates, dataset.frame), levels_of(candidates)
+    training = training_positions(dataset, prepared.split)
+    sets = stages.run(IMPUTING, _completed, codes, training, levels, study.imputation, study.seed)
+    plain = Recipe(
+        predictors=tuple(item.name for item in candidates),
+        algorithm=PLAIN_LOGISTIC,
+        categorical=prepared.categorical,
+        cleaning=study.cleaning,
+        imputation=study.imputation,
+        seed=study.seed,
+    )
+    rows = TrainingRows(sets, levels, dataset.y, dataset.patients, np.isnan(codes))
+    return Procedure(study, known, plain, dataset.only(plain.predictors), rows)
+
+
 def _completed(
-    codes: Floats, levels: Ints, settings: ImputationSettings, seed: int
+    codes: Floats, training: Ints, levels: Ints, settings: ImputationSettings, seed: int
 ) -> tuple[Floats, ...]:
-    imputation = fitting.fit_imputation(codes, levels, settings, seed, for_new_rows=False)
+    imputation = fitting.fit_imputation(codes[training], levels, settings, seed, for_new_rows=False)
     return tuple(imputation.complete(codes))
 
 
@@ -167,25 +187,16 @@ def _select(
 
 def _completed_sets(
     prepared: Prepared, recipe: Recipe, model: RiskModel
-) -> dict[str, tuple[Ints, list[Floats]]]:
+) -> dict[str, tuple[Dataset, list[Floats]]]:
     internal = {TRAINING: prepared.training, TEST: prepared.test}
     return {
-        name: (each.y, model.completed(each.frame))
+        name: (each, model.completed(each.frame))
         for name, each in internal.items()
         if each is not None
     } | {
-        each.name: (each.y, for_external(model, recipe, each).completed(each.frame))
+        each.name: (each, for_external(model, recipe, each).completed(each.frame))
         for each in prepared.externals
     }
-
-
-def _coefficients(sibling: RiskModel, completed: Sequence[Floats]) -> pd.DataFrame:
-    design = sibling.design
-    matrices = [design.transform(values) for values in completed]
-    table = pooled_odds_ratios(sibling.classifiers, matrices, design.center, design.scale)
-    table.insert(0, "predictor", ["", *(sibling.inputs[owner].name for owner in design.owner)])
-    table.insert(1, "term", ["Intercept", *design.terms(sibling.inputs)])
-    return table
 
 
 def _notes(

@@ -10,6 +10,7 @@ import pandas as pd
 
 from cohortwise.modeling.dataset import Dataset, Scored
 from cohortwise.modeling.inputs import Input
+from cohortwise.modeling.procedure import Procedure
 from cohortwise.modeling.recipe import Recipe
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.splitting import Split
@@ -42,8 +43,8 @@ class ImputationCheck:
     """Observed training values against the same columns once completed.
 
     table: one row per imputed column, with missing_share, distance (KS, or total variation for a
-    discrete column), test ("KS" or "chi-square"), p, median_bias, mean_bias (both as shares of the
-    observed value) and variance_ratio. `index` is 100 x (1 - the mean distance).
+    discrete column), median_bias, mean_bias (both as shares of the observed value) and
+    variance_ratio. `index` is 100 x (1 - the mean distance).
     """
 
     table: pd.DataFrame
@@ -86,7 +87,7 @@ class Selection:
     ranks: a row per candidate; a column per method (1 is best, NaN if not chosen), and borda.
     stability: each candidate's share of bootstrap samples in which the LASSO kept it.
     pruned: dropped, kept, correlation.
-    votes: predictor, term, votes, odds_ratio, ci_low, ci_high, p, kept. Numbers are per SD.
+    votes: a row per candidate with a vote; votes, kept and, with a limit on p, significant.
     reduction: algorithm, features, auc, f1, sensitivity, specificity (cross-validated).
     """
 
@@ -113,9 +114,12 @@ class AlgorithmCurves:
 class Comparison:
     """`winner` has the best cross-validated AUC; `chosen` is the one that was kept.
 
-    summary: a row per algorithm, best first, with cv_auc, sd, ci_low, ci_high, threshold, settings.
+    cv_auc: the mean over the outer folds, each judging the algorithm that was chosen without it.
+    chosen_in_folds: those algorithms.
+    summary: a row per algorithm, best first, with cv_auc, sd, threshold, settings.
     fold_scores: algorithm, repeat, fold, auc, average_precision, brier.
-    pairwise: first, second, difference, p, p_bonferroni, p_bh, p_nadeau_bengio.
+    pairwise: first, second, difference, p, p_bonferroni, p_bh, in the set `tested_in`. It is empty
+        where there is no test or external set.
     metrics: set, algorithm, n, events, auc, ci_low, ci_high, average_precision, brier, threshold,
         accuracy, sensitivity, specificity, ppv, npv, f1.
     curves: by set, then by algorithm.
@@ -127,9 +131,12 @@ class Comparison:
 
     winner: str
     chosen: str
+    cv_auc: float
+    chosen_in_folds: tuple[str, ...]
     summary: pd.DataFrame
     fold_scores: pd.DataFrame
     pairwise: pd.DataFrame
+    tested_in: str | None
     metrics: pd.DataFrame
     curves: Mapping[str, Mapping[str, AlgorithmCurves]]
     out_of_fold: pd.DataFrame = field(repr=False)
@@ -155,14 +162,26 @@ class Description:
 
 
 @dataclass(frozen=True)
+class OddsRatios:
+    """A regression of its own on the model's predictors, fitted for inference and never to predict.
+
+    table: predictor, term, coefficient, se, odds_ratio, ci_low, ci_high, p, per unit. The first row
+        is the intercept. It is empty where none would be valid, and `withheld` then says why.
+    in_test_set: it comes from the test set alone, because the training set chose the predictors.
+    """
+
+    table: pd.DataFrame
+    in_test_set: bool = False
+    withheld: str | None = None
+
+
+@dataclass(frozen=True)
 class Development:
     """`dataset` is every development row that was modelled: `training`, and `test` if there is one.
 
     `internal` holds the test set's risks or, with no test set, the training rows' out-of-fold
-    risks. Each dataset's provenance carries its attrition, to the last cut.
-
-    coefficients: the sibling's predictor, term, coefficient, se, odds_ratio, ci_low, ci_high, p,
-        per unit and pooled over imputed sets. The first row is the intercept.
+    risks, each from the predictors, algorithm and settings that its own fold chose. Each dataset's
+    provenance carries its attrition, to the last cut.
     """
 
     study: Study
@@ -177,7 +196,8 @@ class Development:
     recipe: Recipe
     model: RiskModel
     sibling: RiskModel
-    coefficients: pd.DataFrame
+    procedure: Procedure = field(repr=False)
+    odds_ratios: OddsRatios
     internal: Scored
     external: Mapping[str, Scored]
     description: Description
@@ -186,4 +206,4 @@ class Development:
 
     @property
     def cv_auc(self) -> float:
-        return float(self.comparison.summary["cv_auc"][self.comparison.chosen])
+        return self.comparison.cv_auc

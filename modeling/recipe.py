@@ -1,6 +1,6 @@
 """Fitting one algorithm with settled inputs and settings, without selection or search."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,8 +9,10 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.algorithms.base import Algorithm
+from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.cleaning import describe_inputs
-from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.dataset import Dataset, Scored
+from cohortwise.modeling.equation import share_coefficients
 from cohortwise.modeling.imputation.fitting import fit_imputation
 from cohortwise.modeling.inputs import Design, encode, levels_of
 from cohortwise.modeling.risk_model import RiskModel
@@ -20,7 +22,7 @@ from cohortwise.modeling.study import CleaningSettings, ImputationSettings
 
 @dataclass(frozen=True)
 class Recipe:
-    """All that was chosen. Vary it with `dataclasses.replace`."""
+    """All that was chosen. With no test set, `folds` has what each outer fold chose by itself."""
 
     predictors: tuple[str, ...]
     algorithm: Algorithm
@@ -30,6 +32,28 @@ class Recipe:
     imputation: ImputationSettings = field(default_factory=ImputationSettings)
     threshold: float = 0.5
     seed: int = 0
+    folds: tuple["Recipe", ...] = ()
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Its predictors, and those of its folds."""
+        return tuple(dict.fromkeys(n for each in (self, *self.folds) for n in each.predictors))
+
+    def varied(self, change: Callable[["Recipe"], "Recipe"]) -> "Recipe":
+        """The same change to it and to each of its folds."""
+        return replace(change(self), folds=tuple(map(change, self.folds)))
+
+    def adding(self, names: Collection[str]) -> "Recipe":
+        def more(each: Recipe) -> Recipe:
+            return replace(each, predictors=tuple(dict.fromkeys((*each.predictors, *names))))
+
+        return self.varied(more)
+
+    def without(self, names: Collection[str]) -> "Recipe":
+        def fewer(each: Recipe) -> Recipe:
+            return replace(each, predictors=tuple(n for n in each.predictors if n not in names))
+
+        return self.varied(fewer)
 
 
 def refit(recipe: Recipe, dataset: Dataset, preprocessing: RiskModel | None = None) -> RiskModel:
@@ -56,15 +80,14 @@ def refit(recipe: Recipe, dataset: Dataset, preprocessing: RiskModel | None = No
     sets = imputation.complete(codes)
     scaling = recipe.cleaning.scaling if recipe.algorithm.scaled else None
     design = Design.fit(levels_of(inputs), sets[0], scaling)
-    patients = dataset.patients
+    matrices = map(design.transform, sets)
     return RiskModel(
         inputs=inputs,
         imputation=imputation,
         design=design,
         algorithm=recipe.algorithm.name,
-        classifiers=tuple(
-            recipe.algorithm.fit(recipe.parameters, design.transform(x), y, patients, recipe.seed)
-            for x in sets
+        classifiers=fit_each_set(
+            recipe.algorithm, recipe.parameters, matrices, y, dataset.patients, recipe.seed
         ),
         threshold=recipe.threshold,
         outcome=dataset.outcome,
@@ -76,13 +99,36 @@ def refit(recipe: Recipe, dataset: Dataset, preprocessing: RiskModel | None = No
     )
 
 
+def fit_each_set(
+    algorithm: Algorithm,
+    parameters: Mapping[str, Any],
+    matrices: Iterable[Floats],
+    y: Ints,
+    patients: Ints,
+    seed: int,
+) -> tuple[Any, ...]:
+    fits = tuple(algorithm.fit(parameters, x, y, patients, seed) for x in matrices)
+    share_coefficients(fits)
+    return fits
+
+
+def refit_and_score(recipe: Recipe, fitted: Dataset, judged: Dataset) -> Scored:
+    """Where selection left no predictor, everyone's risk is the event rate."""
+    if not recipe.predictors:
+        return Scored(judged, np.full(len(judged), fitted.y.mean()))
+    judged = eligible(recipe, judged)
+    return Scored(judged, refit(recipe, fitted).risk(judged.frame))
+
+
 def held_out_risks(recipe: Recipe, dataset: Dataset, split: Split) -> "pd.Series[float]":
-    """Refit without the patients whom the split holds out, and score them. Indexed as the frame."""
-    risks = []
-    for fitted, held_out in split.pairs(dataset):
-        model = refit(recipe, dataset.take(fitted))
-        frame = eligible(recipe, dataset.take(held_out)).frame
-        risks.append(pd.Series(model.risk(frame), index=frame.index))
+    """Refit without the patients whom the split holds out, and score them. Indexed as the frame.
+
+    A recipe with folds needs the study's own split.
+    """
+    pairs, risks = split.pairs(dataset), []
+    for own, (fitted, held_out) in zip(recipe.folds or [recipe] * len(pairs), pairs, strict=True):
+        scored = refit_and_score(own, dataset.take(fitted), dataset.take(held_out))
+        risks.append(pd.Series(scored.risk, index=scored.dataset.frame.index))
     risk = pd.concat(risks)
     return risk.loc[dataset.frame.index.intersection(risk.index, sort=False)]
 

@@ -204,9 +204,13 @@ class ThresholdSettings(Section):
 
 
 class DescriptionSettings(Section):
-    """`by_normality` gives normal-looking columns a mean and a t-test in Table 1."""
+    """`by_normality` gives normal-looking columns a mean and a t-test in Table 1.
+
+    `expected_auc` is that of earlier models of the outcome, for Riley's minimum sample size.
+    """
 
     tests: Literal["rank", "by_normality"] = "rank"
+    expected_auc: Annotated[float, Field(ge=0.55, le=0.99)] | None = None
 
 
 class PublishedCohort(Section):

@@ -5,18 +5,29 @@ from typing import Self
 
 import numpy as np
 
-from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.splitting import Split
 
 
 @dataclass(frozen=True)
 class TrainingRows:
-    """`sets` are the completed codes, one array for each imputed set."""
+    """`sets` are the completed codes, one array for each imputed set, and `gaps` the cells
+    that were filled."""
 
     sets: tuple[Floats, ...]
     levels: Ints
     y: Ints
     patients: Ints
+    gaps: Mask
 
     def part(self, rows: Ints, columns: Ints) -> Self:
-        sets = tuple(np.asarray(values[np.ix_(rows, columns)]) for values in self.sets)
-        return type(self)(sets, self.levels[columns], self.y[rows], self.patients[rows])
+        cells = np.ix_(rows, columns)
+        sets = tuple(np.asarray(values[cells]) for values in self.sets)
+        return type(self)(
+            sets, self.levels[columns], self.y[rows], self.patients[rows], self.gaps[cells]
+        )
+
+
+def training_positions(dataset: Dataset, split: Split) -> Ints:
+    return split.pairs(dataset)[0][0] if split.test_fraction else np.arange(len(dataset))

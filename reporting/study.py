@@ -15,11 +15,11 @@ from cohortwise.reporting.sections.algorithms import algorithm_appendix, algorit
 from cohortwise.reporting.sections.explanation import (
     example_figures,
     explanation_blocks,
-    odds_ratio_table,
 )
 from cohortwise.reporting.sections.external import external_blocks
 from cohortwise.reporting.sections.methods import methods_section
 from cohortwise.reporting.sections.performance import performance_blocks
+from cohortwise.reporting.sections.regression import regression_blocks
 from cohortwise.reporting.sections.selection import predictors_table, selection_section
 from cohortwise.reporting.sections.sensitivity import comparators_section, sensitivity_section
 from cohortwise.reporting.sections.summary import summary_section
@@ -48,12 +48,12 @@ def study_document(results: StudyResults) -> Document:
     externals = external_blocks(evidence.external, len(development.training), threshold, names)
     whose = names.within(TRAINING if development.test is None else INTERNAL)
     drivers = explanation_blocks(evidence.explanation, whose, names)
-    odds_ratios = odds_ratio_table(development.coefficients, names)
-    appendix = patients.candidate_appendix(development, leading, names)
+    regression = regression_blocks(development, names)
+    appendix: list[Block] = [*patients.candidate_appendix(development, leading, names)]
     if ranked == leading:
-        drivers.append(odds_ratios)
+        drivers += regression
     else:
-        appendix += [predictors_table("all_predictors", development, ranked, names), odds_ratios]
+        appendix += [predictors_table("all_predictors", development, ranked, names), *regression]
     appendix += algorithm_appendix(development.comparison, names)
     candidates = [
         summary_section(results, names),

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from cohortwise.common.formats import RESULTS_VERSION
+from cohortwise.modeling.equation import equation_of
 from cohortwise.modeling.results import StudyResults
 from cohortwise.modeling.validation.results import INTERNAL
 
@@ -29,6 +30,7 @@ def write_predictions(results: StudyResults, folder: Path) -> None:
 def results_json(results: StudyResults) -> dict[str, Any]:
     development, evidence = results.development, results.evidence
     comparison, model = development.comparison, development.model
+    equation = equation_of(model)
     analyses = {
         each.name: getattr(evidence, each.name)
         for each in fields(evidence)
@@ -51,7 +53,9 @@ def results_json(results: StudyResults) -> dict[str, Any]:
         "external": evidence.external,
         "comparison": comparison.summary.rename_axis("algorithm").reset_index().to_dict("records"),
         "pairwise": comparison.pairwise.to_dict("records"),
-        "coefficients": development.coefficients.to_dict("records"),
+        "equation": None if equation is None else equation.to_dict("records"),
+        "coefficients": development.odds_ratios.table.to_dict("records"),
+        "coefficients_note": development.odds_ratios.withheld,
         "sample_size": development.description.sample_size,
         "dropped": dict(development.cleaning.dropped),
         **analyses,

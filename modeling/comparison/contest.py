@@ -9,10 +9,11 @@ import pandas as pd
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.comparison import tables
-from cohortwise.modeling.comparison.search import Search, final_model, outer_risks
+from cohortwise.modeling.comparison.nested import CrossValidation
+from cohortwise.modeling.comparison.search import Search, final_model, outer_fold
 from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.development import OUT_OF_FOLD, TRAINING, Comparison
-from cohortwise.modeling.inputs import levels_of
+from cohortwise.modeling.inputs import encode, levels_of
 from cohortwise.modeling.recipe import Recipe
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.splitting import Pair, Split, folds, hold_out
@@ -56,17 +57,17 @@ def cross_validate(
     pairs: OuterPairs,
     columns: Sequence[Ints],
     stages: Stages,
-) -> dict[str, list[Floats]]:
-    """Each algorithm's risks for the held-out rows of each pair, from that pair's own columns."""
-    search = _search(study, study.comparison.inner_folds, 1)
+) -> CrossValidation:
+    """Each algorithm searched and fitted in each pair, on that pair's own columns."""
     tasks = [
         (algorithm, pair, kept)
         for pair, kept in zip(pairs.all, columns, strict=True)
         for algorithm in algorithms
     ]
     costs = [task[0].cost for task in tasks]
-    risks = stages.map(CROSS_VALIDATING, outer_risks, (rows, search), tasks, costs)
-    return {each.name: risks[n :: len(algorithms)] for n, each in enumerate(algorithms)}
+    found = stages.map(CROSS_VALIDATING, outer_fold, (rows, Search.inner(study)), tasks, costs)
+    results = {each.name: found[n :: len(algorithms)] for n, each in enumerate(algorithms)}
+    return CrossValidation(study, rows.y, pairs.all, results)
 
 
 def refit_all(
@@ -77,9 +78,10 @@ def refit_all(
     sibling: RiskModel,
     stages: Stages,
 ) -> dict[str, RiskModel]:
-    search = _search(study, study.comparison.folds, study.comparison.search_repeats)
-    first_set = sibling.completed(training.frame)[0]
-    rows = TrainingRows((first_set,), levels_of(sibling.inputs), training.y, training.patients)
+    settings, codes = study.comparison, encode(sibling.inputs, training.frame)
+    search = replace(Search.inner(study), folds=settings.folds, repeats=settings.search_repeats)
+    first_set, levels = sibling.imputation.complete(codes)[0], levels_of(sibling.inputs)
+    rows = TrainingRows((first_set,), levels, training.y, training.patients, np.isnan(codes))
     slowest_first = sorted(algorithms, key=lambda algorithm: -algorithm.cost)
     tasks = [(replace(recipe, algorithm=algorithm),) for algorithm in slowest_first]
     costs = [algorithm.cost for algorithm in slowest_first]
@@ -88,77 +90,65 @@ def refit_all(
 
 
 def compare(
-    study: Study,
-    training: Dataset,
-    pairs: OuterPairs,
-    held_out: Mapping[str, Sequence[Floats]],
+    validation: CrossValidation,
     models: Mapping[str, RiskModel],
-    sets: Mapping[str, tuple[Ints, list[Floats]]],
+    sets: Mapping[str, tuple[Dataset, list[Floats]]],
 ) -> Comparison:
-    """`sets` has the outcomes and completed inputs of the training, test and external rows."""
-    y, count = training.y, study.comparison.folds
-    out_of_fold = {name: np.empty(len(y)) for name in held_out}
-    for name, risks in held_out.items():
-        for (_, rows), risk in zip(pairs.folds[:count], risks, strict=False):
-            out_of_fold[name][rows] = risk
-    thresholds = {n: tables.choose_threshold(study.threshold, y, r) for n, r in out_of_fold.items()}
-    per_pair = pd.DataFrame(
-        {"pair": number, "algorithm": name} | tables.metrics(y[rows], risk, thresholds[name])
-        for name, risks in held_out.items()
-        for number, ((_, rows), risk) in enumerate(zip(pairs.all, risks, strict=True))
-    )
-    pair = per_pair.pop("pair")
-    in_folds = pair < len(pairs.folds)
-    fold_scores = per_pair.assign(repeat=pair // count + 1, fold=pair % count + 1)[in_folds]
-    splits = per_pair.assign(split=pair - len(pairs.folds) + 1)[~in_folds]
-    aucs = {
-        name: fold_scores["auc"][fold_scores["algorithm"] == name].to_numpy() for name in held_out
-    }
+    """`sets` has the training, test and external rows, in that order, with completed inputs."""
+    settings, names = validation.study.comparison, list(validation.results)
+    fold_scores, splits = validation.scores()
+    aucs = {name: fold_scores["auc"][fold_scores["algorithm"] == name].to_numpy() for name in names}
+    thresholds = {name: validation.threshold(name) for name in names}
     summary = tables.summary(aucs).assign(
         threshold=pd.Series(thresholds),
         settings=pd.Series({name: _in_words(model) for name, model in models.items()}),
     )
 
-    keys = [(label, name) for label in sets for name in held_out]
+    keys = [(label, name) for label in sets for name in names]
     tasks = ((models[name], sets[label][1]) for label, name in keys)
     per_set = dict(zip(keys, in_parallel(RiskModel.risks_of, tasks), strict=True))
-    outcomes = {TRAINING: y, OUT_OF_FOLD: y} | {label: each[0] for label, each in sets.items()}
-    scored = {
-        (label, name): out_of_fold[name] if label == OUT_OF_FOLD else per_set[label, name].mean(0)
-        for label in outcomes
-        for name in held_out
-    }
+    training, new = sets[TRAINING][0], [label for label in sets if label != TRAINING]
+    datasets = {TRAINING: training, OUT_OF_FOLD: training} | {each: sets[each][0] for each in new}
+    risks, metrics = {}, []
+    for label, dataset in datasets.items():
+        y, patients = dataset.y, dataset.patients if label in new else None
+        for name in names:
+            if label == OUT_OF_FOLD:
+                risk, flagged = validation.out_of_fold([name] * settings.folds)
+            else:
+                risk = per_set[label, name].mean(axis=0)
+                flagged = risk >= thresholds[name]
+            risks[label, name] = risk
+            about = {"set": label, "algorithm": name, "threshold": thresholds[name]}
+            metrics.append(about | tables.metrics(y, risk, flagged, patients))
     per_imputation = pd.DataFrame(
         {"set": label, "algorithm": name, "imputation": number}
-        | {"auc": auc(outcomes[label], risk).estimate}
-        for (label, name), risks in per_set.items()
-        if len(risks) > 1
-        for number, risk in enumerate(risks, start=1)
+        | {"auc": auc(datasets[label].y, risk).estimate}
+        for (label, name), each in per_set.items()
+        if len(each) > 1
+        for number, risk in enumerate(each, start=1)
     )
-    columns = ["algorithm", "repeat", "fold", "auc", "average_precision", "brier"]
+    tested_in = next(iter(new), None)
+    tested = {name: risks[tested_in, name] for name in summary.index} if tested_in else {}
+    leaders = validation.leaders()[: settings.folds * settings.repeats]
     return Comparison(
         winner=summary.index[0],
-        chosen=study.comparison.final or summary.index[0],
+        chosen=settings.final or summary.index[0],
+        cv_auc=float(np.mean([aucs[name][number] for number, name in enumerate(leaders)])),
+        chosen_in_folds=tuple(leaders),
         summary=summary,
-        fold_scores=fold_scores[columns].reset_index(drop=True),
-        pairwise=tables.pairwise({name: aucs[name] for name in summary.index}, count),
-        metrics=pd.DataFrame(
-            {"set": label, "algorithm": name}
-            | tables.metrics(outcomes[label], risk, thresholds[name])
-            for (label, name), risk in scored.items()
-        ),
+        fold_scores=fold_scores,
+        pairwise=tables.pairwise(datasets[tested_in or TRAINING], tested),
+        tested_in=tested_in,
+        metrics=pd.DataFrame(metrics),
         curves={
-            label: {name: tables.curves(outcomes[label], scored[label, name]) for name in held_out}
-            for label in outcomes
+            label: {name: tables.curves(dataset.y, risks[label, name]) for name in names}
+            for label, dataset in datasets.items()
         },
-        out_of_fold=pd.DataFrame(out_of_fold, training.frame.index),
+        out_of_fold=pd.DataFrame({n: risks[OUT_OF_FOLD, n] for n in names}, training.frame.index),
         per_imputation=None if per_imputation.empty else per_imputation,
-        splits=None if splits.empty else splits.reset_index(drop=True),
+        splits=None if splits.empty else splits,
     )
-
-
-def _search(study: Study, folds: int, repeats: int) -> Search:
-    return Search(folds, repeats, study.comparison.search_by, study.cleaning.scaling, study.seed)
 
 
 def _in_words(model: RiskModel) -> str:

@@ -1,10 +1,11 @@
 """Grid search, and the outer step of nested cross-validation."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
+from scipy.special import expit
 from sklearn.model_selection import ParameterGrid
 
 from cohortwise.common.errors import CohortwiseError, first_line
@@ -15,13 +16,34 @@ from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.inputs import Design
 from cohortwise.modeling.leaves import merge_small_leaves
-from cohortwise.modeling.recipe import Recipe, refit
+from cohortwise.modeling.recipe import Recipe, fit_each_set, refit
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.scoring import risk_of
 from cohortwise.modeling.splitting import SAMPLED_ROWS, Pair, at_most, folds
 from cohortwise.modeling.statistics.discrimination import Ranking
-from cohortwise.modeling.study import Scaling
+from cohortwise.modeling.statistics.logistic import fit_logistic
+from cohortwise.modeling.statistics.thresholds import best_threshold
+from cohortwise.modeling.study import Scaling, Study
 from cohortwise.modeling.training import TrainingRows
+
+_PLATT_RIDGE = 1e-3
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """The best settings, with their mean AUC and Youden's threshold in the search's own folds."""
+
+    parameters: Parameters
+    auc: float
+    youden: float
+
+
+@dataclass(frozen=True)
+class OuterFold:
+    """The held-out rows' risks, and what was chosen without them."""
+
+    risk: Floats
+    tuned: Tuned
 
 
 @dataclass(frozen=True)
@@ -34,48 +56,88 @@ class Search:
     scaling: Scaling
     seed: int
 
+    @classmethod
+    def inner(cls, study: Study) -> Self:
+        settings = study.comparison
+        return cls(settings.inner_folds, 1, settings.search_by, study.cleaning.scaling, study.seed)
+
     def best(self, algorithm: Algorithm, rows: TrainingRows) -> Parameters:
-        candidates = list(ParameterGrid({k: list(v) for k, v in algorithm.grid.items()}))
-        if len(candidates) == 1:
-            return dict(candidates[0])
+        candidates = _candidates(algorithm)
+        return candidates[0] if len(candidates) == 1 else self.tune(algorithm, rows).parameters
+
+    def tune(self, algorithm: Algorithm, rows: TrainingRows) -> Tuned:
+        candidates = _candidates(algorithm)
         sample = at_most(rows.y, SAMPLED_ROWS, self.seed)
         x, y = rows.sets[0][sample], rows.y[sample]
-        merit = np.zeros(len(candidates))
+        outcomes, scores = [], []
         for fitted, held_out in folds(
             y, rows.patients[sample], self.folds, self.seed, self.repeats
         ):
-            if len(np.unique(y[held_out])) < 2:
-                continue
-            z = self.design(algorithm, rows.levels, x[fitted]).transform(x)
-            scores = algorithm.scores(candidates, z[fitted], y[fitted], z[held_out], self.seed)
-            merit += [self._merit(algorithm, y[held_out], score) for score in scores]
-        return dict(candidates[int(merit.argmax())])
+            if x.size and len(np.unique(y[held_out])) == len(np.unique(y[fitted])) == 2:
+                z = self.design(algorithm, rows.levels, x[fitted]).transform(x)
+                outcomes.append(y[held_out])
+                scores.append(
+                    algorithm.scores(candidates, z[fitted], y[fitted], z[held_out], self.seed)
+                )
+        if not scores:
+            return Tuned(candidates[0], 0.5, float(y.mean()))
+        merit = [
+            [self._merit(algorithm, outcome, score) for score in of_fold]
+            for outcome, of_fold in zip(outcomes, scores, strict=True)
+        ]
+        best = int(np.sum(merit, axis=0).argmax())
+        chosen = [of_fold[best] for of_fold in scores]
+        auc = float(np.mean(list(map(_auc, outcomes, chosen))))
+        outcome, risk = np.concatenate(outcomes), np.concatenate(chosen)
+        if algorithm.platt and (line := fit_logistic(outcome, risk, ridge=_PLATT_RIDGE)):
+            risk = expit(line.coefficients[0] + line.coefficients[1] * risk)
+        return Tuned(candidates[best], auc, best_threshold(Ranking(outcome, risk)))
+
+    def risks(
+        self,
+        algorithm: Algorithm,
+        parameters: Parameters,
+        fitted: TrainingRows,
+        judged: TrainingRows,
+    ) -> Floats:
+        """Averaged over the imputed sets. With no column, they are the event rate."""
+        if not fitted.levels.size:
+            return np.full(len(judged.y), fitted.y.mean())
+        design = self.design(algorithm, fitted.levels, fitted.sets[0])
+        matrices = map(design.transform, fitted.sets)
+        fits = fit_each_set(algorithm, parameters, matrices, fitted.y, fitted.patients, self.seed)
+        pairs = zip(fits, judged.sets, strict=True)
+        return np.asarray(np.mean([risk_of(fit, design.transform(x)) for fit, x in pairs], axis=0))
 
     def design(self, algorithm: Algorithm, levels: Ints, x: Floats) -> Design:
         return Design.fit(levels, x, self.scaling if algorithm.scaled else None)
 
     def _merit(self, algorithm: Algorithm, y: Ints, score: Floats) -> float:
         if self.by == "auc" or algorithm.platt:
-            return Ranking(y, score).auc_and_se()[0]
+            return _auc(y, score)
         return -float(np.mean((y - score) ** 2))
 
 
-def outer_risks(
+def _candidates(algorithm: Algorithm) -> list[Parameters]:
+    return list(ParameterGrid({name: list(values) for name, values in algorithm.grid.items()}))
+
+
+def _auc(y: Ints, score: Floats) -> float:
+    return Ranking(y, score).auc().estimate
+
+
+def leader(tuned: Mapping[str, Tuned]) -> str:
+    """The algorithm with the best AUC in its search, and the first of equals."""
+    return max(tuned, key=lambda name: tuned[name].auc)
+
+
+def outer_fold(
     training: TrainingRows, search: Search, algorithm: Algorithm, pair: Pair, columns: Ints
-) -> Floats:
-    """Search and fit without the held-out rows, then give their risks, averaged over the sets."""
+) -> OuterFold:
+    """Search and fit without the held-out rows, and then score them."""
     fitted, held_out = (training.part(rows, columns) for rows in pair)
-    if not columns.size:
-        return np.full(len(held_out.y), fitted.y.mean())
-    parameters = search.best(algorithm, fitted)
-    design = search.design(algorithm, fitted.levels, fitted.sets[0])
-    fits = (
-        algorithm.fit(parameters, design.transform(x), fitted.y, fitted.patients, search.seed)
-        for x in fitted.sets
-    )
-    pairs = zip(fits, held_out.sets, strict=True)
-    risks = [risk_of(fit, design.transform(x)) for fit, x in pairs]
-    return np.asarray(np.mean(risks, axis=0))
+    tuned = search.tune(algorithm, fitted)
+    return OuterFold(search.risks(algorithm, tuned.parameters, fitted, held_out), tuned)
 
 
 def plain_out_of_fold(
@@ -85,7 +147,8 @@ def plain_out_of_fold(
     nothing_to_search = Search(folds=2, repeats=1, by="brier", scaling="standard", seed=0)
     risks = np.empty(len(training.y))
     for pair, kept in zip(pairs, columns, strict=False):
-        risks[pair[1]] = outer_risks(training, nothing_to_search, PLAIN_LOGISTIC, pair, kept)
+        sides = (training.part(rows, kept) for rows in pair)
+        risks[pair[1]] = nothing_to_search.risks(PLAIN_LOGISTIC, {}, *sides)
     return risks
 
 

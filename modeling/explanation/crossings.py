@@ -6,9 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.splitting import resample_patients
 from cohortwise.modeling.statistics.discrimination import Curve
-from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate, percentile_interval
+from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate
 
 LEAST_PATIENTS = 30
 LEAST_VALUES = 5
@@ -22,8 +23,9 @@ _LEAST_AGREEMENT = 0.8
 @dataclass(frozen=True)
 class Crossing:
     """`rises`: above `value` the predictor adds to the risk; `falls`: it takes from it. For the
-    other shapes `value` is unknown. `agreement` is the share of bootstrap samples with the same
-    shape, and `trend` the mean contribution in groups of patients, for dependence plots."""
+    other shapes `value` is unknown. It has no interval, as that would need the model refitted many
+    times. `agreement` is the share of bootstrap samples with the same shape, and `trend` the mean
+    contribution in groups of patients, for dependence plots."""
 
     column: str
     shape: Literal["rises", "falls", "none", "several", "unstable"]
@@ -33,33 +35,31 @@ class Crossing:
 
 
 def find_crossing(
-    column: str, values: Floats, contributions: Floats, bootstraps: int, seed: int
+    column: str, values: Floats, contributions: Floats, patients: Ints, bootstraps: int, seed: int
 ) -> Crossing | None:
-    """None where there are too few patients or distinct values to speak of a trend.
-
-    Patients are resampled and the model is not refitted, so the interval is about this model.
-    """
+    """None where there are too few patients or distinct values to speak of a trend."""
     known = ~np.isnan(values)
     order = np.argsort(values[known], kind="stable")
     x, shap = values[known][order], contributions[known][order]
-    if x.size < LEAST_PATIENTS or np.unique(x).size < LEAST_VALUES:
+    patients = patients[known][order]
+    if np.unique(patients).size < LEAST_PATIENTS or np.unique(x).size < LEAST_VALUES:
         return None
     trend = _trend(x, shap)
     shape, value = _read(*trend)
     random = np.random.default_rng(seed)
-    samples = (np.sort(random.integers(x.size, size=x.size)) for _ in range(bootstraps))
+    samples = (resample_patients(patients, random) for _ in range(bootstraps))
     # Zero is the average patient's contribution, so it moves with each sample too.
     readings = [
         _read(*_trend(x[sample], shap[sample] - shap[sample].mean() + shap.mean()))
         for sample in samples
     ]
-    alike = [found for other, found in readings if other == shape]
-    agreement, curve = len(alike) / bootstraps, Curve(trend[0].tolist(), trend[1].tolist())
+    agreement = sum(other == shape for other, _ in readings) / bootstraps
+    curve = Curve(trend[0].tolist(), trend[1].tolist())
     if shape in ("none", "several"):
         return Crossing(column, shape, UNKNOWN, agreement, curve)
     if agreement < _LEAST_AGREEMENT:
         return Crossing(column, "unstable", UNKNOWN, agreement, curve)
-    return Crossing(column, shape, percentile_interval(value, alike), agreement, curve)
+    return Crossing(column, shape, Estimate(value, math.nan, math.nan), agreement, curve)
 
 
 def _trend(x: Floats, shap: Floats) -> tuple[Floats, Floats]:

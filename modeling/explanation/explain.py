@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.explanation.crossings import find_crossing
 from cohortwise.modeling.explanation.results import Example, Explanation, Importance
 from cohortwise.modeling.explanation.values import (
@@ -107,20 +108,22 @@ def ranked(names: Sequence[str], contributions: Floats) -> list[Importance]:
 
 
 def explain(
-    explainer: Explainer, frame: pd.DataFrame, patients: int, bootstraps: int, seed: int
+    explainer: Explainer, dataset: Dataset, patients: int, bootstraps: int, seed: int
 ) -> Explanation:
-    model = explainer.model
+    """With no bootstraps, changes of sign are not looked for."""
+    model, frame = explainer.model, dataset.frame
     sample = explainer.sample(frame, patients, seed)
     found, recorded = explainer.contributions(sample), as_recorded(model.inputs, sample)
     contributions = pd.DataFrame(found.values, sample.index, model.names)
     importance = ranked(model.names, found.values)
     numeric = {item.name for item in model.inputs if item.kind == "numeric"}
     leading = [each.column for each in importance if each.column in numeric and each.mean_abs]
+    whose = pd.factorize(dataset.patient_ids.loc[sample.index])[0]
     crossings = (
         find_crossing(
-            name, recorded[name].to_numpy(), contributions[name].to_numpy(), bootstraps, seed
+            name, recorded[name].to_numpy(), contributions[name].to_numpy(), whose, bootstraps, seed
         )
-        for name in leading[:_MOST_CROSSINGS]
+        for name in leading[: _MOST_CROSSINGS if bootstraps else 0]
     )
     by_risk = frame.iloc[np.argsort(model.risk(frame), kind="stable")]
     profiles = _profiles(model.inputs, by_risk)

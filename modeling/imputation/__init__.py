@@ -1,1 +1,1 @@
-"""Filling in missing values from training rows alone, and never from the outcome."""
+"""Filling in missing values: for prediction from training rows alone, and never the outcome."""

@@ -1,4 +1,7 @@
-"""How far imputing moved each column's distribution."""
+"""How far imputing moved each column's distribution.
+
+A completed column contains the observed one, so no test between them would be valid.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,9 +13,8 @@ from scipy.stats import ks_2samp
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.development import ImputationCheck
 from cohortwise.modeling.inputs import Input
-from cohortwise.modeling.statistics.group_tests import chi_square
 
-_COLUMNS = ["missing_share", "distance", "test", "p", "median_bias", "mean_bias", "variance_ratio"]
+_COLUMNS = ["missing_share", "distance", "median_bias", "mean_bias", "variance_ratio"]
 
 
 def check_imputation(
@@ -31,11 +33,8 @@ def check_imputation(
 
 
 def _continuous(before: Floats, after: Floats) -> dict[str, Any]:
-    test = ks_2samp(before, after, method="asymp")
     return {
-        "distance": test.statistic,
-        "test": "KS",
-        "p": test.pvalue,
+        "distance": ks_2samp(before, after, method="asymp").statistic,
         "median_bias": _relative(float(np.median(before)), float(np.median(after))),
         "mean_bias": _relative(before.mean(), after.mean()),
         "variance_ratio": after.var(ddof=1) / before.var(ddof=1),
@@ -45,8 +44,7 @@ def _continuous(before: Floats, after: Floats) -> dict[str, Any]:
 def _discrete(before: Floats, after: Floats) -> dict[str, Any]:
     counts = np.array([[np.sum(x == level) for level in np.unique(after)] for x in (before, after)])
     shares = counts / counts.sum(axis=1, keepdims=True)
-    distance = np.abs(shares[0] - shares[1]).sum() / 2
-    return {"distance": distance, "test": "chi-square", "p": chi_square(counts).p}
+    return {"distance": np.abs(shares[0] - shares[1]).sum() / 2}
 
 
 def _relative(before: float, after: float) -> float:

@@ -9,10 +9,9 @@ import pandas as pd
 from sklearn.base import clone
 
 from cohortwise.modeling.algorithms.base import Algorithm
-from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
 from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.inputs import Design
-from cohortwise.modeling.odds_ratios import pooled_odds_ratios
+from cohortwise.modeling.odds_ratios import pooled_logistic
 from cohortwise.modeling.selection.base import Selector
 from cohortwise.modeling.selection.boruta import BorutaSelector
 from cohortwise.modeling.selection.consensus import consensus, ranks_of
@@ -78,7 +77,7 @@ def select(
 ) -> list[Choice]:
     """The choice on all of the training rows, and then on each of `fold_rows`."""
     parts = [np.arange(len(training.y)), *fold_rows]
-    sets = len(training.sets) if settings.min_votes else 1
+    sets = _sets_that_vote(training, settings)
     whole, in_folds = _screens(settings, seed, False), _screens(settings, seed, True)
     fitted = {
         name: stages.map(
@@ -93,10 +92,7 @@ def select(
         )
         for name in whole
     }
-    reducers = [
-        ShapReducer(algorithms[n], settings.shap_fewest, settings.shap_tolerance, random_state=seed)
-        for n in settings.shap_algorithms
-    ]
+    reducers = _reducers(settings, algorithms, seed)
     tasks = [
         (
             rows,
@@ -105,7 +101,38 @@ def select(
         )
         for number, rows in enumerate(parts)
     ]
-    return stages.map("Settling the predictors", _settle, (training, settings, forced), tasks)
+    return stages.map("Settling the predictors", _settle, (training, settings, forced, seed), tasks)
+
+
+def select_again(
+    training: TrainingRows,
+    rows: Ints,
+    settings: SelectionSettings,
+    forced: Mask,
+    algorithms: Mapping[str, Algorithm],
+    seed: int,
+) -> Ints:
+    """The columns that some rows lead to, by the steps of an outer fold."""
+    screens = _screens(settings, seed, in_fold=True)
+    fitted = [
+        {name: _fit_selector(training, each, rows, imputed) for name, each in screens.items()}
+        for imputed in range(_sets_that_vote(training, settings))
+    ]
+    reducers = _reducers(settings, algorithms, seed)[:1]
+    return _settle(training, settings, forced, seed, rows, fitted, reducers).columns
+
+
+def _sets_that_vote(training: TrainingRows, settings: SelectionSettings) -> int:
+    return len(training.sets) if settings.min_votes else 1
+
+
+def _reducers(
+    settings: SelectionSettings, algorithms: Mapping[str, Algorithm], seed: int
+) -> list[ShapReducer]:
+    return [
+        ShapReducer(algorithms[n], settings.shap_fewest, settings.shap_tolerance, random_state=seed)
+        for n in settings.shap_algorithms
+    ]
 
 
 def _screens(settings: SelectionSettings, seed: int, in_fold: bool) -> dict[str, Selector]:
@@ -135,6 +162,7 @@ def _settle(
     training: TrainingRows,
     settings: SelectionSettings,
     forced: Mask,
+    seed: int,
     rows: Ints,
     screens: Sequence[Mapping[str, Any]],
     reducers: Sequence[ShapReducer],
@@ -143,7 +171,7 @@ def _settle(
     per_set = [_screened(part, n, selectors, settings) for n, selectors in enumerate(screens)]
     choice = per_set[0]
     if settings.min_votes or settings.max_pooled_p is not None:
-        _vote(choice, np.sum([each.kept for each in per_set], axis=0), part, settings)
+        _vote(choice, np.sum([each.kept for each in per_set], axis=0), part, settings, seed)
     if settings.max_vif is not None:
         kept = _within(choice.kept, VifPruner(settings.max_vif), part, 0)
         choice.narrow(f"Variance inflation of at most {settings.max_vif:g}", kept)
@@ -191,24 +219,33 @@ def _within(kept: Mask, selector: Selector, part: TrainingRows, imputed: int) ->
     return narrowed
 
 
-def _vote(choice: Choice, votes: Ints, part: TrainingRows, settings: SelectionSettings) -> None:
-    """Every column with a vote enters one logistic regression in each imputed set."""
+def _vote(
+    choice: Choice, votes: Ints, part: TrainingRows, settings: SelectionSettings, seed: int
+) -> None:
     if settings.min_votes:
         step = f"Chosen in at least {settings.min_votes} of {len(part.sets)} imputed sets"
         choice.narrow(step, votes >= settings.min_votes)
     columns = np.flatnonzero(votes)
     if not columns.size:
         return
-    levels = part.levels[columns]
-    design = Design.fit(levels, part.sets[0][:, columns], "standard")
-    matrices = [design.transform(values[:, columns]) for values in part.sets]
-    fits = [PLAIN_LOGISTIC.fit({}, z, part.y, part.patients, 0) for z in matrices]
-    per_sd_or_level = np.where(levels[design.owner] > 0, design.scale, 1.0)
-    table = pooled_odds_ratios(fits, matrices, np.zeros(len(design.owner)), per_sd_or_level)[1:]
-    owner = columns[design.owner]
+    choice.votes = pd.DataFrame({"votes": votes[columns]}, columns)
     if settings.max_pooled_p is not None:
-        # A categorical column has a p for each level, so its least is Bonferroni-corrected.
-        p = table["p"].groupby(owner).agg(lambda each: each.min() * len(each))
-        significant = np.isin(np.arange(len(votes)), p.index[p < settings.max_pooled_p])
+        significant = _pooled_p(part, columns, seed) < settings.max_pooled_p
+        choice.votes["significant"] = significant[columns]
         choice.narrow(f"Pooled p under {settings.max_pooled_p:g}", choice.kept & significant)
-    choice.votes = table.assign(column=owner, votes=votes[owner])
+
+
+def _pooled_p(part: TrainingRows, columns: Ints, seed: int) -> Floats:
+    """Each column's p in one regression on them all, and NaN for any other column.
+
+    The gaps are imputed afresh, with the outcomes of these rows alone.
+    """
+    p = np.full(len(part.levels), np.nan)
+    columns = columns[~part.gaps[:, columns].all(axis=0)]
+    codes, levels = np.where(part.gaps, np.nan, part.sets[0])[:, columns], part.levels[columns]
+    if columns.size:
+        of_terms = pooled_logistic(codes, levels, part.y, part.patients, seed)["p"][1:]
+        # A categorical column has a p for each level, so its least is Bonferroni-corrected.
+        by_column = of_terms.groupby(Design.unscaled(levels).owner)
+        p[columns] = by_column.min() * by_column.size()
+    return p

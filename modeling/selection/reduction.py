@@ -14,7 +14,7 @@ from cohortwise.modeling.scoring import risk_of
 from cohortwise.modeling.selection.base import RankingSelector
 from cohortwise.modeling.splitting import SAMPLED_ROWS, Pair, at_most, folds
 from cohortwise.modeling.statistics.discrimination import auc
-from cohortwise.modeling.statistics.thresholds import youden
+from cohortwise.modeling.statistics.thresholds import at_threshold
 from cohortwise.modeling.workers import in_parallel
 
 _EXPLAINED_ROWS = 300
@@ -25,7 +25,7 @@ class ShapReducer(RankingSelector):
     """Keeps the fewest columns whose cross-validated AUC is within `tolerance` of the best.
 
     Each fold ranks the columns from its own rows. `curve_` has each size's performance, with
-    sensitivity, specificity and F1 at Youden's threshold.
+    sensitivity, specificity and F1 at a threshold of the event rate.
     """
 
     def __init__(
@@ -51,7 +51,7 @@ class ShapReducer(RankingSelector):
         risks = np.empty((len(sizes), len(y)))
         for (_, held_out), found in zip(pairs, in_parallel(self._risks, tasks), strict=True):
             risks[:, held_out] = found
-        points = [youden(y, risk) for risk in risks]
+        points = [at_threshold(y, risk, float(y.mean())) for risk in risks]
         self.curve_ = pd.DataFrame(
             {
                 "features": sizes,

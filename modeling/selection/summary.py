@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from cohortwise.modeling.development import BorutaRun, PenaltyPath, Selection
-from cohortwise.modeling.inputs import Design, Input, levels_of
+from cohortwise.modeling.inputs import Input
 from cohortwise.modeling.selection.boruta import BorutaSelector
 from cohortwise.modeling.selection.penalised import PenalisedSelector
 from cohortwise.modeling.selection.protocol import STABILITY, Choice
@@ -36,7 +35,7 @@ def summarise(choice: Choice, candidates: Sequence[Input]) -> Selection:
             pd.Series(selectors[STABILITY].frequencies_, names) if STABILITY in selectors else None
         ),
         pruned=pd.DataFrame(pruned, columns=["dropped", "kept", "correlation"]) if pruned else None,
-        votes=None if choice.votes is None else _votes(choice.votes, choice, candidates),
+        votes=None if choice.votes is None else _votes(choice.votes, choice, names),
         reduction=pd.concat(curves, ignore_index=True) if curves else None,
     )
 
@@ -60,13 +59,7 @@ def _boruta(selector: BorutaSelector, names: list[str]) -> BorutaRun:
     )
 
 
-def _votes(votes: pd.DataFrame, choice: Choice, candidates: Sequence[Input]) -> pd.DataFrame:
-    owner = votes["column"].to_numpy()
-    inputs = [candidates[column] for column in np.unique(owner)]
-    table = votes.assign(
-        predictor=[candidates[column].name for column in owner],
-        term=Design.unscaled(levels_of(inputs)).terms(inputs),
-        kept=choice.kept[owner],
-    )
-    columns = ["predictor", "term", "votes", "odds_ratio", "ci_low", "ci_high", "p", "kept"]
-    return table[columns].sort_values(["votes", "p"], ascending=[False, True], ignore_index=True)
+def _votes(votes: pd.DataFrame, choice: Choice, names: "pd.Index[str]") -> pd.DataFrame:
+    columns = votes.index.to_numpy()
+    table = votes.assign(kept=choice.kept[columns]).set_axis(names[columns])
+    return table.sort_values(["votes", "kept"], ascending=False)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.statistics.estimates import Estimate, wald
 
 _MOST_STEPS = 60
@@ -29,34 +29,38 @@ class LogisticFit:
 
 
 def fit_logistic(
-    outcome: ArrayLike, predictors: ArrayLike | None = None, offset: ArrayLike = 0.0
+    outcome: ArrayLike,
+    predictors: ArrayLike | None = None,
+    offset: ArrayLike = 0.0,
+    ridge: float = 0.0,
 ) -> LogisticFit | None:
     """Maximum likelihood, or None where it has no finite, unique answer.
 
-    That is so when predictors are constant or collinear, or separate the outcomes.
+    That is so when predictors are constant or collinear, or separate the outcomes. A slight `ridge`
+    gives those terms a huge variance instead, so that the others can still be estimated.
     """
     y, offset = np.asarray(outcome, dtype=float), np.asarray(offset, dtype=float)
     columns = [] if predictors is None else [np.asarray(predictors, dtype=float)]
     design = np.column_stack([np.ones(y.size), *columns])
     scale = np.abs(design).max(axis=0)
-    if not scale.all():
-        return None
+    scale[scale == 0] = 1
     design /= scale
-    if np.linalg.matrix_rank(design.T @ design, rtol=1e-13) < design.shape[1]:
+    penalty = ridge * np.eye(design.shape[1])
+    if not ridge and np.linalg.matrix_rank(design.T @ design, rtol=1e-13) < design.shape[1]:
         return None
 
-    def loss(log_odds: Floats) -> float:
-        return float(np.logaddexp(0, log_odds).sum() - y @ log_odds)
+    def loss(log_odds: Floats, at: Floats) -> float:
+        return float(np.logaddexp(0, log_odds).sum() - y @ log_odds + ridge * at @ at / 2)
 
     coefficients, log_odds = np.zeros(design.shape[1]), offset + np.zeros(y.size)
-    current = loss(log_odds)
+    current = loss(log_odds, coefficients)
     for _ in range(_MOST_STEPS):
         risk, rest = expit(log_odds), expit(-log_odds)
         try:
-            covariance = np.linalg.inv((design.T * (risk * rest)) @ design)
+            covariance = np.linalg.inv((design.T * (risk * rest)) @ design + penalty)
         except np.linalg.LinAlgError:
             return None
-        step = covariance @ (design.T @ (y * rest - (1 - y) * risk))
+        step = covariance @ (design.T @ (y * rest - (1 - y) * risk) - ridge * coefficients)
         change = design @ step
         longest = np.abs(change).max()
         if longest < 1e-8:
@@ -64,8 +68,21 @@ def fit_logistic(
                 return None
             return LogisticFit((coefficients + step) / scale, covariance / np.outer(scale, scale))
         length = min(1.0, _LONGEST_STEP / longest)
-        while (trial := loss(log_odds + length * change)) > current * (1 + 1e-12) + 1e-12:
+        limit = current * (1 + 1e-12) + 1e-12
+        while (trial := loss(log_odds + length * change, coefficients + length * step)) > limit:
             length /= 2
         coefficients, log_odds = coefficients + length * step, log_odds + length * change
         current = trial
     return None
+
+
+def clustered_covariance(
+    fit: LogisticFit, outcome: Ints, predictors: Floats, patients: Ints
+) -> Floats:
+    """The sandwich over patients, who are numbered from 0, with the usual small-sample factor."""
+    design = np.column_stack([np.ones(len(outcome)), predictors])
+    scores = design * (outcome - expit(design @ fit.coefficients))[:, None]
+    influence = np.column_stack([np.bincount(patients, each) for each in scores.T]) @ fit.covariance
+    (rows, terms), count = design.shape, len(influence)
+    factor = count / (count - 1) * (rows - 1) / max(rows - terms, 1)
+    return np.asarray(factor * influence.T @ influence)

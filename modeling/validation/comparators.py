@@ -50,7 +50,7 @@ def compare(
     for comparator in (*scores, *settings.comparators):
         analysis = f"Comparison with {comparator.name}"
         if recipe := attempts.run(analysis, _recipe, development, comparator):
-            lean = {name: dataset.only(recipe.predictors) for name, dataset in sets.items()}
+            lean = {name: dataset.only(recipe.columns) for name, dataset in sets.items()}
             tasks.append((analysis, _compare, comparator, recipe, lean, development.split, risks))
     found: list[Comparison] = []
     if tasks:
@@ -65,20 +65,19 @@ def _recipe(development: Development, comparator: Comparator) -> Recipe:
     chosen, dataset = development.recipe, development.dataset
     if comparator.without:
         left_out = matching(comparator.without, chosen.predictors)
-        columns = tuple(name for name in chosen.predictors if name not in left_out)
-        if len(columns) in (0, len(chosen.predictors)):
-            left = "is" if columns else "is not"
+        if len(left_out) in (0, len(chosen.predictors)):
+            left = "is not" if left_out else "is"
             raise CohortwiseError(f"None of the model's predictors {left} among those left out.")
+        recipe = chosen.without(matching(comparator.without, chosen.columns))
     else:
-        columns = comparator.columns
-        for name in columns:
+        for name in comparator.columns:
             column_of(dataset, name)
             if name == dataset.outcome or dataset.column(name).role != "feature":
                 raise CohortwiseError(f"{name} is not a predictor, but an outcome or identifier.")
-    recipe = replace(chosen, predictors=columns)
+        recipe = chosen.varied(lambda each: replace(each, predictors=comparator.columns))
     if comparator.algorithm == "chosen":
         return recipe
-    return replace(recipe, algorithm=PLAIN_LOGISTIC, parameters={})
+    return recipe.varied(lambda each: replace(each, algorithm=PLAIN_LOGISTIC, parameters={}))
 
 
 def _compare(
@@ -115,7 +114,7 @@ def _cross_validated(recipe: Recipe, dataset: Dataset) -> pd.DataFrame:
         column_of(dataset, name)
     split = Split.draw(dataset, 0, _EXTERNAL_FOLDS, recipe.seed)
     with refitting(recipe, dataset):
-        return held_out_risks(recipe, dataset, split).to_frame("risk")
+        return held_out_risks(replace(recipe, folds=()), dataset, split).to_frame("risk")
 
 
 def _comparison(

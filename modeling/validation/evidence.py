@@ -1,7 +1,5 @@
 """Everything that a study does with its model once it is developed."""
 
-from dataclasses import replace
-
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import progress, say
 from cohortwise.modeling.development import Development
@@ -48,20 +46,20 @@ def gather_evidence(
 
     with progress("Explaining the model"):
         explainer = Explainer.against(model, development.training.frame)
-        frame = held_out.dataset.frame
         explanation = explain(
-            explainer, frame, settings.shap_patients, settings.crossing_bootstraps, seed
+            explainer, held_out.dataset, settings.shap_patients, settings.crossing_bootstraps, seed
         )
         subgroups = judge.subgroups(held_out, INTERNAL, explainer)
 
-    lean = replace(development, dataset=development.dataset.only(development.recipe.predictors))
     optimism = by_period = held_out_sites = timing = fluids = None
     if count := settings.optimism_bootstraps:
-        optimism = attempts.run("Bootstrap optimism", internal.optimism, lean, count)
+        optimism = attempts.run("Bootstrap optimism", internal.optimism, development, count)
     if settings.by_period:
-        by_period = attempts.run("Validation by period", internal.by_period, lean, settings)
+        by_period = attempts.run("Validation by period", internal.by_period, development, settings)
     if settings.held_out_sites:
-        held_out_sites = attempts.run("Leave-one-site-out", internal.held_out_sites, lean, settings)
+        held_out_sites = attempts.run(
+            "Leave-one-site-out", internal.held_out_sites, development, settings
+        )
     comparisons = compare(development, settings, risks, attempts)
     variants = sensitivity.variants(development, settings, extras, attempts)
     if settings.sensitivity.timing:

@@ -1,4 +1,7 @@
-"""Internal validation by refitting: the bootstrap, later periods, and sites left out."""
+"""Internal validation by the bootstrap, by later periods, and by sites left out.
+
+Every refit chooses its own predictors, algorithm and settings.
+"""
 
 import math
 import re
@@ -12,8 +15,8 @@ from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.dataset import Dataset, Scored
 from cohortwise.modeling.development import Development
 from cohortwise.modeling.inputs import as_text
-from cohortwise.modeling.recipe import Recipe, eligible, refit
-from cohortwise.modeling.scoring import risk_of
+from cohortwise.modeling.procedure import Procedure
+from cohortwise.modeling.recipe import refit_and_score
 from cohortwise.modeling.splitting import resample_patients
 from cohortwise.modeling.statistics.calibration import brier, calibration_line
 from cohortwise.modeling.statistics.discrimination import auc
@@ -23,12 +26,13 @@ from cohortwise.modeling.statistics.sites import (
     group_performance,
     rows_by_label,
 )
+from cohortwise.modeling.training import training_positions
 from cohortwise.modeling.validation.results import ByPeriod, Corrected, HeldOutSites, Optimism
 from cohortwise.modeling.validation.settings import Validation
 from cohortwise.modeling.validation.trials import refitting
 from cohortwise.modeling.workers import in_parallel
 
-_ROWS_OVER_ALL_BOOTSTRAPS = 1_000_000  # optimism, and its noise, shrink as a table grows
+_ROWS_OVER_ALL_BOOTSTRAPS = 20_000  # optimism, and its noise, shrink as a table grows
 _FEWEST_BOOTSTRAPS = 10
 _LATEST_SHARE = 0.25
 _MOST_PERIODS = 200
@@ -41,36 +45,40 @@ _METRICS: tuple[Callable[[Ints, Floats], float], ...] = (
 
 
 def optimism(development: Development, bootstraps: int) -> Optimism:
-    """On the first imputed set. Imputation never saw the outcome, so it is not redone."""
-    recipe, model = development.recipe, development.model
-    training = eligible(recipe, development.training)
-    x, y, patients = model.matrices(training.frame)[0], training.y, training.patients
+    """Imputation never saw the outcome, so it is not redone."""
+    procedure, y = development.procedure, development.training.y
+    training = training_positions(procedure.dataset, development.split)
     count = min(bootstraps, max(_ROWS_OVER_ALL_BOOTSTRAPS // len(y), _FEWEST_BOOTSTRAPS))
-    apparent = _scores(y, risk_of(model.classifiers[0], x))
     rounds = []
     with progress("Correcting for optimism by the bootstrap", count) as advance:
-        for found in in_parallel(_bootstrap, ((recipe, x, y, patients, n) for n in range(count))):
+        for found in in_parallel(_out_of_bag, ((procedure, training, n) for n in range(count))):
             rounds += [] if found is None else [found]
             advance(1)
     if not rounds:
         raise CohortwiseError("No bootstrap sample had enough patients with each outcome.")
-    in_sample, on_all, out_of_bag = np.ma.masked_invalid(rounds).transpose(1, 0, 2)
-    excess = np.ma.filled((in_sample - on_all).mean(axis=0), math.nan)
-    unseen = np.ma.filled(out_of_bag.mean(axis=0), math.nan)
-    area, error, slope = (
-        Corrected(*map(float, (seen, more, seen - more, other)))
-        for seen, more, other in zip(apparent, excess, unseen, strict=True)
+    unseen = np.ma.filled(np.ma.masked_invalid(rounds).mean(axis=0), math.nan)
+    risk = development.model.risk(development.training.frame)
+    # What each measure would be if these risks were dealt out to the patients at random.
+    by_chance = 0.5, float(np.mean(risk**2) + y.mean() * (1 - 2 * risk.mean())), 0.0
+    area, error, slope = map(_corrected, _scores(y, risk), unseen.tolist(), by_chance)
+    note = (
+        "Each sample chose its own predictors, algorithm and settings. The corrected figure is "
+        "Efron and Tibshirani's .632+ estimate."
     )
-    notes = [
-        "Predictors and settings were held as chosen, so optimism from choosing them is not "
-        "included. The cross-validated AUC and the test set allow for it."
-    ]
-    if area.corrected - area.out_of_bag > 0.03:
-        notes.append(
-            "The corrected AUC is well above the out-of-bag AUC. The bootstrap corrects too "
-            "little for a model that follows its training rows closely: trust the lower figure."
-        )
-    return Optimism(len(rounds), area, error, slope, notes)
+    return Optimism(len(rounds), area, error, slope, [note])
+
+
+def _corrected(apparent: float, out_of_bag: float, by_chance: float) -> Corrected:
+    """The .632+ rule leans on the out-of-bag figure the more, the more a model overfits.
+
+    Harrell's rule judges each sample's model on rows that it has mostly seen, and so corrects
+    trees and selection far too little.
+    """
+    lead = apparent - by_chance
+    overfitting = float(np.clip((apparent - out_of_bag) / lead, 0, 1)) if lead else 1.0
+    weight = 0.632 / (1 - 0.368 * overfitting)
+    corrected = apparent + weight * (out_of_bag - apparent)
+    return Corrected(apparent, apparent - corrected, corrected, out_of_bag)
 
 
 def _scores(y: Ints, risk: Floats) -> list[float]:
@@ -78,19 +86,16 @@ def _scores(y: Ints, risk: Floats) -> list[float]:
     return [metric(y, risk) if both else math.nan for metric in _METRICS]
 
 
-def _bootstrap(
-    recipe: Recipe, x: Floats, y: Ints, patients: Ints, number: int
-) -> list[list[float]] | None:
-    rows = resample_patients(patients, np.random.default_rng([recipe.seed, number]))
-    if np.bincount(y[np.unique(rows)], minlength=2).min() < 3:
+def _out_of_bag(procedure: Procedure, training: Ints, number: int) -> list[float] | None:
+    y, random = procedure.rows.y, np.random.default_rng([procedure.study.seed, number])
+    sample = training[resample_patients(procedure.rows.patients[training], random)]
+    unseen = np.setdiff1d(training, sample)
+    if np.bincount(y[np.unique(sample)], minlength=2).min() < 3:
         return None
     try:
-        fit = recipe.algorithm.fit(recipe.parameters, x[rows], y[rows], patients[rows], recipe.seed)
+        return _scores(y[unseen], procedure.risks(sample, unseen))
     except ValueError:  # such as AdaBoost with no split better than chance; the count shows it
         return None
-    risk = risk_of(fit, x)
-    unseen = np.setdiff1d(np.arange(len(y)), rows)
-    return [_scores(y[rows], risk[rows]), _scores(y, risk), _scores(y[unseen], risk[unseen])]
 
 
 def by_period(development: Development, settings: Validation) -> ByPeriod:
@@ -118,7 +123,7 @@ def by_period(development: Development, settings: Validation) -> ByPeriod:
     early, late = (np.zeros(len(dataset), dtype=bool) for _ in range(2))
     for position, name in enumerate(names):
         (early if position < first_late else late)[rows[name]] = True
-    scored = _fit_and_score(development.recipe, dataset, early, late)
+    scored = _develop_and_score(development.procedure, early, late)
     latest = group_performance(
         _span(names[first_late:]),
         scored.dataset.y.astype(float),
@@ -153,9 +158,7 @@ def held_out_sites(development: Development, settings: Validation) -> HeldOutSit
         held[position % len(held), at] = True
     parts = []
     with progress("Leaving out each site in turn", len(held)) as advance:
-        for part in in_parallel(
-            _fit_and_score, ((development.recipe, dataset, ~h, h) for h in held)
-        ):
+        for part in in_parallel(_develop_and_score, ((development.procedure, ~h, h) for h in held)):
             parts.append(part)
             advance(1)
     across = across_sites(
@@ -167,11 +170,10 @@ def held_out_sites(development: Development, settings: Validation) -> HeldOutSit
     return HeldOutSites(len(held), across)
 
 
-def _fit_and_score(recipe: Recipe, dataset: Dataset, fitted: Mask, judged: Mask) -> Scored:
+def _develop_and_score(procedure: Procedure, fitted: Mask, judged: Mask) -> Scored:
     """A patient who is judged is never also fitted, though seen at another time or place."""
-    patients = dataset.patients
-    training = dataset.take(fitted & ~np.isin(patients, patients[judged]))
-    with refitting(recipe, training):
-        model = refit(recipe, training)
-    held_out = eligible(recipe, dataset.take(judged))
-    return Scored(held_out, model.risk(held_out.frame))
+    dataset, patients = procedure.dataset, procedure.rows.patients
+    rows = np.flatnonzero(fitted & ~np.isin(patients, patients[judged]))
+    training = dataset.take(rows)
+    with refitting(procedure.plain, training):
+        return refit_and_score(procedure.choose(rows), training, dataset.take(judged))

@@ -88,18 +88,17 @@ def timing(development: Development, settings: Validation, extras: Extras) -> Ti
     own = variations.common_patients(sets_of(development), [extras.other_timing])
     recipe, dataset = development.recipe, development.dataset
     published = dataset if dataset.provenance.as_published else extras.other_timing[DEVELOPMENT]
-    columns = list(recipe.predictors)
+    passed_over = []
     if published is not dataset:
         # A model chosen without the future has passed over the very columns that gain from it.
         candidates = (item.name for item in development.cleaning.candidates)
-        columns += [name for name in candidates if published.column(name).known == "after_window"]
-    known = tuple(n for n in dict.fromkeys(columns) if n not in extras.published_predictors)
-    late = (*known, *(name for name in extras.published_predictors if name in published.frame))
-    other = variations.with_predictors_from(own, extras.other_timing, late)
+        passed_over = [n for n in candidates if published.column(n).known == "after_window"]
+    known = recipe.adding(passed_over).without(extras.published_predictors)
+    late = known.adding([name for name in extras.published_predictors if name in published.frame])
+    other = variations.with_predictors_from(own, extras.other_timing, late.columns)
     arms = [(late, own), (known, other)] if published is dataset else [(late, other), (known, own)]
     explained = settings.shap_patients // _SHARE_OF_SHAP_PATIENTS
-    recipes = [(replace(recipe, predictors=names), sets) for names, sets in arms]
-    tasks = ((each, _lean(sets, each), development.split, explained) for each, sets in recipes)
+    tasks = ((each, _lean(sets, each), development.split, explained) for each, sets in arms)
     with progress("Refitting with features timed as published, and as known at the time"):
         as_published, as_known = in_parallel(run_trial, tasks)
     results = []
@@ -115,8 +114,12 @@ def timing(development: Development, settings: Validation, extras: Extras) -> Ti
     ours, theirs = own[DEVELOPMENT].frame, other[DEVELOPMENT].frame
     return Timing(
         results=results,
-        predictors=list(late),
-        changed=[n for n in late if n not in known or _differ(ours[n], theirs.get(n))],
+        predictors=list(late.predictors),
+        changed=[
+            n
+            for n in late.predictors
+            if n not in known.predictors or _differ(ours[n], theirs.get(n))
+        ],
         importance_as_published=as_published.importance,
         importance_as_known=as_known.importance,
         ranking=rank_agreement(as_published.importance, as_known.importance),
@@ -138,7 +141,7 @@ def _differ(ours: pd.Series, theirs: pd.Series | None) -> bool:
 
 
 def _lean(sets: Sets, recipe: Recipe) -> Sets:
-    return {name: dataset.only(recipe.predictors) for name, dataset in sets.items()}
+    return {name: dataset.only(recipe.columns) for name, dataset in sets.items()}
 
 
 def _plans(
@@ -151,13 +154,12 @@ def _plans(
         if common := attempts.run("Other windows", variations.common_patients, sets, tables):
             # A predictor that no window bounds, such as the length of stay, belongs to none.
             role = development.dataset.column
-            names = tuple(name for name in recipe.predictors if role(name).role == "feature")
+            bounded = recipe.without([n for n in recipe.columns if role(n).role != "feature"])
             for hours, table in zip(wanted.windows, tables, strict=True):
-                changed = variations.with_predictors_from(common, table, names)
-                bounded = replace(recipe, predictors=names)
+                changed = variations.with_predictors_from(common, table, bounded.columns)
                 plans.append(_Plan("window", f"First {hours} h", bounded, changed))
     for outcome in wanted.outcomes:
-        if outcome.column in recipe.predictors:
+        if outcome.column in recipe.columns:
             attempts.skip(outcome.name, f"{outcome.column} is one of the model's predictors.")
         elif other := attempts.run(outcome.name, variations.with_outcome, sets, outcome):
             plans.append(_Plan("outcome", outcome.name, recipe, other))
@@ -179,7 +181,8 @@ def _imputing(development: Development, method: ImputationMethod) -> Recipe:
     inputs, sets = development.model.inputs, sets_of(development).values()
     if not any(np.isnan(encode(inputs, dataset.frame)).any() for dataset in sets):
         raise CohortwiseError("No predictor has a missing value.")
-    return replace(recipe, imputation=recipe.imputation.model_copy(update={"method": method}))
+    imputation = recipe.imputation.model_copy(update={"method": method})
+    return recipe.varied(lambda each: replace(each, imputation=imputation))
 
 
 def _variant(

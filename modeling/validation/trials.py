@@ -47,7 +47,7 @@ def refitting(recipe: Recipe, training: Dataset) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise CohortwiseError(f"{recipe.algorithm.label} could not be refitted: {error}") from error
+        raise CohortwiseError(f"The model could not be refitted: {error}") from error
 
 
 def run_trial(
@@ -58,7 +58,7 @@ def run_trial(
     `model` is the recipe already fitted to the training rows, where that is at hand.
     """
     dataset = sets[DEVELOPMENT]
-    if absent := [name for name in recipe.predictors if name not in dataset.frame]:
+    if absent := [name for name in recipe.columns if name not in dataset.frame]:
         raise CohortwiseError(f"{dataset.name} has no column {', '.join(absent)}.")
     if split.test_fraction:
         training, judged = (dataset.take(rows) for rows in split.pairs(dataset)[0])

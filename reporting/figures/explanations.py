@@ -115,7 +115,6 @@ def draw_dependence(figure: Figure, predictors: Sequence[Dots], axis: str) -> No
         if crossing := dots.crossing:
             axes.plot(crossing.trend.x, crossing.trend.y, color=INK, lw=0.9)
             if crossing.value.known:
-                axes.axvspan(*crossing.value.interval, color=RED, alpha=0.15, lw=0)
                 axes.axvline(crossing.value.estimate, color=RED, ls="--", lw=0.9)
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5]))
         axes.set(xlabel=wrap(dots.axis, 34), ylabel="" if index % 3 else axis)

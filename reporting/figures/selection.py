@@ -1,4 +1,4 @@
-"""Penalty paths, Boruta's boxes, the overlap of selectors, and heat maps."""
+"""Penalty paths, Boruta's boxes, the overlap of selectors, folds' scores, and heat maps."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -18,6 +18,7 @@ from cohortwise.reporting.style import (
     INK,
     ORANGE,
     PALE,
+    RED,
     SKY,
     line,
     panels,
@@ -122,6 +123,17 @@ def draw_correlations(figure: Figure, matrix: pd.DataFrame, scale: str) -> None:
     figure.colorbar(
         cells, cax=axes.inset_axes((0.9, 0.55, 0.03, 0.42)), label=scale, ticks=[-1, 0, 1]
     )
+
+
+def draw_fold_scores(figure: Figure, scores: Mapping[str, Sequence[float]], axis: str) -> None:
+    """A row for each algorithm, with a dot for each fold and a diamond at their mean."""
+    axes = figure.add_subplot()
+    for row, values in enumerate(scores.values()):
+        axes.plot(values, [row] * len(values), "o", color=BLUE, alpha=0.5, mew=0)
+        axes.plot(np.mean(values), row, "D", color=RED)
+    label_rows(axes, list(scores))
+    axes.grid(axis="y")
+    axes.set_xlabel(axis)
 
 
 def draw_p_values(figure: Figure, matrices: Mapping[str, pd.DataFrame]) -> None:

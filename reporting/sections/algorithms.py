@@ -6,13 +6,12 @@ from typing import cast
 import pandas as pd
 
 from cohortwise.modeling.development import OUT_OF_FOLD, TEST, TRAINING, Comparison, Development
-from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.thresholds import RATES
 from cohortwise.reporting.disclosure import withheld_rates
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
 from cohortwise.reporting.figures.curves import draw_radar, draw_rivals
-from cohortwise.reporting.figures.rows import ForestPanel, ForestRow, draw_forest, rows_height
-from cohortwise.reporting.figures.selection import draw_p_values
+from cohortwise.reporting.figures.rows import rows_height
+from cohortwise.reporting.figures.selection import draw_fold_scores, draw_p_values
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.privacy import HIDDEN, splits_small
 from cohortwise.reporting.sections.cells import AUC_NOTE, RATE_HEADER, RATES_NOTE, rate_cells
@@ -32,7 +31,9 @@ def algorithms_section(development: Development, names: Names) -> Section:
     comparison = development.comparison
     blocks: list[Block] = [Paragraph(_verdict(comparison, names)), _summary(comparison, names)]
     if len(comparison.summary) > 1:
-        blocks += [_forest(comparison, names), _heat_map(comparison, names)]
+        blocks.append(_folds(comparison, names))
+    if len(comparison.pairwise):
+        blocks.append(_heat_map(comparison, names))
     blocks.append(_metrics(comparison, names))
     for number, name in enumerate(comparison.curves, 1):
         scores = _of_set(comparison, name)
@@ -45,7 +46,7 @@ def algorithms_section(development: Development, names: Names) -> Section:
 
 
 def algorithm_appendix(comparison: Comparison, names: Names) -> list[Table]:
-    tables = [_pairwise(comparison, names)] if len(comparison.summary) > 1 else []
+    tables = [_pairwise(comparison, names)] if len(comparison.pairwise) else []
     if comparison.per_imputation is not None:
         tables.append(_per_imputation(comparison.per_imputation, comparison, names))
     return tables
@@ -62,18 +63,26 @@ def _verdict(comparison: Comparison, names: Names) -> str:
     if len(comparison.summary) == 1:
         return f"{names.label(winner)} was the only algorithm. Its cross-validated AUC was {best}."
     text = f"{capitalised(names.label(winner))} had the highest cross-validated AUC, {best}. "
-    rivals = pairs[pairs["first"] == winner]
-    level = list(rivals["second"][~(rivals["p_nadeau_bengio"] < 0.05)])
-    if len(level) == len(rivals):
-        text += "Its lead over every other algorithm could be chance"
-    elif level:
-        text += f"Its lead over {names.in_sentence(level)} could be chance"
-    else:
-        text += "It led every other algorithm by more than chance would explain"
-    text += " (Nadeau–Bengio test at 0.05). "
     if comparison.chosen != winner:
         text += f"The study had named {names.in_sentence([comparison.chosen])}, which was kept. "
-    return text + "Results in test and external sets are shown, but chose nothing."
+    if comparison.tested_in is None:
+        return text + (
+            "The order may be chance. Folds share their training patients, so a test of it needs "
+            "a test set or an external set."
+        )
+    rivals = pairs[pairs["first"] == winner]
+    differs = rivals["p_bonferroni"] < 0.05
+    outcomes = {
+        "did better than": rivals["second"][differs & (rivals["difference"] > 0)],
+        "did worse than": rivals["second"][differs & (rivals["difference"] < 0)],
+        "could not be told apart from": rivals["second"][~differs],
+    }
+    found = [f"{how} {names.in_sentence(whom)}" for how, whom in outcomes.items() if len(whom)]
+    return text + (
+        f"In {names.within(comparison.tested_in)}, {names.in_sentence([winner])} "
+        f"{', and '.join(found)} (DeLong's test at 0.05, with Bonferroni's correction). Results "
+        "in test and external sets are shown, but chose nothing."
+    )
 
 
 def _summary(comparison: Comparison, names: Names) -> Table:
@@ -81,37 +90,38 @@ def _summary(comparison: Comparison, names: Names) -> Table:
         [
             names.label(str(name)) + " (chosen)" * (name == comparison.chosen),
             row["settings"],
-            interval(row["cv_auc"], row["ci_low"], row["ci_high"], 3),
+            fixed(row["cv_auc"], 3),
             fixed(row["sd"], 3),
         ]
         for name, row in comparison.summary.iterrows()
     ]
+    note = "AUC, area under the ROC curve. The mean and SD are over outer folds."
+    if len(rows) > 1 and comparison.cv_auc != comparison.summary["cv_auc"][comparison.chosen]:
+        rows.append(["The one that each fold chose", "", fixed(comparison.cv_auc, 3), ""])
+        note += (
+            " The best of several means is partly luck, so the last row is the study's "
+            "cross-validated AUC: each fold chose its algorithm without the patients that judge it."
+        )
     return Table(
         "algorithms",
         "AUC of each algorithm in nested cross-validation of the training set.",
-        ["Algorithm", "Final settings", "Mean AUC (95% CI)", "SD"],
+        ["Algorithm", "Final settings", "Mean AUC", "SD"],
         rows,
-        note=f"{AUC_NOTE} The mean, its t interval and the SD are over outer folds.",
+        note=note,
         text_columns=2,
     )
 
 
-def _forest(comparison: Comparison, names: Names) -> Figure:
-    rows = [
-        ForestRow(
-            names.label(str(name)),
-            [Estimate(row["cv_auc"], row["ci_low"], row["ci_high"])],
-            "pooled" if name == comparison.chosen else "plain",
-        )
-        for name, row in comparison.summary.iterrows()
-    ]
+def _folds(comparison: Comparison, names: Names) -> Figure:
+    aucs = comparison.fold_scores.groupby("algorithm")["auc"]
+    scores = {names.label(name): list(aucs.get_group(name)) for name in comparison.summary.index}
     return Figure(
         "algorithms",
-        "Cross-validated AUC of each algorithm, with its 95% confidence interval.",
-        partial(draw_forest, rows=rows, columns=[ForestPanel("Mean AUC over outer folds")]),
-        height=rows_height(len(rows)),
+        "Cross-validated AUC of each algorithm.",
+        partial(draw_fold_scores, scores=scores, axis="AUC"),
+        height=rows_height(len(scores)),
         width=5.6,
-        note="The diamond is the chosen algorithm.",
+        note="Each dot is an outer fold, and the diamond is their mean.",
     )
 
 
@@ -125,11 +135,16 @@ def _heat_map(comparison: Comparison, names: Names) -> Figure:
     }
     return Figure(
         "p_values",
-        "P-values of paired t-tests between the algorithms' AUCs over outer folds.",
+        f"P-values of {_tests(comparison, names)}.",
         partial(draw_p_values, matrices=matrices),
         height=1.3 + 0.24 * len(order),
-        note="Shades deepen below 0.05, 0.01 and 0.001. The appendix has other corrections.",
+        note="Shades deepen below 0.05, 0.01 and 0.001. The appendix has the differences.",
     )
+
+
+def _tests(comparison: Comparison, names: Names) -> str:
+    where = names.within(str(comparison.tested_in))
+    return f"DeLong's paired tests between the algorithms' AUCs in {where}"
 
 
 def _metrics(comparison: Comparison, names: Names) -> Table:
@@ -153,8 +168,9 @@ def _metrics(comparison: Comparison, names: Names) -> Table:
         "Performance of every algorithm in every set.",
         ["Algorithm", "AUC (95% CI)", "AP", "Brier", "Sens.", "Spec.", *RATE_HEADER[2:5], "Acc."],
         rows,
-        note="Each algorithm is at its own threshold. The cross-validation rows pool the folds, so "
-        "they differ a little from means over folds. AP, average precision; Sens., sensitivity; "
+        note="Each algorithm is at its own threshold, and in cross-validation at each fold's own. "
+        "Those rows pool the folds, so they differ a little from means over folds. Only test and "
+        f"external sets give intervals. {AUC_NOTE} AP, average precision; Sens., sensitivity; "
         f"Spec., specificity; Acc., accuracy; {RATES_NOTE}",
     )
 
@@ -228,17 +244,17 @@ def _pairwise(comparison: Comparison, names: Names) -> Table:
             names.label(row["first"]),
             names.label(row["second"]),
             fixed(row["difference"], 3),
-            *(p_value(row[key]) for key in ("p", "p_bonferroni", "p_bh", "p_nadeau_bengio")),
+            *(p_value(row[key]) for key in ("p", "p_bonferroni", "p_bh")),
         ]
         for _, row in comparison.pairwise.iterrows()
     ]
-    tests = ["p", "Bonferroni", "Benjamini–Hochberg", "Nadeau–Bengio"]
+    tests = ["p", "Bonferroni", "Benjamini–Hochberg"]
     return Table(
         "pairwise",
-        "Paired t-tests between algorithms.",
+        f"{_tests(comparison, names)}.",
         ["First", "Second", "Difference in AUC", *tests],
         rows,
-        note="Folds share training rows, so the plain test and its two corrections for multiple "
-        "testing are too ready to find a difference. Nadeau and Bengio's test allows for that.",
+        note="The last two columns correct for the number of pairs. The tests compare the fitted "
+        "models, and not what the algorithms would do with other training patients.",
         text_columns=2,
     )

@@ -1,10 +1,9 @@
-"""What drives the model's risks: SHAP values, and the odds ratios of its logistic sibling."""
+"""What drives the model's risks: SHAP values."""
 
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from cohortwise.modeling.explanation.crossings import Crossing
 from cohortwise.modeling.explanation.results import Example, Explanation
@@ -21,19 +20,13 @@ from cohortwise.reporting.figures.rows import draw_bars, rows_height
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.privacy import SMALL, is_small
 from cohortwise.reporting.wording import (
-    NOT_AVAILABLE,
-    amount,
-    decimals_for,
-    fixed,
-    interval,
-    p_value,
     percent,
+    significant,
 )
 
 _MOST_PREDICTORS = 20
 _MOST_DEPENDENCE_PLOTS = 9
 _MOST_STEPS = 9
-_WILDEST_RATIO = 1000
 _SHAPES = {
     "rises": "Higher values raise the risk",
     "falls": "Lower values raise the risk",
@@ -112,39 +105,26 @@ def _dependence(predictors: Sequence[Dots], axis: str) -> list[Figure]:
         height=1.95 * -(-len(shown) // 3),
         width=min(6.7, 2.5 * len(shown)),
         note="Each dot is a patient with a recorded value; the most extreme values are left off. "
-        "The black line is the mean in groups of patients. The dashed line and its band are where "
-        "the contribution changes sign, with the 95% interval.",
+        + "The black line is the mean in groups of patients, and the dashed line is where the "
+        "contribution changes sign." * any(dots.crossing for dots in shown),
     )
     return [figure] if shown else []
 
 
-def _crossing_value(crossing: Crossing) -> str:
-    value = crossing.value
-    decimals = decimals_for(value.estimate)
-    ends_meet = fixed(value.ci_low, decimals) == fixed(value.ci_high, decimals)
-    return interval(value.estimate, *value.interval, decimals + ends_meet)
-
-
 def _crossings(crossings: Sequence[Crossing], is_linear: bool, names: Names) -> list[Table]:
     rows = [
-        [
-            names.with_unit(each.column),
-            _SHAPES[each.shape],
-            _crossing_value(each),
-            percent(each.agreement, 0) if each.value.known else NOT_AVAILABLE,
-        ]
+        [names.with_unit(each.column), _SHAPES[each.shape], significant(each.value.estimate)]
         for each in crossings
     ]
-    how = "Intervals are from bootstrap samples of patients, with the model held fixed."
-    how += " In a linear model the crossing is simply the training mean." * is_linear
     table = Table(
         "sign_changes",
         "The value at which each continuous predictor's contribution changes sign.",
-        ["Predictor", "Pattern", "Value (95% CI)", "Agreement"],
+        ["Predictor", "Pattern", "Value"],
         rows,
-        note=f"{how} Agreement is the share of bootstrap samples with the same pattern. A "
-        "crossing is where a value starts to add to the average patient's risk, and is not a "
-        "clinical cut-off.",
+        note="A crossing is where a value starts to add to the average patient's risk. It "
+        "describes this one model, so it has no confidence interval, and is not a clinical cut-off."
+        + " In a linear model it is simply the training mean."
+        * is_linear,
         text_columns=2,
     )
     return [table] if rows else []
@@ -191,32 +171,3 @@ def steps_of(example: Example, names: Names) -> Steps:
         labels.append(f"{len(rest)} other predictors")
         sizes.append(sum(example.contributions[name] for name in rest))
     return Steps(f"{example.name}: risk {percent(example.risk)}", example.base, labels, sizes)
-
-
-def odds_ratio_table(coefficients: pd.DataFrame, names: Names) -> Table:
-    rows = []
-    for _, row in coefficients.iterrows():
-        unit, per = names.unit(row["predictor"]), 1.0
-        item = names.inputs.get(row["predictor"])
-        if item and item.kind == "numeric" and item.usual[1] > item.usual[0]:
-            per = 10.0 ** np.floor(np.log10((item.usual[1] - item.usual[0]) / 4))
-            is_whole = all(float(each).is_integer() for each in (item.low, item.typical, item.high))
-            per = max(per, 1.0) if is_whole else per
-        with np.errstate(over="ignore"):
-            ratios = row[["odds_ratio", "ci_low", "ci_high"]].to_numpy(dtype=float) ** per
-        ratio = interval(*ratios) if ratios.max() < _WILDEST_RATIO else "not estimable"
-        step = amount(per, unit) if item and item.kind == "numeric" else ""
-        weight = fixed(row["coefficient"], decimals_for(row["coefficient"], 4))
-        rows.append(
-            [row["term"], weight, step, *([ratio, p_value(row["p"])] if item else ["", ""])]
-        )
-    return Table(
-        "logistic_model",
-        "A plain logistic regression on the same predictors.",
-        ["Term", "Coefficient", "Odds ratio is per", "Odds ratio (95% CI)", "p"],
-        rows,
-        note="It is unpenalised, and stands beside the study's model. "
-        "Coefficients are per unit, so the risk is 1 / (1 + exp(−sum)), where the sum is the "
-        "intercept plus each coefficient times its value. Where the predictors were selected on "
-        "these patients, intervals are too narrow.",
-    )

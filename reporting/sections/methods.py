@@ -1,5 +1,7 @@
 """The methods, written from the settings that were really used."""
 
+from cohortwise.modeling.equation import equation_of
+from cohortwise.modeling.odds_ratios import IMPUTED_SETS
 from cohortwise.modeling.results import StudyResults
 from cohortwise.modeling.selection.protocol import FOLD_BOOTSTRAPS, FOLD_BORUTA_ITERATIONS
 from cohortwise.modeling.study import SelectionSettings
@@ -28,9 +30,9 @@ def methods_section(results: StudyResults, names: Names) -> Section:
         "Explanation.": [
             f"Predictions were explained by {results.evidence.explanation.description}.",
             "The value at which a contribution changes sign was read from its mean in groups of "
-            f"patients, with an interval from {results.study.validation.crossing_bootstraps:,} "
-            "bootstrap samples.",
+            "patients." * bool(results.evidence.explanation.crossings),
         ],
+        "Odds ratios.": _odds_ratios(results),
         "Notes on this run.": list(dict.fromkeys((*results.development.notes, *results.notes))),
         "Disclosure.": [RULE, "Example patients are profiles made from groups."],
     }
@@ -98,7 +100,8 @@ def _split(results: StudyResults) -> list[str]:
     if development.test is None:
         split = (
             "No test set was held out. The model was fitted to every patient, and internal "
-            "validation used the out-of-fold risks of nested cross-validation."
+            "validation used the out-of-fold risks of nested cross-validation. Each outer fold "
+            "made every choice again, without the patients that it was judged on."
         )
     else:
         split = (
@@ -106,13 +109,15 @@ def _split(results: StudyResults) -> list[str]:
             "outcome, were held out as a test set. They played no part in imputation, selection, "
             "tuning or the choice of algorithm and threshold."
         )
+    expected = results.study.description.expected_auc
+    source = f"from an expected AUC of {expected:g}" if expected else "15% of the most possible"
     return [
         split,
         "All rows of one patient stayed on one side of every split."
         * bool(development.dataset.patient),
-        f"For {plural(needed.parameters, 'candidate term')} and a Cox–Snell R² of "
-        f"{fixed(needed.cox_snell_r2)}, Riley's criteria ask for {needed.n:,} patients; the "
-        f"training set had {count(len(development.training))}.",
+        f"For {plural(needed.parameters, 'candidate term')} and an assumed Cox–Snell R² of "
+        f"{fixed(needed.cox_snell_r2)} ({source}), Riley's criteria ask for {needed.n:,} patients; "
+        f"the training set had {count(development.training.patient_ids.nunique())}.",
     ]
 
 
@@ -128,13 +133,15 @@ def _imputation(results: StudyResults) -> list[str]:
         "pmm": f"predictive mean matching ({plural(settings.sets, 'imputed set')}, {rounds})",
     }[settings.method]
     is_tiered = settings.method in ("forest", "pmm") and settings.simple_below > 0
+    model = results.development.model
+    averaged = "risks" if equation_of(model) is None else "coefficients"
     from_itself = settings.external == "itself" and bool(results.development.external)
     return [
         f"Gaps were filled by {method}, learned from the training set without the outcome.",
         f"Columns missing in under {percent(settings.simple_below, 0)} took the median or the "
         "commonest category." * is_tiered,
-        "A model was fitted to each imputed set, and their risks were averaged."
-        * (len(results.development.model.classifiers) > 1),
+        f"A model was fitted to each imputed set, and their {averaged} were averaged."
+        * (len(model.classifiers) > 1),
         "Each external set was imputed from its own patients." * from_itself,
     ]
 
@@ -161,7 +168,8 @@ def _selection(results: StudyResults, names: Names) -> list[str]:
     if settings.max_pooled_p is not None:
         sentences.append(
             f"A candidate needed p < {settings.max_pooled_p:g} in a multivariable logistic "
-            "regression, pooled by Rubin's rules."
+            f"regression, pooled by Rubin's rules over {IMPUTED_SETS} imputations that included "
+            "the outcome."
         )
     if settings.max_vif is not None:
         sentences.append(f"Variance inflation factors were brought within {settings.max_vif:g}.")
@@ -238,6 +246,22 @@ def _algorithms(results: StudyResults, names: Names) -> list[str]:
     ]
 
 
+def _odds_ratios(results: StudyResults) -> list[str]:
+    development, found = results.development, results.development.odds_ratios
+    if found.withheld:
+        return []
+    whom = "all development patients"
+    if found.in_test_set:
+        whom = "the test set, which had no part in selecting the predictors"
+    return [
+        f"Odds ratios came from a separate logistic regression in {whom}.",
+        f"For this alone, any gaps were imputed {IMPUTED_SETS} times by predictive mean matching "
+        "with the outcome, and the fits were pooled by Rubin's rules."
+        * (development.imputation is not None),
+        "Variances were clustered by patient." * bool(development.dataset.patient),
+    ]
+
+
 def _validation(results: StudyResults, names: Names) -> list[str]:
     evidence, settings = results.evidence, results.study.validation
     externals = evidence.external.values()
@@ -251,21 +275,25 @@ def _validation(results: StudyResults, names: Names) -> list[str]:
     comparators = dict.fromkeys(each.name for each in evidence.comparisons)
     sentences = [
         "Discrimination was measured by the AUC, with DeLong's interval, and by average precision. "
+        "Intervals and tests were clustered by patient and, for calibration and other measures "
+        "that depend on the event rate, by site where there were five or more. "
         "Calibration was judged from a lowess curve, calibration in the large and the slope, and "
         "clinical value by net benefit.",
         f"External sets were scored with the model unchanged, and then after {listed(methods)} "
         f"recalibration, judged out of fold in {settings.recalibration_folds} folds."
         * bool(methods),
-        f"Sites with at least {settings.min_events} patients with each outcome were pooled by "
-        "random effects (REML, Hartung–Knapp intervals, and the AUC as its logit)."
+        "All sites were pooled by random effects, and calibration in a one-stage logistic model."
         * bool(has_sites),
+        "Each refit without some sites or periods chose its own predictors, algorithm and settings."
+        * bool(evidence.held_out_sites or (evidence.by_period and evidence.by_period.latest)),
         f"Performance in {names.within(INTERNAL)} was also examined by "
         f"{names.in_sentence(subgroups)}." * bool(subgroups),
         f"The comparators were: {'; '.join(comparators)}." * bool(comparators),
     ]
     if evidence.optimism:
         sentences.append(
-            f"Optimism was estimated from {evidence.optimism.bootstraps} bootstrap samples."
+            f"Optimism was estimated by the .632+ rule from {evidence.optimism.bootstraps} "
+            "bootstrap samples of patients, in each of which the model was developed again."
         )
     if evidence.variants:
         analyses = "; ".join(uncapitalised(each.name) for each in evidence.variants)

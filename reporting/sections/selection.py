@@ -15,7 +15,7 @@ from cohortwise.reporting.figures.selection import (
     draw_path,
 )
 from cohortwise.reporting.names import Names, uncapitalised
-from cohortwise.reporting.wording import capitalised, fixed, interval, p_value, percent, plural
+from cohortwise.reporting.wording import capitalised, fixed, percent, plural
 
 _MOST_STABLE = 30
 
@@ -51,7 +51,7 @@ def selection_section(development: Development, leading: list[str], names: Names
     if selection.pruned is not None:
         blocks.append(_pruned(selection.pruned, names))
     if selection.votes is not None:
-        blocks.append(_votes(selection.votes))
+        blocks.append(_votes(selection.votes, names))
     if selection.reduction is not None:
         blocks.append(_reduction(selection.reduction, names))
     blocks.append(predictors_table("predictors", development, leading, names))
@@ -148,24 +148,20 @@ def _pruned(pruned: pd.DataFrame, names: Names) -> Table:
     return Table("pruned", caption, ["Dropped", "Kept", "Correlation"], rows, text_columns=2)
 
 
-def _votes(votes: pd.DataFrame) -> Table:
+def _votes(votes: pd.DataFrame, names: Names) -> Table:
+    marks = {"significant": "Under the limit on p", "kept": "In the model"}
+    marks = {key: title for key, title in marks.items() if key in votes}
     rows = [
-        [
-            row["term"],
-            str(row["votes"]),
-            interval(row["odds_ratio"], row["ci_low"], row["ci_high"]),
-            p_value(row["p"]),
-            "Yes" if row["kept"] else "No",
-        ]
-        for _, row in votes.iterrows()
+        [names.label(str(name)), str(row["votes"]), *("Yes" if row[k] else "No" for k in marks)]
+        for name, row in votes.iterrows()
     ]
     return Table(
         "votes",
-        "Votes over the imputed sets, and one logistic regression on every candidate with a vote.",
-        ["Candidate", "Votes", "Odds ratio (95% CI)", "p", "In the model"],
+        "The number of imputed sets in which each candidate was chosen.",
+        ["Candidate", "Votes", *marks.values()],
         rows,
-        note="Pooled by Rubin's rules. Odds ratios of numbers are per standard deviation. The "
-        "candidates were chosen on these same patients, so the p-values are too small.",
+        note="The p-values only serve to select. They are not shown, because these same patients "
+        "chose the candidates." * ("significant" in votes),
     )
 
 
@@ -190,7 +186,8 @@ def _reduction(curves: pd.DataFrame, names: Names) -> Figure:
         LinePanel(aucs[0].name, of_first, "Number of predictors", "Cross-validated value"),
     ]
     caption = "Performance as the predictors with the least SHAP importance are removed."
-    return Figure("reduction", caption, partial(draw_lines, plots=plots), height=2.8)
+    note = "The threshold is the event rate. The curves guide selection, and validate nothing."
+    return Figure("reduction", caption, partial(draw_lines, plots=plots), height=2.8, note=note)
 
 
 def predictors_table(

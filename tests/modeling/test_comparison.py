@@ -1,6 +1,6 @@
 import numpy as np
+import pandas as pd
 import pytest
-from scipy.stats import t, ttest_rel
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 
@@ -11,7 +11,7 @@ from cohortwise.modeling.comparison.tables import choose_threshold, pairwise, su
 from cohortwise.modeling.splitting import folds
 from cohortwise.modeling.study import ThresholdSettings
 from cohortwise.modeling.training import TrainingRows
-from support.studies import planted, small_study
+from support.studies import dataset, planted, small_study
 
 
 @pytest.fixture(scope="module")
@@ -44,24 +44,24 @@ def test_one_fit_serves_every_count_as_separate_fits_would(name, rows):
 @pytest.mark.parametrize(("by", "scoring"), [("auc", "roc_auc"), ("brier", "neg_brier_score")])
 def test_the_search_chooses_as_scikit_learns_does(by, scoring, rows):
     tree, (x, y) = ALGORITHMS["decision_tree"], rows
-    training = TrainingRows((x,), np.zeros(5, dtype=int), y, np.arange(len(y)))
+    training = TrainingRows((x,), np.zeros(5, dtype=int), y, np.arange(len(y)), np.isnan(x))
     pairs = folds(y, None, 4, seed=3)
     reference = GridSearchCV(tree.build({}, 0, 3), tree.grid, scoring=scoring, cv=pairs).fit(x, y)
     assert Search(4, 1, by, "standard", 3).best(tree, training) == reference.best_params_
 
 
-def test_paired_tests_and_their_corrections():
-    aucs = {
-        "a": np.array([0.80, 0.82, 0.78, 0.85]),
-        "b": np.array([0.79, 0.79, 0.77, 0.82]),
-        "c": np.array([0.80, 0.82, 0.78, 0.85]),
-    }
-    first, same, _ = pairwise(aucs, folds=4).itertuples()
-    assert first.p == pytest.approx(ttest_rel(aucs["a"], aucs["b"]).pvalue)
+def test_pairs_are_corrected_for_their_number(rows):
+    x, y = rows
+    risks = {"a": x[:, 0], "b": x[:, 0] + x[:, 4], "c": x[:, 0]}
+    first, same, _ = pairwise(dataset(pd.DataFrame({"died": y})), risks).itertuples()
+    gap = roc_auc_score(y, risks["a"]) - roc_auc_score(y, risks["b"])
+    assert first.difference == pytest.approx(gap)
     assert (first.p_bonferroni, first.p_bh) == pytest.approx((3 * first.p, 1.5 * first.p))
-    statistic = 0.02 / np.sqrt(0.0004 / 3 * (1 / 4 + 1 / 3))
-    assert first.p_nadeau_bengio == pytest.approx(2 * t.sf(statistic, 3))
     assert same.p == 1
+
+
+def test_equal_algorithms_keep_the_studys_order():
+    aucs = {"a": np.array([0.8, 0.82]), "b": np.array([0.79, 0.8]), "c": np.array([0.8, 0.82])}
     assert summary(aucs).index.tolist() == ["a", "c", "b"]
 
 

@@ -72,10 +72,14 @@ def test_the_model_has_the_planted_and_forced_predictors_and_needs_only_its_own(
     assert 0.78 < development.cv_auc < 0.92
 
 
-def test_votes_carry_pooled_odds_ratios_near_the_planted_ones(development):
-    votes = development.selection.votes.set_index("predictor").loc[DRIVERS]
-    assert votes["votes"].tolist() == [2, 2, 2]
-    assert np.log(votes["odds_ratio"]).tolist() == pytest.approx([1.2, -1.2, 1.2], abs=0.5)
+def test_votes_are_counted_and_odds_ratios_come_from_the_test_set(development):
+    votes = development.selection.votes.loc[DRIVERS]
+    assert votes.to_dict("list") == {
+        "votes": [2] * 3,
+        "significant": [True] * 3,
+        "kept": [True] * 3,
+    }
+    assert development.odds_ratios.in_test_set
 
 
 def test_every_algorithm_is_scored_on_every_set_and_imputation(development):
@@ -89,6 +93,16 @@ def test_every_algorithm_is_scored_on_every_set_and_imputation(development):
     }
     assert len(comparison.per_imputation) == 3 * 2 * 2
     assert comparison.splits["n"].tolist() == pytest.approx([84, 84], abs=1)
+
+
+def test_pairs_of_algorithms_are_tested_in_the_test_set_and_never_over_folds(development):
+    comparison = development.comparison
+    metrics = comparison.metrics.set_index(["set", "algorithm"])
+    (pair,) = comparison.pairwise.itertuples()
+    aucs = metrics["auc"]["test"]
+    assert pair.difference == pytest.approx(aucs[pair.first] - aucs[pair.second])
+    assert set(metrics["ci_low"].dropna().index.get_level_values("set")) == {"test", "abroad"}
+    assert "ci_low" not in comparison.summary
 
 
 def test_test_and_external_rows_change_nothing_that_was_fitted_or_chosen(development):
@@ -118,7 +132,7 @@ def test_a_dask_cluster_gives_the_same_results(development):
 def test_an_edited_study_redoes_only_what_changed(development, kept, capfd):
     edited = THOROUGH.changed(threshold={"rule": "prevalence"})
     again = thorough(study=edited, stages=Stages(kept))
-    assert capfd.readouterr().err.count("kept from an earlier run") == 8
+    assert capfd.readouterr().err.count("kept from an earlier run") == 9
     assert again.model.threshold == development.training.y.mean()
     pd.testing.assert_frame_equal(again.comparison.out_of_fold, development.comparison.out_of_fold)
 
@@ -162,20 +176,25 @@ def test_it_says_when_no_predictor_survives():
         develop(study, dataset(planted(strength=0)))
 
 
-def test_the_siblings_coefficients_equal_statsmodels_in_the_columns_own_units():
+def test_odds_ratios_equal_statsmodels_in_the_columns_own_units():
     frame = planted(columns=3).assign(x0=lambda f: 100 + 20 * f["x0"], ward=list("aabc") * 100)
     development = develop(small_study(split={"test_fraction": 0}), dataset(frame))
     reference = sm.Logit.from_formula("died ~ x0 + x1 + x2 + ward", frame).fit(disp=0)
     order = ["Intercept", *DRIVERS, "ward[T.b]", "ward[T.c]"]
-    table = development.coefficients
+    table = development.odds_ratios.table
     assert table["term"].tolist()[-2:] == ["ward: b against a", "ward: c against a"]
     np.testing.assert_allclose(table["coefficient"], reference.params[order], atol=1e-3)
     np.testing.assert_allclose(table["se"], reference.bse[order], rtol=1e-3)
 
 
-def test_without_a_test_set_a_refit_is_judged_on_the_same_folds():
-    study = small_study(split={"test_fraction": 0}, comparison={"grids": {"logistic": {"C": 1}}})
-    development = develop(study, dataset(planted()))
+def test_without_a_test_set_a_refit_takes_each_folds_own_choices():
+    study = small_study(
+        split={"test_fraction": 0},
+        selection={"methods": ["lasso"], "penalties": 5, "folds": 2},
+        comparison={"algorithms": ["logistic", "knn"]},
+    )
+    development = develop(study, dataset(planted(strength=0.6)))
+    assert len({each.predictors for each in development.recipe.folds}) > 1
     again = held_out_risks(development.recipe, development.dataset, development.split)
     np.testing.assert_allclose(again, development.internal.risk, atol=1e-9)
 

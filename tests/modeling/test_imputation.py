@@ -93,5 +93,6 @@ def test_diagnostics_worked_by_hand():
     a, b = check.table.loc["a"], check.table.loc["b"]
     assert (a["missing_share"], a["distance"], a["median_bias"]) == pytest.approx((0.25, 0.25, 1))
     assert (a["mean_bias"], a["variance_ratio"]) == pytest.approx((2 / 3, 62 / 3 / 7))
-    assert (b["test"], b["distance"]) == ("chi-square", pytest.approx(1 / 12))
+    assert b["distance"] == pytest.approx(1 / 12)
+    assert "p" not in check.table
     assert check.index == pytest.approx(100 * (1 - (1 / 4 + 1 / 12) / 2))

@@ -76,14 +76,14 @@ def crossing(contribution, values=None):
     random = np.random.default_rng(1)
     values = random.uniform(0, 10, 800) if values is None else values
     noisy = contribution(values) + random.normal(0, 0.2, values.size)
-    return find_crossing("x", values, noisy, bootstraps=100, seed=0)
+    return find_crossing("x", values, noisy, np.arange(values.size), bootstraps=100, seed=0)
 
 
 @pytest.mark.parametrize(("sign", "shape"), [(1, "rises"), (-1, "falls")])
 def test_a_planted_change_of_sign_is_found(sign, shape):
     found = crossing(lambda x: sign * np.tanh(x - 6.5))
     assert found.shape == shape
-    assert 6.2 < found.value.ci_low < 6.5 < found.value.ci_high < 6.8
+    assert found.value.estimate == pytest.approx(6.5, abs=0.15)
 
 
 @pytest.mark.parametrize(
@@ -94,11 +94,11 @@ def test_no_value_is_given_without_a_single_crossing(contribution, shape):
     assert (found.shape, found.value.known) == (shape, False)
 
 
-def test_a_straight_line_crosses_at_the_mean_with_the_means_uncertainty():
+def test_a_straight_line_crosses_at_the_mean_and_has_no_interval():
     values = np.random.default_rng(0).normal(50, 10, 400)
-    found = find_crossing("x", values, values - values.mean(), bootstraps=400, seed=0).value
+    found = find_crossing("x", values, values - values.mean(), np.arange(400), 20, seed=0).value
     assert found.estimate == pytest.approx(values.mean())
-    assert found.ci_high - found.ci_low == pytest.approx(2 * 1.96 * 10 / 20, rel=0.15)
+    assert np.isnan(found.interval).all()
 
 
 def test_a_yes_or_no_column_has_no_crossing():

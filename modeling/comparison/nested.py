@@ -1,0 +1,71 @@
+"""The results of nested cross-validation. No row is judged by a choice that it helped to make."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.modeling.algorithms.base import Parameters
+from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.comparison import tables
+from cohortwise.modeling.comparison.search import OuterFold, leader
+from cohortwise.modeling.splitting import Pair
+from cohortwise.modeling.study import Study
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    """`pairs` are the outer folds of every repeat and then the splits; `results` follows them."""
+
+    study: Study
+    y: Ints
+    pairs: Sequence[Pair]
+    results: Mapping[str, Sequence[OuterFold]]
+
+    def leaders(self) -> list[str]:
+        """For each pair, the algorithm that its own training rows chose, or the study named."""
+        return [
+            self.study.comparison.final
+            or leader({name: each[number].tuned for name, each in self.results.items()})
+            for number in range(len(self.pairs))
+        ]
+
+    def parameters(self, algorithm: str, number: int) -> Parameters:
+        return self.results[algorithm][number].tuned.parameters
+
+    def threshold(self, algorithm: str) -> float:
+        """For the model that is fitted to every training row."""
+        risk, _ = self.out_of_fold([algorithm] * self.study.comparison.folds)
+        return tables.choose_threshold(self.study.threshold, self.y, risk)
+
+    def out_of_fold(self, algorithms: Sequence[str]) -> tuple[Floats, Mask]:
+        """The first repeat's risks, and who is flagged, given an algorithm for each fold."""
+        risk, flagged = np.empty(len(self.y)), np.empty(len(self.y), dtype=bool)
+        for number, name in enumerate(algorithms):
+            rows = self.pairs[number][1]
+            risk[rows], flagged[rows] = self.results[name][number].risk, self._flagged(name, number)
+        return risk, flagged
+
+    def scores(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Each algorithm in each outer fold, and in each split."""
+        count = self.study.comparison.folds
+        total = count * self.study.comparison.repeats
+        table = pd.DataFrame(
+            {"pair": number, "algorithm": name}
+            | tables.metrics(self.y[rows], each[number].risk, self._flagged(name, number))
+            for name, each in self.results.items()
+            for number, (_, rows) in enumerate(self.pairs)
+        )
+        pair = table.pop("pair")
+        folds = table.assign(repeat=pair // count + 1, fold=pair % count + 1)[pair < total]
+        splits = table.assign(split=pair - total + 1)[pair >= total]
+        columns = ["algorithm", "repeat", "fold", "auc", "average_precision", "brier"]
+        return folds[columns].reset_index(drop=True), splits.reset_index(drop=True)
+
+    def _flagged(self, algorithm: str, number: int) -> Mask:
+        """Youden's threshold is fitted to outcomes, so each fold must find its own."""
+        settings, fold = self.study.threshold, self.results[algorithm][number]
+        if settings.rule == "youden":
+            return fold.risk >= fold.tuned.youden
+        return fold.risk >= (settings.value or self.y.mean())

@@ -1,0 +1,81 @@
+"""The equation of a logistic model, and the odds ratios of a separate regression."""
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.modeling.development import Development, OddsRatios
+from cohortwise.modeling.equation import equation_of
+from cohortwise.modeling.inputs import Input
+from cohortwise.modeling.odds_ratios import FEWEST_IN_CELL
+from cohortwise.reporting.document import Block, Paragraph, Table
+from cohortwise.reporting.names import Names
+from cohortwise.reporting.wording import amount, decimals_for, fixed, interval, p_value
+
+_DECIMALS_OF_LOG_ODDS = 4
+
+
+def regression_blocks(development: Development, names: Names) -> list[Block]:
+    equation, found = equation_of(development.model), development.odds_ratios
+    blocks: list[Block] = [] if equation is None else [_equation(equation, names)]
+    if found.withheld:
+        return [*blocks, Paragraph(found.withheld, "No odds ratios are given.")]
+    return [*blocks, _odds_ratios(found, names)]
+
+
+def _equation(equation: pd.DataFrame, names: Names) -> Table:
+    rows = []
+    for predictor, term, coefficient in equation.to_numpy():
+        item = names.inputs.get(predictor)
+        # A large value, such as a year, multiplies the error of rounding.
+        size = max(map(abs, item.usual)) if item and item.kind == "numeric" else 1
+        decimals = _DECIMALS_OF_LOG_ODDS + int(np.log10(max(size, 1)))
+        rows.append([term, names.unit(predictor), fixed(coefficient, decimals)])
+    return Table(
+        "logistic_model",
+        "The equation of the model that was validated.",
+        ["Term", "Unit", "Coefficient"],
+        rows,
+        note="The risk is 1 / (1 + exp(−sum)), where the sum is the intercept plus each "
+        "coefficient times its value. A yes, or the named category, counts as 1. Missing values "
+        "are first filled as in the methods. The coefficients are fitted to predict, and are not "
+        "estimates of effects.",
+        text_columns=2,
+    )
+
+
+def _odds_ratios(found: OddsRatios, names: Names) -> Table:
+    rows = []
+    for _, row in found.table.iloc[1:].iterrows():
+        item = names.inputs[row["predictor"]]
+        per = _step(item)
+        step = amount(per, item.unit) if item.kind == "numeric" else ""
+        if np.isnan(row["p"]):
+            rows.append([row["term"], step, "not estimable", ""])
+            continue
+        ratios = row[["odds_ratio", "ci_low", "ci_high"]].to_numpy(dtype=float) ** per
+        decimals = max(2, decimals_for(ratios[0], 2))
+        rows.append([row["term"], step, interval(*ratios, decimals), p_value(row["p"])])
+    where = " in the test set" * found.in_test_set
+    return Table(
+        "odds_ratios",
+        f"Odds ratios of the model's predictors{where}, each adjusted for the others.",
+        ["Term", "Per", "Odds ratio (95% CI)", "p"],
+        rows,
+        note="They come from a separate, unpenalised logistic regression, which gives none of the "
+        "risks in this report. They show association, and not cause."
+        + (
+            f" A term is not estimable if it repeats others, or if under {FEWEST_IN_CELL} patients "
+            "on one side of it had one of the outcomes."
+        )
+        * bool(found.table["p"].isna().any()),
+        text_columns=2,
+    )
+
+
+def _step(item: Input) -> float:
+    """A power of ten that is about a tenth of the usual range."""
+    if item.kind != "numeric" or item.usual[1] <= item.usual[0]:
+        return 1.0
+    per = float(10.0 ** np.floor(np.log10((item.usual[1] - item.usual[0]) / 4)))
+    is_whole = all(float(each).is_integer() for each in (item.low, item.typical, item.high))
+    return max(per, 1.0) if is_whole else per
