@@ -29,6 +29,7 @@ class Cleaning:
     """`candidates` are the columns that went on to selection; `dropped` says why others did not.
 
     missingness: one row per offered column, with the share missing in each set (training first).
+    missing: the same as counts of rows, which know their patients.
     implausible: the same shape, for columns with a range, counting the values outside it.
     """
 
@@ -36,6 +37,7 @@ class Cleaning:
     dropped: Mapping[str, str]
     missingness: pd.DataFrame
     implausible: pd.DataFrame
+    missing: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 @dataclass(frozen=True)
@@ -121,7 +123,7 @@ class Comparison:
     pairwise: first, second, difference, p, p_bonferroni, p_bh, in the set `tested_in`. It is empty
         where there is no test or external set.
     metrics: set, algorithm, n, events, auc, ci_low, ci_high, average_precision, brier, threshold,
-        accuracy, sensitivity, specificity, ppv, npv, f1.
+        accuracy, sensitivity, specificity, ppv, npv, f1, and cells: (tp, fp, fn, tn).
     curves: by set, then by algorithm.
     out_of_fold: the training rows' risks in the first repeat, with a column per algorithm.
     per_imputation: set, algorithm, imputation, auc. splits: as metrics, with split for set.

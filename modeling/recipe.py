@@ -15,6 +15,7 @@ from cohortwise.modeling.dataset import Dataset, Scored
 from cohortwise.modeling.equation import share_coefficients
 from cohortwise.modeling.imputation.fitting import fit_imputation
 from cohortwise.modeling.inputs import Design, encode, levels_of
+from cohortwise.modeling.patients import least_rows
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.splitting import Split
 from cohortwise.modeling.study import CleaningSettings, ImputationSettings
@@ -66,14 +67,17 @@ def refit(recipe: Recipe, dataset: Dataset, preprocessing: RiskModel | None = No
     y = dataset.y
     if np.bincount(y, minlength=2).min() < 2:
         raise CohortwiseError(
-            f"{dataset.name} has {y.sum()} events in {len(y)} usable rows, too few to fit a model."
+            f"{dataset.name} has too few patients with one of the outcomes to fit a model."
         )
     if preprocessing is None:
         inputs = describe_inputs(dataset, recipe.predictors, recipe.categorical, recipe.cleaning)
         if not inputs:
             raise CohortwiseError(f"None of the predictors varies in {dataset.name}.")
         codes = encode(inputs, dataset.frame)
-        imputation = fit_imputation(codes, levels_of(inputs), recipe.imputation, recipe.seed)
+        leaf = least_rows(dataset.patients)
+        imputation = fit_imputation(
+            codes, levels_of(inputs), recipe.imputation, recipe.seed, leaf=leaf
+        )
     else:
         inputs, imputation = preprocessing.inputs, preprocessing.imputation
         codes = encode(inputs, dataset.frame)

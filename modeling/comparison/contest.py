@@ -67,7 +67,7 @@ def cross_validate(
     costs = [task[0].cost for task in tasks]
     found = stages.map(CROSS_VALIDATING, outer_fold, (rows, Search.inner(study)), tasks, costs)
     results = {each.name: found[n :: len(algorithms)] for n, each in enumerate(algorithms)}
-    return CrossValidation(study, rows.y, pairs.all, results)
+    return CrossValidation(study, rows.y, rows.patients, pairs.all, results)
 
 
 def refit_all(
@@ -111,7 +111,7 @@ def compare(
     datasets = {TRAINING: training, OUT_OF_FOLD: training} | {each: sets[each][0] for each in new}
     risks, metrics = {}, []
     for label, dataset in datasets.items():
-        y, patients = dataset.y, dataset.patients if label in new else None
+        y, patients = dataset.y, dataset.patients
         for name in names:
             if label == OUT_OF_FOLD:
                 risk, flagged = validation.out_of_fold([name] * settings.folds)
@@ -120,7 +120,7 @@ def compare(
                 flagged = risk >= thresholds[name]
             risks[label, name] = risk
             about = {"set": label, "algorithm": name, "threshold": thresholds[name]}
-            metrics.append(about | tables.metrics(y, risk, flagged, patients))
+            metrics.append(about | tables.metrics(y, risk, flagged, patients, label in new))
     per_imputation = pd.DataFrame(
         {"set": label, "algorithm": name, "imputation": number}
         | {"auc": auc(datasets[label].y, risk).estimate}

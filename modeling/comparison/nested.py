@@ -20,6 +20,7 @@ class CrossValidation:
 
     study: Study
     y: Ints
+    patients: Ints
     pairs: Sequence[Pair]
     results: Mapping[str, Sequence[OuterFold]]
 
@@ -53,7 +54,9 @@ class CrossValidation:
         total = count * self.study.comparison.repeats
         table = pd.DataFrame(
             {"pair": number, "algorithm": name}
-            | tables.metrics(self.y[rows], each[number].risk, self._flagged(name, number))
+            | tables.metrics(
+                self.y[rows], each[number].risk, self._flagged(name, number), self.patients[rows]
+            )
             for name, each in self.results.items()
             for number, (_, rows) in enumerate(self.pairs)
         )

@@ -23,14 +23,17 @@ def choose_threshold(settings: ThresholdSettings, y: Ints, out_of_fold: Floats) 
     return float(y.mean()) if settings.rule == "prevalence" else youden(y, out_of_fold).threshold
 
 
-def metrics(y: Ints, risk: Floats, flagged: Mask, patients: Ints | None = None) -> dict[str, Any]:
-    """The AUC has an interval only with `patients`, who must be new to one fitted model."""
-    ranking, point = Ranking(y, risk), operating_point(Ranking(y, flagged), 0.5)
-    auc = ranking.auc()
-    low, high = (np.nan, np.nan) if patients is None else auc.interval
+def metrics(
+    y: Ints, risk: Floats, flagged: Mask, patients: Ints, new: bool = False
+) -> dict[str, Any]:
+    """The AUC has an interval only where the patients are `new` to one fitted model."""
+    ranking = Ranking(y, risk, patients)
+    auc, point = ranking.auc(), operating_point(ranking, 0.5, flagged, intervals=False)
+    low, high = auc.interval if new else (np.nan, np.nan)
     return {
         "n": len(y),
         "events": ranking.events,
+        "cells": (point.tp, point.fp, point.fn, point.tn),
         "auc": auc.estimate,
         "ci_low": low,
         "ci_high": high,
@@ -61,7 +64,7 @@ def pairwise(dataset: Dataset, risks: Mapping[str, Floats]) -> pd.DataFrame:
     """DeLong's paired tests between fitted models, in patients who are new to them all."""
     rows = []
     for first, second in combinations(risks, 2):
-        found = compare_aucs(dataset.y, risks[first], risks[second])
+        found = compare_aucs(dataset.y, risks[first], risks[second], dataset.patients)
         rows.append((first, second, found.difference.estimate, found.p))
     table = pd.DataFrame(rows, columns=["first", "second", "difference", "p"])
     return table.assign(

@@ -60,9 +60,9 @@ class MatchedColumn:
         drawn = order[np.arange(len(means)), (chance * min(DONOR_POOL, count)).astype(int)]
         return np.asarray(self.donor_values[first + drawn])
 
-    def grouped(self, discrete: bool) -> Self:
+    def grouped(self, discrete: bool, group_rows: int) -> Self:
         """Each run of neighbouring donors is replaced by its mean, or by its commonest level."""
-        groups = max(1, len(self.donor_means) // LEAST_LEAF)
+        groups = max(1, len(self.donor_means) // group_rows)
         means = [run.mean() for run in np.array_split(self.donor_means, groups)]
         values = [
             np.bincount(run.astype(int)).argmax() if discrete else run.mean()
@@ -99,13 +99,13 @@ class Imputation:
                     refill(model, completed, missing, keys, salt=number * self.sweeps + sweep)
         return sets
 
-    def without_donors(self) -> Self:
+    def without_donors(self, group_rows: int = LEAST_LEAF) -> Self:
         """A form that holds no patient's value. Risks change only for rows with a gap."""
         if not self.holds_donors:
             return self
         chains = tuple(
             tuple(
-                model.grouped(self.levels[model.column] > 0)
+                model.grouped(self.levels[model.column] > 0, group_rows)
                 for model in chain
                 if isinstance(model, MatchedColumn)
             )

@@ -26,9 +26,17 @@ _RIDGE = 1e-4
 
 
 def fit_imputation(
-    codes: Floats, levels: Ints, settings: ImputationSettings, seed: int, for_new_rows: bool = True
+    codes: Floats,
+    levels: Ints,
+    settings: ImputationSettings,
+    seed: int,
+    for_new_rows: bool = True,
+    leaf: int = LEAST_LEAF,
 ) -> Imputation:
-    """`for_new_rows` also models the columns that have no gap here, since a new row may."""
+    """`for_new_rows` also models the columns that have no gap here, since a new row may.
+
+    `leaf` is the fewest rows in a leaf of a forest.
+    """
     missing = np.isnan(codes)
     fill = np.array(
         [
@@ -52,7 +60,7 @@ def fit_imputation(
         if modelled[column]
     }
     if settings.method == "forest":
-        chain = _forest_chain(start, missing, levels, predictors, settings, seed)
+        chain = _forest_chain(start, missing, levels, predictors, settings, seed, leaf)
         return Imputation(fill, levels, (chain,), sweeps=1)
     chains = tuple(
         _matching_chain(start.copy(), missing, levels, predictors, settings.rounds, generator)
@@ -86,6 +94,7 @@ def _forest_chain(
     predictors: dict[int, Ints],
     settings: ImputationSettings,
     seed: int,
+    leaf: int,
 ) -> Chain:
     """A round grows its forests side by side, then refills the columns from least missing to most.
 
@@ -95,7 +104,7 @@ def _forest_chain(
 
     def forests(columns: list[int]) -> list[ForestColumn]:
         tasks = (
-            (completed[~missing[:, c]], c, predictors[c], levels, settings.trees, seed + c)
+            (completed[~missing[:, c]], c, predictors[c], levels, settings.trees, leaf, seed + c)
             for c in columns
         )
         return list(in_parallel(_forest_column, tasks))
@@ -116,7 +125,7 @@ def _forest_chain(
 
 
 def _forest_column(
-    observed: Floats, column: int, predictors: Ints, levels: Ints, trees: int, seed: int
+    observed: Floats, column: int, predictors: Ints, levels: Ints, trees: int, leaf: int, seed: int
 ) -> ForestColumn:
     values, count = observed[:, column], levels[column]
     targets = [values] if count <= 2 else [1.0 * (values == level) for level in range(count)]
@@ -128,7 +137,7 @@ def _forest_column(
             depth=10,
             leaves=32,
             tried=0.5,
-            leaf=LEAST_LEAF,
+            leaf=leaf,
             seed=seed,
             bins=31,
             categorical=np.flatnonzero(levels[predictors] > 2).tolist(),

@@ -15,6 +15,7 @@ from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.dataset import Dataset, Scored
 from cohortwise.modeling.development import Development
 from cohortwise.modeling.inputs import as_text
+from cohortwise.modeling.patients import with_few_pooled
 from cohortwise.modeling.procedure import Procedure
 from cohortwise.modeling.recipe import refit_and_score
 from cohortwise.modeling.splitting import resample_patients
@@ -23,10 +24,10 @@ from cohortwise.modeling.statistics.discrimination import auc
 from cohortwise.modeling.statistics.sites import (
     NOT_RECORDED,
     across_sites,
-    group_performance,
     rows_by_label,
 )
 from cohortwise.modeling.training import training_positions
+from cohortwise.modeling.validation.groups import judge_group, judge_groups
 from cohortwise.modeling.validation.results import ByPeriod, Corrected, HeldOutSites, Optimism
 from cohortwise.modeling.validation.settings import Validation
 from cohortwise.modeling.validation.trials import refitting
@@ -107,15 +108,14 @@ def by_period(development: Development, settings: Validation) -> ByPeriod:
         raise CohortwiseError("The development set covers one period only.")
     if len(rows) > _MOST_PERIODS:
         raise CohortwiseError(f"{dataset.period} has {len(rows):,} values. Group them by year.")
-    names, y, tested = list(rows), internal.dataset.y.astype(float), _by_period(internal.dataset)
+    names, tested = list(rows), _by_period(internal.dataset)
     # Only names that begin with a year, or are plain numbers, have a sure order.
     in_order = all(re.match(r"\d{4}|\d+$", name) for name in names)
-    periods = []
-    for band in np.array_split(names, min(len(names), _MOST_BANDS) if in_order else len(names)):
-        at = np.concatenate([tested.get(name, np.empty(0, int)) for name in band])
-        periods.append(
-            group_performance(_span(band), y[at], internal.risk[at], settings.min_events)
-        )
+    bands = {
+        _span(band): np.concatenate([tested.get(name, np.empty(0, int)) for name in band])
+        for band in np.array_split(names, min(len(names), _MOST_BANDS) if in_order else len(names))
+    }
+    periods = judge_groups(internal, bands, settings.min_events)
     if not in_order:
         return ByPeriod(periods, [], None)
     shares = np.cumsum([len(rows[name]) for name in names]) / sum(map(len, rows.values()))
@@ -124,12 +124,7 @@ def by_period(development: Development, settings: Validation) -> ByPeriod:
     for position, name in enumerate(names):
         (early if position < first_late else late)[rows[name]] = True
     scored = _develop_and_score(development.procedure, early, late)
-    latest = group_performance(
-        _span(names[first_late:]),
-        scored.dataset.y.astype(float),
-        scored.risk,
-        settings.min_events,
-    )
+    latest = judge_group(_span(names[first_late:]), scored, settings.min_events)
     return ByPeriod(periods, names[:first_late], latest)
 
 
@@ -140,7 +135,7 @@ def _span(names: Sequence[str] | np.ndarray) -> str:
 def _by_period(dataset: Dataset) -> dict[str, np.ndarray]:
     values = dataset.frame[str(dataset.period)]
     labels = values.dt.strftime("%Y") if values.dtype.kind == "M" else as_text(values)
-    rows = rows_by_label(labels.to_numpy())
+    rows = rows_by_label(with_few_pooled(labels, dataset.patients).to_numpy())
     rows.pop(NOT_RECORDED, None)
     return rows
 
@@ -166,6 +161,7 @@ def held_out_sites(development: Development, settings: Validation) -> HeldOutSit
         np.concatenate([part.risk for part in parts]),
         np.concatenate([part.dataset.frame[dataset.site].to_numpy() for part in parts]),
         settings.min_events,
+        np.concatenate([part.dataset.patient_ids.to_numpy() for part in parts]),
     )
     return HeldOutSites(len(held), across)
 

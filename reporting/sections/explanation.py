@@ -46,7 +46,7 @@ def explanation_blocks(explanation: Explanation, whose: str, names: Names) -> li
     blocks: list[Block] = [
         Paragraph(
             "A SHAP value is how far one predictor moves one patient's prediction from the "
-            f"average. These are {explanation.description}, for {explanation.n:,} patients in "
+            f"average. These are {explanation.description}, for {explanation.n:,} rows of "
             f"{whose}. The model leans most on {names.in_sentence(each.column for each in top)} "
             f"({percent(sum(each.share for each in top), 0)} of all importance). SHAP values "
             "describe the model. They do not show that changing a predictor would change the "

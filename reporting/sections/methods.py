@@ -14,7 +14,7 @@ from cohortwise.reporting.names import (
     uncapitalised,
     window_in_words,
 )
-from cohortwise.reporting.privacy import RULE, count, without_small_counts
+from cohortwise.reporting.privacy import RULE, count
 from cohortwise.reporting.wording import capitalised, fixed, listed, percent, plural
 
 
@@ -37,7 +37,7 @@ def methods_section(results: StudyResults, names: Names) -> Section:
         "Disclosure.": [RULE, "Example patients are profiles made from groups."],
     }
     blocks: list[Block] = [
-        Paragraph(without_small_counts(" ".join(filter(None, sentences))), lead)
+        Paragraph(" ".join(filter(None, sentences)), lead)
         for lead, sentences in parts.items()
         if sentences
     ]
