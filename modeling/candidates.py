@@ -1,27 +1,25 @@
 """Which columns may be predictors at all: never an identifier, an outcome or a copy of one."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from shlex import quote
 
 import numpy as np
+import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.dataset import Column, Dataset
 from cohortwise.modeling.identifiers import is_identifier
-from cohortwise.modeling.inputs import Input, encode
+from cohortwise.modeling.inputs import Input, as_numbers, encode
+from cohortwise.modeling.patients import count_all, is_small, without_extremes
 from cohortwise.modeling.splitting import at_most, folds
 from cohortwise.modeling.statistics.discrimination import Ranking
 from cohortwise.modeling.study import Study
 
 GIVEAWAY_AUC = 0.95
 _GIVEAWAY_ROWS = 10_000
-_KNOWN_AT_THE_END = re.compile(
-    r"(?!.*(pre|prior|before))(.*[\W_])?(los|length[\W_]*of[\W_]*stay|discharged?)([\W_].*)?",
-    re.IGNORECASE,
-)
 
 
 def matching(patterns: Sequence[str], columns: Iterable[str]) -> list[str]:
@@ -54,11 +52,26 @@ def offered_columns(dataset: Dataset, study: Study) -> tuple[dict[str, Column], 
     return offered, refused
 
 
-def known_at_the_end(candidates: Sequence[Input], allow: Sequence[str]) -> list[str]:
-    """A user's columns about the stay's length or its end, which leak without giving all away."""
-    names = [item.name for item in candidates if not item.known]
-    allowed = matching(allow, names)
-    return [name for name in names if _KNOWN_AT_THE_END.fullmatch(name) and name not in allowed]
+def of_few_patients(
+    training: Dataset, names: Iterable[str], ranges: Mapping[str, tuple[float, float]]
+) -> list[str]:
+    """Numbers that only a few patients have, or differ from the rest in.
+
+    No model can learn from them, and their mean or range would be those patients' values.
+    """
+    found, patients = [], training.patients
+    for name in names:
+        if not pd.api.types.is_numeric_dtype(training.frame[name]):
+            continue
+        numbers = as_numbers(training.frame[name], name, ranges.get(name))
+        known = ~np.isnan(numbers)
+        if is_small(count_all(patients[known])) or (
+            known.any()
+            and np.ptp(numbers[known]) > 0
+            and np.ptp(without_extremes(numbers, patients)) == 0
+        ):
+            found.append(name)
+    return found
 
 
 def refuse_giveaways(candidates: Sequence[Input], training: Dataset, allow: Sequence[str]) -> None:
@@ -74,7 +87,7 @@ def refuse_giveaways(candidates: Sequence[Input], training: Dataset, allow: Sequ
         found = ", ".join(f"{name} (AUC {auc:.3f})" for name, auc in leaks.items())
         raise CohortwiseError(
             f"In {training.name}, {found} all but gives {training.outcome} away by itself. "
-            f"If it was recorded after the outcome or made from it, add {_excluding(leaks)}. If it "
+            f"If it was recorded after the outcome or made from it, add {excluding(leaks)}. If it "
             "is truly known in time, list it under allow in the study's [data]."
         )
 
@@ -90,11 +103,11 @@ def refuse_lacking(candidates: Sequence[Input], external: Dataset) -> None:
         raise CohortwiseError(
             f"{external.name} has no usable value of {', '.join(lacking)}, which the model could "
             "choose. Each is absent, empty, out of its range or coded in other words. Supply it, "
-            f"or leave it out with {_excluding(lacking)} or under exclude in the study's [data]."
+            f"or leave it out with {excluding(lacking)} or under exclude in the study's [data]."
         )
 
 
-def _excluding(names: Iterable[str]) -> str:
+def excluding(names: Iterable[str]) -> str:
     return " ".join(f"--exclude {quote(name)}" for name in names)
 
 

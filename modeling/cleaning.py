@@ -9,9 +9,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from cohortwise.common.arguments import as_list
 from cohortwise.common.labels import label_key
+from cohortwise.modeling.arrays import Ints
 from cohortwise.modeling.dataset import Column, Dataset
 from cohortwise.modeling.inputs import OTHER, Input, as_numbers, as_text, encode
-from cohortwise.modeling.leaves import LEAST_LEAF
+from cohortwise.modeling.patients import SMALL, without_extremes
+from cohortwise.modeling.rounding import rounded_outward
 from cohortwise.modeling.study import CleaningSettings
 
 MOST_CATEGORIES = 30
@@ -21,8 +23,9 @@ def describe_inputs(
     dataset: Dataset, names: Sequence[str], categorical: Sequence[str], settings: CleaningSettings
 ) -> tuple[Input, ...]:
     """Those of the columns that vary in this dataset."""
+    frame, patients = dataset.frame, dataset.patients
     described = (
-        _describe(dataset.frame[name], dataset.column(name), name in categorical, settings)
+        _describe(frame[name], dataset.column(name), name in categorical, settings, patients)
         for name in names
     )
     return tuple(item for item in described if item)
@@ -33,12 +36,14 @@ def usable_inputs(
     columns: Mapping[str, Column],
     categorical: Sequence[str],
     settings: CleaningSettings,
+    patients: Ints | None = None,
 ) -> tuple[tuple[Input, ...], dict[str, str]]:
     """The columns that can be predictors, and the reason why each of the others cannot."""
     inputs, dropped = [], {}
+    patients = np.arange(len(frame)) if patients is None else patients
     for name, column in columns.items():
         values = frame[name]
-        item = _describe(values, column, name in categorical, settings)
+        item = _describe(values, column, name in categorical, settings, patients)
         share = item.missing_share if item else float(values.isna().mean())
         if share > settings.max_missing_per_column or share == 1:
             dropped[name] = f"{share:.0%} missing"
@@ -84,7 +89,11 @@ def _is_time(values: "pd.Series[Any]") -> bool:
 
 
 def _describe(
-    values: "pd.Series[Any]", column: Column, categorical: bool, settings: CleaningSettings
+    values: "pd.Series[Any]",
+    column: Column,
+    categorical: bool,
+    settings: CleaningSettings,
+    patients: Ints,
 ) -> Input | None:
     name = str(values.name)
     about: dict[str, Any] = {
@@ -92,12 +101,13 @@ def _describe(
         "label": column.label,
         "unit": column.unit,
         "known": column.known,
+        "revision": column.revision,
     }
     if _is_time(values):
         return None
     numeric = ("floating", "integer", "boolean", "decimal", "mixed-integer-float", "empty")
     if categorical or pd.api.types.infer_dtype(values) not in numeric:
-        categories = _categories(values)
+        categories = _categories(values, patients)
         if len(categories) < 2:
             return None
         last = len(categories) - 1.0
@@ -123,18 +133,22 @@ def _describe(
         high=float(seen.max()),
         usual=(0.0, 1.0) if binary else (first, last),
         typical=float(median > 0.5) if binary else median,
+        common=None if binary else rounded_outward(*without_extremes(numbers, patients)),
         plausible=plausible,
         missing_share=1 - seen.size / len(numbers),
     )
 
 
-def _categories(values: "pd.Series[Any]") -> tuple[str, ...]:
-    """Commonest first, each in its commonest spelling, with the rare ones pooled."""
-    spellings = (
-        as_text(values).value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    )
-    groups = spellings.groupby(spellings.index.map(label_key), sort=False)
+def _categories(values: "pd.Series[Any]", patients: Ints) -> tuple[str, ...]:
+    """Commonest first, each in its commonest spelling, with those of a few patients pooled."""
+    text = as_text(values)
+    spellings = text.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    key_of = {label: label_key(label) for label in spellings.index}
+    groups = spellings.groupby(spellings.index.map(key_of), sort=False)
     counts = groups.sum().sort_values(ascending=False, kind="stable")
-    common = counts[(counts >= LEAST_LEAF) & (counts.index != OTHER)][:MOST_CATEGORIES]
-    names = tuple(groups.idxmax()[common.index]) if len(common) else ()
-    return (*names, OTHER) if counts.sum() - common.sum() >= LEAST_LEAF else names
+    keys = text.map(key_of)
+    sizes = pd.Series(patients).groupby(keys.to_numpy()).nunique()
+    common = [key for key in counts.index if sizes[key] >= SMALL and key != OTHER][:MOST_CATEGORIES]
+    names = tuple(groups.idxmax()[common]) if common else ()
+    others = patients[(keys.notna() & ~keys.isin(common)).to_numpy()]
+    return (*names, OTHER) if len(np.unique(others)) >= SMALL else names

@@ -13,7 +13,9 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.common.labels import label_key
 from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.rounding import rounded_mean
 from cohortwise.modeling.study import Scaling
 
 OTHER = "(other)"
@@ -27,7 +29,8 @@ class Input:
     the reference, and rare ones are pooled as OTHER. `low` and `high` are the extremes seen, which
     are single patients' values; `usual` spans the 1st to the 99th centile. `typical` is the median,
     or the code of the mode. Values outside `plausible` count as missing. `revision` is that of the
-    extracted column's definition.
+    extracted column's definition. `common` is a number's range without its most extreme patients,
+    rounded, which may be shared.
     """
 
     name: str
@@ -43,6 +46,7 @@ class Input:
     plausible: tuple[float, float] | None = None
     missing_share: float = 0.0
     revision: int = 1
+    common: tuple[float, float] | None = None
 
     @property
     def levels(self) -> int:
@@ -63,8 +67,9 @@ class Input:
         return np.asarray(values.notna().to_numpy() & (self._positions(values) < 0))
 
     def _positions(self, values: "pd.Series[Any]") -> Ints:
-        known = pd.Index([category.casefold() for category in self.categories])
-        return np.asarray(known.get_indexer(pd.Index(as_text(values).str.casefold())), np.int64)
+        known = {label_key(category): at for at, category in enumerate(self.categories)}
+        codes, labels = pd.factorize(as_text(values))
+        return np.array([*(known.get(label_key(label), -1) for label in labels), -1])[codes]
 
 
 def as_numbers(
@@ -103,7 +108,10 @@ def encode(inputs: Sequence[Input], frame: pd.DataFrame) -> Floats:
 def as_recorded(inputs: Sequence[Input], frame: pd.DataFrame) -> pd.DataFrame:
     """The inputs as a model reads them: implausible values are gone, and rare levels pooled."""
     columns = {
-        item.name: pd.Series(codes).map(dict(enumerate(item.categories))).astype("str")
+        item.name: pd.Series(codes)
+        .map(dict(enumerate(item.categories)))
+        .astype("str")
+        .mask(item.unseen(frame[item.name]), OTHER)
         if item.categories
         else codes
         for item, codes in zip(inputs, encode(inputs, frame).T, strict=True)
@@ -153,6 +161,11 @@ class Design:
         values -= self.center
         values /= self.scale
         return values
+
+    def average(self, rows: Floats) -> Floats:
+        """The mean of design rows, as one row. It is rounded, as exact means give counts back."""
+        values = np.round(rows * self.scale + self.center, 10)
+        return (np.array([[rounded_mean(each) for each in values.T]]) - self.center) / self.scale
 
     def per_input(self, values: Floats) -> Floats:
         """Add up the last axis, such as SHAP values, from design columns to inputs."""

@@ -18,7 +18,7 @@ def catboost_json(model: Any) -> dict[str, Any]:
         return dict(json.loads(file.read_text(encoding="utf-8")))
 
 
-def merge_small_leaves(model: Any) -> None:
+def merge_small_leaves(model: Any, least: int = LEAST_LEAF) -> None:
     """Undo, in a fitted CatBoost model, each split that sets too few patients apart.
 
     CatBoost's symmetric trees have no setting for this. Both sides of such a split get the same
@@ -26,7 +26,9 @@ def merge_small_leaves(model: Any) -> None:
     """
     dump = catboost_json(model)
     for tree in dump["oblivious_trees"]:
-        values, weights = _merged(np.array(tree["leaf_values"]), np.array(tree["leaf_weights"]))
+        values, weights = _merged(
+            np.array(tree["leaf_values"]), np.array(tree["leaf_weights"]), least
+        )
         tree["leaf_values"], tree["leaf_weights"] = values.tolist(), weights.tolist()
     with TemporaryDirectory() as folder:
         file = Path(folder, "model.json")
@@ -35,16 +37,16 @@ def merge_small_leaves(model: Any) -> None:
 
 
 def _merged(
-    values: NDArray[np.float64], weights: NDArray[np.float64]
+    values: NDArray[np.float64], weights: NDArray[np.float64], least: int
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """A subtree's leaves, of which the first half lie on one side of its top split."""
-    if weights.min() >= LEAST_LEAF or len(values) == 1:
+    if weights.min() >= least or len(values) == 1:
         return values, weights
     values, weights = values.reshape(2, -1), weights.reshape(2, -1)
-    if weights.sum(axis=1).min() >= LEAST_LEAF:
-        left, right = _merged(values[0], weights[0]), _merged(values[1], weights[1])
+    if weights.sum(axis=1).min() >= least:
+        left, right = _merged(values[0], weights[0], least), _merged(values[1], weights[1], least)
         return np.concatenate([left[0], right[0]]), np.concatenate([left[1], right[1]])
     together = weights.sum(axis=0)
     means = (values * weights).sum(axis=0) / np.where(together > 0, together, 1)
-    means, together = _merged(means, together)
+    means, together = _merged(means, together, least)
     return np.tile(means, 2), np.tile(together / 2, 2)

@@ -64,6 +64,12 @@ def rest_of(part: int, whole: int) -> int:
     return rest if rest is not None and rest == whole - part else whole - part
 
 
+def whole_of(part: int) -> int:
+    """The rows among which `count_rows` counted this part."""
+    assert isinstance(part, Count) and part.rest is not None
+    return int(part) + int(part.rest)
+
+
 def is_small(rows: float) -> bool:
     return 0 < patients_in(rows) < SMALL
 
@@ -101,14 +107,20 @@ def without_extremes(values: Floats, patients: Ints | None = None) -> tuple[floa
     return float(lowest[inward]), float(highest[-1 - inward])
 
 
-def with_few_pooled(labels: "pd.Series[str]", patients: Ints) -> "pd.Series[str]":
-    """Labels among which no group, nor the rows with no label, is that of a few patients.
+def with_few_pooled(
+    labels: "pd.Series[str]", patients: Ints, keep_rare: bool = False
+) -> "pd.Series[str]":
+    """Labels in which a few patients with none, or with rare ones, have joined the commonest.
 
-    A rare label counts as none. If those with none are still few, they join the largest group:
-    hiding their number would mean hiding a large group's results too.
+    Hiding their number would mean hiding a large group's figures too.
     """
-    sizes = pd.Series(patients).groupby(labels.to_numpy()).nunique()
-    common = labels.where(labels.isin(sizes.index[sizes >= SMALL]))
-    if common.count() and is_small(count_all(patients[common.isna().to_numpy()])):
-        return common.fillna(common.mode().iloc[0])
-    return common
+    codes, levels = pd.factorize(labels, sort=True)
+    if not len(levels):
+        return labels
+    sizes = pd.Series(patients).groupby(codes).nunique()
+    blank = codes < 0
+    rare = np.isin(codes, sizes.index[sizes < SMALL]) & ~blank & (not keep_rare)
+    few = np.zeros(len(labels), dtype=bool)
+    for rows in (blank, rare):
+        few |= rows & is_small(count_all(patients[rows]))
+    return labels.mask(few, levels[np.bincount(codes[~blank]).argmax()])

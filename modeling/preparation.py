@@ -9,17 +9,19 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.candidates import (
-    known_at_the_end,
     matching,
+    of_few_patients,
     offered_columns,
     refuse_giveaways,
     refuse_lacking,
 )
 from cohortwise.modeling.cleaning import usable_inputs
-from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.dataset import Column, Dataset
 from cohortwise.modeling.development import OUT_OF_FOLD, TEST, TRAINING, Cleaning
 from cohortwise.modeling.inputs import Input, as_numbers, encode
+from cohortwise.modeling.leakage import known_at_the_end, refuse_follow_up
 from cohortwise.modeling.overlap import refuse_overlap, row_marks
+from cohortwise.modeling.patients import count_rows
 from cohortwise.modeling.splitting import Split
 from cohortwise.modeling.study import Study
 
@@ -48,9 +50,11 @@ class Prepared:
         for name, why in self.cleaning.dropped.items():
             by_reason.setdefault("too often missing" if "%" in why else why, []).append(name)
         test = "" if self.test is None else f", with {len(self.test):,} held out"
+        patients = self.training.patient_ids.nunique()
+        whose = f" of {patients:,} patients" * (patients < len(self.training))
         lines = [
-            f"Training on {len(self.training):,} rows ({self.training.y.sum():,} events){test}, "
-            f"and {len(self.cleaning.candidates):,} candidate predictors",
+            f"Training on {len(self.training):,} rows{whose} ({self.training.y.sum():,} events)"
+            f"{test}, and {len(self.cleaning.candidates):,} candidate predictors",
             *(
                 f"Left out, {why} ({len(names):,}): {shorten(', '.join(names), 200)}"
                 for why, names in by_reason.items()
@@ -69,9 +73,10 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
 
     offered, dropped = offered_columns(training, study)
     categorical = tuple(matching(study.data.categorical, offered))
-    candidates, unusable = usable_inputs(training.frame, offered, categorical, study.cleaning)
+    candidates, unusable = _usable(study, training, offered, categorical)
     dropped |= unusable
     refuse_giveaways(candidates, training, study.data.allow)
+    refuse_follow_up(candidates, training, study.data.allow)
     late = known_at_the_end(candidates, study.data.allow)
     dropped |= dict.fromkeys(late, "named as if known only when the stay ends")
     candidates = tuple(item for item in candidates if item.name not in late)
@@ -81,7 +86,7 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
     externals = [_other_patients(external, dataset) for external in externals]
     for external in externals:
         refuse_overlap(row_marks(candidates, dataset), candidates, external, dataset.name)
-    missingness, implausible = _gaps(study, list(offered), _named_sets(dataset, split, externals))
+    gaps = _gaps(study, list(offered), _named_sets(dataset, split, externals))
 
     complete = study.imputation.method == "complete_cases"
     limit = 0.0 if complete else study.cleaning.max_missing_per_patient
@@ -91,7 +96,7 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
         training, _ = _sides(dataset, split)
         _check_size(training, dataset)
         left = {item.name: offered[item.name] for item in candidates}
-        candidates, unusable = usable_inputs(training.frame, left, categorical, study.cleaning)
+        candidates, unusable = _usable(study, training, left, categorical)
         dropped |= unusable
     _check_candidates(study, candidates, dropped, dataset)
     for external in externals:
@@ -109,10 +114,22 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
     training, test = _sides(dataset, split)
     if test is not None:
         _check_both_outcomes(f"The test set of {dataset.name}", test)
-    cleaning = Cleaning(candidates, dropped, missingness, implausible)
+    cleaning = Cleaning(candidates, dropped, **gaps)
     return Prepared(
         study, dataset, training, test, (*externals,), split, cleaning, categorical, (*notes,)
     )
+
+
+def _usable(
+    study: Study, training: Dataset, columns: Mapping[str, Column], categorical: Sequence[str]
+) -> tuple[tuple[Input, ...], dict[str, str]]:
+    numbers = [name for name in columns if name not in categorical]
+    rare = of_few_patients(training, numbers, study.cleaning.ranges)
+    left = {name: column for name, column in columns.items() if name not in rare}
+    inputs, dropped = usable_inputs(
+        training.frame, left, categorical, study.cleaning, training.patients
+    )
+    return inputs, dropped | dict.fromkeys(rare, "too few patients differ from the rest")
 
 
 def _sides(dataset: Dataset, split: Split) -> tuple[Dataset, Dataset | None]:
@@ -149,21 +166,31 @@ def _within_limit(dataset: Dataset, candidates: Sequence[Input], limit: float) -
     return dataset.narrowed(share <= limit + 1e-12, step)
 
 
-def _gaps(
-    study: Study, names: list[str], sets: Mapping[str, Dataset]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _gaps(study: Study, names: list[str], sets: Mapping[str, Dataset]) -> dict[str, pd.DataFrame]:
+    """The tables of `Cleaning`."""
     ranges = {name: limits for name, limits in study.cleaning.ranges.items() if name in names}
-    missing, implausible = {}, {}
+    shares, missing, implausible = {}, {}, {}
     for label, dataset in sets.items():
-        frame = dataset.frame.reindex(columns=names)
-        blank = frame.isna().sum()
+        frame, patients = dataset.frame.reindex(columns=names), dataset.patients
+        blank = {name: frame[name].isna().to_numpy() for name in names}
         outside = {
-            name: np.isnan(as_numbers(frame[name], name, limits)).sum() - blank[name]
+            name: np.isnan(as_numbers(frame[name], name, limits)) & ~blank[name]
             for name, limits in ranges.items()
         }
-        implausible[label] = pd.Series(outside, dtype=np.int64)
-        missing[label] = blank.add(implausible[label], fill_value=0)[names] / len(frame)
-    return pd.DataFrame(missing), pd.DataFrame(implausible)
+        gaps = {name: rows | outside.get(name, False) for name, rows in blank.items()}
+        shares[label] = {name: rows.mean() for name, rows in gaps.items()}
+        missing[label] = {name: count_rows(rows, patients) for name, rows in gaps.items()}
+        implausible[label] = {name: count_rows(rows, patients) for name, rows in outside.items()}
+    return {
+        "missingness": pd.DataFrame(shares),
+        "missing": _as_objects(missing),
+        "implausible": _as_objects(implausible),
+    }
+
+
+def _as_objects(counts: Mapping[str, Mapping[str, int]]) -> pd.DataFrame:
+    """So that each count keeps its patients."""
+    return pd.DataFrame({name: pd.Series(each, dtype=object) for name, each in counts.items()})
 
 
 def _rarer_outcome(dataset: Dataset) -> int:

@@ -11,14 +11,19 @@ from cohortwise.modeling.patients import FEW as FEW
 from cohortwise.modeling.patients import SMALL as SMALL
 from cohortwise.modeling.patients import count as count
 from cohortwise.modeling.patients import is_small as is_small
-from cohortwise.modeling.patients import patients_in
+from cohortwise.modeling.patients import patients_in, without_extremes
 from cohortwise.modeling.patients import splits_small as splits_small
+from cohortwise.modeling.rounding import rounded_outward, rounded_share, share_step
 from cohortwise.reporting.wording import decimals_for, percent
 
 HIDDEN = "hidden"
 RULE = (
     f"Counts of 1 to {SMALL - 1} patients are shown as {FEW}, however many rows they have, and a "
     f"figure that would give one away is {HIDDEN}."
+)
+POOLED = (
+    f"Where fewer than {SMALL} patients have no category, or a rare one, they are counted with the "
+    "commonest."
 )
 _SMALL_IN_PROSE = re.compile(
     rf"(?<![\w.,])[1-{SMALL - 1}](?= (?:of (?:the |its )?[\d,]+ )?(?:\w+ )?"
@@ -71,14 +76,28 @@ def masked(number: int) -> str:
     return FEW if is_small(number) else HIDDEN
 
 
-def share_of(share: float, whole: int) -> str:
+def exact_share(part: int, whole: int) -> str:
     """A percentage, or its bound where it would give a small count away."""
-    if math.isnan(share) or not splits_small(part := round(share * whole), whole):
-        return percent(share)
-    if whole < 2 * SMALL:
+    if not splits_small(part, whole):
+        return percent(part / whole)
+    if whole < 2 * SMALL or min(part, whole - part) >= SMALL:
         return HIDDEN
     bound = math.ceil(1000 * SMALL / whole) / 1000
     return f"<{percent(bound)}" if is_small(part) else f">{percent(1 - bound)}"
+
+
+def share_of(share: float, whole: int) -> str:
+    """A percentage too rough to be subtracted from another table's count of much the same rows."""
+    if not 0 < share < 1:
+        return percent(share, 0)
+    step = share_step(whole)
+    decimals = min(decimals_for(100 * step, 1), 1)
+    step = max(step, 0.001)
+    if whole < 2 * SMALL:
+        return HIDDEN
+    if min(share, 1 - share) < step:
+        return f"<{percent(step, decimals)}" if share < step else f">{percent(1 - step, decimals)}"
+    return percent(rounded_share(share, whole), decimals)
 
 
 def nearest_ten(number: int) -> int:
@@ -93,15 +112,4 @@ def without_small_counts(text: str) -> str:
 
 def common_range(values: ArrayLike) -> tuple[float, float]:
     """Round limits around all but the few most extreme values, which are single patients'."""
-    ordered = np.sort(np.asarray(values, dtype=float))
-    ordered = ordered[np.isfinite(ordered)]
-    inward = min(SMALL - 1, (ordered.size - 1) // 2)
-    return rounded_outward(ordered[inward], ordered[-1 - inward])
-
-
-def rounded_outward(low: float, high: float) -> tuple[float, float]:
-    size = (high - low) or abs(high) or 1.0
-    step = 10.0 ** math.floor(math.log10(size / 6))
-    decimals = decimals_for(step, 1)
-    ends = math.floor(round(low / step, 6)) * step, math.ceil(round(high / step, 6)) * step
-    return round(ends[0], decimals), round(max(ends[1], ends[0] + step), decimals)
+    return rounded_outward(*without_extremes(np.asarray(values, dtype=float)))

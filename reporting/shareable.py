@@ -27,12 +27,17 @@ from cohortwise.modeling.validation.results import (
     Variant,
     VariantResult,
 )
-from cohortwise.reporting.disclosure import merged_cuts, shown_groups, withheld_rates
+from cohortwise.reporting.disclosure import (
+    merged_cuts,
+    shown_groups,
+    spaced_points,
+    withheld_at,
+    withheld_rates,
+)
 from cohortwise.reporting.privacy import (
     is_small,
     nearest_ten,
     splits_small,
-    without_small_counts,
 )
 
 # Exact curves spell out each patient's rank, and extremes are single patients' values.
@@ -57,9 +62,7 @@ def shareable(value: Any) -> Any:
     match value:
         case Dataset() | Design():
             raise TypeError(f"A {type(value).__name__} holds patients' values.")
-        case str():
-            return without_small_counts(value)
-        case None | bool() | int():
+        case None | bool() | int() | str():
             return value
         case float():
             return float(value) if math.isfinite(value) else None
@@ -97,9 +100,10 @@ def _masked_counts(entry: dict[str, Any]) -> dict[str, Any]:
 
 def _replacements(value: Any) -> dict[str, Any]:
     match value:
-        case OperatingPoint(tp=tp, fp=fp, fn=fn, tn=tn):
-            rates = value.sensitivity.estimate, value.specificity.estimate
-            if withheld := withheld_rates(tp + fp + fn + tn, tp + fn, *rates):
+        case Performance():
+            return {"thresholds": spaced_points(value.thresholds, value.at_threshold)}
+        case OperatingPoint():
+            if withheld := withheld_at(value):
                 return dict.fromkeys(["tp", "fp", "fn", "tn", "net_benefit", *withheld])
         case AcrossSites():
             return {"sites": _groups(value.sites)}

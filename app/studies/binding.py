@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from typing import Any
 
 import pandas as pd
@@ -12,18 +13,20 @@ from cohortwise.modeling.candidates import matching
 from cohortwise.modeling.dataset import Column, Dataset, Provenance, Role
 from cohortwise.modeling.identifiers import named_like_identifier
 from cohortwise.modeling.study import Study
+from cohortwise.studies.patients import find_patient
 from cohortwise.tables import Table
 
 # Known by name too, so that a feature table saved as CSV gives none of them to a model.
 _FEATURE_TABLE_ROLES: dict[str, Role] = {
     **dict.fromkeys(("stay_id", "admission_id", "patient_id", "site", "period"), "id"),
+    "index_minute": "id",
     **dict.fromkeys(
         ("icu_los_days", "prolonged_stay", "prolonged_stay_or_death", "hospital_death"), "outcome"
     ),
+    **dict.fromkeys(("death_28d", "death_90d", "death_365d", "hospital_death_28d"), "outcome"),
     **dict.fromkeys(("at_risk", "not_at_risk", "in_cohort"), "flag"),
 }
 _USUAL_NAMES = {
-    "patient": ("patient_id", "subject_id", "uniquepid", "patient", "mrn", "record_id", "id"),
     "site": ("site", "hospital", "hospital_id", "center", "centre"),
     "period": ("period",),
 }
@@ -106,10 +109,16 @@ def bind(
     extra = study.as_published.extra_predictors if extracted else ()
     # A bundled study's units are those of its example table. Another table's may differ.
     units = {} if bundled and not table.synthetic else data.units
+    roles = {role: names.role(role, getattr(data, role)) for role in _USUAL_NAMES}
+    outcome = table.column(outcome or _ICU_OUTCOME)
+    _refuse_unfollowed(table, outcome)
+    y = table.outcome(outcome, data.event).values
+    patient = find_patient(table, data.patient, y, ignore=[outcome, *roles.values()])
     bound = study.changed(
         data={
-            "outcome": table.column(outcome or _ICU_OUTCOME),
-            **{role: names.role(role, getattr(data, role)) for role in _USUAL_NAMES},
+            "outcome": outcome,
+            "patient": patient or (None if data.patient is None else ""),
+            **roles,
             "predictors": [n for n in table.columns if n in offered and table.kind(n) != "date"],
             "exclude": excluded,
             "allow": names.all(data.allow, "[data] allow"),
@@ -134,11 +143,50 @@ def read_dataset(
     table: Table, name: str, study: Study, as_published: bool, like: Dataset | None = None
 ) -> Dataset:
     """The rows that a bound study models. Another set's columns are typed `like` the first's."""
+    _refuse_unfollowed(table, study.data.outcome)
     dataset = read_all_rows(table, name, study, as_published, like)
+    if like is not None:
+        dataset = _with_own_patients(dataset, table, study.data.patient)
     say(table.summary(table.outcome(dataset.outcome, study.data.event)))
     if is_feature_table(table) and not as_published:
         dataset = _at_risk(dataset, table)
     return with_known_outcome(dataset)
+
+
+def _refuse_unfollowed(table: Table, outcome: str | None) -> None:
+    """A database that stops following its patients leaves a later outcome empty for all."""
+    if not (outcome and is_feature_table(table) and table.find(outcome)):
+        return
+    if table.kind(outcome) != "empty":
+        return
+    others = [
+        name
+        for name, column in _columns(table, Study(), table.columns).items()
+        if column.role == "outcome"
+        and table.kind(name) == "number"
+        and table.numbers(name).dropna().isin((0, 1)).all()
+    ]
+    closest = get_close_matches(outcome, others, len(others) or 1, cutoff=0)
+    followed = (table.metadata or {}).get("follow_up")
+    raise CohortwiseError(
+        f"{outcome} is unknown for every stay of {table.name}"
+        + (f", whose patients are followed {followed}. " if followed else ". ")
+        + f"Choose an outcome that it has{': ' * bool(closest)}{', '.join(closest)}."
+    )
+
+
+def _with_own_patients(dataset: Dataset, table: Table, given: str | None) -> Dataset:
+    """An external table may repeat its patients, under an id that the first table lacks."""
+    if dataset.patient:
+        given = dataset.patient
+    elif given:
+        given = None
+    y, ignore = dataset.frame[dataset.outcome], [dataset.outcome, dataset.site, dataset.period]
+    column = find_patient(table, given, y, ignore=ignore)
+    if column is None or dataset.patient:
+        return dataset
+    ids = table.identifiers(column).set_axis(dataset.frame.index)
+    return replace(dataset, frame=dataset.frame.assign(**{column: ids}), patient=column)
 
 
 def _at_risk(dataset: Dataset, table: Table) -> Dataset:
@@ -161,7 +209,7 @@ def read_all_rows(
 ) -> Dataset:
     data, extracted = study.data, is_feature_table(table)
     assert data.outcome is not None
-    roles = {role: getattr(data, role) for role in _USUAL_NAMES}
+    roles = {role: getattr(data, role) for role in ("patient", *_USUAL_NAMES)}
     roles = {role: column for role, column in roles.items() if column and table.find(column)}
     if like is None:
         wanted = [*data.predictors, *study.as_published.extra_predictors, *roles.values()]
@@ -207,12 +255,11 @@ def _stay_ids(table: Table) -> "pd.Index[Any]":
 
 
 def _columns(table: Table, study: Study, names: Iterable[str]) -> dict[str, Column]:
-    entries = {entry["column"]: entry for entry in (table.metadata or {}).get("dictionary", ())}
     reserved = _FEATURE_TABLE_ROLES if is_feature_table(table) else {}
     roles = {table.find(name): role for name, role in reserved.items()}
     columns = {}
     for name in names:
-        entry = entries.get(name, {})
+        entry = table.dictionary.get(table.find(name) or name, {})
         late = name in study.as_published.extra_predictors
         columns[name] = Column(
             label=study.data.labels.get(name) or entry.get("description") or name,

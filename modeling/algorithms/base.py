@@ -13,6 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
 from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.leaves import LEAST_LEAF
 from cohortwise.modeling.scoring import decision_values, risk_of
 from cohortwise.modeling.splitting import at_most, folds
 
@@ -37,6 +38,7 @@ class Algorithm:
     risks. most_rows: it grows faster than its table, and is fitted on a sample of this size.
     staged: the setting whose values one fit can serve, and how. steps: passes over the rows are
     set to give this many gradient steps. cost: roughly, for scheduling the slowest first.
+    least_leaf: the rows that hold `LEAST_LEAF` patients, which is more where patients repeat.
     """
 
     name: str
@@ -50,6 +52,7 @@ class Algorithm:
     staged: tuple[str, Staged] | None = None
     steps: int | None = None
     cost: float = 1.0
+    least_leaf: int = LEAST_LEAF
 
     def build(self, parameters: Parameters, rows: int, seed: int) -> Any:
         estimator = clone(self.estimator)
@@ -58,6 +61,10 @@ class Algorithm:
         if self.steps:
             settings["max_iter"] = max(3, self.steps // -(-rows // 200))
         settings |= parameters
+        for name, rows_in_leaf in (own | settings).items():
+            # A user's own trees with smaller leaves are left as they are, and are never shared.
+            if name.endswith("min_samples_leaf") and rows_in_leaf >= LEAST_LEAF:
+                settings[name] = max(rows_in_leaf, self.least_leaf)
         if self.name == "logistic" and "C" in settings:
             settings |= logistic_penalty(settings.pop("C"))
         if "n_neighbors" in own:

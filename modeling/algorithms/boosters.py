@@ -14,8 +14,8 @@ from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.forests import ONE_THREAD, grow_forest
 from cohortwise.modeling.leaves import LEAST_LEAF
 
-# A row's hessian in logistic loss is at most 1/4, so this much takes LEAST_LEAF rows.
-_LEAF_HESSIAN = LEAST_LEAF / 4
+# A row's hessian in logistic loss is at most this, so a least sum of them is a least count of rows.
+_ROW_HESSIAN = 1 / 4
 _BINS = 63
 
 
@@ -81,6 +81,7 @@ class Boosting(Booster):
         colsample: float | None = None,
         l2: float = 1.0,
         random_state: int = 0,
+        min_samples_leaf: int = LEAST_LEAF,
     ) -> None:
         self.n_estimators = n_estimators
         self.max_depth = max_depth
@@ -89,9 +90,20 @@ class Boosting(Booster):
         self.colsample = colsample
         self.l2 = l2
         self.random_state = random_state
+        self.min_samples_leaf = min_samples_leaf
 
     def _share_of_columns(self, x: Floats) -> float:
         return self.colsample or min(1.0, 1.5 * float(np.shape(x)[1] ** -0.5))
+
+    def _blurred(self, x: Floats) -> Floats:
+        """For libraries that keep training values as split points. Extremes, which no leaf may set
+        apart anyway, are drawn in, and values are rounded down to four digits of their range."""
+        ordered = np.sort(x := np.asarray(x, dtype=np.float64), axis=0)
+        last = np.maximum(np.isfinite(ordered).sum(axis=0) - 1, 0)
+        inward = np.minimum(self.min_samples_leaf - 1, last // 2)
+        low, high = np.take_along_axis(ordered, np.array([inward, last - inward]), axis=0)
+        scale = 10.0 ** (3 - np.floor(np.log10(np.where(high > low, high - low, 1))))
+        return np.asarray(np.floor(np.clip(x, low, high) * scale + 1e-6) / scale)
 
 
 class LightGBM(Boosting):
@@ -108,7 +120,7 @@ class LightGBM(Boosting):
             "feature_fraction": self._share_of_columns(x),
             "lambda_l2": self.l2,
             "min_data_in_leaf": 20,
-            "min_sum_hessian_in_leaf": _LEAF_HESSIAN,
+            "min_sum_hessian_in_leaf": self.min_samples_leaf * _ROW_HESSIAN,
             "max_bin": _BINS,
             "seed": self.random_state,
         }
@@ -132,12 +144,12 @@ class XGBoost(Boosting):
             "subsample": self.subsample,
             "colsample_bytree": self._share_of_columns(x),
             "lambda": self.l2,
-            "min_child_weight": _LEAF_HESSIAN,
+            "min_child_weight": self.min_samples_leaf * _ROW_HESSIAN,
             "max_bin": _BINS,
             "nthread": 1,
             "seed": self.random_state,
         }
-        rows = xgboost.QuantileDMatrix(np.asarray(x), np.asarray(y), max_bin=_BINS, nthread=1)
+        rows = xgboost.QuantileDMatrix(self._blurred(x), np.asarray(y), max_bin=_BINS, nthread=1)
         self.booster_ = xgboost.train(settings, rows, self.n_estimators)
         return self
 
@@ -165,7 +177,7 @@ class CatBoost(Boosting):
             random_seed=self.random_state,
             logging_level="Silent",
             allow_writing_files=False,
-        ).fit(np.asfortranarray(x, dtype=np.float32), np.asarray(y))
+        ).fit(np.asfortranarray(self._blurred(x), dtype=np.float32), np.asarray(y))
         return self
 
     def risk(self, x: Floats, trees: int = 0) -> Floats:

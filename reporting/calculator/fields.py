@@ -1,15 +1,15 @@
 """What a calculator asks for, and which answers it accepts."""
 
-import math
 from dataclasses import dataclass
 
 from cohortwise.modeling.inputs import Input
-from cohortwise.reporting.privacy import rounded_outward
+from cohortwise.modeling.rounding import rounded_outward
 
 RESEARCH_ONLY = (
     "For research only. This is not a medical device, and must not guide the care of a patient."
 )
 
+_WIDTHS_BEYOND = 3
 _BOUNDED_UNITS = ("%", "points")
 
 
@@ -26,13 +26,12 @@ class Field:
     limits: tuple[float, float] = (0, 1)
 
 
-def field_for(item: Input, usual: tuple[float, float]) -> Field:
+def field_for(item: Input) -> Field:
     if item.kind != "numeric":
         return Field(item.name, item.label, "", item.categories or ("No", "Yes"), item.typical)
-    # Whole widths of the usual range, so that the limits admit the extremes without showing them.
-    (low, high), width = usual, usual[1] - usual[0]
-    below = low - width * (1 + max(0, math.floor((low - item.low) / width)))
-    above = high + width * (1 + max(0, math.floor((item.high - high) / width)))
+    # The limits follow from the usual range alone: the extremes are single patients' values.
+    low, high = item.common or rounded_outward(*item.usual)
+    below, above = low - _WIDTHS_BEYOND * (high - low), high + _WIDTHS_BEYOND * (high - low)
     if item.unit in _BOUNDED_UNITS and item.usual[1] == item.high:  # many are at the scale's top
         above = high
     limits = item.plausible or rounded_outward(max(below, 0) if item.low >= 0 else below, above)

@@ -10,7 +10,7 @@ from cohortwise.reporting.calculator.export import export
 from cohortwise.reporting.calculator.fields import RESEARCH_ONLY, field_for
 from cohortwise.reporting.document import Notice
 from cohortwise.reporting.names import RECALIBRATIONS, Names, uncapitalised, window_in_words
-from cohortwise.reporting.privacy import common_range, count
+from cohortwise.reporting.privacy import patients_and_rows
 from cohortwise.reporting.rendering.html import TEMPLATES
 from cohortwise.reporting.sections.cells import with_ci
 from cohortwise.reporting.sections.summary import SYNTHETIC, future_notice
@@ -40,9 +40,7 @@ def write_calculator(results: StudyResults, file: Path) -> None:
         model, recalibrations = development.sibling, []
         numbers = export(model, training, others) or {}
     leading = [each.column for each in evidence.explanation.importance]
-    fields = [
-        field_for(item, common_range(item.codes(training[item.name]))) for item in model.inputs
-    ]
+    fields = [field_for(item) for item in model.inputs]
     data = numbers | {
         "fields": [asdict(field) for field in fields],
         "threshold": model.threshold,
@@ -89,8 +87,8 @@ def _about(results: StudyResults, names: Names, is_sibling: bool) -> str:
         "logistic regression" if is_sibling else names.in_sentence([development.model.algorithm])
     )
     text = (
-        f"The model is {algorithm}, fitted to {count(len(development.training))} patients from "
-        f"{names.within(development.dataset.name)}."
+        f"The model is {algorithm}, fitted to {patients_and_rows(development.training.size)} "
+        f"in {names.within(development.dataset.name)}."
     )
     if window := development.dataset.provenance.window:
         text += f" Enter values from {window_in_words(window)}."

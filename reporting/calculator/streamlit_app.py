@@ -12,7 +12,6 @@ from cohortwise.modeling.saving.saved_model import SavedModel
 from cohortwise.reporting.calculator.fields import RESEARCH_ONLY, field_for
 from cohortwise.reporting.document import Notice
 from cohortwise.reporting.names import Names, uncapitalised
-from cohortwise.reporting.privacy import rounded_outward
 from cohortwise.reporting.rendering.pictures import picture_of
 from cohortwise.reporting.sections.explanation import example_figures
 from cohortwise.reporting.sections.summary import future_notice
@@ -61,7 +60,7 @@ def _as_text(text: str) -> str:
 
 
 def _ask(item: Input, names: Names, faults: list[str], doubts: list[str]) -> Answer:
-    field, label = field_for(item, rounded_outward(*item.usual)), names.with_unit(item.name)
+    field, label = field_for(item), names.with_unit(item.name)
     if field.levels:
         level = st.selectbox(_as_text(label), field.levels, index=None, key=f"input {item.name}")
         return level if level is None or item.categories else float(field.levels.index(level))

@@ -1,9 +1,10 @@
 """Cells and notes that several tables share."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from cohortwise.modeling.statistics.estimates import Estimate
-from cohortwise.modeling.statistics.thresholds import RATES, OperatingPoint
+from cohortwise.modeling.statistics.thresholds import RATES
+from cohortwise.reporting.disclosure import withheld_at as withheld_at
 from cohortwise.reporting.disclosure import withheld_rates
 from cohortwise.reporting.wording import fixed, interval
 
@@ -19,11 +20,8 @@ def with_ci(estimate: Estimate, decimals: int = 2) -> str:
     return interval(estimate.estimate, *estimate.interval, decimals)
 
 
-def rate_cells(n: int, events: int, rates: Mapping[str, float]) -> list[str]:
-    withheld = withheld_rates(n, events, rates["sensitivity"], rates["specificity"])
+def rate_cells(
+    n: int, events: int, rates: Mapping[str, float], cells: Sequence[int] = ()
+) -> list[str]:
+    withheld = withheld_rates(n, events, rates["sensitivity"], rates["specificity"], cells)
     return [withheld.get(name) or fixed(rates[name]) for name in RATES]
-
-
-def withheld_at(point: OperatingPoint) -> dict[str, str]:
-    n, events = point.tp + point.fp + point.fn + point.tn, point.tp + point.fn
-    return withheld_rates(n, events, point.sensitivity.estimate, point.specificity.estimate)

@@ -2,14 +2,26 @@
 
 from functools import partial
 
+import pandas as pd
+
 from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.development import TEST, TRAINING, Development, ImputationCheck
+from cohortwise.modeling.patients import patients_in, splits_small, whole_of
+from cohortwise.modeling.rounding import rounded_share
 from cohortwise.reporting.disclosure import Cut, merged_cuts, shown_counts
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
 from cohortwise.reporting.figures.flow import Stage, draw_flow, flow_height, flow_width
 from cohortwise.reporting.figures.rows import draw_shares, rows_height
 from cohortwise.reporting.names import Names
-from cohortwise.reporting.privacy import HIDDEN, SMALL, count, count_of, share_of, splits_small
+from cohortwise.reporting.privacy import (
+    HIDDEN,
+    SMALL,
+    count,
+    count_of,
+    exact_share,
+    patients_and_rows,
+    share_of,
+)
 from cohortwise.reporting.sections.table_one import by_database, by_outcome
 from cohortwise.reporting.wording import fixed, listed, percent, plural
 
@@ -48,19 +60,24 @@ def candidate_appendix(development: Development, leading: list[str], names: Name
         blocks.append(by_database("characteristics_by_set", description.by_database, names))
     blocks += _missing_table(development, names)
     if development.imputation:
-        blocks.append(_imputation_table(development.imputation, len(development.training), names))
+        blocks.append(
+            _imputation_table(development.imputation, development.cleaning.missing[TRAINING], names)
+        )
     return blocks
 
 
 def _cuts(dataset: Dataset) -> list[Cut]:
-    return merged_cuts(dataset.provenance.attrition or (("Patients", len(dataset)),))
+    return merged_cuts(dataset.provenance.attrition or (("Patients", dataset.size),))
 
 
 def _selected(dataset: Dataset, names: Names) -> str:
     start, whose = _cuts(dataset)[0].remaining, names.within(dataset.name)
     noun = "ICU stays" if dataset.provenance.database else "rows"
     some = f" of {count(start)}" * (start > len(dataset))
-    return f"From {whose}, {count(len(dataset))}{some} {noun} were analysed."
+    text = f"From {whose}, {count(dataset.size)}{some} {noun} were analysed"
+    if patients_in(dataset.size) < len(dataset):
+        return f"{text}: {patients_and_rows(dataset.size)}."
+    return f"{text}."
 
 
 def _flow(dataset: Dataset, split: Development | None, names: Names, number: int) -> list[Figure]:
@@ -75,12 +92,12 @@ def _flow(dataset: Dataset, split: Development | None, names: Names, number: int
     if len(cuts) > _MOST_BOXES:
         losses = [f"• {cut.removed:,}: {'; '.join(cut.criteria)}" for cut in cuts]
         stages[1:] = [Stage(stages[-1].lines, ["Excluded, by the criterion not met:", *losses])]
-    events = f"Events: {count_of(int(dataset.y.sum()), len(dataset))}"
+    events = f"Events: {count_of(dataset.events, len(dataset))}"
     role = "Development set" if split else "External validation set"
     stages[-1] = Stage([role, stages[-1].lines[-1], events], stages[-1].excluded)
     ends = []
     if split and split.test is not None:
-        parts = [(len(part), int(part.y.sum())) for part in (split.training, split.test)]
+        parts = [(part.size, part.events) for part in (split.training, split.test)]
         for title, (n, had) in zip(("Training set", "Test set"), shown_counts(parts), strict=True):
             ends.append([title, f"n = {n}", f"Events: {had}"])
     figure = Figure(
@@ -110,12 +127,12 @@ def missing_section(development: Development, leading: list[str], names: Names) 
         used = gappy.index.isin(leading)
         order = (gappy.max(axis=1) + used).nlargest(_MOST_MISSING_ROWS).index
         shown = gappy.loc[order].sort_values(list(gappy.columns), ascending=False)
-        sizes, shares = _sizes(development), {}
-        for name, size in zip(shown.columns, sizes, strict=True):
-            shares[names.set(name)] = [
-                round(share) if splits_small(round(share * size), size) else share
-                for share in shown[name].fillna(1)
+        shares = {
+            names.set(name): [
+                _drawn_share(gaps) for gaps in cleaning.missing.loc[shown.index, name]
             ]
+            for name in shown.columns
+        }
         limit = development.study.cleaning.max_missing_per_column
         draw = partial(
             draw_shares,
@@ -125,7 +142,8 @@ def missing_section(development: Development, leading: list[str], names: Names) 
             limit=limit,
         )
         note = (
-            f"The dashed line is the limit of {percent(limit, 0)}. Small counts are drawn as none."
+            f"The dashed line is the limit of {percent(limit, 0)}. Shares are rounded, and small "
+            "counts are drawn as none."
         )
         if len(shown) < len(gappy):
             note += (
@@ -151,37 +169,50 @@ def missing_section(development: Development, leading: list[str], names: Names) 
     return Section("Missing values", blocks)
 
 
-def _sizes(development: Development) -> list[int]:
-    by_name = {each.name: len(each) for each in datasets_of(development)}
-    by_name |= {TRAINING: len(development.training), TEST: len(development.test or ())}
-    return [by_name[name] for name in development.cleaning.missingness.columns]
+def _drawn_share(gaps: int) -> float:
+    whole = whole_of(gaps)
+    return round(gaps / whole) if splits_small(gaps, whole) else rounded_share(gaps / whole, whole)
+
+
+def _missing_cells(gaps: "pd.Series[int]") -> list[str]:
+    """Table 1 has the total of the training and test sets, so one would give the other back."""
+    cells = {name: exact_share(each, whole_of(each)) for name, each in gaps.items()}
+    if TEST in gaps:
+        for name, other in ((TRAINING, gaps[TEST]), (TEST, gaps[TRAINING])):
+            if gaps[name] and splits_small(other, whole_of(other)):
+                cells[name] = share_of(gaps[name] / whole_of(gaps[name]), whole_of(gaps[name]))
+    return list(cells.values())
 
 
 def _missing_table(development: Development, names: Names) -> list[Table]:
-    shares, outside = development.cleaning.missingness, development.cleaning.implausible
-    sizes, sets = _sizes(development), [names.set(name) for name in shares.columns]
+    gaps, outside = development.cleaning.missing, development.cleaning.implausible
+    sets = [names.set(name) for name in gaps.columns]
     missing = [
-        [names.label(str(column)), *map(share_of, row, sizes)]
-        for column, row in shares[shares.max(axis=1) > 0].iterrows()
+        [names.label(str(column)), *_missing_cells(row)]
+        for column, row in gaps.iterrows()
+        if any(row)
     ]
     implausible = [
-        [names.label(str(column)), *(count(int(number)) for number in row.fillna(0))]
-        for column, row in outside[outside.max(axis=1) > 0].iterrows()
+        [names.label(str(column)), *map(count, row)]
+        for column, row in outside.iterrows()
+        if any(row)
     ]
     caption = "Values outside their plausible range, which were treated as missing."
+    note = "A share is rounded, or given as a bound, where it would give a small count away."
     tables = [
-        Table("missingness", "Share of patients with no value.", ["Column", *sets], missing),
-        Table("implausible", caption, ["Column", *map(names.set, outside.columns)], implausible),
+        Table("missingness", "Share of rows with no value.", ["Column", *sets], missing, note),
+        Table("implausible", caption, ["Column", *sets], implausible),
     ]
     return [table for table in tables if table.rows]
 
 
-def _imputation_table(check: ImputationCheck, n: int, names: Names) -> Table:
+def _imputation_table(check: ImputationCheck, gaps: "pd.Series[int]", names: Names) -> Table:
     rows = []
     for column, row in check.table.iterrows():
         cells = [fixed(row["distance"], 3), percent(row["median_bias"])]
         cells += [percent(row["mean_bias"]), fixed(row["variance_ratio"])]
-        if splits_small(round(row["missing_share"] * n), n):
+        n = whole_of(missing := gaps[str(column)])
+        if splits_small(missing, n):
             cells = [HIDDEN] * len(cells)
         rows.append([names.label(str(column)), share_of(row["missing_share"], n), *cells])
     return Table(

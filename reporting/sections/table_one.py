@@ -5,7 +5,16 @@ from collections.abc import Collection, Sequence
 from cohortwise.modeling.statistics.table_one import Summary, TableOne, TableOneRow
 from cohortwise.reporting.document import Table
 from cohortwise.reporting.names import Names, uncapitalised
-from cohortwise.reporting.privacy import FEW, HIDDEN, RULE, count, hidden_cells, is_small, masked
+from cohortwise.reporting.privacy import (
+    FEW,
+    HIDDEN,
+    POOLED,
+    RULE,
+    count,
+    hidden_cells,
+    is_small,
+    masked,
+)
 from cohortwise.reporting.wording import (
     NOT_AVAILABLE,
     capitalised,
@@ -72,11 +81,20 @@ def _note(table: TableOne, only: Collection[str] | None) -> str:
     return (
         f"Values are median (quartiles){means} or n (%), among those with a value and before "
         "imputation. SMD, standardised mean difference. "
-        + f"Tests: {listed(tests)}. " * bool(tests)
+        + f"Tests: {listed(tests)}. "
+        * bool(tests)
+        + "Some patients have several rows. Every row is described, and the tests take one of each "
+        "patient, drawn at random. "
+        * table.repeats
         + "These are the leading predictors; the appendix has every candidate. "
         * (len(rows) < len(table.rows))
+        + f"{POOLED} " * any(_is_pooled(row, table) for row in rows)
         + RULE
     )
+
+
+def _is_pooled(row: TableOneRow, table: TableOne) -> bool:
+    return bool(row.overall.pooled) or row.overall.n + row.overall.missing > sum(table.sizes)
 
 
 def _laid_out(labels: list[str], lines: list[list[str]], closing: list[str]) -> list[list[str]]:
@@ -112,26 +130,30 @@ def _cells(row: TableOneRow, groups: Sequence[Summary]) -> list[list[str]]:
         if any(is_small(group.n) for group in groups):
             return [[HIDDEN] * len(groups)]
         return [[_centre_and_spread(row, group) for group in groups]]
-    counts = [
-        [sum(group.counts[at] for at in level) for group in groups] for level in _level_groups(row)
-    ]
-    hidden = hidden_cells(counts)
+    levels = _level_groups(row)
+    counts = [[sum(group.counts[at] for at in level) for group in groups] for level in levels]
+    # Those with no value are a level too, which the others' counts and percentages give away.
+    gaps = [group.missing for group in groups]
+    table = counts if is_small(sum(gaps)) or not any(gaps) else [*counts, gaps]
+    hidden = hidden_cells(table)
     for line, _ in hidden_cells([[sum(each)] for each in counts]):
         hidden |= {(line, column) for column in range(len(groups))}
-    # Beside their total, two cells of "<5" could each only be 4.
-    mask = masked if len(groups) == 1 else lambda _: HIDDEN
-    lines = [
-        [
-            mask(number) if (line, column) in hidden else _counted(number, groups[column].n)
-            for column, number in enumerate(numbers)
-        ]
-        for line, numbers in enumerate(counts)
-    ]
+
+    def cell(line: int, column: int) -> str:
+        number, group = counts[line][column], groups[column]
+        if (line, column) in hidden:
+            # Beside their total, two cells of "<5" could each only be 4.
+            return masked(number) if len(groups) == 1 else HIDDEN
+        if len(groups) == 1 and not number and group.pooled.intersection(levels[line]):
+            return FEW
+        if not group.n:
+            return NOT_AVAILABLE
+        if (len(counts), column) in hidden:
+            return count(number)
+        return f"{number:,} ({percent(number / group.n, int(group.n >= 100))})"
+
+    lines = [[cell(line, column) for column in range(len(groups))] for line in range(len(counts))]
     return lines[1:] if row.kind == "binary" else lines
-
-
-def _counted(number: int, whole: int) -> str:
-    return f"{number:,} ({percent(number / whole, int(whole >= 100))})" if whole else NOT_AVAILABLE
 
 
 def _centre_and_spread(row: TableOneRow, group: Summary) -> str:
@@ -154,6 +176,7 @@ def _centre_and_spread(row: TableOneRow, group: Summary) -> str:
 
 def _contrast(row: TableOneRow, cells: Sequence[Sequence[str]]) -> list[str]:
     """A hidden count could be worked out from the difference or from the p-value."""
-    if any(cell in (HIDDEN, FEW) for line in cells for cell in line):
+    is_hidden = any(cell in (HIDDEN, FEW) for line in cells for cell in line)
+    if is_hidden or is_small(row.overall.differing):
         return [NOT_AVAILABLE] * (len(row.smd) + 1)
     return [*map(fixed, row.smd), p_value(row.test.p if row.test else None)]

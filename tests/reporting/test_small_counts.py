@@ -13,8 +13,8 @@ from cohortwise.reporting.privacy import (
     common_range,
     count_of,
     hidden_cells,
+    exact_share,
     share_of,
-    without_small_counts,
 )
 from cohortwise.reporting.sections.table_one import by_outcome
 from cohortwise.reporting.shareable import shareable
@@ -26,7 +26,12 @@ COUNTS = st.integers(0, 12)
 def test_a_count_is_hidden_if_it_or_its_complement_is_small():
     shown = [count_of(part, 100) for part in (0, 4, 5, 95, 96, 100)]
     assert shown == ["0 (0.0%)", "<5", "5 (5.0%)", "95 (95.0%)", "hidden", "100 (100.0%)"]
-    assert [share_of(share, 200) for share in (0.01, 0.5, 0.99)] == ["<2.5%", "50.0%", ">97.5%"]
+    assert [exact_share(part, 200) for part in (2, 101, 198)] == ["<2.5%", "50.5%", ">97.5%"]
+
+
+def test_a_share_beside_another_tables_count_is_too_rough_to_subtract():
+    assert {share_of(part / 200, 200) for part in range(96, 105)} == {"50%"}
+    assert [share_of(share, 200) for share in (0, 0.01, 0.99)] == ["0%", "<5%", ">95%"]
 
 
 @given(st.lists(st.tuples(COUNTS, COUNTS), min_size=2, max_size=6))
@@ -100,8 +105,3 @@ def test_table_1_hides_a_small_cell_its_complement_and_its_test():
 def test_a_range_leaves_out_the_extremes():
     assert common_range([*range(40, 90), 3, 107, 250]) == (43, 87)  # the fifth from each end
     assert common_range([0.1, 0.2, 0.3, 0.4, 1.234, 8.765, 9.1, 9.2, 9.3, 40]) == (1, 9)
-
-
-def test_small_counts_are_taken_out_of_messages():
-    text = "3 rows had no outcome, 13 rows no age, and 1,002 patients had 2 folds."
-    assert without_small_counts(text) == text.replace("3 rows had", "<5 rows had")

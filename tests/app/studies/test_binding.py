@@ -58,10 +58,24 @@ def test_each_reason_for_not_being_at_risk_is_a_step_and_no_flag_is_a_predictor(
 
 def test_a_column_has_the_revision_that_the_dictionary_gives_it(exported):
     table = read_table(exported)
-    table.metadata = {"dictionary": [{"column": "X0", "revision": 2}, {"column": "X1"}]}
+    table.dictionary = {"X0": {"revision": 2}, "X1": {}}
     study, _ = bind(small_study(), table, (), False, False)
     dataset = read_dataset(table, "cohort", study, False)
     assert [dataset.column(name).revision for name in ("X0", "X1", "X2")] == [2, 1, 1]
+
+
+def test_an_outcome_beyond_the_follow_up_is_stopped_with_the_nearest_one_named(exported):
+    frame = exported.assign(death_28d=None, hospital_death_28d=exported["HOSPITAL_DEATH"])
+    table = read_table(frame)
+    table.metadata = {"follow_up": "until hospital discharge"}
+    expected = (
+        "followed until hospital discharge. Choose an outcome that it has: hospital_death_28d"
+    )
+    with pytest.raises(CohortwiseError, match=expected):
+        bind(small_study(data={"outcome": "death_28d"}), table, (), False, False)
+    study, dataset, _ = bound(exported, small_study(data={"outcome": "hospital_death"}))
+    with pytest.raises(CohortwiseError, match="HOSPITAL_DEATH is unknown for every stay"):
+        read_dataset(read_table(exported.assign(HOSPITAL_DEATH=None)), "b", study, False, dataset)
 
 
 def test_as_published_models_every_row_and_flags_the_length_of_stay(exported):
