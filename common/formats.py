@@ -2,10 +2,10 @@
 
 from cohortwise.common.errors import CohortwiseError
 
-FEATURE_TABLE_VERSION = 1
+FEATURE_TABLE_VERSION = 2
 STUDY_VERSION = 1
-MODEL_VERSION = 1
-RESULTS_VERSION = 1
+MODEL_VERSION = 2
+RESULTS_VERSION = 2
 
 
 def require_readable(what: str, version: int, newest: int) -> None:

@@ -36,10 +36,7 @@ def staged_folder(
     edited, is among the `inputs`, or has another `identity`. The rest of `out` is left alone.
     Commands with different `slot`s may write to one folder at the same time.
     """
-    if without_passwords(str(out)) != str(out):
-        raise CohortwiseError(
-            f"{out} is an address with a password. Give --out a path on this computer."
-        )
+    _refuse_address(out)
     work = out / WORK_FOLDER
     created = [folder for folder in (work, out, *out.parents) if not folder.exists()]
     output = _Output(out, claims, identity or {}, slot)
@@ -66,6 +63,7 @@ def staged_folder(
 @contextmanager
 def staged_file(out: Path, *, inputs: Iterable[object] = ()) -> Iterator[Path]:
     """Yield a path to write, which becomes `out`, for its owner alone, if the block succeeds."""
+    _refuse_address(out)
     if out.is_dir():
         raise CohortwiseError(f"{out} is a folder. Give --out the name of a file.")
     slot = "-" + hashlib.sha256(os.fsencode(out.name.lower())).hexdigest()[:12]
@@ -92,6 +90,13 @@ def known_as(source: object, out: Path) -> list[str]:
     sheet = "" if Path(source).expanduser().exists() else f"#{str(source).rpartition('#')[2]}"
     relative = os.path.relpath(file, out.resolve()) if file.drive == out.resolve().drive else file
     return [f"{file}{sheet}", f"{relative}{sheet}"]
+
+
+def _refuse_address(out: Path) -> None:
+    if without_passwords(str(out)) != str(out):
+        raise CohortwiseError(
+            f"{out} is an address with a password. Give --out a path on this computer."
+        )
 
 
 def _file_of(source: object) -> Path | None:

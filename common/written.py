@@ -85,13 +85,18 @@ class Record:
                 raise CohortwiseError(
                     f"{file} {cause}, and will not be replaced. Move it, or choose another --out."
                 )
-        for aspect, names in self.identities.get(entry.name, {}).items() if is_used else ():
-            if aspect in identity and set(names).isdisjoint(identity[aspect]):
-                raise CohortwiseError(
-                    f"{out} holds the results of another {aspect} ({names[0]}), which will not be "
-                    "replaced. Choose another --out, or move or delete those results."
-                )
+        if is_used:
+            refuse_another(out, self.identities.get(entry.name, {}), identity)
         return hidden
+
+
+def refuse_another(out: Path, earlier: Identity, identity: Identity) -> None:
+    for aspect, names in earlier.items():
+        if aspect in identity and set(names).isdisjoint(identity[aspect]):
+            raise CohortwiseError(
+                f"{out} holds the results of another {aspect} ({names[0]}), which will not be "
+                "replaced. Choose another --out, or move or delete those results."
+            )
 
 
 def digest(file: Path) -> str:

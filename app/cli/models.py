@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cohortwise.cli.options import Encoding, Event, Out
+from cohortwise.cli.options import Encoding, Event, Out, Patient
 
 commands = typer.Typer()
 
@@ -34,6 +34,7 @@ def validate(
     out: Out,
     outcome: Outcome = None,
     event: Event = None,
+    patient: Patient = None,
     site: Site = None,
     allow: Allow = None,
     encoding: Encoding = "utf-8",
@@ -48,6 +49,7 @@ def validate(
             out,
             outcome=outcome,
             event=event,
+            patient=patient,
             site=site,
             allow=allow or (),
             encoding=encoding,
@@ -65,6 +67,7 @@ def recalibrate(
     ] = "logistic",
     outcome: Outcome = None,
     event: Event = None,
+    patient: Patient = None,
     site: Site = None,
     allow: Allow = None,
     encoding: Encoding = "utf-8",
@@ -80,6 +83,7 @@ def recalibrate(
             method=method,
             outcome=outcome,
             event=event,
+            patient=patient,
             site=site,
             allow=allow or (),
             encoding=encoding,
@@ -111,6 +115,7 @@ def evaluate(
         list[str], typer.Option(metavar="COL", help="Predicted risks, from 0 to 1. Repeatable.")
     ],
     more_risks: Annotated[list[str] | None, typer.Argument(metavar="", hidden=True)] = None,
+    patient: Patient = None,
     site: Site = None,
     threshold: Annotated[
         float | None, typer.Option(metavar="RISK", help="The risk at which you would act.")
@@ -127,7 +132,14 @@ def evaluate(
 
     risks = [*risk, *(more_risks or ())]  # --risk a b, as well as --risk a --risk b
     found = judge(
-        table, outcome, risks, site=site, threshold=threshold, event=event, encoding=encoding
+        table,
+        outcome,
+        risks,
+        patient=patient,
+        site=site,
+        threshold=threshold,
+        event=event,
+        encoding=encoding,
     )
     if as_json:
         print(to_json(found, indent=1, inf_nan_mode="null").decode())

@@ -22,6 +22,14 @@ Event = Annotated[
     str | None,
     typer.Option("--event", metavar="VALUE", help="The outcome's value that means the event."),
 ]
+Patient = Annotated[
+    str | None,
+    typer.Option(
+        "--patient",
+        metavar="COL",
+        help="The column of patients' ids, or none if each row is a different patient.",
+    ),
+]
 Windows = Annotated[
     list[str] | None,
     typer.Option(

@@ -55,9 +55,7 @@ def run(
         str | None, typer.Option("--outcome", metavar="COL", help="The column to predict.")
     ] = None,
     event: options.Event = None,
-    patient: Annotated[
-        str | None, typer.Option("--patient", metavar="COL", help="The column of patient ids.")
-    ] = None,
+    patient: options.Patient = None,
     site: Annotated[
         str | None, typer.Option("--site", metavar="COL", help="The column of hospitals.")
     ] = None,

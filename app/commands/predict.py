@@ -8,15 +8,16 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.output import staged_file
 from cohortwise.common.progress import progress, say
-from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.arrays import Floats, Mask
 from cohortwise.modeling.inputs import encode
 from cohortwise.modeling.saving.folder import load_model
 from cohortwise.modeling.saving.saved_model import SavedModel
-from cohortwise.models.matching import checked_shifts, match
+from cohortwise.models.matching import checked_shifts, match, set_aside
 from cohortwise.tables import Table, TableSource, read_table, write_table
 
 _ROWS_AT_ONCE = 50_000
@@ -24,18 +25,20 @@ _ROWS_AT_ONCE = 50_000
 
 @dataclass(frozen=True)
 class Prediction:
-    """`risk` is NaN for a row that has none of the model's inputs."""
+    """`risk` is NaN for a row that has none of the model's inputs. `row_notes` has, for each row,
+    the values that were counted as missing, and is empty if there are none in any row."""
 
     risk: Floats = field(repr=False)
     threshold: float
     notes: list[str]
     file: Path | None
     table: Table = field(repr=False)
+    row_notes: list[str] = field(default_factory=list, repr=False)
 
     @cached_property
     def frame(self) -> pd.DataFrame:
         """The table as it was given, with a `risk` column."""
-        return self.table.with_columns({"risk": self.risk})
+        return self.table.with_columns(_added(self.risk, self.row_notes))
 
     def __str__(self) -> str:
         known = self.risk[~np.isnan(self.risk)]
@@ -83,11 +86,24 @@ def predict(
         )
     for note in notes:
         say(note)
-    with staged_file(file) if file else nullcontext() as staging:
+    row_notes = _row_notes(set_aside(saved.model.inputs, frame), len(frame))
+    with staged_file(file, inputs=[table]) if file else nullcontext() as staging:
         risk = np.where(empty, np.nan, _risks(saved, frame))
         if staging:
-            write_table(read, {"risk": risk}, staging)
-    return Prediction(risk, saved.threshold, notes, file, read)
+            write_table(read, _added(risk, row_notes), staging)
+    return Prediction(risk, saved.threshold, [*notes, *read.readings()], file, read, row_notes)
+
+
+def _row_notes(notes: dict[str, Mask], length: int) -> list[str]:
+    found = [""] * length if notes else []
+    for note, rows in notes.items():
+        for row in np.flatnonzero(rows):
+            found[row] += f"; {note}" if found[row] else note
+    return found
+
+
+def _added(risk: Floats, row_notes: list[str]) -> dict[str, ArrayLike]:
+    return {"risk_note": row_notes, "risk": risk} if row_notes else {"risk": risk}
 
 
 def _gap_notes(names: list[str], gaps: np.ndarray) -> list[str]:

@@ -40,6 +40,7 @@ def recalibrate(
     method: str = "logistic",
     outcome: str | None = None,
     event: str | None = None,
+    patient: str | None = None,
     site: str | None = None,
     allow: str | Sequence[str] = (),
     encoding: str = "utf-8",
@@ -57,7 +58,7 @@ def recalibrate(
         saved = replace(saved, applied=None)
     settings = Validation(recalibration=tuple(sorted(_METHODS, key=lambda each: each != method)))
     found = judge_on_table(
-        saved, read, settings, outcome=outcome, event=event, site=site, allow=allow
+        saved, read, settings, outcome=outcome, event=event, patient=patient, site=site, allow=allow
     )
     if method not in found.results.recalibrations:
         reason = next(each.reason for each in found.skipped if method in each.analysis)
@@ -67,9 +68,11 @@ def recalibrate(
     if out is None:
         return RecalibratedModel(updated, found, note, None)
     folder = Path(out).expanduser()
-    with output_folder(folder, "recalibrate", model) as staging:
+    with output_folder(folder, "recalibrate", model, table, found.outcome) as staging:
         save_both(updated, updated if can_be_sent(updated) else None, staging / "private")
-        report = write_findings(found, saved, read, staging, "recalibrate", method)
+        report = write_findings(
+            found, saved, read, staging, "recalibrate", method, updated.threshold
+        )
     found = replace(found, folder=folder, report=report)
     return RecalibratedModel(updated, found, note, folder / "private" / MODEL)
 
@@ -82,16 +85,23 @@ def _updated(saved: SavedModel, found: SiteValidation, method: str, synthetic: b
     if synthetic and not model.provenance.synthetic:
         notes += ("It was recalibrated on synthetic data, and says nothing of real patients.",)
     model = replace(model, recalibrations=maps, provenance=provenance)
-    return replace(saved, model=model, applied=name, notes=notes)
+    origin = replace(saved.origin, recalibrated_on=found.checksums)
+    thresholds = {name: found.results.recalibrations[method].threshold}
+    return replace(
+        saved, model=model, origin=origin, applied=name, notes=notes, thresholds=thresholds
+    )
 
 
 def _threshold_note(saved: SavedModel, updated: SavedModel, found: SiteValidation) -> str:
     risk = found.predictions["risk"].to_numpy()
     new_risk = updated.model.recalibrations[str(updated.applied)](risk)
     old, new = saved.threshold, updated.threshold
+    change = {
+        "fixed": f"stays at {new:.3f}, the risk at which the study chose to act",
+        "prevalence": f"is the rate of events, and so goes from {old:.3f} to {new:.3f}",
+        "youden": f"moves with the risks, from {old:.3f} to {new:.3f}, to flag the same patients",
+    }[saved.origin.threshold_rule]
     return (
-        f"The threshold moves with the risks, from {old:.3f} to {new:.3f}. It flagged "
-        f"{(risk >= old).mean():.1%} of these patients, and now {(new_risk >= new).mean():.1%}. "
-        f"If {old:.3f} is the risk at which you would act, keep that number: on the new risks it "
-        f"flags {(new_risk >= old).mean():.1%}."
+        f"The threshold {change}. It flags {(new_risk >= new).mean():.1%} of these patients, "
+        f"against {(risk >= old).mean():.1%} before."
     )

@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any, cast
 
 from cohortwise.cohorts.settings import parse_window
+from cohortwise.cohorts.sources import is_source
+from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.output import WORK_FOLDER, private_folder, staged_folder
+from cohortwise.common.output import WORK_FOLDER, known_as
 from cohortwise.common.progress import say
 from cohortwise.common.resources import Resources, resources
+from cohortwise.common.written import Identity
 from cohortwise.modeling import develop as modeling
 from cohortwise.modeling.algorithms.catalog import algorithms_of
 from cohortwise.modeling.dataset import Dataset
@@ -30,11 +33,11 @@ from cohortwise.reporting.study import write_study
 from cohortwise.studies import StudyFile, open_study
 from cohortwise.studies.binding import bind, is_feature_table, read_dataset
 from cohortwise.studies.files import settings_from
-from cohortwise.studies.inputs import Gatherer, Given, set_names
+from cohortwise.studies.inputs import Gatherer, Given, check_revisions, set_names
 from cohortwise.studies.outputs import results_json, write_predictions
+from cohortwise.studies.replacing import PRIVATE, SHARE, names_of, results_folder
 from cohortwise.tables import TableSource
-
-SHARE, PRIVATE = "share", "private"
+from cohortwise.tables.spelling import name_key
 
 
 @dataclass(frozen=True)
@@ -88,12 +91,12 @@ def run(
     effort: str = "full",
     classifiers: Mapping[str, Any] | None = None,
     cohort: str | Path | None = None,
-    windows: Sequence[float | str] = (),
+    windows: Sequence[float | str] | float | str = (),
     settings: Mapping[str, Any] | None = None,
     as_published: bool = False,
-    cache: Path | None = None,
-    definitions: Path | None = None,
-    schemas: Sequence[str] | None = None,
+    cache: str | Path | None = None,
+    definitions: str | Path | None = None,
+    schemas: str | Sequence[str] | None = None,
     encoding: str = "utf-8",
     jobs: int | None = None,
     memory: str | None = None,
@@ -107,18 +110,21 @@ def run(
     """
     limits, level, folder = resources(jobs, memory), _effort(effort), Path(out).expanduser()
     file = open_study(study)
+    hours: list[float | str] = as_list(windows)
     roles = {"outcome": outcome, "event": event, "patient": patient, "site": site}
     with settings_from("the options"):
-        asked = _with_options(file.study, roles, cohort, windows, settings, as_published)
+        asked = _with_options(file.study, roles, cohort, hours, settings, as_published)
         asked = asked.changed(
             comparison={"algorithms": [*asked.comparison.algorithms, *(classifiers or ())]}
         )
     algorithms_of(asked, level, classifiers)
     names, externals = _named(validate)
+    identity = _identity(asked, develop, as_published, folder)
+    inputs = [study, develop, *externals, cohort, cache, definitions]
 
-    with staged_folder(folder, [SHARE, PRIVATE]) as staging:
-        private = private_folder(staging / PRIVATE)
-        options = {"cache": cache, "definitions": definitions, "schemas": schemas}
+    with results_folder(folder, "run", inputs, identity) as staging:
+        private = staging / PRIVATE
+        options = {"cache": cache, "definitions": definitions, "schemas": as_list(schemas) or None}
         gatherer = Gatherer(
             study=asked,
             cohort=cohort or _cohort(file),
@@ -128,17 +134,18 @@ def run(
             options=options | {"jobs": jobs, "memory": memory},
         )
         given = gatherer.gather([develop, *externals])
-        if all(each.source is None for each in given) and (cohort or windows or settings):
+        if all(each.source is None for each in given) and (cohort or hours or settings):
             raise CohortwiseError(
                 "--cohort, --window and --set say what to extract from a source, but only tables "
                 "were given. Leave them out, or give the databases themselves."
             )
-        excluded = [exclude] if isinstance(exclude, str) else exclude
+        excluded: list[str] = as_list(exclude)
         bound, notes = bind(asked, given[0].table, excluded, as_published, file.bundled)
         datasets = _datasets(given, [None, *names], bound, as_published)
         bound = _retitled(bound, file, given[0], datasets[0], bool(cohort))
         for note in notes:
             say(f"Note: {note}")
+        notes += [reading for each in given for reading in each.table.readings()]
         # A user's classifier is code that the hash of a kept stage knows nothing of.
         stages = Stages(None if classifiers else folder / WORK_FOLDER / "stages")
         with workers(limits, _table_bytes(bound, datasets), scheduler):
@@ -156,7 +163,6 @@ def run(
         results = StudyResults(used, development, evidence, record, tuple(notes))
         figures = _write(results, staging / SHARE, private, limits)
         stages.forget_unused()
-    (folder / PRIVATE).chmod(0o700)  # in case the folder was there before
     return Run(folder, results, figures)
 
 
@@ -164,6 +170,18 @@ def _effort(effort: str) -> Effort:
     if (level := effort.strip().lower()) not in ("quick", "full"):
         raise CohortwiseError(f"--effort is {effort}. Give quick or full.")
     return cast(Effort, level)
+
+
+def _identity(study: Study, develop: TableSource, as_published: bool, out: Path) -> Identity:
+    """Other settings and external sets make an edited study. Any of these makes another."""
+    own = study.data.outcome or "hospital_death"
+    outcome = (as_published and study.as_published.outcome) or own
+    identity = {"study": [study.name], "outcome": [outcome, name_key(outcome)]}
+    if not is_source(develop):
+        return identity | {"table or database": names_of(develop, outcome, out)}
+    cohort = Path(study.extraction.cohort).stem
+    source = known_as(develop, out)
+    return identity | {"table or database": source, "cohort": [cohort, name_key(cohort)]}
 
 
 def _named(validate: Any) -> tuple[list[str | None], list[TableSource]]:
@@ -211,9 +229,12 @@ def _datasets(
     given: Sequence[Given], chosen: Sequence[str | None], study: Study, as_published: bool
 ) -> list[Dataset]:
     tables = [each.table for each in given]
+    check_revisions(tables, [*study.data.predictors, str(study.data.outcome)])
     datasets: list[Dataset] = []
     for table, name in zip(tables, set_names(tables, chosen), strict=True):
         datasets.append(read_dataset(table, name, study, as_published, next(iter(datasets), None)))
+        if patient := datasets[-1].patient:
+            table.identifiers(patient)
     for role in ("patient", "site"):
         if column := getattr(datasets[0], role):
             say(f"  The column {column} is taken as the {role}'s id, and so not as a predictor.")

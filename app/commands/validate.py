@@ -17,6 +17,7 @@ def validate(
     *,
     outcome: str | None = None,
     event: str | None = None,
+    patient: str | None = None,
     site: str | None = None,
     allow: str | Sequence[str] = (),
     encoding: str = "utf-8",
@@ -24,11 +25,18 @@ def validate(
     """Judge the model as it is, and then as recalibration would leave it. Nothing is refitted."""
     saved, read = load_model(model), read_table(table, encoding=encoding)
     found = judge_on_table(
-        saved, read, Validation(), outcome=outcome, event=event, site=site, allow=allow
+        saved,
+        read,
+        Validation(),
+        outcome=outcome,
+        event=event,
+        patient=patient,
+        site=site,
+        allow=allow,
     )
     if out is None:
         return found
     folder = Path(out).expanduser()
-    with output_folder(folder, "validate", model) as staging:
+    with output_folder(folder, "validate", model, table, found.outcome) as staging:
         report = write_findings(found, saved, read, staging, "validate")
     return replace(found, folder=folder, report=report)

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.modeling.arrays import Mask
+from cohortwise.modeling.arrays import Ints, Mask
 from cohortwise.modeling.dataset import Column
 from cohortwise.modeling.inputs import OTHER, Input
 from cohortwise.modeling.saving.saved_model import SavedModel
 from cohortwise.modeling.validation.results import Shift
 from cohortwise.modeling.validation.shift import Drift, drifts
 from cohortwise.tables import Table
+from cohortwise.tables.dictionary import feature_metadata
 from cohortwise.tables.spelling import name_key
 
 _TIMING = "timing"
@@ -30,18 +32,22 @@ class Matched:
     notes: list[str]
 
 
-def match(saved: SavedModel, table: Table, allow: str | Sequence[str]) -> Matched:
-    names = {name_key(name): name for name in (*saved.model.names, _TIMING)}
-    wanted = [allow] if isinstance(allow, str) else allow
+def match(
+    saved: SavedModel, table: Table, allow: str | Sequence[str], outcome: str | None = None
+) -> Matched:
+    """`outcome` is the column that stands for the model's own outcome, if another does."""
+    names = {name_key(name): name for name in (saved.model.outcome, *saved.model.names, _TIMING)}
+    wanted: list[str] = as_list(allow)
     for name in wanted:
         if name_key(name) not in names:
             raise CohortwiseError(
-                f"--allow {name} is not one of the model's inputs, or {_TIMING}."
+                f"--allow {name} is not one of the model's inputs, its outcome, or {_TIMING}."
                 + did_you_mean(name, names.values())
             )
     allowed = frozenset(names[name_key(name)] for name in wanted)
     notes = [f"About the model: {note}" for note in saved.notes]
     notes += _timing_notes(saved, table, _TIMING in allowed)
+    notes += _revision_notes(saved, table, allowed, outcome)
     absent = [name for name in saved.model.names if table.find(name) is None]
     if refused := [name for name in absent if name not in allowed]:
         unused = set(table.columns) - {table.find(name) for name in saved.model.names}
@@ -63,12 +69,16 @@ def match(saved: SavedModel, table: Table, allow: str | Sequence[str]) -> Matche
 
 
 def checked_shifts(
-    saved: SavedModel, table: Table, frame: pd.DataFrame, allowed: frozenset[str]
+    saved: SavedModel,
+    table: Table,
+    frame: pd.DataFrame,
+    allowed: frozenset[str],
+    patients: Ints | None = None,
 ) -> tuple[list[Shift], list[str]]:
     """How these rows differ from the training rows, and what to tell the user of it."""
-    dictionary = (table.metadata or {}).get("dictionary", [])
-    units = {each["column"]: Column(each["column"], each["unit"] or "") for each in dictionary}
-    found = drifts(saved.model.inputs, saved.spreads, frame, units)
+    entries = {name: table.dictionary.get(table.find(name) or "", {}) for name in saved.model.names}
+    units = {name: Column(name, entry.get("unit") or "") for name, entry in entries.items()}
+    found = drifts(saved.model.inputs, saved.spreads, frame, units, patients)
     if faulty := [each.shift for each in found if each.fault and each.shift.column not in allowed]:
         raise CohortwiseError(
             f"In {table.name}, {' '.join(str(shift.warning) for shift in faulty)} Give the values "
@@ -79,14 +89,50 @@ def checked_shifts(
     return [each.shift for each in found], notes
 
 
+def set_aside(inputs: Sequence[Input], frame: pd.DataFrame) -> dict[str, Mask]:
+    """The rows whose value the model counts as missing, under a note that says why."""
+    found = {}
+    for item in inputs:
+        values = frame[item.name]
+        if (rows := values.notna().to_numpy() & np.isnan(item.codes(values))).any():
+            cause = "an unknown category" if item.categories else "an implausible value"
+            found[f"{item.name}: {cause} was counted as missing"] = rows
+    return found
+
+
 def _read(table: Table, item: Input) -> pd.Series:
     if item.categories:
         return table.categories(item.name, known=item.categories)
-    return table.numbers(item.name)
+    return table.numbers(item.name, yes_no=item.kind == "binary")
+
+
+def _revision_notes(
+    saved: SavedModel, table: Table, allowed: frozenset[str], outcome: str | None
+) -> list[str]:
+    model = saved.model
+    revisions = {item.name: item.revision for item in model.inputs}
+    if outcome is None or name_key(outcome) == name_key(model.outcome):
+        revisions[model.outcome] = saved.origin.outcome_revision
+    changed = {
+        name: f"{name} (revision {theirs} in the table, {ours} in the model)"
+        for name, ours in revisions.items()
+        if (theirs := table.revision(name)) not in (None, ours)
+    }
+    if refused := [name for name in changed if name not in allowed]:
+        raise CohortwiseError(
+            f"{table.name} and the model's development table were extracted under different "
+            f"definitions of {', '.join(changed[name] for name in refused)}. Extract both with "
+            "this release and develop the model again or, to go on regardless, add "
+            f"{' '.join(f'--allow {name}' for name in refused)}."
+        )
+    return [
+        f"The definition of {each} differs from development, and it was used regardless."
+        for each in changed.values()
+    ]
 
 
 def _timing_notes(saved: SavedModel, table: Table, allowed: bool) -> list[str]:
-    trained, given = saved.model.provenance, table.metadata
+    trained, given = saved.model.provenance, feature_metadata(table)
     if given is None or trained.window is None:
         return []
 

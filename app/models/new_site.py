@@ -1,8 +1,7 @@
 """Judging a saved model on a table of new patients, and writing what was found."""
 
-import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,21 +10,30 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.formats import RESULTS_VERSION
-from cohortwise.common.output import private_folder, staged_folder
+from cohortwise.common.output import known_as
 from cohortwise.common.progress import progress, say
 from cohortwise.modeling.dataset import Dataset, Scored
 from cohortwise.modeling.saving.folder import model_folder
 from cohortwise.modeling.saving.saved_model import SavedModel
+from cohortwise.modeling.saving.seen import checksums
 from cohortwise.modeling.validation.attempts import Attempts
 from cohortwise.modeling.validation.external import Judge
 from cohortwise.modeling.validation.results import External, Skipped
 from cohortwise.modeling.validation.settings import Validation
-from cohortwise.models.matching import checked_shifts, match
+from cohortwise.models.matching import checked_shifts, match, set_aside
+from cohortwise.models.new_patients import refuse_development_rows, seen_patients
 from cohortwise.models.summaries import SYNTHETIC, describe, describe_sites
 from cohortwise.reporting.rendering import Picture, Report
-from cohortwise.tables import Table, read_table, write_table
+from cohortwise.studies.patients import find_patient
+from cohortwise.studies.replacing import names_of, results_folder
+from cohortwise.tables import Table, TableSource, read_table, write_table
+from cohortwise.tables.spelling import name_key
 
 _SEED = 0
+_NOT_NEW = (
+    "These are the patients whom the model was recalibrated on, so its calibration here is no "
+    "evidence of how it does in others."
+)
 
 
 @dataclass(frozen=True)
@@ -34,11 +42,13 @@ class SiteValidation:
 
     name: str
     outcome: str
+    patient: str | None
     results: External = field(repr=False)
     predictions: pd.DataFrame = field(repr=False)
     notes: list[str]
     skipped: list[Skipped]
     synthetic: bool
+    checksums: tuple[str, ...] = field(repr=False)
     folder: Path | None = None
     report: Report | None = None
 
@@ -66,11 +76,12 @@ def judge_on_table(
     *,
     outcome: str | None,
     event: str | None,
+    patient: str | None,
     site: str | None,
     allow: str | Sequence[str],
 ) -> SiteValidation:
-    matched = match(saved, table, allow)
-    dataset = _dataset(saved, table, matched.frame, outcome, event, site)
+    matched = match(saved, table, allow, outcome)
+    dataset = _dataset(saved, table, matched.frame, outcome, event, patient, site)
     known = dataset.frame[dataset.outcome].notna().to_numpy()
     cuts = {
         "were not at risk when the window ended": ~matched.at_risk,
@@ -79,12 +90,23 @@ def judge_on_table(
     dataset = dataset.take(matched.at_risk & known)
     if not len(dataset):
         raise CohortwiseError(f"No row of {table.name} is at risk and has an outcome.")
-    shifts, doubts = checked_shifts(saved, table, dataset.frame, matched.allowed)
+    dataset = replace(dataset, frame=dataset.frame.astype({dataset.outcome: "int64"}))
+    cuts["belong to patients of the development table"] = seen = seen_patients(
+        saved, table, dataset
+    )
+    dataset = dataset.take(~seen)
+    shifts, doubts = checked_shifts(saved, table, dataset.frame, matched.allowed, dataset.patients)
+    refuse_development_rows(saved, dataset)
+    sums = checksums(saved.model.inputs, dataset)
+    if saved.applied and set(sums) & set(saved.origin.recalibrated_on):
+        matched.notes.append(_NOT_NEW)
     left_out = [f"Left out: {cut.sum():,} that {why}." for why, cut in cuts.items() if cut.any()]
     for note in (*matched.notes, *left_out, *doubts):
         say(note)
-    attempts = Attempts()
-    judge = Judge(settings, saved.origin.subgroups, saved.threshold, _SEED, attempts)
+    attempts, origin = Attempts(), saved.origin
+    judge = Judge(
+        settings, origin.subgroups, saved.threshold, _SEED, attempts, origin.threshold_rule
+    )
     with progress("Validating and recalibrating"):
         scored = Scored(dataset, saved.risk(dataset.frame))
         results, risks = judge.external(scored, table.name, shifts)
@@ -92,9 +114,19 @@ def judge_on_table(
     notes = matched.notes + [
         f"Rows that {why} were left out." for why, cut in cuts.items() if cut.any()
     ]
+    notes += table.readings()
+    notes += [f"{note}." for note in set_aside(saved.model.inputs, dataset.frame)]
     synthetic = table.synthetic or saved.model.provenance.synthetic
     return SiteValidation(
-        table.name, dataset.outcome, results, risks, notes, attempts.skipped, synthetic
+        table.name,
+        dataset.outcome,
+        dataset.patient,
+        results,
+        risks,
+        notes,
+        attempts.skipped,
+        synthetic,
+        sums,
     )
 
 
@@ -104,6 +136,7 @@ def _dataset(
     inputs: pd.DataFrame,
     outcome: str | None,
     event: str | None,
+    patient: str | None,
     site: str | None,
 ) -> Dataset:
     origin, name = saved.origin, outcome or saved.model.outcome
@@ -117,10 +150,12 @@ def _dataset(
             f"{name} is one of the model's inputs. Give --outcome another column."
         )
     observed = table.outcome(name, event or (None if outcome else origin.event))
-    patient = origin.patient and table.find(origin.patient)
     site = table.column(site) if site else origin.site and table.find(origin.site)
+    patient = find_patient(
+        table, patient, observed.values, usual=origin.patient, ignore=[name, site]
+    )
     others: dict[str, pd.Series] = {name: observed.values}
-    others |= {patient: table.text(patient)} if patient else {}
+    others |= {patient: table.identifiers(patient)} if patient else {}
     others |= {site: table.categories(site)} if site else {}
     for group in origin.subgroups:
         if group.column not in inputs and table.find(group.column):
@@ -131,20 +166,18 @@ def _dataset(
     return Dataset(table.name, inputs.assign(**added), name, patient or None, site or None)
 
 
-@contextmanager
-def output_folder(out: Path, command: str, model: str | Path) -> Iterator[Path]:
-    """A staged folder, which is never one that holds a study or the model that is being read."""
-    results = out / "share" / "results.json"
-    with suppress(OSError, ValueError, AttributeError):
-        if json.loads(results.read_bytes()).get("command") != command:
-            raise CohortwiseError(f"{out} holds another command's results. Choose another --out.")
-    if model_folder(model).resolve().is_relative_to((out / "private").resolve()):
+def output_folder(
+    out: Path, command: str, model: str | Path, table: TableSource, outcome: str
+) -> AbstractContextManager[Path]:
+    folder = model_folder(model)
+    if folder.resolve().is_relative_to((out / "private").resolve()):
         raise CohortwiseError(f"{out} holds the model that is being read. Choose another --out.")
-    with staged_folder(out, ["share", "private"]) as staging:
-        (staging / "share").mkdir()
-        private_folder(staging / "private")
-        yield staging
-    (out / "private").chmod(0o700)  # in case the folder was there before
+    identity = {
+        "model": known_as(folder, out),
+        "table": names_of(table, outcome, out),
+        "outcome": [outcome, name_key(outcome)],
+    }
+    return results_folder(out, command, [table], identity)
 
 
 def write_findings(
@@ -154,7 +187,9 @@ def write_findings(
     staging: Path,
     command: str,
     applied: str | None = None,
+    threshold: float | None = None,
 ) -> Report:
+    """`applied` and `threshold` are those of the new model, if one was saved."""
     from cohortwise.reporting.shareable import write_json
     from cohortwise.reporting.validation import write_validation
 
@@ -165,7 +200,7 @@ def write_findings(
         "synthetic": found.synthetic,
         "model": model.algorithm,
         "selected": model.names,
-        "threshold": saved.threshold,
+        "threshold": saved.threshold if threshold is None else threshold,
         "applied": applied or saved.applied,
         "external": {Path(found.name).stem: found.results},
         "notes": found.notes,
@@ -175,7 +210,7 @@ def write_findings(
     rows = found.predictions.index.to_numpy()
     ids = {"row": np.asarray(table.grid.rows)[rows]} | {
         name: table.text(name).to_numpy()[rows]
-        for name in dict.fromkeys(("stay_id", origin.patient or "patient_id"))
+        for name in dict.fromkeys(("stay_id", found.patient or "patient_id"))
         if table.find(name)
     }
     risks = {str(name): column.to_numpy() for name, column in found.predictions.items()}

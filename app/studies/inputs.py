@@ -20,6 +20,7 @@ from cohortwise.modeling.validation.extras import DEVELOPMENT, Extras
 from cohortwise.modeling.validation.results import INTERNAL
 from cohortwise.studies.binding import is_feature_table, read_all_rows, with_known_outcome
 from cohortwise.tables import Table, TableSource, read_table
+from cohortwise.tables.dictionary import feature_metadata
 
 _RESERVED = (TRAINING, TEST, OUT_OF_FOLD, INTERNAL, DEVELOPMENT)
 
@@ -135,6 +136,17 @@ def set_names(tables: Sequence[Table], chosen: Sequence[str | None]) -> list[str
     return names
 
 
+def check_revisions(tables: Sequence[Table], names: Sequence[str]) -> None:
+    first, *others = tables
+    for table in others:
+        pairs = {name: {first.revision(name), table.revision(name)} - {None} for name in names}
+        if changed := [name for name, revisions in pairs.items() if len(revisions) > 1]:
+            raise CohortwiseError(
+                f"{first.name} and {table.name} were extracted under different definitions of "
+                f"{', '.join(changed)}. Extract both again with this release."
+            )
+
+
 def _folder_name(number: int) -> str:
     return f"external-{number}" if number else DEVELOPMENT
 
@@ -146,7 +158,7 @@ def _table(extraction: Extraction, window: float | str) -> Table:
 
 
 def _check_alike(tables: Sequence[Table], as_published: bool) -> None:
-    extracted = [(table.name, table.metadata) for table in tables if table.metadata]
+    extracted = [(table.name, about) for table in tables if (about := feature_metadata(table))]
     for name, about in extracted:
         if about["as_published"] != as_published:
             made, remedy = ("without", "Leave out") if as_published else ("with", "Add")

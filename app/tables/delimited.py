@@ -25,10 +25,12 @@ from cohortwise.tables.grid import (
     header_position,
     sheet_grid,
 )
+from cohortwise.tables.spelling import MISSING_AMONG_NUMBERS, without_markers
 
 _SEPARATORS = "\t;,|"
 _HEAD_CHARACTERS = 4_000_000
 _BLOCK_BYTES = 2**26
+_NUMBER = r'^[\s"<>=+-]*[0-9][0-9.,:/\s%"eE+-]*$'
 
 
 def read_delimited(path: Path, encoding: str) -> Grid:
@@ -163,11 +165,36 @@ def _check_no_row_is_swallowed(
     name: str, cells: pl.DataFrame, rows: np.ndarray, separator: str
 ) -> None:
     """A quote that is left open turns the rows after it into one value."""
-    for column in cells.iter_columns():
+    numeric: list[bool] = []
+    for place, column in enumerate(cells.iter_columns()):
         for position in column.str.contains("\n", literal=True).arg_true():
-            later_lines = column[position].split("\n")[1:]
-            if any(line.count(separator) >= cells.width - 1 for line in later_lines):
+            if separator not in column[position] and cells.width > 1:
+                continue
+            numeric = numeric or [_is_numeric(each) for each in cells.iter_columns()]
+            row = [cell or "" for cell in cells.row(position)]
+            first, *later = (line.split(separator) for line in row[place].split("\n"))
+            later[-1] += row[place + 1 :]
+            ends_a_row = place + len(first) >= cells.width
+            if ends_a_row and any(_is_like_a_row(fields, numeric) for fields in later):
                 raise _open_quote(f"{name}, row {rows[position]}")
+
+
+def _is_numeric(column: pl.Series) -> bool:
+    values = without_markers(column.head(1000)).drop_nulls()
+    return 2 * values.str.contains(_NUMBER).sum() > len(values)
+
+
+def _is_like_a_row(fields: list[str], numeric: list[bool]) -> bool:
+    """As wide as the table, with numbers where it has them. A line of a note has words there."""
+    if len(fields) < len(numeric):
+        return False
+    if not any(numeric):
+        return not any(field.startswith(" ") for field in fields)
+    return all(
+        field.strip().lower() in MISSING_AMONG_NUMBERS or re.match(_NUMBER, field)
+        for field, is_number in zip(fields, numeric, strict=False)
+        if is_number
+    )
 
 
 def _open_quote(place: str) -> CohortwiseError:

@@ -1,5 +1,7 @@
-"""What `extract` says of a feature table's columns, once the table is saved in another format."""
+"""What `extract` says of a feature table: in its metadata, or in the dictionary beside it."""
 
+import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
@@ -9,9 +11,19 @@ from cohortwise.common.spreadsheets import undefused
 from cohortwise.modeling.dataset import Role
 from cohortwise.tables.delimited import read_delimited
 from cohortwise.tables.spelling import name_key
+from cohortwise.tables.table import Table
 
 _NAME = "dictionary.csv"
-_KEYS = ("column", "role", "known")
+_HEADER = [b"column", b"role", b"unit", b"known", b"description"]
+
+
+def feature_metadata(table: Table) -> dict[str, Any] | None:
+    if table.metadata and "window" not in table.metadata:
+        raise CohortwiseError(
+            f"{table.name} was written by extract, but is not a table of features. Give one of "
+            "the features_*.parquet files beside it."
+        )
+    return table.metadata
 
 
 def dictionary_beside(table: Path, columns: Sequence[str]) -> list[dict[str, Any]]:
@@ -24,18 +36,28 @@ def dictionary_beside(table: Path, columns: Sequence[str]) -> list[dict[str, Any
     ours, theirs = {name_key(e["column"]) for e in entries}, set(map(name_key, columns))
     if name_key("stay_id") not in theirs and 2 * len(ours & theirs) <= len(theirs):
         return []
-    for entry in entries:
-        revision = entry.get("revision") or "1"
-        if entry["role"] not in get_args(Role) or not revision.isdecimal():
-            raise CohortwiseError(
-                f"{file} has a role or revision for {entry['column']} that extract does not "
-                "write. Correct it, or extract the table again."
-            )
-        entry["revision"] = int(revision)
-    return entries
+    if odd := [entry["column"] for entry in entries if entry.get("role") not in get_args(Role)]:
+        raise CohortwiseError(
+            f"{file} gives {odd[0]} a role other than {', '.join(get_args(Role))}. Correct it."
+        )
+    revisions = _revisions(table.with_name("manifest.json"))
+    return [
+        entry | {"revision": None if revisions is None else revisions.get(entry["column"], 1)}
+        for entry in entries
+    ]
+
+
+def _revisions(manifest: Path) -> dict[str, int] | None:
+    """Those above 1. Without the manifest they are not known."""
+    if not manifest.is_file():
+        return None
+    try:
+        stored = json.loads(manifest.read_bytes()).get("revisions", {})
+        return {name: int(revision) for name, revision in stored.items()}
+    except (ValueError, TypeError, AttributeError):
+        raise CohortwiseError(f"{manifest} is damaged. Copy or extract it again.") from None
 
 
 def _is_ours(file: Path) -> bool:
     with file.open("rb") as stream:
-        header = stream.readline(1000)
-    return all(key.encode() in header for key in _KEYS) and b"description" in header
+        return re.findall(rb"[a-z]+", stream.readline(1000))[: len(_HEADER)] == _HEADER

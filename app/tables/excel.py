@@ -1,12 +1,16 @@
 """Excel and OpenDocument workbooks."""
 
+import zlib
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
 
 import fastexcel
 import numpy as np
 import polars as pl
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.tables.extents import check_extent
 from cohortwise.tables.grid import (
     HEADER_SEARCH_ROWS,
     Assumption,
@@ -21,13 +25,19 @@ from cohortwise.tables.spelling import as_text, name_key
 
 def read_workbook(path: Path, sheet: str | None) -> Grid:
     try:
-        book = fastexcel.read_excel(path.read_bytes())
-        chosen = _named_sheet(path, book, sheet) if sheet else _only_table(path, book)
+        content, is_open_document = path.read_bytes(), path.suffix.lower() == ".ods"
+        if is_open_document:
+            check_extent(path.name, content, None)
+        book = fastexcel.read_excel(content)
+        named = _named_sheet(path, book, sheet) if sheet else None
+        if not is_open_document:
+            check_extent(path.name, content, named)
+        chosen = named or _only_table(path, book)
         text = _load(book, chosen, "string")
         check_size(path.name, *text.shape)
         # Text alone would round numbers. Only true numbers can be read as booleans.
         numbers, is_number = _load(book, chosen, "float"), _load(book, chosen, "boolean")
-    except fastexcel.FastExcelError:
+    except (fastexcel.FastExcelError, BadZipFile, zlib.error, ParseError, KeyError):
         raise CohortwiseError(
             f"{path.name} cannot be opened as a workbook: it is empty, damaged, protected by a "
             "password, or another kind of file. Save it again as .xlsx or CSV."

@@ -90,6 +90,12 @@ class Table:
             raise CohortwiseError(f"{self.name} has no column {name}.{hint}")
         return found
 
+    def revision(self, name: str) -> int | None:
+        """Of an extracted column's definition. It rises when the column's meaning changes."""
+        entry = self.dictionary.get(self.find(name) or "")
+        revision: int | None = None if entry is None else entry.get("revision", 1)
+        return revision
+
     def where(self, position: int) -> str:
         return f"{self.name}, row {self.grid.rows[position]}"
 
@@ -126,6 +132,12 @@ class Table:
             if text.str.contains(r"^[0-9]+(?:\.0)?$").all():
                 text = text.str.strip_suffix(".0")
             return text.to_pandas().astype("str")
+
+    def written(self, name: str) -> "pd.Series[str]":
+        """Codes: as written, but for spaces, so that 427.0 is not 427."""
+        with self._reading(name, "Text") as cells:
+            exact = cells.fill_nan(None).cast(pl.String) if cells.dtype.is_float() else cells
+            return as_text(exact).to_pandas().astype("str")
 
     def identifiers(self, name: str) -> "pd.Series[str]":
         """Text that must tell patients apart."""

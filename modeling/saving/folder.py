@@ -1,6 +1,7 @@
 """Writing and reading a model's folder. `model.json` describes the model and its other files."""
 
 import hashlib
+import io
 import json
 from collections.abc import Mapping
 from os import PathLike
@@ -16,11 +17,13 @@ from cohortwise.modeling.dataset import Provenance
 from cohortwise.modeling.inputs import Input
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.saving import classifiers, preprocessing
+from cohortwise.modeling.saving.migration import from_format_1
 from cohortwise.modeling.saving.saved_model import Origin, SavedModel
 from cohortwise.modeling.validation.risk_map import RiskMap
 from cohortwise.modeling.validation.shift import Spread
 
 _MANIFEST, _PREPROCESSING = "model.json", "preprocessing.json"
+_MARKS = "development_rows.npy"
 _AGAIN = "Copy the whole folder again from where it was made."
 
 
@@ -43,6 +46,7 @@ class _Manifest(BaseModel):
     threshold: float
     applied: str | None
     recalibrations: Mapping[str, RiskMap]
+    thresholds: Mapping[str, float]
     inputs: tuple[Input, ...]
     spreads: Mapping[str, Spread]
     classifier_format: classifiers.Format
@@ -55,7 +59,7 @@ _OF_MODEL = (
     *("provenance", "outcome", "outcome_label", "training_rows", "training_events", "algorithm"),
     *("parameters", "threshold", "recalibrations", "inputs"),
 )
-_OF_SAVED = ("holds_patients", "notes", "origin", "applied", "spreads")
+_OF_SAVED = ("holds_patients", "notes", "origin", "applied", "spreads", "thresholds")
 
 
 def save_model(saved: SavedModel, folder: Path) -> None:
@@ -69,6 +73,9 @@ def save_model(saved: SavedModel, folder: Path) -> None:
     files[_PREPROCESSING] = preprocessing.to_bytes(
         model.imputation, model.design, saved.backgrounds
     )
+    if saved.holds_patients and saved.marks is not None:
+        np.save(marks := io.BytesIO(), saved.marks, allow_pickle=False)
+        files[_MARKS] = marks.getvalue()
     manifest = _Manifest(
         format_version=MODEL_VERSION,
         **{name: getattr(model, name) for name in _OF_MODEL},
@@ -122,7 +129,8 @@ def load_model(path: str | PathLike[str]) -> SavedModel:
 def _read_manifest(folder: Path) -> _Manifest:
     content = json.loads((folder / _MANIFEST).read_bytes())
     require_readable(f"The model in {folder}", content["format_version"], MODEL_VERSION)
-    return _Manifest.model_validate(content)
+    is_first = content["format_version"] == 1
+    return _Manifest.model_validate(from_format_1(content) if is_first else content)
 
 
 def _assemble(folder: Path, manifest: _Manifest) -> SavedModel:
@@ -144,6 +152,8 @@ def _assemble(folder: Path, manifest: _Manifest) -> SavedModel:
         **{name: getattr(manifest, name) for name in _OF_MODEL},
     )
     about = {name: getattr(manifest, name) for name in _OF_SAVED}
+    if _MARKS in manifest.sha256:
+        about["marks"] = np.load(io.BytesIO(read(_MARKS)), allow_pickle=False)
     return SavedModel(model=model, backgrounds=backgrounds, **about)
 
 

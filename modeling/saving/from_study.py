@@ -4,10 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from cohortwise.modeling.explanation.explain import Explainer
+from cohortwise.modeling.overlap import row_marks
+from cohortwise.modeling.patients import least_rows
 from cohortwise.modeling.results import StudyResults
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.saving.classifiers import can_be_saved
 from cohortwise.modeling.saving.saved_model import Origin, SavedModel
+from cohortwise.modeling.saving.seen import checksums
 from cohortwise.modeling.saving.sending import can_be_sent, save_both
 from cohortwise.modeling.validation.shift import spreads_of
 from cohortwise.modeling.validation.subgroups import subgroups_for
@@ -16,12 +19,16 @@ from cohortwise.modeling.validation.subgroups import subgroups_for
 def save_study_models(results: StudyResults, private: Path) -> tuple[str, ...]:
     """Write `model/` and `model_to_send/`. Returns what the user should be told of them."""
     development = results.development
-    recalibrations = {
-        f"{name}, {method}": found.map
+    fitted = {
+        f"{name}, {method}": found
         for name, external in results.evidence.external.items()
         for method, found in external.recalibrations.items()
     }
-    chosen = _saved(results, replace(development.model, recalibrations=recalibrations))
+    maps = {name: found.map for name, found in fitted.items()}
+    chosen = replace(
+        _saved(results, replace(development.model, recalibrations=maps)),
+        thresholds={name: found.threshold for name, found in fitted.items()},
+    )
     if not can_be_saved(development.model.classifiers[0]):
         sibling = _sibling(results, "is made of types that cannot be loaded without running code")
         save_both(sibling, sibling, private)
@@ -44,7 +51,7 @@ def _sibling(results: StudyResults, cause: str) -> SavedModel:
 
 def _saved(results: StudyResults, model: RiskModel) -> SavedModel:
     training, event = results.development.training, results.study.data.event
-    notes = []
+    dataset, notes = results.development.dataset, []
     if model.provenance.synthetic:
         notes.append("It was developed on synthetic data, and says nothing of real patients.")
     if results.after_window:
@@ -61,7 +68,12 @@ def _saved(results: StudyResults, model: RiskModel) -> SavedModel:
             patient=training.patient,
             site=training.site,
             subgroups=subgroups_for(results.study.validation, training),
+            threshold_rule=results.study.threshold.rule,
+            outcome_revision=dataset.column(dataset.outcome).revision,
+            least_rows=least_rows(training.patients),
+            checksums=checksums(model.inputs, dataset),
         ),
+        marks=row_marks(model.inputs, dataset),
         spreads=spreads_of(model.inputs, training.frame),
         backgrounds=Explainer.against(model, training.frame).backgrounds,
         holds_patients=True,

@@ -9,14 +9,20 @@ from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.explanation.results import Example
 from cohortwise.modeling.explanation.values import Scale
+from cohortwise.modeling.overlap import Marks
+from cohortwise.modeling.patients import SMALL
 from cohortwise.modeling.risk_model import RiskModel
-from cohortwise.modeling.validation.settings import Subgroup
+from cohortwise.modeling.validation.settings import Subgroup, ThresholdRule
 from cohortwise.modeling.validation.shift import Spread
 
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a model came from. `patient`, `site` and `event` are as in its development table."""
+    """Where a model came from. `patient`, `site` and `event` are as in its development table.
+
+    `least_rows` is how many of its rows are sure to hold several patients. `checksums` are those of
+    its development table, and `recalibrated_on` those of the table of its applied recalibration.
+    """
 
     study: str
     created: str
@@ -26,13 +32,19 @@ class Origin:
     patient: str | None = None
     site: str | None = None
     subgroups: tuple[Subgroup, ...] = ()
+    threshold_rule: ThresholdRule = "youden"
+    outcome_revision: int = 1
+    least_rows: int = SMALL
+    checksums: tuple[str, ...] = ()
+    recalibrated_on: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class SavedModel:
     """`applied` names the one of the model's recalibrations that `risk` uses, if any does.
 
-    `notes` are what every user of the model must be told.
+    `notes` are what every user of the model must be told. `thresholds` go by recalibration.
+    `marks` tell the development rows from new ones, and are kept only if it `holds_patients`.
     """
 
     model: RiskModel = field(repr=False)
@@ -42,6 +54,8 @@ class SavedModel:
     holds_patients: bool
     applied: str | None = None
     notes: tuple[str, ...] = ()
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    marks: Marks | None = field(default=None, repr=False)
 
     @property
     def threshold(self) -> float:
@@ -60,9 +74,11 @@ class SavedModel:
         return self.model.risk(frame, self.applied)
 
     def threshold_for(self, recalibration: str | None) -> float:
-        """The threshold moves with the risks, so that it flags the same patients."""
+        """Unless the recalibration has its own, it is the one that flags the same patients."""
         if recalibration is None:
             return self.model.threshold
+        if recalibration in self.thresholds:
+            return self.thresholds[recalibration]
         return float(self.model.recalibrations[recalibration]([self.model.threshold])[0])
 
     def explain(self, frame: pd.DataFrame) -> list[Example]:

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.codes import Codes, code_beyond
 from cohortwise.modeling.dataset import Column
-from cohortwise.modeling.inputs import Input, as_numbers, encode
+from cohortwise.modeling.inputs import OTHER, Input, as_numbers, encode
+from cohortwise.modeling.patients import count_rows
 from cohortwise.modeling.statistics.differences import (
     difference_of_counts,
     difference_of_moments,
@@ -20,6 +22,8 @@ from cohortwise.modeling.validation.results import Shift
 ENOUGH_TO_JUDGE = 10
 _SUSPECT_RATIO = 2.0
 _SUSPECT_MISSINGNESS = 0.4
+_SUSPECT_SHARE = 0.1
+_MOST_CODES_FOR_MISSING = 3
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class Spread:
     variance: float = math.nan
     quartiles: tuple[float, ...] = ()
     shares: tuple[float, ...] = ()
+    codes: Codes = field(default_factory=Codes)
 
 
 @dataclass(frozen=True)
@@ -51,11 +56,33 @@ def drifts(
     spreads: Mapping[str, Spread],
     frame: pd.DataFrame,
     columns: Mapping[str, Column],
+    patients: Ints | None = None,
 ) -> list[Drift]:
     return [
-        _drift(item, spreads[item.name], frame[item.name], columns.get(item.name))
+        _drift(item, spreads[item.name], frame[item.name], columns.get(item.name), patients)
         for item in inputs
     ]
+
+
+def known_codes(item: Input, values: pd.Series) -> Floats:
+    """The values that the model would use, which leaves out those that are not plausible."""
+    codes = item.codes(values)
+    return codes[~np.isnan(codes)]
+
+
+def coding_fault(item: Input, before: Spread, values: pd.Series) -> str | None:
+    """How the values show another coding than the model's. One row is enough to show it."""
+    if item.categories:
+        return _category_fault(item, before, values)
+    known = known_codes(item, values)
+    if item.kind == "binary":
+        is_binary = np.isin(known, (0, 1)).all()
+        return None if is_binary else "holds values other than 0 and 1, or no and yes"
+    if item.known:  # extracted, and so coded by its definition
+        return None
+    if (code := code_beyond(known, item.low, item.high)) is not None:
+        return f"holds {code:g}, which looks like a code for a missing value"
+    return before.codes.fault(known)
 
 
 def _spread(item: Input, codes: Floats) -> Spread:
@@ -67,34 +94,41 @@ def _spread(item: Input, codes: Floats) -> Spread:
     if known.size < 2:
         return Spread()
     quartiles = tuple(float(f"{each:.4g}") for each in np.quantile(known, [0.25, 0.5, 0.75]))
-    return Spread(float(known.mean()), float(known.var(ddof=1)), quartiles)
+    return Spread(float(known.mean()), float(known.var(ddof=1)), quartiles, codes=Codes.of(known))
 
 
-def _drift(item: Input, before: Spread, values: pd.Series, column: Column | None) -> Drift:
+def _drift(
+    item: Input, before: Spread, values: pd.Series, column: Column | None, patients: Ints | None
+) -> Drift:
     codes = item.codes(values)
     now, missing = _spread(item, codes), float(np.isnan(codes).mean())
     centres, implausible, doubt = (math.nan, math.nan), 0, None
+    fault, known = coding_fault(item, before, values), codes[~np.isnan(codes)]
     if item.categories:
-        outside = int(item.unseen(values).sum())
-        fault = _category_fault(item, outside, int(values.count()))
+        outside = item.unseen(values)
     else:
         given = as_numbers(values, item.name)
-        given = given[~np.isnan(given)]
-        implausible = given.size - int((~np.isnan(codes)).sum())
+        set_aside = given[np.isnan(codes) & ~np.isnan(given)]
+        implausible = set_aside.size
         if item.kind == "binary":
-            outside = int((~np.isin(given, (0, 1))).sum())
-            fault = "holds values other than 0 and 1, or no and yes" if outside else None
-            centres = (before.shares[1], now.shares[1] if given.size else math.nan)
+            outside = ~np.isin(codes, (0, 1)) & ~np.isnan(codes)
+            centres = (before.shares[1], now.shares[1] if known.size else math.nan)
         else:
-            outside = int(((given < item.low) | (given > item.high)).sum())
-            fault, doubt = _unit_fault(item, before, given)
-            enough = given.size >= ENOUGH_TO_JUDGE
-            centres = (item.typical, float(np.median(given)) if enough else math.nan)
+            outside = (given < item.low) | (given > item.high)
+            # The range comes first, unless it sets aside many different values, as other units do.
+            is_varied = len(np.unique(set_aside)) > _MOST_CODES_FOR_MISSING
+            judged = np.append(known, set_aside) if is_varied else known
+            other_units, doubt = _unit_fault(item, before, judged)
+            fault = fault if fault and before.codes != Codes() else other_units or fault
+            enough = known.size >= ENOUGH_TO_JUDGE
+            centres = (item.typical, float(np.median(known)) if enough else math.nan)
     if column and item.unit and column.unit and column.unit.casefold() != item.unit.casefold():
         fault = f"is in {column.unit}, but the model takes {item.unit}"
     if len(values) >= ENOUGH_TO_JUDGE:
         if values.count() == 0:
             fault = "is empty in every row, so it would be imputed for everyone"
+        elif implausible and not known.size:
+            fault = fault or "has no value in its plausible range, so it would all be imputed"
         elif missing - item.missing_share > _SUSPECT_MISSINGNESS:
             doubt = doubt or (
                 f"is missing or implausible in {missing:.0%} of rows, against "
@@ -105,14 +139,28 @@ def _drift(item: Input, before: Spread, values: pd.Series, column: Column | None
     else:
         smd = difference_of_moments(now.mean - before.mean, (before.variance + now.variance) / 2)
     warning = f"{item.name} {fault or doubt}." if fault or doubt else None
-    shift = Shift(item.name, *centres, smd, item.missing_share, missing, outside, warning)
+    rows = count_rows(outside, patients)
+    shift = Shift(item.name, *centres, smd, item.missing_share, missing, rows, warning)
     return Drift(shift, implausible, fault)
 
 
-def _category_fault(item: Input, unseen: int, known: int) -> str | None:
-    if known < ENOUGH_TO_JUDGE or unseen <= known / 2:
+def _category_fault(item: Input, before: Spread, values: pd.Series) -> str | None:
+    """A few new categories are to be expected. A common one under another name is not."""
+    is_unseen, known = item.unseen(values), int(values.count())
+    if not (unseen := int(is_unseen.sum())):
         return None
-    return f"mostly holds categories other than the model's ({', '.join(item.categories)})"
+    other = f"categories other than the model's ({', '.join(item.categories)})"
+    is_closed = OTHER not in item.categories
+    if unseen > known / 2 and (known >= ENOUGH_TO_JUDGE or (is_closed and item.levels == 2)):
+        return f"mostly holds {other}"
+    is_numbered = is_closed and all(name.lstrip("-").isdecimal() for name in item.categories)
+    present = known_codes(item, values[~is_unseen])
+    is_gone = any(
+        share >= _SUSPECT_SHARE and share * known >= 3 and code not in present and name != OTHER
+        for code, (name, share) in enumerate(zip(item.categories, before.shares, strict=True))
+    )
+    is_renamed = is_gone and unseen >= _SUSPECT_SHARE * known and not item.known
+    return f"holds {other}" if is_numbered or is_renamed else None
 
 
 def _unit_fault(item: Input, before: Spread, given: Floats) -> tuple[str | None, str | None]:

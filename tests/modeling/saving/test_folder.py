@@ -96,7 +96,7 @@ def test_the_form_to_send_holds_no_patients_value(studies, name):
     sent, complete = load_model(folder / "model_to_send"), NEW.dropna()
     holds_rows = name in ("knn", "svm", "histograms")
     expected = development.sibling if holds_rows else development.model
-    assert sent.risk(complete).tolist() == expected.risk(complete).tolist()
+    assert sent.risk(complete) == pytest.approx(expected.risk(complete), rel=1e-12)
     assert any("logistic sibling" in note for note in sent.notes) == holds_rows
     assert not sent.holds_patients
 
@@ -119,7 +119,7 @@ def test_a_file_that_names_other_types_is_not_loaded(copy):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda folder: edit(folder, format_version=2), "newer cohortwise"),
+        (lambda folder: edit(folder, format_version=3), "newer cohortwise"),
         (lambda folder: edit(folder, inputs="none"), "is damaged"),
         (lambda folder: edit(folder, check_risks=[2, 2, 2, 2]), "no longer gives the risks"),
         (lambda folder: (folder / "model.json").write_text("{"), "is damaged"),

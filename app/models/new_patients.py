@@ -1,0 +1,42 @@
+"""Whether a table that is to judge a saved model holds new patients."""
+
+import numpy as np
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.arrays import Mask
+from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.overlap import refuse_overlap, row_marks
+from cohortwise.modeling.saving.saved_model import SavedModel
+from cohortwise.modeling.saving.seen import checksums, has_same_moments
+from cohortwise.tables import Table
+
+_SOURCE = "the model's development table"
+
+
+def seen_patients(saved: SavedModel, table: Table, dataset: Dataset) -> Mask:
+    """Rows of the development set's patients. Ids show that only within one real database."""
+    trained, database = saved.model.provenance, (table.metadata or {}).get("database")
+    is_real = not (trained.synthetic or table.synthetic)
+    one_database = is_real and database and database == trained.database
+    if saved.marks is None or not (one_database and dataset.patient):
+        return np.zeros(len(dataset), dtype=bool)
+    seen = np.isin(row_marks(saved.model.inputs, dataset)[:, 0], saved.marks[:, 0])
+    if seen.all():
+        raise _not_new(dataset)
+    return seen
+
+
+def refuse_development_rows(saved: SavedModel, dataset: Dataset) -> None:
+    inputs = saved.model.inputs
+    if saved.marks is not None:
+        refuse_overlap(saved.marks, inputs, dataset, _SOURCE)
+    is_same = set(checksums(inputs, dataset)) & set(saved.origin.checksums)
+    if is_same or has_same_moments(inputs, saved.spreads, dataset):
+        raise _not_new(dataset)
+
+
+def _not_new(dataset: Dataset) -> CohortwiseError:
+    return CohortwiseError(
+        f"The patients of {dataset.name} are also in {_SOURCE}. A model cannot be validated on "
+        "the patients whom it was developed on: give other patients."
+    )

@@ -1,0 +1,54 @@
+"""Stopping a study whose tables hold codes that a model would take for something else."""
+
+from collections.abc import Collection, Sequence
+from shlex import quote
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.codes import code_for_missing, may_use_minus_one
+from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.inputs import Input
+from cohortwise.modeling.validation.shift import coding_fault, known_codes, spreads_of
+
+
+def check_codes(
+    candidates: Sequence[Input],
+    dataset: Dataset,
+    externals: Sequence[Dataset],
+    allowed: Collection[str],
+) -> list[str]:
+    """Returns notes on what is doubtful. Extracted columns are coded by their definitions."""
+    own = [item for item in candidates if not item.known and item.name not in allowed]
+    notes = [note for each in (dataset, *externals) for note in _check_missing_codes(own, each)]
+    spreads = spreads_of(own, dataset.frame) if externals else {}
+    for external in externals:
+        for item in own:
+            if fault := coding_fault(item, spreads[item.name], external.frame[item.name]):
+                raise CohortwiseError(
+                    f"In {external.name}, {item.name} {fault}. Code it as in {dataset.name}, or "
+                    f"add --exclude {quote(item.name)}. If it is right, list it under allow in "
+                    "the study's [data]."
+                )
+    return notes
+
+
+def _check_missing_codes(inputs: Sequence[Input], dataset: Dataset) -> list[str]:
+    numeric = (item for item in inputs if not item.categories)
+    columns = {item.name: known_codes(item, dataset.frame[item.name]) for item in numeric}
+    codes = {name: code_for_missing(values) for name, values in columns.items()}
+    found = [
+        f"{name} is {code:g} in {(columns[name] == code).sum():,} of its rows"
+        for name, code in codes.items()
+        if code is not None
+    ]
+    if found:
+        raise CohortwiseError(
+            f"In {dataset.name}, {'; '.join(found)}. That looks like a code for a missing value. "
+            "Leave those cells empty, or give the column's plausible range under ranges in the "
+            "study's [cleaning]. If it is a true value, list the column under allow in [data]."
+        )
+    return [
+        f"In {dataset.name}, {name} has no negative value but -1, which was used as a number. If "
+        "it stands for a missing value, give the column a plausible range."
+        for name, values in columns.items()
+        if may_use_minus_one(values)
+    ]
