@@ -1,7 +1,7 @@
 """Arguments of the Python functions."""
 
 from collections.abc import Iterable
-from typing import TypeVar, cast
+from typing import TypeVar
 
 T = TypeVar("T")
 
@@ -12,4 +12,4 @@ def as_list(given: T | Iterable[T] | None) -> list[T]:
         return []
     if isinstance(given, Iterable) and not isinstance(given, str):
         return list(given)
-    return [cast(T, given)]
+    return [given]

@@ -2,7 +2,15 @@
 
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
+from pydantic_core import from_json, to_json
 
 from cohortwise.common.errors import did_you_mean
 
@@ -32,6 +40,11 @@ class Section(BaseModel):
                 raise ValueError(f"{key} is not a setting.{hint or others}")
             settings[name] = _tidied(value, cls.model_fields[name].annotation)
         return settings
+
+    @model_serializer(mode="wrap", when_used="json")
+    def _as_json(self, usual: SerializerFunctionWrapHandler) -> Any:
+        """An open range ends at inf, which JSON can hold only as text."""
+        return from_json(to_json(usual(self), inf_nan_mode="strings"))
 
 
 def plain_word(text: str) -> str:

@@ -124,7 +124,8 @@ def run(
 
     with results_folder(folder, "run", inputs, identity) as staging:
         private = staging / PRIVATE
-        options = {"cache": cache, "definitions": definitions, "schemas": as_list(schemas) or None}
+        listed: list[str] = as_list(schemas)
+        options = {"cache": cache, "definitions": definitions, "schemas": listed or None}
         gatherer = Gatherer(
             study=asked,
             cohort=cohort or _cohort(file),

@@ -12,6 +12,7 @@ from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.formats import RESULTS_VERSION
 from cohortwise.common.output import known_as
 from cohortwise.common.progress import progress, say
+from cohortwise.modeling.arrays import Mask
 from cohortwise.modeling.dataset import Dataset, Scored
 from cohortwise.modeling.saving.folder import model_folder
 from cohortwise.modeling.saving.saved_model import SavedModel
@@ -82,25 +83,13 @@ def judge_on_table(
 ) -> SiteValidation:
     matched = match(saved, table, allow, outcome)
     dataset = _dataset(saved, table, matched.frame, outcome, event, patient, site)
-    known = dataset.frame[dataset.outcome].notna().to_numpy()
-    cuts = {
-        "were not at risk when the window ended": ~matched.at_risk,
-        "have no outcome": matched.at_risk & ~known,
-    }
-    dataset = dataset.take(matched.at_risk & known)
-    if not len(dataset):
-        raise CohortwiseError(f"No row of {table.name} is at risk and has an outcome.")
-    dataset = replace(dataset, frame=dataset.frame.astype({dataset.outcome: "int64"}))
-    cuts["belong to patients of the development table"] = seen = seen_patients(
-        saved, table, dataset
-    )
-    dataset = dataset.take(~seen)
+    dataset, cuts = _judged_rows(saved, table, dataset, matched.at_risk)
     shifts, doubts = checked_shifts(saved, table, dataset.frame, matched.allowed, dataset.patients)
     refuse_development_rows(saved, dataset)
     sums = checksums(saved.model.inputs, dataset)
     if saved.applied and set(sums) & set(saved.origin.recalibrated_on):
         matched.notes.append(_NOT_NEW)
-    left_out = [f"Left out: {cut.sum():,} that {why}." for why, cut in cuts.items() if cut.any()]
+    left_out = [f"Left out: {rows:,} that {why}." for why, rows in cuts.items()]
     for note in (*matched.notes, *left_out, *doubts):
         say(note)
     attempts, origin = Attempts(), saved.origin
@@ -111,9 +100,7 @@ def judge_on_table(
         scored = Scored(dataset, saved.risk(dataset.frame))
         results, risks = judge.external(scored, table.name, shifts)
     # These notes go into share/, so they hold no counts.
-    notes = matched.notes + [
-        f"Rows that {why} were left out." for why, cut in cuts.items() if cut.any()
-    ]
+    notes = [*matched.notes, *(f"Rows that {why} were left out." for why in cuts)]
     notes += table.readings()
     notes += [f"{note}." for note in set_aside(saved.model.inputs, dataset.frame)]
     synthetic = table.synthetic or saved.model.provenance.synthetic
@@ -128,6 +115,23 @@ def judge_on_table(
         synthetic,
         sums,
     )
+
+
+def _judged_rows(
+    saved: SavedModel, table: Table, dataset: Dataset, at_risk: Mask
+) -> tuple[Dataset, dict[str, int]]:
+    """And how many are left out for each reason."""
+    known = dataset.frame[dataset.outcome].notna().to_numpy()
+    dataset = dataset.take(at_risk & known)
+    if not len(dataset):
+        raise CohortwiseError(f"No row of {table.name} is at risk and has an outcome.")
+    seen = seen_patients(saved, table, dataset)
+    cuts = {
+        "were not at risk when the window ended": ~at_risk,
+        "have no outcome": at_risk & ~known,
+        "belong to patients of the development table": seen,
+    }
+    return dataset.take(~seen), {why: int(cut.sum()) for why, cut in cuts.items() if cut.any()}
 
 
 def _dataset(

@@ -21,6 +21,10 @@ _LIKE_A_DATE = (
     rf"|(?:\d+[- ])?(?:{_NAMED_MONTH})[a-z]*[-., ]+\d[\d, ]*)$"
 )
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
+_DAY_NUMBER = r"[2-6]\d{4}(?:\.\d+)?"  # 1954 to 2091
+_NAMED_AS_DATE = re.compile(
+    r"(?i)(?<![a-z])date|(?-i:Date)|(?:admit|disch|birth)date|日期|날짜|일자"
+)
 _REMEDY = "Write dates as 2019-03-31, months as 2019-03 and weeks as 2019-W13."
 
 
@@ -31,6 +35,14 @@ def _without_times(cells: pl.Series) -> pl.Series:
 def looks_like_dates(cells: pl.Series) -> bool:
     text = _without_times(cells.drop_nulls().head(1000))
     return 2 * text.str.contains(_LIKE_A_DATE).sum() > text.count()
+
+
+def are_day_numbers(cells: pl.Series) -> bool:
+    """Dates that a spreadsheet saved as its own numbers. Only the name tells them from costs."""
+    if not _NAMED_AS_DATE.search(cells.name):
+        return False
+    text = without_markers(as_text(cells)).drop_nulls()
+    return len(text) > 0 and text.str.contains(f"^{_DAY_NUMBER}$").all()
 
 
 def read_dates(cells: pl.Series) -> pl.Series:
@@ -76,7 +88,7 @@ def _parse(text: str, *, day_first: bool) -> date | None:
 def _date_of(text: str, day_first: bool) -> date | None:
     if week := re.fullmatch(r"(\d{4})[- ]?w(\d{1,2})", text):
         return date.fromisocalendar(int(week[1]), int(week[2]), 1)
-    if re.fullmatch(r"[2-6]\d{4}(\.0+)?", text):  # 1954 to 2091
+    if re.fullmatch(_DAY_NUMBER, text):
         return _SPREADSHEET_EPOCH + timedelta(days=float(text))
     if compact := re.fullmatch(r"((?:19|20|21)\d\d)(\d\d)(\d\d)?", text):
         return date(int(compact[1]), int(compact[2]), int(compact[3] or 1))

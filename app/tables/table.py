@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.labels import label_key, tidy
-from cohortwise.tables.dates import looks_like_dates, read_dates
+from cohortwise.tables.dates import are_day_numbers, looks_like_dates, read_dates
 from cohortwise.tables.grid import Assumption, CellError, Grid
 from cohortwise.tables.identifiers import refuse_damaged
 from cohortwise.tables.numbers import (
@@ -260,6 +260,8 @@ class Table:
     def _kind_of(self, cells: pl.Series) -> Kind:
         if cells.count() == 0:
             return "empty"
+        if (cells.dtype.is_numeric() or cells.dtype == pl.String) and are_day_numbers(cells):
+            return "date"
         if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
             return "number"
         if isinstance(cells.dtype, pl.Date | pl.Datetime):

@@ -63,6 +63,12 @@ def test_an_id_that_a_spreadsheet_damaged_is_refused(column, cells, message):
         column(*cells).identifiers("x")
 
 
+def test_a_date_saved_as_a_spreadsheets_number_is_no_measurement(table):
+    frame = table("DischargeDate,cost\n43555,43555\n43556.5,43556\n").frame
+    assert frame["DischargeDate"].astype(str).tolist() == ["2019-03-31", "2019-04-01"]
+    assert frame["cost"].tolist() == [43555, 43556]
+
+
 def test_codes_keep_their_decimals(column):
     assert column("427.0", " 428").written("x").tolist() == ["427.0", "428"]
 
