@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from shlex import quote
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.codes import code_for_missing, may_use_minus_one
+from cohortwise.modeling.codes import code_for_missing, may_use_minus_one, once_per_patient
 from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.inputs import Input
-from cohortwise.modeling.validation.shift import coding_fault, known_codes, spreads_of
+from cohortwise.modeling.validation.shift import coding_fault, spreads_of
 
 
 def check_codes(
@@ -19,7 +19,7 @@ def check_codes(
     """Returns notes on what is doubtful. Extracted columns are coded by their definitions."""
     own = [item for item in candidates if not item.known and item.name not in allowed]
     notes = [note for each in (dataset, *externals) for note in _check_missing_codes(own, each)]
-    spreads = spreads_of(own, dataset.frame) if externals else {}
+    spreads = spreads_of(own, dataset.frame, dataset.patients) if externals else {}
     for external in externals:
         for item in own:
             if fault := coding_fault(item, spreads[item.name], external.frame[item.name]):
@@ -33,8 +33,10 @@ def check_codes(
 
 def _check_missing_codes(inputs: Sequence[Input], dataset: Dataset) -> list[str]:
     numeric = (item for item in inputs if not item.categories)
-    columns = {item.name: known_codes(item, dataset.frame[item.name]) for item in numeric}
-    codes = {name: code_for_missing(values) for name, values in columns.items()}
+    columns = {item.name: item.codes(dataset.frame[item.name]) for item in numeric}
+    patients = dataset.patients
+    known = {name: once_per_patient(values, patients) for name, values in columns.items()}
+    codes = {name: code_for_missing(values) for name, values in known.items()}
     found = [
         f"{name} is {code:g} in {(columns[name] == code).sum():,} of its rows"
         for name, code in codes.items()
@@ -49,6 +51,6 @@ def _check_missing_codes(inputs: Sequence[Input], dataset: Dataset) -> list[str]
     return [
         f"In {dataset.name}, {name} has no negative value but -1, which was used as a number. If "
         "it stands for a missing value, give the column a plausible range."
-        for name, values in columns.items()
+        for name, values in known.items()
         if may_use_minus_one(values)
     ]

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
-from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.arrays import Floats, Ints
 
 MOST_CODES = 10
 _COMMON_SHARE, _COMMON_ROWS = 0.05, 10
@@ -47,6 +48,14 @@ class Codes:
         if (values > self.highest).any():
             return f"holds values above the model's highest code, {self.highest:g}"
         return None
+
+
+def once_per_patient(values: Floats, patients: Ints | None) -> Floats:
+    """The known values. One that a patient's rows repeat is no commoner for that."""
+    keep = ~np.isnan(values)
+    if patients is not None and patients.max(initial=0) + 1 < len(values):
+        keep &= ~pd.DataFrame({"patient": patients, "value": values}).duplicated().to_numpy()
+    return values[keep]
 
 
 def code_for_missing(values: Floats) -> float | None:

@@ -74,7 +74,7 @@ def _saved(results: StudyResults, model: RiskModel) -> SavedModel:
             checksums=checksums(model.inputs, dataset),
         ),
         marks=row_marks(model.inputs, dataset),
-        spreads=spreads_of(model.inputs, training.frame),
+        spreads=spreads_of(model.inputs, training.frame, training.patients),
         backgrounds=Explainer.against(model, training.frame).backgrounds,
         holds_patients=True,
         notes=tuple(notes),

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.codes import Codes, code_beyond
+from cohortwise.modeling.codes import Codes, code_beyond, once_per_patient
 from cohortwise.modeling.dataset import Column
 from cohortwise.modeling.inputs import OTHER, Input, as_numbers, encode
 from cohortwise.modeling.patients import count_rows
@@ -46,9 +46,14 @@ class Drift:
     fault: str | None
 
 
-def spreads_of(inputs: Sequence[Input], training: pd.DataFrame) -> dict[str, Spread]:
-    codes = encode(inputs, training).T
-    return {item.name: _spread(item, values) for item, values in zip(inputs, codes, strict=True)}
+def spreads_of(
+    inputs: Sequence[Input], training: pd.DataFrame, patients: Ints | None = None
+) -> dict[str, Spread]:
+    spreads = {}
+    for item, values in zip(inputs, encode(inputs, training).T, strict=True):
+        codes = Codes() if item.levels else Codes.of(once_per_patient(values, patients))
+        spreads[item.name] = replace(_spread(item, values), codes=codes)
+    return spreads
 
 
 def drifts(
@@ -64,7 +69,7 @@ def drifts(
     ]
 
 
-def known_codes(item: Input, values: pd.Series) -> Floats:
+def _known_codes(item: Input, values: pd.Series) -> Floats:
     """The values that the model would use, which leaves out those that are not plausible."""
     codes = item.codes(values)
     return codes[~np.isnan(codes)]
@@ -74,7 +79,7 @@ def coding_fault(item: Input, before: Spread, values: pd.Series) -> str | None:
     """How the values show another coding than the model's. One row is enough to show it."""
     if item.categories:
         return _category_fault(item, before, values)
-    known = known_codes(item, values)
+    known = _known_codes(item, values)
     if item.kind == "binary":
         is_binary = np.isin(known, (0, 1)).all()
         return None if is_binary else "holds values other than 0 and 1, or no and yes"
@@ -94,7 +99,7 @@ def _spread(item: Input, codes: Floats) -> Spread:
     if known.size < 2:
         return Spread()
     quartiles = tuple(float(f"{each:.4g}") for each in np.quantile(known, [0.25, 0.5, 0.75]))
-    return Spread(float(known.mean()), float(known.var(ddof=1)), quartiles, codes=Codes.of(known))
+    return Spread(float(known.mean()), float(known.var(ddof=1)), quartiles)
 
 
 def _drift(
@@ -154,7 +159,7 @@ def _category_fault(item: Input, before: Spread, values: pd.Series) -> str | Non
     if unseen > known / 2 and (known >= ENOUGH_TO_JUDGE or (is_closed and item.levels == 2)):
         return f"mostly holds {other}"
     is_numbered = is_closed and all(name.lstrip("-").isdecimal() for name in item.categories)
-    present = known_codes(item, values[~is_unseen])
+    present = _known_codes(item, values[~is_unseen])
     is_gone = any(
         share >= _SUSPECT_SHARE and share * known >= 3 and code not in present and name != OTHER
         for code, (name, share) in enumerate(zip(item.categories, before.shares, strict=True))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cohortwise.modeling.codes import Codes, code_beyond, code_for_missing
+from cohortwise.modeling.codes import Codes, code_beyond, code_for_missing, once_per_patient
 
 RANDOM = np.random.default_rng(0)
 AGES = RANDOM.integers(18, 96, 600).astype(float)
@@ -57,6 +57,12 @@ def test_ordinary_columns_are_seldom_stopped():
         )
     ]
     assert sum(code_for_missing(each.round()) is not None for each in columns) <= len(columns) / 500
+
+
+def test_one_patients_repeated_value_is_no_code():
+    values, patients = with_code(AGES, 300, 6), np.minimum(np.arange(606), 600)
+    assert code_for_missing(once_per_patient(values, patients)) is None
+    assert code_for_missing(once_per_patient(values, np.arange(606))) == 300
 
 
 def test_one_new_row_is_enough_to_show_a_code():
