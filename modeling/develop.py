@@ -72,13 +72,13 @@ def _develop(prepared: Prepared, known: Mapping[str, Algorithm], stages: Stages)
     recipe = replace(procedure.plain, predictors=selection.selected)
     narrow = training.only(selection.selected)
     sibling = stages.run(IMPUTING_SELECTED, refit, recipe, narrow)
-    models = contest.refit_all(study, algorithms, recipe, narrow, sibling, stages)
+    models = contest.refit_all(validation, algorithms, recipe, narrow, sibling, stages)
 
     with progress("Scoring each algorithm, and describing the patients"):
         scored = _completed_sets(prepared, recipe, sibling)
         comparison = contest.compare(validation, models, scored)
         chosen = comparison.chosen
-        model = replace(models[chosen], threshold=float(comparison.summary["threshold"][chosen]))
+        model = models[chosen]
         risks = {
             name: model.risks_of(scored[name][1]).mean(0) for name in scored.keys() - {TRAINING}
         }
@@ -88,7 +88,8 @@ def _develop(prepared: Prepared, known: Mapping[str, Algorithm], stages: Stages)
         )
     leaders = comparison.chosen_in_folds[: study.comparison.folds]
     if prepared.test is None:
-        internal = Scored(training, *validation.out_of_fold(leaders))
+        risk, flagged = validation.out_of_fold(leaders)
+        internal = Scored(training, risk, flagged if study.threshold.rule == "youden" else None)
         fold_recipes = tuple(
             procedure.recipe(columns[number], name, validation.parameters(name, number))
             for number, name in enumerate(leaders)

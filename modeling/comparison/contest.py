@@ -71,13 +71,15 @@ def cross_validate(
 
 
 def refit_all(
-    study: Study,
+    validation: CrossValidation,
     algorithms: Sequence[Algorithm],
     recipe: Recipe,
     training: Dataset,
     sibling: RiskModel,
     stages: Stages,
 ) -> dict[str, RiskModel]:
+    """Each algorithm tuned and fitted on every training row, with its threshold."""
+    study = validation.study
     settings, codes = study.comparison, encode(sibling.inputs, training.frame)
     search = replace(Search.inner(study), folds=settings.folds, repeats=settings.search_repeats)
     first_set, levels = sibling.imputation.complete(codes)[0], levels_of(sibling.inputs)
@@ -85,8 +87,11 @@ def refit_all(
     slowest_first = sorted(algorithms, key=lambda algorithm: -algorithm.cost)
     tasks = [(replace(recipe, algorithm=algorithm),) for algorithm in slowest_first]
     costs = [algorithm.cost for algorithm in slowest_first]
-    models = stages.map(REFITTING, final_model, (training, rows, search, sibling), tasks, costs)
-    return {model.algorithm: model for model in models}
+    fits = stages.map(REFITTING, final_model, (training, rows, search, sibling), tasks, costs)
+    return {
+        model.algorithm: replace(model, threshold=validation.threshold(model.algorithm, tuned))
+        for model, tuned in fits
+    }
 
 
 def compare(
@@ -96,9 +101,9 @@ def compare(
 ) -> Comparison:
     """`sets` has the training, test and external rows, in that order, with completed inputs."""
     settings, names = validation.study.comparison, list(validation.results)
-    fold_scores, splits = validation.scores()
-    aucs = {name: fold_scores["auc"][fold_scores["algorithm"] == name].to_numpy() for name in names}
-    thresholds = {name: validation.threshold(name) for name in names}
+    fold_scores, splits = validation.scores
+    aucs = validation.aucs
+    thresholds = {name: model.threshold for name, model in models.items()}
     summary = tables.summary(aucs).assign(
         threshold=pd.Series(thresholds),
         settings=pd.Series({name: _in_words(model) for name, model in models.items()}),
@@ -133,7 +138,7 @@ def compare(
     leaders = validation.leaders()[: settings.folds * settings.repeats]
     return Comparison(
         winner=summary.index[0],
-        chosen=settings.final or summary.index[0],
+        chosen=validation.chosen,
         cv_auc=float(np.mean([aucs[name][number] for number, name in enumerate(leaders)])),
         chosen_in_folds=tuple(leaders),
         summary=summary,

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from cohortwise.modeling.algorithms.base import Parameters
 from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.comparison import tables
-from cohortwise.modeling.comparison.search import OuterFold, leader
+from cohortwise.modeling.comparison.search import OuterFold, Tuned, leader
 from cohortwise.modeling.splitting import Pair
 from cohortwise.modeling.study import Study
 
@@ -24,6 +25,16 @@ class CrossValidation:
     pairs: Sequence[Pair]
     results: Mapping[str, Sequence[OuterFold]]
 
+    @cached_property
+    def aucs(self) -> dict[str, Floats]:
+        """Each algorithm's, in every outer fold."""
+        by_algorithm = self.scores[0].groupby("algorithm")["auc"]
+        return {name: by_algorithm.get_group(name).to_numpy() for name in self.results}
+
+    @property
+    def chosen(self) -> str:
+        return self.study.comparison.final or str(tables.summary(self.aucs).index[0])
+
     def leaders(self) -> list[str]:
         """For each pair, the algorithm that its own training rows chose, or the study named."""
         return [
@@ -35,10 +46,18 @@ class CrossValidation:
     def parameters(self, algorithm: str, number: int) -> Parameters:
         return self.results[algorithm][number].tuned.parameters
 
-    def threshold(self, algorithm: str) -> float:
-        """For the model that is fitted to every training row."""
-        risk, _ = self.out_of_fold([algorithm] * self.study.comparison.folds)
-        return tables.choose_threshold(self.study.threshold, self.y, risk)
+    def threshold(self, algorithm: str, final: Tuned) -> float:
+        """For the algorithm's final model.
+
+        Youden's threshold swings widely between samples. The final one flags the same share of new
+        patients as the folds' own did, so that it is steadier and their rates describe it.
+        """
+        count = self.study.comparison.folds
+        in_folds = self.leaders()[:count] if algorithm == self.chosen else [algorithm] * count
+        risk, flagged = self.out_of_fold(in_folds)
+        if self.study.threshold.rule != "youden":
+            return tables.choose_threshold(self.study.threshold, self.y, risk)
+        return float(np.quantile(final.risks, 1 - flagged.mean()))
 
     def out_of_fold(self, algorithms: Sequence[str]) -> tuple[Floats, Mask]:
         """The first repeat's risks, and who is flagged, given an algorithm for each fold."""
@@ -48,6 +67,7 @@ class CrossValidation:
             risk[rows], flagged[rows] = self.results[name][number].risk, self._flagged(name, number)
         return risk, flagged
 
+    @cached_property
     def scores(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Each algorithm in each outer fold, and in each split."""
         count = self.study.comparison.folds

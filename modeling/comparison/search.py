@@ -31,11 +31,12 @@ _PLATT_RIDGE = 1e-3
 
 @dataclass(frozen=True)
 class Tuned:
-    """The best settings, with their mean AUC and Youden's threshold in the search's own folds."""
+    """The best settings, with their mean AUC, Youden's threshold and risks, all out of fold."""
 
     parameters: Parameters
     auc: float
     youden: float
+    risks: Floats
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,8 @@ class Search:
         settings = study.comparison
         return cls(settings.inner_folds, 1, settings.search_by, study.cleaning.scaling, study.seed)
 
-    def best(self, algorithm: Algorithm, rows: TrainingRows) -> Parameters:
-        candidates = _candidates(algorithm)
-        return candidates[0] if len(candidates) == 1 else self.tune(algorithm, rows).parameters
-
     def tune(self, algorithm: Algorithm, rows: TrainingRows) -> Tuned:
-        candidates = _candidates(algorithm)
+        candidates = list(ParameterGrid({k: list(v) for k, v in algorithm.grid.items()}))
         sample = at_most(rows.y, SAMPLED_ROWS, self.seed)
         x, y = rows.sets[0][sample], rows.y[sample]
         outcomes, scores = [], []
@@ -80,7 +77,7 @@ class Search:
                     algorithm.scores(candidates, z[fitted], y[fitted], z[held_out], self.seed)
                 )
         if not scores:
-            return Tuned(candidates[0], 0.5, float(y.mean()))
+            return Tuned(candidates[0], 0.5, float(y.mean()), np.full(1, y.mean()))
         merit = [
             [self._merit(algorithm, outcome, score) for score in of_fold]
             for outcome, of_fold in zip(outcomes, scores, strict=True)
@@ -91,7 +88,7 @@ class Search:
         outcome, risk = np.concatenate(outcomes), np.concatenate(chosen)
         if algorithm.platt and (line := fit_logistic(outcome, risk, ridge=_PLATT_RIDGE)):
             risk = expit(line.coefficients[0] + line.coefficients[1] * risk)
-        return Tuned(candidates[best], auc, best_threshold(Ranking(outcome, risk)))
+        return Tuned(candidates[best], auc, best_threshold(Ranking(outcome, risk)), risk)
 
     def risks(
         self,
@@ -116,10 +113,6 @@ class Search:
         if self.by == "auc" or algorithm.platt:
             return _auc(y, score)
         return -float(np.mean((y - score) ** 2))
-
-
-def _candidates(algorithm: Algorithm) -> list[Parameters]:
-    return list(ParameterGrid({name: list(values) for name, values in algorithm.grid.items()}))
 
 
 def _auc(y: Ints, score: Floats) -> float:
@@ -154,14 +147,14 @@ def plain_out_of_fold(
 
 def final_model(
     dataset: Dataset, rows: TrainingRows, search: Search, sibling: RiskModel, recipe: Recipe
-) -> RiskModel:
+) -> tuple[RiskModel, Tuned]:
     """Search on all of the training rows, and fit with the preprocessing that the sibling has."""
-    recipe = replace(recipe, parameters=search.best(recipe.algorithm, rows))
-    model = refit(recipe, dataset, preprocessing=sibling)
+    tuned = search.tune(recipe.algorithm, rows)
+    model = refit(replace(recipe, parameters=tuned.parameters), dataset, preprocessing=sibling)
     for classifier in model.classifiers:
         if isinstance(classifier, CatBoost):
             merge_small_leaves(classifier.booster_)
-    return model
+    return model, tuned
 
 
 def check_grid(algorithm: Algorithm) -> None:

@@ -220,7 +220,8 @@ def _algorithms(results: StudyResults, names: Names) -> list[str]:
     settings, model = results.study.comparison, results.development.model
     repeated = f", repeated {settings.repeats} times" * (settings.repeats > 1)
     how = {
-        "youden": "maximised Youden's index on out-of-fold training risks",
+        "youden": "flags the same share of patients as did the thresholds that maximised "
+        "Youden's index inside each outer fold",
         "prevalence": "was the event rate of the training set",
         "fixed": "was fixed by the study",
     }[results.study.threshold.rule]

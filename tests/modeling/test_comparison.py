@@ -47,7 +47,7 @@ def test_the_search_chooses_as_scikit_learns_does(by, scoring, rows):
     training = TrainingRows((x,), np.zeros(5, dtype=int), y, np.arange(len(y)), np.isnan(x))
     pairs = folds(y, None, 4, seed=3)
     reference = GridSearchCV(tree.build({}, 0, 3), tree.grid, scoring=scoring, cv=pairs).fit(x, y)
-    assert Search(4, 1, by, "standard", 3).best(tree, training) == reference.best_params_
+    assert Search(4, 1, by, "standard", 3).tune(tree, training).parameters == reference.best_params_
 
 
 def test_pairs_are_corrected_for_their_number(rows):
