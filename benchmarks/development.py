@@ -45,12 +45,14 @@ class Design:
 
     `missing` is the share of x that is lost, at random. With `mixed`, there are also a skewed, a
     yes/no and a categorical column, and all lose values more often in those with the event.
+    With `whole_patients`, a patient's rows lose a value together.
     """
 
     patients: int
     rows: int = 1
     missing: float = 0.0
     mixed: bool = False
+    whole_patients: bool = False
     noise: int = 0
     strength: float = 1.0
     sites: int = 0
@@ -79,7 +81,10 @@ class Design:
         died = ndtr(normal()) < expit(-1.2 + self.strength * np.asarray(log_odds))
         chance = self.missing * (np.where(died, 1.4, 0.85) if self.mixed else 1)
         for name in ("x", "skewed", "sign", "ward") if self.mixed else ("x",):
-            frame[name] = frame[name].mask(random.random(len(frame)) < chance)
+            luck = random.random(len(frame))
+            frame[name] = frame[name].mask(
+                (luck[patient] if self.whole_patients else luck) < chance
+            )
         frame = frame.assign(patient=patient.astype(str), died=died.astype(int))
         if not self.sites:
             return Dataset("cohort", frame, "died", "patient")
@@ -186,6 +191,9 @@ COVERAGE = {
             "2,000 patients, x 40% missing": Design(2000, missing=0.4),
             "600, four kinds of column 30% missing": Design(600, missing=0.3, mixed=True),
             "300 with 4 rows each, the same": Design(300, rows=4, missing=0.3, mixed=True),
+            "300 with 4 rows each, x missing in 40% of them": Design(
+                300, rows=4, missing=0.4, whole_patients=True
+            ),
             "11 events a term, x 70% missing": Design(650, missing=0.7, noise=14),
         },
     ),

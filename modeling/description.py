@@ -31,10 +31,15 @@ def describe(prepared: Prepared, model: RiskModel) -> Description:
     by_outcome = {
         each.name: table_one(
             {NO_EVENT: frames[each.name][each.y == 0], EVENT: frames[each.name][each.y == 1]},
+            patients=[each.patients[each.y == outcome] for outcome in (0, 1)],
             numeric_test=tests,
         )
         for each in datasets
     }
+    by_database = None
+    if prepared.externals:
+        patients = [each.patients for each in datasets]
+        by_database = table_one(frames, patients=patients, separate=True, numeric_test=tests)
     terms = len(Design.unscaled(levels_of(candidates)).owner)
     prevalence = float(prepared.training.y.mean())
     expected_auc = study.description.expected_auc
@@ -44,7 +49,7 @@ def describe(prepared: Prepared, model: RiskModel) -> Description:
     matrix = correlations(values[:, levels <= 2], study.selection.correlation)
     return Description(
         by_outcome=by_outcome,
-        by_database=table_one(frames, numeric_test=tests) if prepared.externals else None,
+        by_database=by_database,
         sample_size=minimum_sample_size(terms, prevalence, expected_r2),
         correlations=pd.DataFrame(matrix, ordered, ordered),
         vif=pd.Series(inflation_factors(values, levels), model.names),

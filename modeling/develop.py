@@ -21,6 +21,7 @@ from cohortwise.modeling.development import TEST, TRAINING, Development, Selecti
 from cohortwise.modeling.imputation import fitting
 from cohortwise.modeling.imputation.diagnostics import check_imputation
 from cohortwise.modeling.inputs import encode, levels_of
+from cohortwise.modeling.patients import least_rows
 from cohortwise.modeling.preparation import Prepared, prepare
 from cohortwise.modeling.procedure import Procedure
 from cohortwise.modeling.recipe import Recipe, for_external, refit
@@ -55,6 +56,8 @@ def develop(
     with threadpool_limits(1):
         prepared = prepare(study.at_effort(effort), dataset, externals)
         say(prepared.summary())
+        leaf = least_rows(prepared.training.patients)
+        known = {name: replace(each, least_leaf=leaf) for name, each in known.items()}
         return _develop(prepared, known, stages or Stages())
 
 

@@ -87,7 +87,9 @@ def _fit(
 ) -> tuple[Floats, Floats]:
     """Coefficients and their standard errors in one imputed set."""
     if np.isnan(codes).any():
-        codes = impute_with_outcome(codes, levels, 1.0 * y, patients, np.random.default_rng(seed))
+        codes = impute_with_outcome(
+            codes, levels, y.astype(np.float64), patients, np.random.default_rng(seed)
+        )
     design = Design.fit(levels, codes, "standard")
     z = design.transform(codes)
     unscale = unscaling(design)

@@ -153,7 +153,7 @@ def final_model(
     model = refit(replace(recipe, parameters=tuned.parameters), dataset, preprocessing=sibling)
     for classifier in model.classifiers:
         if isinstance(classifier, CatBoost):
-            merge_small_leaves(classifier.booster_)
+            merge_small_leaves(classifier.booster_, classifier.min_samples_leaf)
     return model, tuned
 
 

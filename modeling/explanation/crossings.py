@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.patients import least_rows
 from cohortwise.modeling.splitting import resample_patients
 from cohortwise.modeling.statistics.discrimination import Curve
 from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate
@@ -15,7 +16,6 @@ LEAST_PATIENTS = 30
 LEAST_VALUES = 5
 
 _MOST_GROUPS = 25
-_LEAST_GROUP = 10
 _NEGLIGIBLE = 0.1  # of the trend's greatest distance from zero
 _LEAST_AGREEMENT = 0.8
 
@@ -44,13 +44,14 @@ def find_crossing(
     patients = patients[known][order]
     if np.unique(patients).size < LEAST_PATIENTS or np.unique(x).size < LEAST_VALUES:
         return None
-    trend = _trend(x, shap)
+    fewest = 2 * least_rows(patients)
+    trend = _trend(x, shap, fewest)
     shape, value = _read(*trend)
     random = np.random.default_rng(seed)
     samples = (resample_patients(patients, random) for _ in range(bootstraps))
     # Zero is the average patient's contribution, so it moves with each sample too.
     readings = [
-        _read(*_trend(x[sample], shap[sample] - shap[sample].mean() + shap.mean()))
+        _read(*_trend(x[sample], shap[sample] - shap[sample].mean() + shap.mean(), fewest))
         for sample in samples
     ]
     agreement = sum(other == shape for other, _ in readings) / bootstraps
@@ -62,13 +63,13 @@ def find_crossing(
     return Crossing(column, shape, Estimate(value, math.nan, math.nan), agreement, curve)
 
 
-def _trend(x: Floats, shap: Floats) -> tuple[Floats, Floats]:
+def _trend(x: Floats, shap: Floats, fewest: int) -> tuple[Floats, Floats]:
     """Means in groups of about equal size, with equal values kept together. `x` is sorted."""
-    groups = min(_MOST_GROUPS, x.size // _LEAST_GROUP)
+    groups = min(_MOST_GROUPS, x.size // fewest)
     cuts = x[np.arange(groups) * x.size // groups]
     starts = [0]
     for start in np.union1d(np.searchsorted(x, cuts), np.searchsorted(x, x[0], "right")):
-        if min(start - starts[-1], x.size - start) >= _LEAST_GROUP:
+        if min(start - starts[-1], x.size - start) >= fewest:
             starts.append(int(start))
     sizes = np.diff(starts, append=x.size)
     return np.add.reduceat(x, starts) / sizes, np.add.reduceat(shap, starts) / sizes

@@ -19,12 +19,11 @@ from cohortwise.modeling.explanation.values import (
     spread_over,
 )
 from cohortwise.modeling.inputs import Input, as_recorded
-from cohortwise.modeling.leaves import LEAST_LEAF
+from cohortwise.modeling.patients import least_rows
 from cohortwise.modeling.risk_model import RiskModel
 
 _PREDICTIONS_PER_PATIENT = 200  # what explaining may cost, for each patient asked for
 _FEWEST_PATIENTS = 30
-_FEWEST_IN_PROFILE = 2 * LEAST_LEAF
 _MOST_CROSSINGS = 30
 _DESCRIPTIONS = {
     "linear": "exact SHAP values: each coefficient times the distance from the training mean",
@@ -50,7 +49,7 @@ class Explainer:
         return cls(
             model,
             tuple(
-                rows.mean(axis=0, keepdims=True) if method == "linear" else spread_over(rows, fit)
+                model.design.average(rows) if method == "linear" else spread_over(rows, fit)
                 for fit, rows in pairs
             ),
         )
@@ -126,7 +125,7 @@ def explain(
         for name in leading[: _MOST_CROSSINGS if bootstraps else 0]
     )
     by_risk = frame.iloc[np.argsort(model.risk(frame), kind="stable")]
-    profiles = _profiles(model.inputs, by_risk)
+    profiles = _profiles(model.inputs, by_risk, 2 * least_rows(dataset.patients))
     real = by_risk.iloc[[len(frame) // 20, len(frame) // 2, -1 - len(frame) // 20]]
     sets = len(model.classifiers)
     return Explanation(
@@ -145,10 +144,10 @@ def explain(
     )
 
 
-def _profiles(inputs: Sequence[Input], by_risk: pd.DataFrame) -> pd.DataFrame:
+def _profiles(inputs: Sequence[Input], by_risk: pd.DataFrame, fewest: int) -> pd.DataFrame:
     """Made-up patients, typical of the lowest, middle and highest fifths of risk."""
     recorded, n = as_recorded(inputs, by_risk), len(by_risk)
-    size = max(n // 5, _FEWEST_IN_PROFILE)
+    size = max(n // 5, fewest)
     groups = {"Typical patient": recorded}
     if n >= 3 * size:
         groups = {
@@ -157,14 +156,14 @@ def _profiles(inputs: Sequence[Input], by_risk: pd.DataFrame) -> pd.DataFrame:
             "Typical high-risk patient": recorded.iloc[-size:],
         }
     typical = {
-        name: {item.name: _typical(item, rows[item.name]) for item in inputs}
+        name: {item.name: _typical(item, rows[item.name], fewest) for item in inputs}
         for name, rows in groups.items()
     }
     return pd.DataFrame.from_dict(typical, orient="index")
 
 
-def _typical(item: Input, values: pd.Series) -> float | str:
-    too_few = values.count() < _FEWEST_IN_PROFILE
+def _typical(item: Input, values: pd.Series, fewest: int) -> float | str:
+    too_few = values.count() < fewest
     if item.categories:
         return item.categories[0] if too_few else str(values.mode().iloc[0])
     known = np.sort(values.to_numpy())[: values.count()]

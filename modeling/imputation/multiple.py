@@ -4,7 +4,10 @@ Leaving the outcome out would pull the effect of a column with gaps towards none
 the columns that correlate with it.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
+import pandas as pd
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.imputation.fitted import DONOR_POOL
@@ -13,6 +16,7 @@ from cohortwise.modeling.splitting import resample_patients
 
 ROUNDS = 5
 _RIDGE = 1e-6  # only to let collinear columns be solved
+_FEWEST_REPEATED_DONORS = 50
 
 
 def impute_with_outcome(
@@ -20,53 +24,91 @@ def impute_with_outcome(
 ) -> Floats:
     """One completed copy of the codes, by chained predictive mean matching.
 
-    `outcome` has one or more columns. The models and their donors come from a bootstrap sample of
-    patients, so that copies differ by as much as the patients leave uncertain.
+    `outcome` has one or more columns, and patients are numbered from 0. The models and their donors
+    come from a bootstrap sample of patients, so that copies differ by as much as is uncertain.
     """
     missing = np.isnan(codes)
     gappy = [c for c in np.argsort(missing.sum(axis=0), kind="stable") if missing[:, c].any()]
-    completed = np.where(missing, np.nanmedian(codes, axis=0).round(), codes)
+    completed = np.where(missing, np.nanquantile(codes, 0.5, axis=0, method="lower"), codes)
     design = Design.fit(levels, completed, "standard")
     terms = np.column_stack([design.transform(completed), outcome, np.ones(len(codes))])
     owner = np.pad(design.owner, (0, terms.shape[1] - len(design.owner)), constant_values=-1)
-    sample = resample_patients(patients, random)
+    matching = _Matching(patients, resample_patients(patients, random), random)
     for number in range(ROUNDS if len(gappy) > 1 else 1):
         for position, column in enumerate(gappy):
             # The first round uses only what is filled already, which is exact for nested gaps.
             used = ~np.isin(owner, [column] if number else gappy[position:])
             gaps = missing[:, column]
-            donors = sample[~gaps[sample]]
-            donors = donors if donors.size else np.flatnonzero(~gaps)
-            known, wanted = terms[donors][:, used], terms[gaps][:, used]
-            draw = _categories if levels[column] > 2 else _matched
-            completed[gaps, column] = draw(known, codes[donors, column], wanted, random)
+            fill = matching.categories if levels[column] > 2 else matching.numbers
+            completed[:, column] = fill(terms[:, used], codes[:, column], gaps)
             terms[gaps, : len(design.owner)] = design.transform(completed[gaps])
     return completed
 
 
-def _matched(known: Floats, values: Floats, wanted: Floats, random: np.random.Generator) -> Floats:
-    """For each wanted row, the value of one of the donors nearest to it in predicted mean."""
-    gram = known.T @ known + _RIDGE * len(known) * np.eye(known.shape[1])
-    slopes = np.linalg.solve(gram, known.T @ (values - values.mean()))
-    means = np.concatenate([known @ slopes, wanted @ slopes])
-    # Without the jitter, all rows that tie would draw on the same few donors.
-    means += random.normal(scale=1e-9 * (values.std() or 1), size=len(means))
-    order = np.argsort(means[: len(known)])
-    places = np.searchsorted(means[order], means[len(known) :])
-    places += random.integers(-DONOR_POOL, DONOR_POOL, size=len(places))
-    return np.asarray(values[order[places.clip(0, len(known) - 1)]])
+@dataclass(frozen=True)
+class _Matching:
+    """Each method gives the values with the wanted rows filled. `sample` has the donors' rows."""
+
+    patients: Ints
+    sample: Ints
+    random: np.random.Generator
+
+    def numbers(self, terms: Floats, values: Floats, wanted: Mask) -> Floats:
+        """Further gaps follow the same patient's other rows, as recorded values would.
+
+        Filled independently, they would count as new information, and narrow the intervals.
+        """
+        patients, recorded = self.patients, ~np.isnan(values)
+        donors = self.sample[recorded[self.sample]]
+        donors = donors if donors.size else np.flatnonzero(recorded)
+        means, rows = _predicted(terms, values, donors), np.bincount(patients)
+        if rows.max() > 1:
+            # The outcomes and columns of the other rows say something too.
+            terms = _with(terms, (np.bincount(patients, means) / rows)[patients])
+            means = _predicted(terms, values, donors)
+
+        first = wanted & (np.bincount(patients, recorded) == 0)[patients]
+        first[first] = ~pd.Index(patients[first]).duplicated()
+        filled = values.copy()
+        filled[first] = self._nearest(means[donors], values[donors], means[first])
+        if (further := wanted & ~first).any():
+            known = recorded | first
+            residual = np.where(known, filled - means, 0)
+            others = np.bincount(patients, known)[patients] - known
+            usual = (np.bincount(patients, residual)[patients] - residual) / others.clip(1)
+            if len(repeated := donors[others[donors] > 0]) >= _FEWEST_REPEATED_DONORS:
+                donors = repeated
+                means = _predicted(_with(terms, usual), values, donors)
+            filled[further] = self._nearest(means[donors], values[donors], means[further])
+        return filled
+
+    def categories(self, terms: Floats, values: Floats, wanted: Mask) -> Floats:
+        """Each category in turn against those after it, since no one line orders them all."""
+        *earlier, last = np.unique(values[~wanted])
+        filled = np.where(wanted, last, values)
+        for code in earlier:
+            is_it = self.numbers(terms, np.where(values >= code, values == code, np.nan), wanted)
+            filled[wanted & (is_it == 1)] = code
+            wanted = wanted & (is_it == 0)
+        return filled
+
+    def _nearest(self, donor_means: Floats, donor_values: Floats, means: Floats) -> Floats:
+        """For each mean, the value of one of the donors on either side of it."""
+        # Without the jitter, all rows that tie would draw on the same few donors.
+        jitter = 1e-9 * (donor_values.std() or 1)
+        donor_means = self.random.normal(donor_means, jitter)
+        order = np.argsort(donor_means)
+        places = np.searchsorted(donor_means[order], self.random.normal(means, jitter))
+        places += self.random.integers(-DONOR_POOL, DONOR_POOL, size=len(places))
+        return np.asarray(donor_values[order[places.clip(0, len(order) - 1)]])
 
 
-def _categories(
-    known: Floats, values: Floats, wanted: Floats, random: np.random.Generator
-) -> Floats:
-    """Each category in turn against those after it, since no one line orders them all."""
-    present = np.unique(values)
-    drawn = np.full(len(wanted), present[-1])
-    left: Mask = np.ones(len(wanted), dtype=bool)
-    for code in present[:-1]:
-        later = values >= code
-        taken = _matched(known[later], 1.0 * (values[later] == code), wanted[left], random) == 1
-        rows = np.flatnonzero(left)[taken]
-        drawn[rows], left[rows] = code, False
-    return drawn
+def _predicted(terms: Floats, values: Floats, donors: Ints) -> Floats:
+    """Every row's mean, by least squares on the donors."""
+    x, centre = terms[donors], values[donors].mean()
+    gram = x.T @ x + _RIDGE * len(x) * np.eye(x.shape[1])
+    return np.asarray(centre + terms @ np.linalg.solve(gram, x.T @ (values[donors] - centre)))
+
+
+def _with(terms: Floats, term: Floats) -> Floats:
+    return np.column_stack([terms, (term - term.mean()) / (term.std() or 1)])

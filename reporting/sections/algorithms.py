@@ -1,5 +1,6 @@
 """The comparison of algorithms."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import cast
 
@@ -13,7 +14,7 @@ from cohortwise.reporting.figures.curves import draw_radar, draw_rivals
 from cohortwise.reporting.figures.rows import rows_height
 from cohortwise.reporting.figures.selection import draw_fold_scores, draw_p_values
 from cohortwise.reporting.names import Names
-from cohortwise.reporting.privacy import HIDDEN, splits_small
+from cohortwise.reporting.privacy import HIDDEN, is_small
 from cohortwise.reporting.sections.cells import AUC_NOTE, RATE_HEADER, RATES_NOTE, rate_cells
 from cohortwise.reporting.wording import capitalised, fixed, interval, p_value, span
 
@@ -37,7 +38,7 @@ def algorithms_section(development: Development, names: Names) -> Section:
     blocks.append(_metrics(comparison, names))
     for number, name in enumerate(comparison.curves, 1):
         scores = _of_set(comparison, name)
-        if len(scores) > 1 and not splits_small(scores["events"].iloc[0], scores["n"].iloc[0]):
+        if len(scores) > 1 and not _has_few(scores["cells"].iloc[0]):
             blocks.append(_curves(comparison, name, number, names))
     blocks += _radar(comparison, OUT_OF_FOLD if development.test is None else TEST, names)
     if comparison.splits is not None:
@@ -55,6 +56,12 @@ def algorithm_appendix(comparison: Comparison, names: Names) -> list[Table]:
 def _of_set(comparison: Comparison, name: str) -> pd.DataFrame:
     metrics = comparison.metrics
     return metrics[metrics["set"] == name].set_index("algorithm").loc[comparison.summary.index]
+
+
+def _has_few(cells: Sequence[int]) -> bool:
+    """Whether only a few patients had one of the outcomes."""
+    tp, fp, fn, tn = cells
+    return is_small(tp + fn) or is_small(fp + tn)
 
 
 def _verdict(comparison: Comparison, names: Names) -> str:
@@ -152,7 +159,7 @@ def _metrics(comparison: Comparison, names: Names) -> Table:
     for name in comparison.metrics["set"].unique():
         rows.append([names.set(name) + " (the patients it was fitted to)" * (name == TRAINING)])
         for algorithm, row in _of_set(comparison, name).iterrows():
-            few = splits_small(row["events"], row["n"])
+            few = _has_few(row["cells"])
             rates = cast("dict[str, float]", row.to_dict())
             rows.append(
                 [
@@ -160,7 +167,7 @@ def _metrics(comparison: Comparison, names: Names) -> Table:
                     interval(row["auc"], row["ci_low"], row["ci_high"], 3),
                     HIDDEN if few else fixed(row["average_precision"]),
                     HIDDEN if few else fixed(row["brier"], 3),
-                    *rate_cells(int(row["n"]), int(row["events"]), rates),
+                    *rate_cells(int(row["n"]), int(row["events"]), rates, row["cells"]),
                 ]
             )
     return Table(
@@ -201,7 +208,9 @@ def _radar(comparison: Comparison, name: str, names: Names) -> list[Figure]:
     values = {
         names.label(str(algorithm)): [row[key] for key in _RADAR]
         for algorithm, row in _of_set(comparison, name).head(_MOST_ON_RADAR).iterrows()
-        if not withheld_rates(row["n"], row["events"], row["sensitivity"], row["specificity"])
+        if not withheld_rates(
+            row["n"], row["events"], row["sensitivity"], row["specificity"], row["cells"]
+        )
     }
     draw = partial(draw_radar, spokes=list(_RADAR.values()), values=values)
     caption = f"The leading algorithms in {names.within(name)}, on five measures."

@@ -66,7 +66,7 @@ def explanation_blocks(explanation: Explanation, whose: str, names: Names) -> li
             partial(draw_beeswarm, predictors=dots, axis=axis),
             max(height + 0.04 * len(leading) + 0.2, 1.8),
             note="Dots to the right raise the risk. Black dots have a missing value, or a category "
-            f"with no order.{some}",
+            f"with no order. The most extreme values are left off.{some}",
         ),
         *_dependence(dots, axis),
         *_crossings(explanation.crossings, explanation.method == "linear", names),
@@ -80,11 +80,15 @@ def _dots(explanation: Explanation, column: str, names: Names) -> Dots:
     levels = item.categories or (("No", "Yes") if item.kind == "binary" else ())
     if item.categories:
         values = values.map({level: code for code, level in enumerate(levels)})
+    numbers = values.to_numpy(dtype=float, na_value=np.nan)
+    # In a linear model, the dots of the most extreme patients would give their values back.
+    low, high = item.common or (-np.inf, np.inf)
+    shown = ~((numbers < low) | (numbers > high))
     return Dots(
         label=names.label(column),
         axis=names.with_unit(column),
-        values=values.to_numpy(dtype=float, na_value=np.nan),
-        contributions=explanation.contributions[column].to_numpy(dtype=float),
+        values=numbers[shown],
+        contributions=explanation.contributions[column].to_numpy(dtype=float)[shown],
         levels=levels,
         ordered=not item.categories,
         crossing=next((each for each in explanation.crossings if each.column == column), None),

@@ -14,7 +14,7 @@ from cohortwise.reporting.names import (
     uncapitalised,
     window_in_words,
 )
-from cohortwise.reporting.privacy import RULE, count
+from cohortwise.reporting.privacy import RULE, patients_and_rows
 from cohortwise.reporting.wording import capitalised, fixed, listed, percent, plural
 
 
@@ -92,6 +92,8 @@ def _candidates(results: StudyResults) -> list[str]:
         + ("standardised." if settings.scaling == "standard" else "scaled to run from 0 to 1."),
         f"Between groups, numbers were compared by {tests}, and categories by chi-square or "
         "Fisher's test.",
+        "These tests took one row of each patient, drawn at random."
+        * any(each.repeats for each in results.development.description.by_outcome.values()),
     ]
 
 
@@ -117,7 +119,7 @@ def _split(results: StudyResults) -> list[str]:
         * bool(development.dataset.patient),
         f"For {plural(needed.parameters, 'candidate term')} and an assumed Cox–Snell R² of "
         f"{fixed(needed.cox_snell_r2)} ({source}), Riley's criteria ask for {needed.n:,} patients; "
-        f"the training set had {count(development.training.patient_ids.nunique())}.",
+        f"the training set had {patients_and_rows(development.training.size)}.",
     ]
 
 

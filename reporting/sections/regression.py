@@ -52,9 +52,9 @@ def _odds_ratios(found: OddsRatios, names: Names) -> Table:
         if np.isnan(row["p"]):
             rows.append([row["term"], step, "not estimable", ""])
             continue
-        ratios = row[["odds_ratio", "ci_low", "ci_high"]].to_numpy(dtype=float) ** per
-        decimals = max(2, decimals_for(ratios[0], 2))
-        rows.append([row["term"], step, interval(*ratios, decimals), p_value(row["p"])])
+        ratio, low, high = row[["odds_ratio", "ci_low", "ci_high"]].to_numpy(dtype=float) ** per
+        decimals = max(2, decimals_for(ratio, 2))
+        rows.append([row["term"], step, interval(ratio, low, high, decimals), p_value(row["p"])])
     where = " in the test set" * found.in_test_set
     return Table(
         "odds_ratios",

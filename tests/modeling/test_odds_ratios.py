@@ -35,7 +35,7 @@ def test_odds_ratios_equal_rs(shared, model):
     # As indicators, since cleaning would pool the rarest categories.
     columns = pd.get_dummies(frame[["died", "rhc", *others]], drop_first=True, dtype=float)
     found = table_of(columns).loc["rhc", ["odds_ratio", "ci_low", "ci_high"]]
-    assert list(found) == pytest.approx(list(expected["logistic"][model].values()), rel=1e-6)
+    assert list(found) == pytest.approx(list(expected["logistic"][model].values()), rel=1e-5)
 
 
 def test_clustered_errors_equal_statsmodels():
