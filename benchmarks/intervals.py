@@ -1,0 +1,136 @@
+"""Coverage of the intervals and tests of given risks, as `run` and `validate` judge an external set.
+
+python benchmarks/intervals.py [REPEATS]
+"""
+
+import sys
+from collections.abc import Mapping
+from functools import cache, partial
+
+import numpy as np
+from designs import Design, population, true_values
+from scipy.special import expit, ndtri
+from simulation import Tally, simulate, table
+
+from cohortwise.modeling.dataset import Scored
+from cohortwise.modeling.statistics import calibration
+from cohortwise.modeling.statistics.discrimination import compare_aucs
+from cohortwise.modeling.statistics.estimates import Estimate
+from cohortwise.modeling.statistics.performance import Performance
+from cohortwise.modeling.statistics.sites import AcrossSites
+from cohortwise.modeling.statistics.thresholds import net_benefit_difference
+from cohortwise.modeling.validation.attempts import Attempts
+from cohortwise.modeling.validation.external import Judge
+from cohortwise.modeling.validation.groups import ranking_of
+from cohortwise.modeling.validation.settings import Subgroup, Validation
+
+THRESHOLD = 0.2
+TOO_HIGH = 0.3  # the model's log odds, over those of the average site
+DESIGNS = {
+    "600 patients": Design(600),
+    "150 patients": Design(150),
+    "1.5 rows each": Design(500, rows=1.5),
+    "4 rows each": Design(300, rows=4),
+    "20 sites": Design(2000, rows=1.2, sites=20, spread=0.4, uneven=0.5),
+    "6 sites": Design(1200, sites=6, spread=0.4),
+    "60 small sites, alike": Design(3000, sites=60, intercept=-2.8),
+    "100 tiny sites": Design(1500, rows=1.2, sites=100, spread=0.5, uneven=0.7, intercept=-2.5),
+}
+_QUANTILES = ndtri((np.arange(400) + 0.5) / 400)
+_SITES_CHECKED = 3
+
+
+def add(tally: Tally, where: str, found: object, truth: Mapping[str, float]) -> None:
+    """Every interval among the fields of `found`. One with no true value is an error."""
+    for name, value in vars(found).items():
+        if isinstance(value, Estimate) and np.isfinite(value.ci_low):
+            tally.interval(f"{where}{name}", *value.interval, truth[name])
+    if isinstance(found, Performance):
+        tally.interval(f"{where}brier", *found.brier_ci, truth["brier"])
+        for point in (found.at_threshold, found.youden, *found.thresholds):
+            add(tally, where, point, truth)
+
+
+def add_bins(
+    tally: Tally, where: str, found: Performance, risk: np.ndarray, true: np.ndarray
+) -> None:
+    """`true` is each row's true risk."""
+    ordered, start = true[np.argsort(risk, kind="stable")], 0
+    for group in found.curves.calibration_bins:
+        truth = ordered[start : start + group.n].mean()
+        tally.interval(f"{where}calibration_bins", *group.observed.interval, truth)
+        start += int(group.n)
+
+
+def at_site(design: Design, shift: float) -> dict[str, float]:
+    log_odds = design.intercept + design.signal * _QUANTILES
+    return true_values(expit(log_odds + shift), expit(log_odds + TOO_HIGH))
+
+
+@cache
+def truths(design: Design) -> tuple[dict[str, float], dict[str, float]]:
+    """Of the model, and of a rival that lacks the marker."""
+    rows = population(design)
+    true = rows.true_risk.to_numpy()
+    return true_values(true, _model(rows), THRESHOLD), true_values(true, _rival(rows), THRESHOLD)
+
+
+def _model(rows) -> np.ndarray:
+    return expit(rows.log_odds.to_numpy() + TOO_HIGH)
+
+
+def _rival(rows) -> np.ndarray:
+    return expit(rows.score.to_numpy() - 1.3)
+
+
+def overall(design: Design, random: np.random.Generator, tally: Tally) -> Scored:
+    dataset = design.draw(random)
+    rows, (truth, rival) = dataset.frame, truths(design)
+    scored, true = Scored(dataset, _model(rows)), design.over_sites(rows.log_odds.to_numpy())
+    found, ranking = _judge().overall(scored), ranking_of(scored)
+    add(tally, "", found, truth)
+    add_bins(tally, "", found, scored.risk, true)
+    tally.test("hosmer_lemeshow", calibration.hosmer_lemeshow(dataset.y, true, ranking.by_site).p)
+    tally.test("spiegelhalter", calibration.spiegelhalter(dataset.y, true, ranking.by_site).p)
+
+    gap = compare_aucs(dataset.y, scored.risk, _rival(rows), dataset.patients).difference
+    tally.interval("auc_difference", *gap.interval, truth["auc"] - rival["auc"])
+    twins = (rows.score + rows[noise] for noise in ("noise0", "noise1"))
+    tally.test("auc_difference p", compare_aucs(dataset.y, *twins, dataset.patients).p)
+    gain = net_benefit_difference(ranking, _rival(rows), THRESHOLD)
+    tally.interval("net_benefit gain", *gain.interval, truth["net_benefit"] - rival["net_benefit"])
+    return scored
+
+
+def by_site(
+    design: Design, scored: Scored, across: AcrossSites, random: np.random.Generator, tally: Tally
+) -> None:
+    shifts = scored.dataset.frame.groupby("site")["shift"].first()
+    for site in [site for site in across.sites if not site.too_few][:_SITES_CHECKED]:
+        add(tally, "site: ", site, at_site(design, shifts[site.name]))
+    average, new = at_site(design, 0), at_site(design, random.normal(0, design.spread))
+    for name in ("auc", "calibration_in_the_large", "calibration_slope"):
+        if pooled := getattr(across, name):
+            tally.interval(f"pooled: {name}", *pooled.mean.interval, average[name])
+            tally.interval(f"new site: {name}", *pooled.prediction, new[name])
+            if name == "calibration_slope" or not design.spread:
+                tally.test(f"pooled: {name} q_p", pooled.q_p)
+
+
+def one_set(design: Design, random: np.random.Generator, tally: Tally) -> None:
+    scored, judge = overall(design, random, tally), _judge()
+    (sex,) = judge.subgroups(scored, "set")
+    for level in sex.levels:
+        add(tally, "subgroup: ", level, truths(design)[0])
+        add(tally, "subgroup: ", level.performance, truths(design)[0])
+    if across := judge.sites(scored, "set"):
+        by_site(design, scored, across, random, tally)
+
+
+def _judge() -> Judge:
+    return Judge(Validation(), [Subgroup(column="female")], THRESHOLD, 0, Attempts())
+
+
+if __name__ == "__main__":
+    repeats = int(sys.argv[1]) if sys.argv[1:] else 1000
+    print(table({k: simulate(partial(one_set, each), repeats) for k, each in DESIGNS.items()}))
