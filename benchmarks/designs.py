@@ -1,4 +1,4 @@
-"""Made-up populations, and the true value of each statistic in them, worked out from their risks."""
+"""Made-up populations, and each statistic's true value in them, worked out from their risks."""
 
 from dataclasses import dataclass, replace
 from functools import cache

@@ -1,4 +1,4 @@
-"""Coverage of the intervals and tests of given risks, as `run` and `validate` judge an external set.
+"""Coverage of intervals and tests for given risks, as `run` and `validate` judge a new set.
 
 python benchmarks/intervals.py [REPEATS]
 """

@@ -51,7 +51,7 @@ def describe(title: str, found: Performance) -> str:
     head += f" ({found.events / found.n:.1%})"
     lines = [f"{label:<26}{value}" for label, value in rows.items()]
     if found.by_site:
-        lines.append("Intervals for calibration allow for differences between sites.")
+        lines.append("All intervals but the AUC's allow for differences between sites.")
     return "\n  ".join([head, *lines, *(f"Note: {note}" for note in found.notes)])
 
 

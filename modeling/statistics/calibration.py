@@ -172,16 +172,19 @@ def hosmer_lemeshow(
     y, risk = outcomes_and_risks(outcome, risk)
     group = risk_groups(risk)
     sizes, events, expected = (np.bincount(group, weights) for weights in (None, y, risk))
-    statistic = 0.0
-    for excess, variance in zip(events - expected, expected * (1 - expected / sizes), strict=True):
+    variances, statistic = expected * (1 - expected / sizes), 0.0
+    for excess, variance in zip((events - expected).tolist(), variances.tolist(), strict=True):
         if excess:
-            statistic += float(excess) ** 2 / float(variance) if variance else math.inf
-    if clusters is None:
-        p = float(chdtrc(sizes.size, statistic))
-        fitted = float(chdtrc(sizes.size - 2, statistic)) if sizes.size > 2 else math.nan
-        return HosmerLemeshow(statistic, sizes.size, p, p, fitted)
-    p = _rao_scott(statistic, y - risk - ((events - expected) / sizes)[group], group, clusters)
-    return HosmerLemeshow(statistic, sizes.size, p, p, math.nan)
+            statistic += excess**2 / variance if variance else math.inf
+    p = fitted = math.nan
+    # Groups that expect almost no events give the statistic a longer tail than the chi-square's.
+    if (1 / np.maximum(variances, 1e-9)).mean() <= 1:
+        if clusters is None:
+            p, fitted = chdtrc([sizes.size, max(sizes.size - 2, 0) or math.nan], statistic).tolist()
+        else:
+            residuals = y - risk - ((events - expected) / sizes)[group]
+            p = _rao_scott(statistic, residuals, group, clusters)
+    return HosmerLemeshow(statistic, sizes.size, p, p, fitted)
 
 
 def _rao_scott(statistic: float, residuals: Floats, group: Ints, clusters: Ints) -> float:

@@ -43,7 +43,7 @@ class AucDifference:
 class Ranking:
     """Rows sorted once by score, from which every rank statistic follows in linear time.
 
-    What depends on the event rate is clustered by site, and the rest by patient.
+    The AUC is clustered by patient. All else depends on a site's event rate, and so goes by site.
     """
 
     def __init__(

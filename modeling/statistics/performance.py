@@ -38,7 +38,7 @@ class Curves:
 class Performance:
     """`n` and `events` count rows. `at_threshold` is at the model's own threshold, and is the
     only operating point with intervals. `youden` is the best that these very patients allow, and
-    so is optimistic. `by_site` says whether what depends on the event rate is clustered by site."""
+    so is optimistic. `by_site` says whether all but the AUC is clustered by site."""
 
     n: int
     events: int

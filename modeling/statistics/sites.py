@@ -20,7 +20,7 @@ from cohortwise.modeling.statistics.clusters import (
     rarer,
 )
 from cohortwise.modeling.statistics.discrimination import Ranking
-from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate, outcomes_and_risks
+from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate, outcomes_and_risks, point
 from cohortwise.modeling.statistics.pooling import Pooled, pool
 
 MIN_EVENTS = 5
@@ -33,13 +33,14 @@ _FEWEST_TO_NAME = 10
 _EVENTS_FOR_OWN_VARIANCE = 30
 _SITES_TO_PREDICT_FROM = 5
 _I2_TO_PREDICT_FROM = 50
+_CLEARLY_DIFFERENT = 0.01
 
 
 @dataclass(frozen=True)
 class GroupPerformance:
     """A site, period or subgroup. With `too_few` patients of either outcome, it has counts alone.
 
-    `n` and `events` count rows.
+    The last two figures have no interval, which would be too narrow in a small group.
     """
 
     name: str
@@ -95,8 +96,8 @@ def group_performance(
         auc=ranking.auc(),
         calibration_in_the_large=calibration.calibration_in_the_large(y, risk, ranking.by_site),
         calibration_slope=calibration.calibration_line(y, risk, ranking.by_site)[1],
-        expected_over_observed=calibration.expected_over_observed(y, risk, ranking.by_site),
-        brier=calibration.brier(y, risk, ranking.by_site),
+        expected_over_observed=point(risk.sum() / y.sum()),
+        brier=point(calibration.brier(y, risk).estimate),
     )
 
 
@@ -149,9 +150,13 @@ def across_sites(
 
 def _reported(pooled: Pooled | None) -> Pooled | None:
     """A prediction interval is too narrow unless the spread between sites is well measured."""
-    if pooled and (pooled.k < _SITES_TO_PREDICT_FROM or pooled.i2_percent < _I2_TO_PREDICT_FROM):
-        return replace(pooled, prediction=(math.nan, math.nan))
-    return pooled
+    if pooled is None or (
+        pooled.k >= _SITES_TO_PREDICT_FROM
+        and pooled.i2_percent >= _I2_TO_PREDICT_FROM
+        and pooled.q_p < _CLEARLY_DIFFERENT
+    ):
+        return pooled
+    return replace(pooled, prediction=(math.nan, math.nan))
 
 
 def _is_miscalibrated(y: Floats, risk: Floats, patients: Ints | None, level: float) -> bool:

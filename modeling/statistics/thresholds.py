@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.arrays import Floats, Mask
 from cohortwise.modeling.patients import count_rows, patients_in
 from cohortwise.modeling.statistics.clusters import among, dependence
 from cohortwise.modeling.statistics.discrimination import Ranking
@@ -61,13 +61,15 @@ def operating_point(
     cells = (event & flagged, ~event & flagged, event & ~flagged, ~event & ~flagged)
     right = event == flagged
 
-    def share_right(rows: Mask, clusters: Ints | None) -> Estimate:
+    def share_right(rows: Mask) -> Estimate:
         successes, trials = int(np.count_nonzero(right & rows)), int(np.count_nonzero(rows))
         if not intervals:
             return point(successes / trials) if trials else UNKNOWN
-        return wilson(successes, trials, dependence(right[rows] * 1.0, among(clusters, rows)))
+        return wilson(
+            successes, trials, dependence(right[rows] * 1.0, among(ranking.by_site, rows))
+        )
 
-    overlap = share_right(event | flagged, ranking.by_site)  # F1 rises with this proportion
+    overlap = share_right(event | flagged)  # F1 rises with this proportion
     gains = _worth(ranking.y, threshold) * flagged
     tp, fp, fn, tn = (count_rows(cell, ranking.by_patient) for cell in cells)
     return OperatingPoint(
@@ -76,12 +78,12 @@ def operating_point(
         fp=fp,
         fn=fn,
         tn=tn,
-        sensitivity=share_right(event, ranking.by_patient),
-        specificity=share_right(~event, ranking.by_patient),
-        ppv=share_right(flagged, ranking.by_site),
-        npv=share_right(~flagged, ranking.by_site),
+        sensitivity=share_right(event),
+        specificity=share_right(~event),
+        ppv=share_right(flagged),
+        npv=share_right(~flagged),
         f1=Estimate(*(2 * part / (1 + part) for part in (overlap.estimate, *overlap.interval))),
-        accuracy=share_right(event | ~event, ranking.by_site),
+        accuracy=share_right(event | ~event),
         net_benefit=_benefit(gains, ranking) if intervals else point(gains.mean()),
     )
 

@@ -55,10 +55,7 @@ def clustering_note(sets: Sets) -> str:
     note = "Intervals and tests allow for patients with several rows."
     if sampled := [title for title, each in sets.items() if each.by_site]:
         where = f" ({listed(sampled)})" * (len(sampled) < len(sets))
-        note += (
-            " For calibration, and other measures that depend on the event rate, they also allow "
-            f"for differences between sites{where}."
-        )
+        note += f" All but the AUC's also allow for differences between sites{where}."
     if any(math.isnan(each.spiegelhalter.p) for each in sets.values()):
         note += " Tests of calibration are not valid for cross-validated risks, and are left out."
     return note
