@@ -32,12 +32,14 @@ class Plan:
     design: Design
     test_fraction: float = 0
     external: Design | None = None
+    algorithm: str = "logistic"
 
 
 PLANS = {
     "Cross-validation": Plan(Design(500, rows=1.5, missing=0.3)),
     "Cross-validation, noise": Plan(Design(300, signal=0, missing=0.3, noise_columns=12)),
     "Cross-validation, weak": Plan(Design(400, signal=0.5, missing=0.3, noise_columns=12)),
+    "Cross-validation, XGBoost": Plan(Design(600, missing=0.3), algorithm="xgboost"),
     "Small sites": Plan(Design(1000, rows=1.2, sites=25, spread=0.4, uneven=0.5, missing=0.3)),
     "Test and external sets": Plan(
         Design(700, rows=2, missing=0.3),
@@ -51,7 +53,7 @@ def one_study(plan: Plan, random: np.random.Generator, tally: Tally) -> None:
     study = Study(
         data={"predictors": plan.design.predictors},
         split={"test_fraction": plan.test_fraction},
-        comparison={"algorithms": ["logistic"]},
+        comparison={"algorithms": [plan.algorithm]},
         threshold={"rule": "fixed", "value": THRESHOLD},
         validation={
             "optimism_bootstraps": 0,
@@ -85,7 +87,10 @@ def _add_set(
         for period in evidence.by_period.periods if evidence.by_period else ():
             add(tally, "period: ", period, truth)
         if evidence.by_period:
-            add(tally, "latest period: ", evidence.by_period.latest, truth)
+            dataset = development.dataset
+            early = dataset.take(dataset.frame.year.isin(evidence.by_period.earlier).to_numpy())
+            then = true_values(true, refit(development.recipe, early).risk(rows))
+            add(tally, "latest period: ", evidence.by_period.latest, then)
         if evidence.held_out_sites:
             add(tally, "sites left out: ", evidence.held_out_sites.across.overall, truth)
     else:

@@ -123,11 +123,11 @@ def performance(
             calibration_smooth=smooth.curve,
             decision=decision_curve(ranking),
         ),
-        notes=_notes(ranking, risk, slope),
+        notes=_notes(ranking, risk, slope, out_of_fold),
     )
 
 
-def _notes(ranking: Ranking, risk: Floats, slope: Estimate) -> list[str]:
+def _notes(ranking: Ranking, risk: Floats, slope: Estimate, out_of_fold: bool) -> list[str]:
     notes = []
     if ranking.rarer < ADVISED_EVENTS:
         notes.append(
@@ -142,7 +142,7 @@ def _notes(ranking: Ranking, risk: Floats, slope: Estimate) -> list[str]:
     if not slope.known:
         cause = "are all alike" if np.ptp(risk) < 1e-6 else "separate the outcomes completely"
         notes.append(f"The risks {cause}, so there is no calibration slope.")
-    if ranking.auc().ci_high < 0.5:
+    if ranking.auc().ci_high < 0.5 and not out_of_fold:
         notes.append(
             "Patients with the event have the lower risks. Check which outcome counts as the event."
         )

@@ -10,7 +10,7 @@ from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
 from cohortwise.modeling.candidates import matching
 from cohortwise.modeling.dataset import Dataset, Scored
 from cohortwise.modeling.development import Development
-from cohortwise.modeling.recipe import Recipe, held_out_risks
+from cohortwise.modeling.recipe import Recipe
 from cohortwise.modeling.splitting import Split
 from cohortwise.modeling.statistics.discrimination import compare_aucs
 from cohortwise.modeling.statistics.thresholds import (
@@ -21,14 +21,15 @@ from cohortwise.modeling.statistics.thresholds import (
 from cohortwise.modeling.validation.attempts import Attempts, attempt
 from cohortwise.modeling.validation.extras import DEVELOPMENT
 from cohortwise.modeling.validation.groups import judge_group, ranking_of, scored_rows
-from cohortwise.modeling.validation.results import BenefitGain, Comparison, Skipped
+from cohortwise.modeling.validation.out_of_fold import widened, widened_alone
+from cohortwise.modeling.validation.results import INTERNAL, BenefitGain, Comparison, Skipped
 from cohortwise.modeling.validation.settings import Comparator, Validation
 from cohortwise.modeling.validation.subgroups import column_of
 from cohortwise.modeling.validation.trials import (
     Sets,
+    Trial,
     has_both_outcomes,
     paired,
-    refitting,
     run_trial,
     sets_of,
 )
@@ -41,9 +42,10 @@ Risks = dict[str, pd.DataFrame]
 
 
 def compare(
-    development: Development, settings: Validation, risks: Risks, attempts: Attempts
+    development: Development, settings: Validation, risks: Risks, attempts: Attempts, excess: float
 ) -> list[Comparison]:
-    """`risks` are the model's own, as in `Evidence.predictions`."""
+    """`risks` are the model's own, as in `Evidence.predictions`, and `excess` is its
+    `excess_variance` in the internal set."""
     labels = development.dataset.column
     scores = [Comparator(name=labels(name).label, columns=(name,)) for name in settings.scores]
     sets, tasks = sets_of(development), []
@@ -51,7 +53,8 @@ def compare(
         analysis = f"Comparison with {comparator.name}"
         if recipe := attempts.run(analysis, _recipe, development, comparator):
             lean = {name: dataset.only(recipe.columns) for name, dataset in sets.items()}
-            tasks.append((analysis, _compare, comparator, recipe, lean, development.split, risks))
+            given = comparator, recipe, lean, development.split, risks, excess
+            tasks.append((analysis, _compare, *given))
     found: list[Comparison] = []
     if tasks:
         with progress("Fitting the comparators", len(tasks)) as advance:
@@ -81,7 +84,7 @@ def _recipe(development: Development, comparator: Comparator) -> Recipe:
 
 
 def _compare(
-    comparator: Comparator, recipe: Recipe, sets: Sets, split: Split, risks: Risks
+    comparator: Comparator, recipe: Recipe, sets: Sets, split: Split, risks: Risks, excess: float
 ) -> list[Comparison | Skipped]:
     trial = run_trial(recipe, sets, split, explained=0)
 
@@ -95,11 +98,18 @@ def _compare(
     def as_developed(name: str) -> Comparison:
         if name not in trial.scored:
             raise CohortwiseError("The set lacks one of the comparator's columns.")
-        return against(name, "on the training set", trial.scored[name])
+        found = against(name, "on the training set", trial.scored[name])
+        if name != INTERNAL:
+            return found
+        both = widened(found, excess, found.performance.n)
+        own = widened_alone(found.performance, trial.apparent_auc)
+        return replace(both, performance=own)
 
     def refitted(name: str) -> Comparison:
         fitted = f"within the set, by {_EXTERNAL_FOLDS}-fold cross-validation"
-        return against(name, fitted, _cross_validated(recipe, sets[name]))
+        local = _cross_validated(recipe, sets[name])
+        found = against(name, fitted, local.scored[INTERNAL])
+        return replace(found, performance=widened_alone(found.performance, local.apparent_auc))
 
     title = f"Comparison with {comparator.name}"
     found = [attempt(f"{title} ({name})", as_developed, name) for name in risks]
@@ -109,12 +119,11 @@ def _compare(
     return found
 
 
-def _cross_validated(recipe: Recipe, dataset: Dataset) -> pd.DataFrame:
+def _cross_validated(recipe: Recipe, dataset: Dataset) -> Trial:
     for name in recipe.predictors:
         column_of(dataset, name)
     split = Split.draw(dataset, 0, _EXTERNAL_FOLDS, recipe.seed)
-    with refitting(recipe, dataset):
-        return held_out_risks(replace(recipe, folds=()), dataset, split).to_frame("risk")
+    return run_trial(replace(recipe, folds=()), {DEVELOPMENT: dataset}, split, explained=0)
 
 
 def _comparison(

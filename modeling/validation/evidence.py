@@ -1,8 +1,10 @@
 """Everything that a study does with its model once it is developed."""
 
+from dataclasses import replace
+
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import progress, say
-from cohortwise.modeling.development import Development
+from cohortwise.modeling.development import TRAINING, Development
 from cohortwise.modeling.explanation.explain import Explainer, explain
 from cohortwise.modeling.validation import internal, sensitivity
 from cohortwise.modeling.validation.attempts import Attempts
@@ -10,6 +12,7 @@ from cohortwise.modeling.validation.comparators import compare
 from cohortwise.modeling.validation.external import Judge, predictions
 from cohortwise.modeling.validation.extras import DEVELOPMENT, Extras
 from cohortwise.modeling.validation.fluids import fluid_courses
+from cohortwise.modeling.validation.out_of_fold import excess_variance, widened
 from cohortwise.modeling.validation.results import INTERNAL, Evidence
 from cohortwise.modeling.validation.settings import Validation
 from cohortwise.modeling.validation.shift import drifts, spreads_of
@@ -37,7 +40,8 @@ def gather_evidence(
         spreads = spreads_of(model.inputs, development.training.frame)
         advance(1)
         for name, scored in development.external.items():
-            found = drifts(model.inputs, spreads, scored.dataset.frame, scored.dataset.columns)
+            own = scored.dataset
+            found = drifts(model.inputs, spreads, own.frame, own.columns, own.patients)
             shifts = [drift.shift for drift in found]
             for warning in filter(None, (shift.warning for shift in shifts)):
                 say(f"  Warning: in {name}, {warning}")
@@ -60,7 +64,16 @@ def gather_evidence(
         held_out_sites = attempts.run(
             "Leave-one-site-out", internal.held_out_sites, development, settings
         )
-    comparisons = compare(development, settings, risks, attempts)
+    apparent, rows = _apparent_auc(development), len(held_out.risk)
+    excess = excess_variance(apparent, overall.auc) if development.test is None else 0.0
+    if by_period:
+        by_period = replace(by_period, periods=widened(by_period.periods, excess, rows))
+    if held_out_sites:
+        left_out = held_out_sites.across.overall
+        held_out_sites = widened(
+            held_out_sites, excess_variance(apparent, left_out.auc), left_out.n
+        )
+    comparisons = compare(development, settings, risks, attempts, excess)
     variants = sensitivity.variants(development, settings, extras, attempts)
     if settings.sensitivity.timing:
         analysis = "Features timed as published and as known at the time"
@@ -69,11 +82,11 @@ def gather_evidence(
         sets = sets_of(development)
         fluids = attempts.run("Hourly fluid intake", fluid_courses, sets, extras.hourly_fluids)
     return Evidence(
-        internal=overall,
+        internal=widened(overall, excess, rows),
         external=external,
         explanation=explanation,
-        internal_sites=sites,
-        internal_subgroups=subgroups,
+        internal_sites=widened(sites, excess, rows),
+        internal_subgroups=widened(subgroups, excess, rows),
         optimism=optimism,
         by_period=by_period,
         held_out_sites=held_out_sites,
@@ -84,3 +97,8 @@ def gather_evidence(
         skipped=attempts.skipped,
         predictions=risks,
     )
+
+
+def _apparent_auc(development: Development) -> float:
+    metrics = development.comparison.metrics.set_index(["set", "algorithm"])
+    return float(metrics["auc"][TRAINING, development.comparison.chosen])

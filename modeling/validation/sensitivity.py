@@ -19,6 +19,7 @@ from cohortwise.modeling.validation import variations
 from cohortwise.modeling.validation.attempts import Attempts, attempt
 from cohortwise.modeling.validation.extras import DEVELOPMENT, Extras
 from cohortwise.modeling.validation.groups import judge_group, ranking_of, scored_rows
+from cohortwise.modeling.validation.out_of_fold import excess_variance, widened
 from cohortwise.modeling.validation.results import (
     INTERNAL,
     RankAgreement,
@@ -108,7 +109,9 @@ def timing(development: Development, settings: Validation, extras: Extras) -> Ti
             one, two = (ranking_of(scored_rows(own, name, each)) for each in (first, second))
             gain = compare_aucs(one.y, one.score, two.score, one.by_patient)
             counts = counts_of(one.y, one.by_patient)
-            results.append(TimingResult(name, *counts, one.auc(), two.auc(), gain))
+            found = TimingResult(name, *counts, one.auc(), two.auc(), gain)
+            excess = excess_variance(as_known.apparent_auc, found.as_known)
+            results.append(widened(found, excess * (name == INTERNAL), found.n))
     if not results:
         raise CohortwiseError("Too few patients with each outcome are in both tables.")
     ours, theirs = own[DEVELOPMENT].frame, other[DEVELOPMENT].frame
@@ -202,13 +205,8 @@ def _variant(
         whole = scored_rows(plan.sets, name, scored)
         reference = ranking_of(scored_rows(plan.sets, name, theirs))
         gap = compare_aucs(reference.y, ours["risk"], reference.score, reference.by_patient)
-        results.append(
-            VariantResult(
-                set=name,
-                performance=judge_group(plan.name, whole, settings.min_events),
-                reference_auc=reference.auc(),
-                auc_difference=gap,
-            )
-        )
+        own = judge_group(plan.name, whole, settings.min_events)
+        excess = excess_variance(trial.apparent_auc, own.auc) * (name == INTERNAL)
+        results.append(widened(VariantResult(name, own, reference.auc(), gap), excess, own.n))
     ranking = rank_agreement(main.importance, trial.importance)
     return Variant(plan.kind, plan.name, trial.n_train, results, trial.importance, ranking)

@@ -73,8 +73,8 @@ def _shifts(external: External, before: int, whose: str, number: int, names: Nam
         f"How the model's predictors differ in {whose}, the largest difference first.",
         [*header, "Out of range"],
         rows,
-        note="Values are medians, or the share with the characteristic. SMD, standardised mean "
-        "difference. The last column counts values beyond any in the training set."
+        note="Values are medians, or the rounded share with the characteristic. SMD, standardised "
+        "mean difference. The last column counts values beyond any in the training set."
         + f" The {len(rows)} largest differences are shown."
         * (len(rows) < len(ordered)),
     )

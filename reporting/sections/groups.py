@@ -18,7 +18,7 @@ from cohortwise.reporting.figures.rows import (
     rows_height,
 )
 from cohortwise.reporting.names import Names
-from cohortwise.reporting.privacy import HIDDEN, RULE
+from cohortwise.reporting.privacy import HIDDEN, POOLED, RULE
 from cohortwise.reporting.sections.cells import with_ci
 from cohortwise.reporting.wording import NOT_AVAILABLE, capitalised, fixed, listed, plural, span
 
@@ -144,7 +144,7 @@ def subgroup_blocks(sets: Mapping[str, Sequence[Subgroups]], names: Names) -> li
             blocks.append(Paragraph(_weakest(columns, whose, names)))
             blocks.append(_forest(f"subgroups_{number}", caption, plotted[:MOST_ROWS], _CHANCE))
             header = ["Subgroup", *_HEADER, "Sens.", "Spec."]
-            note = f"Sensitivity and specificity are at the model's threshold. {_NOTE}"
+            note = f"Sensitivity and specificity are at the model's threshold. {_NOTE} {POOLED}"
             blocks.append(Table(f"subgroups_{number}", caption, header, rows, note))
     return blocks
 
@@ -169,7 +169,8 @@ def _rates(group: ShownGroup, level: SubgroupLevel | None) -> list[str]:
     if not group.events[0].isdigit():
         return [HIDDEN] * 2
     rates = {"sensitivity": level.sensitivity.estimate, "specificity": level.specificity.estimate}
-    withheld = withheld_rates(level.performance.n, level.performance.events, *rates.values())
+    counts = level.performance.n, level.performance.events
+    withheld = withheld_rates(*counts, rates["sensitivity"], rates["specificity"], level.cells)
     return [withheld.get(name) or fixed(rate) for name, rate in rates.items()]
 
 

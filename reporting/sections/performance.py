@@ -8,6 +8,7 @@ from cohortwise.modeling.patients import patients_in
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.statistics.thresholds import RATES
+from cohortwise.reporting.disclosure import spaced_points
 from cohortwise.reporting.document import Block, Figure, Paragraph, Table
 from cohortwise.reporting.figures.curves import (
     Calibration,
@@ -189,9 +190,9 @@ def _thresholds(sets: Sets) -> list[Table]:
     rows = []
     for title, each in sets.items():
         own = []
-        for point in each.thresholds:
-            divides = point.tp + point.fp and point.tn + point.fn
-            if point.threshold in _TABLE_THRESHOLDS and divides and not withheld_at(point):
+        listed_points = [at for at in each.thresholds if at.threshold in _TABLE_THRESHOLDS]
+        for point in spaced_points(listed_points, beside=each.at_threshold):
+            if point.tp + point.fp and point.tn + point.fn:
                 cells = [fixed(getattr(point, name).estimate) for name in RATES]
                 benefit = fixed(point.net_benefit.estimate, 3)
                 own.append([percent(point.threshold, 0), *cells, benefit])

@@ -6,6 +6,7 @@ import pytest
 
 from cohortwise import CohortwiseError, evaluate
 from support.cli import cohortwise
+from support.planted import patients
 
 ROWS = {"died": [0, 0, 1, 0, 1, 1], "risk": [0.1, 0.2, 0.3, 0.4, 0.7, 0.9]}
 
@@ -58,3 +59,16 @@ def test_columns_with_different_gaps_are_compared_on_the_patients_they_share():
 def test_what_cannot_be_judged_is_named(changes, message):
     with pytest.raises(CohortwiseError, match=message):
         evaluate(pd.DataFrame(ROWS | changes), "died", "risk")
+
+
+@pytest.mark.parametrize(("column", "options"), [("who", ["--patient", "who"]), ("patient_id", [])])
+def test_a_patients_repeated_rows_do_not_narrow_an_interval(tmp_path, column, options):
+    once = patients(400, 0)[["patient_id", "died", "true_risk"]]
+    pd.concat([once] * 4).rename(columns={"patient_id": column}).to_csv(
+        file := tmp_path / "risks.csv", index=False
+    )
+    given = ("--outcome", "died", "--risk", "true_risk", "--json", *options)
+    found = json.loads(cohortwise("evaluate", file, *given).stdout)["true_risk"]
+    alone = evaluate(once, "died", "true_risk")["true_risk"]
+    assert found["n"] == 1600
+    assert found["auc"] == pytest.approx(vars(alone.auc), abs=0.001)

@@ -1,0 +1,90 @@
+"""Widening the intervals of cross-validated risks.
+
+Each row helps to fit the models that score the others, so the folds' errors go together. On noise
+that doubles the variance of the AUC, and it fades as the model's optimism does. The weights here
+were set by simulation; benchmarks/study_intervals.py measures the coverage that they give.
+"""
+
+import math
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from cohortwise.modeling.statistics.discrimination import AucDifference
+from cohortwise.modeling.statistics.estimates import Z_95, Estimate, normal_p
+from cohortwise.modeling.statistics.performance import Performance
+from cohortwise.modeling.statistics.pooling import Pooled
+from cohortwise.modeling.statistics.sites import GroupPerformance
+from cohortwise.modeling.statistics.thresholds import RATES
+
+T = TypeVar("T")
+
+_LEAST_EXCESS, _MOST_EXCESS = 0.25, 1.1
+_OPTIMISM_THAT_DOUBLES = 3.0  # in standard errors of the AUC
+# Two models often differ by little but their noise, however good both are.
+_EXCESS_OF_A_DIFFERENCE = 0.8
+# Each figure's excess variance as a multiple of the AUC's, and whether it lies from 0 to 1.
+# Calibration in the large has none.
+_WEIGHTS = {
+    **dict.fromkeys(("auc", "model_auc", "reference_auc", "as_published", "as_known"), (1.0, True)),
+    "average_precision": (0.6, True),
+    "brier_ci": (0.3, True),
+    "calibration_slope": (1.5, False),
+    "calibration_intercept": (1.0, False),
+    "net_benefit": (0.5, False),
+    "difference": (0.5, False),
+    **dict.fromkeys(RATES, (0.5, True)),
+}
+
+
+def excess_variance(apparent_auc: float, auc: Estimate) -> float:
+    """What cross-validation adds to the variance of its `auc`, as a multiple of that variance.
+
+    `apparent_auc` is in the rows that fitted the model, and NaN where risks are not out of fold.
+    """
+    if math.isnan(apparent_auc):
+        return 0.0
+    se = (auc.ci_high - auc.ci_low) / (2 * Z_95)
+    optimism = (apparent_auc - auc.estimate) / se if se > 0 else math.inf
+    return float(np.clip(optimism / _OPTIMISM_THAT_DOUBLES, _LEAST_EXCESS, _MOST_EXCESS))
+
+
+def widened(result: T, excess: float, rows: int) -> T:
+    """`result`, with every interval in it widened. A group has its share of the `rows`' excess."""
+    return cast(T, _widened(result, excess, rows, "")) if excess else result
+
+
+def widened_alone(group: GroupPerformance, apparent_auc: float) -> GroupPerformance:
+    """For a model that is judged on all of its own out-of-fold risks."""
+    return widened(group, excess_variance(apparent_auc, group.auc), group.n)
+
+
+def _widened(value: Any, excess: float, rows: int, name: str) -> Any:
+    match value:
+        case Estimate() if name in _WEIGHTS:
+            weight, is_share = _WEIGHTS[name]
+            return _stretched(value, weight * excess, is_share)
+        case AucDifference():
+            z = value.z / math.sqrt(1 + _EXCESS_OF_A_DIFFERENCE)
+            gap = _stretched(value.difference, _EXCESS_OF_A_DIFFERENCE, is_share=False)
+            return AucDifference(gap, z, float(np.maximum(normal_p(z), value.p)))
+        case Pooled():
+            return replace(value, mean=_widened(value.mean, excess, rows, name))
+        case Performance():
+            brier = _widened(Estimate(value.brier, *value.brier_ci), excess, rows, "brier_ci")
+            value = replace(value, brier_ci=brier.interval)
+        case list():
+            return [_widened(each, excess, rows, name) for each in value]
+    if not is_dataclass(value) or isinstance(value, type):
+        return value
+    if isinstance(group := getattr(value, "performance", value), GroupPerformance):
+        excess, rows = excess * group.n / rows, max(group.n, 1)
+    parts = {f.name: _widened(getattr(value, f.name), excess, rows, f.name) for f in fields(value)}
+    return replace(value, **parts)
+
+
+def _stretched(estimate: Estimate, excess: float, is_share: bool) -> Estimate:
+    arms = (np.array(estimate.interval) - estimate.estimate) * math.sqrt(1 + excess)
+    ends = np.clip(estimate.estimate + arms, *((0, 1) if is_share else (-np.inf, np.inf)))
+    return Estimate(estimate.estimate, *ends.tolist())
