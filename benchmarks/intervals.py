@@ -4,10 +4,11 @@ python benchmarks/intervals.py [REPEATS]
 """
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 
 import numpy as np
+import pandas as pd
 from designs import Design, population, true_values
 from scipy.special import expit, ndtri
 from simulation import Tally, simulate, table
@@ -62,11 +63,6 @@ def add_bins(
         start += int(group.n)
 
 
-def at_site(design: Design, shift: float) -> dict[str, float]:
-    log_odds = design.intercept + design.signal * _QUANTILES
-    return true_values(expit(log_odds + shift), expit(log_odds + TOO_HIGH))
-
-
 @cache
 def truths(design: Design) -> tuple[dict[str, float], dict[str, float]]:
     """Of the model, and of a rival that lacks the marker."""
@@ -75,11 +71,11 @@ def truths(design: Design) -> tuple[dict[str, float], dict[str, float]]:
     return true_values(true, _model(rows), THRESHOLD), true_values(true, _rival(rows), THRESHOLD)
 
 
-def _model(rows) -> np.ndarray:
+def _model(rows: pd.DataFrame) -> np.ndarray:
     return expit(rows.log_odds.to_numpy() + TOO_HIGH)
 
 
-def _rival(rows) -> np.ndarray:
+def _rival(rows: pd.DataFrame) -> np.ndarray:
     return expit(rows.score.to_numpy() - 1.3)
 
 
@@ -102,13 +98,19 @@ def overall(design: Design, random: np.random.Generator, tally: Tally) -> Scored
     return scored
 
 
-def by_site(
-    design: Design, scored: Scored, across: AcrossSites, random: np.random.Generator, tally: Tally
+def add_sites(
+    tally: Tally,
+    design: Design,
+    sampled: pd.DataFrame,
+    across: AcrossSites,
+    at_site: Callable[[float], Mapping[str, float]],
+    random: np.random.Generator,
 ) -> None:
-    shifts = scored.dataset.frame.groupby("site")["shift"].first()
+    """`at_site` gives the true values at a site whose intercept has that shift."""
+    shifts = sampled.groupby("site")["shift"].first()
     for site in [site for site in across.sites if not site.too_few][:_SITES_CHECKED]:
-        add(tally, "site: ", site, at_site(design, shifts[site.name]))
-    average, new = at_site(design, 0), at_site(design, random.normal(0, design.spread))
+        add(tally, "site: ", site, at_site(shifts[site.name]))
+    average, new = at_site(0), at_site(random.normal(0, design.spread))
     for name in ("auc", "calibration_in_the_large", "calibration_slope"):
         if pooled := getattr(across, name):
             tally.interval(f"pooled: {name}", *pooled.mean.interval, average[name])
@@ -124,7 +126,12 @@ def one_set(design: Design, random: np.random.Generator, tally: Tally) -> None:
         add(tally, "subgroup: ", level, truths(design)[0])
         add(tally, "subgroup: ", level.performance, truths(design)[0])
     if across := judge.sites(scored, "set"):
-        by_site(design, scored, across, random, tally)
+        log_odds = design.intercept + design.signal * _QUANTILES
+
+        def at_site(shift: float) -> dict[str, float]:
+            return true_values(expit(log_odds + shift), expit(log_odds + TOO_HIGH))
+
+        add_sites(tally, design, scored.dataset.frame, across, at_site, random)
 
 
 def _judge() -> Judge:

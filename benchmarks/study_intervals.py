@@ -8,18 +8,19 @@ python benchmarks/study_intervals.py [REPEATS]
 import io
 import sys
 from contextlib import redirect_stderr
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from designs import Design, population, true_values
-from intervals import THRESHOLD, add
+from intervals import THRESHOLD, add, add_bins, add_sites
+from scipy.special import expit
 from simulation import Tally, simulate, table
 
 from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
 from cohortwise.modeling.develop import develop
 from cohortwise.modeling.development import Development
-from cohortwise.modeling.recipe import refit
+from cohortwise.modeling.recipe import Recipe, refit
 from cohortwise.modeling.study import Study
 from cohortwise.modeling.validation.evidence import gather_evidence
 from cohortwise.modeling.validation.results import INTERNAL, Evidence
@@ -33,18 +34,21 @@ class Plan:
     test_fraction: float = 0
     external: Design | None = None
     algorithm: str = "logistic"
+    rule: str = "fixed"
 
 
 PLANS = {
-    "Cross-validation": Plan(Design(500, rows=1.5, missing=0.3)),
-    "Cross-validation, noise": Plan(Design(300, signal=0, missing=0.3, noise_columns=12)),
-    "Cross-validation, weak": Plan(Design(400, signal=0.5, missing=0.3, noise_columns=12)),
-    "Cross-validation, XGBoost": Plan(Design(600, missing=0.3), algorithm="xgboost"),
-    "Small sites": Plan(Design(1000, rows=1.2, sites=25, spread=0.4, uneven=0.5, missing=0.3)),
+    "Repeated rows": Plan(Design(500, rows=1.5, missing=0.3), rule="youden"),
+    "Noise": Plan(Design(300, signal=0, missing=0.3, noise_columns=12)),
+    "Weak, XGBoost": Plan(
+        Design(500, signal=0.7, missing=0.3, noise_columns=8), algorithm="xgboost"
+    ),
+    "25 small sites": Plan(Design(1000, rows=1.2, sites=25, spread=0.4, uneven=0.5, missing=0.3)),
     "Test and external sets": Plan(
         Design(700, rows=2, missing=0.3),
         test_fraction=0.4,
         external=Design(800, rows=1.5, sites=20, spread=0.4, intercept=-1.9, missing=0.3),
+        rule="youden",
     ),
 }
 
@@ -54,13 +58,13 @@ def one_study(plan: Plan, random: np.random.Generator, tally: Tally) -> None:
         data={"predictors": plan.design.predictors},
         split={"test_fraction": plan.test_fraction},
         comparison={"algorithms": [plan.algorithm]},
-        threshold={"rule": "fixed", "value": THRESHOLD},
+        threshold={"rule": plan.rule, "value": THRESHOLD if plan.rule == "fixed" else None},
         validation={
             "optimism_bootstraps": 0,
             "crossing_bootstraps": 0,
             "shap_patients": 30,
             "recalibration": ["logistic", "intercept"],
-            "scores": ["score"],
+            "comparators": [{"name": "Score", "columns": ["score"], "refit_externally": True}],
             "sensitivity": {"restrictions": [{"name": "Men", "column": "female", "at_most": 0}]},
         },
     )
@@ -68,66 +72,91 @@ def one_study(plan: Plan, random: np.random.Generator, tally: Tally) -> None:
     with redirect_stderr(io.StringIO()):
         development = develop(study, plan.design.draw(random), externals, "quick")
         evidence = gather_evidence(development, development.study.validation)
-    _add_set(tally, INTERNAL, plan.design, development, evidence)
-    if plan.external:
-        _add_set(tally, "external", plan.external, development, evidence)
+    for name, design in {INTERNAL: plan.design, "external": plan.external}.items():
+        if design:
+            check = _Check(tally, name, design, development, evidence)
+            check.internal(random) if name == INTERNAL else check.external()
+            check.subgroups()
+            check.comparators()
+            check.sensitivity()
 
 
-def _add_set(
-    tally: Tally, name: str, design: Design, development: Development, evidence: Evidence
-) -> None:
-    rows, training = population(design).head(_POPULATION), development.training
-    true, men = rows.true_risk.to_numpy(), (rows.female == 0).to_numpy()
-    risk = development.model.risk(rows)
-    truth = true_values(true, risk, THRESHOLD)
-    by_sex = [true_values(true[sex], risk[sex], THRESHOLD) for sex in (men, ~men)]
-    if name == INTERNAL:
-        add(tally, "", evidence.internal, truth)
-        subgroups = evidence.internal_subgroups
-        for period in evidence.by_period.periods if evidence.by_period else ():
-            add(tally, "period: ", period, truth)
-        if evidence.by_period:
-            dataset = development.dataset
-            early = dataset.take(dataset.frame.year.isin(evidence.by_period.earlier).to_numpy())
-            then = true_values(true, refit(development.recipe, early).risk(rows))
-            add(tally, "latest period: ", evidence.by_period.latest, then)
+class _Check:
+    """The figures of one set, against the population that it was drawn from."""
+
+    def __init__(
+        self, tally: Tally, name: str, design: Design, development: Development, evidence: Evidence
+    ) -> None:
+        self.tally, self.name, self.design = tally, name, design
+        self.development, self.evidence = development, evidence
+        self.rows = population(design).head(_POPULATION)
+        self.true, self.men = self.rows.true_risk.to_numpy(), (self.rows.female == 0).to_numpy()
+        self.risk, self.threshold = development.model.risk(self.rows), development.model.threshold
+        self.truth = true_values(self.true, self.risk, self.threshold)
+
+    def internal(self, random: np.random.Generator) -> None:
+        tally, evidence, scored = self.tally, self.evidence, self.development.internal
+        add(tally, "", evidence.internal, self.truth)
+        true = self.design.over_sites(scored.dataset.frame.log_odds.to_numpy())
+        add_bins(tally, "", evidence.internal, scored.risk, true)
+        for period in evidence.by_period.periods:
+            add(tally, "period: ", period, self.truth)
+        dataset = self.development.dataset
+        early = dataset.take(dataset.frame.year.isin(evidence.by_period.earlier).to_numpy())
+        then = true_values(self.true, refit(self.development.recipe, early).risk(self.rows))
+        add(tally, "latest period: ", evidence.by_period.latest, then)
         if evidence.held_out_sites:
-            add(tally, "sites left out: ", evidence.held_out_sites.across.overall, truth)
-    else:
-        external = evidence.external[name]
-        add(tally, "external: ", external.as_is, truth)
-        subgroups = external.subgroups
+            across = evidence.held_out_sites.across
+            add(tally, "sites left out: ", across.overall, self.truth)
+
+            def at_site(shift: float) -> dict[str, float]:
+                return true_values(expit(self.rows.log_odds.to_numpy() + shift), self.risk)
+
+            add_sites(tally, self.design, dataset.frame, across, at_site, random)
+
+    def external(self) -> None:
+        external, truth = self.evidence.external[self.name], self.truth
+        add(self.tally, "external: ", external.as_is, truth)
         for each in external.recalibrations.values():
-            after = true_values(true, each.map(risk), THRESHOLD)
-            add(tally, "recalibrated: ", each.performance, after)
+            after = true_values(self.true, each.map(self.risk), each.threshold)
+            add(self.tally, "recalibrated: ", each.performance, after)
         line = {"intercept": truth["calibration_intercept"], "slope": truth["calibration_slope"]}
-        add(tally, "recalibration's ", external.recalibrations["logistic"].map, line)
-    for level, own in zip(subgroups[0].levels, by_sex, strict=True):
-        add(tally, "subgroup: ", level, own)
-        add(tally, "subgroup: ", level.performance, own)
+        add(self.tally, "recalibration's ", external.recalibrations["logistic"].map, line)
 
-    plain = replace(development.recipe, predictors=("score",), algorithm=PLAIN_LOGISTIC)
-    rival = true_values(true, refit(replace(plain, parameters={}), training).risk(rows), THRESHOLD)
-    for each in (each for each in evidence.comparisons if each.set == name):
-        add(tally, "comparator: ", each.performance, rival)
-        add(
-            tally,
-            "comparator: auc ",
-            each.auc_difference,
-            {"difference": truth["auc"] - rival["auc"]},
-        )
-        gain = next(gain for gain in each.net_benefit if gain.threshold == THRESHOLD)
-        gap = truth["net_benefit"] - rival["net_benefit"]
-        add(tally, "comparator: net_benefit ", gain, {"difference": gap})
+    def subgroups(self) -> None:
+        external = self.evidence.external.get(self.name)
+        (sex,) = external.subgroups if external else self.evidence.internal_subgroups
+        for level, rows in zip(sex.levels, (self.men, ~self.men), strict=True):
+            truth = true_values(self.true[rows], self.risk[rows], self.threshold)
+            add(self.tally, "subgroup: ", level, truth)
+            add(self.tally, "subgroup: ", level.performance, truth)
 
-    of_men = refit(development.recipe, training.take((training.frame.female == 0).to_numpy()))
-    variant = true_values(true[men], of_men.risk(rows[men]))
-    for each in (each for found in evidence.variants for each in found.results if each.set == name):
-        add(tally, "sensitivity: ", each.performance, variant)
-        gap = variant["auc"] - by_sex[0]["auc"]
-        add(tally, "sensitivity: auc ", each.auc_difference, {"difference": gap})
+    def comparators(self) -> None:
+        development = self.development
+        recipe = Recipe(("score",), PLAIN_LOGISTIC)
+        ours = true_values(self.true, self.risk, THRESHOLD)
+        for each in (each for each in self.evidence.comparisons if each.set == self.name):
+            is_local = each.fitted.startswith("within")
+            training = development.external[self.name].dataset if is_local else development.training
+            rival = true_values(self.true, refit(recipe, training).risk(self.rows), THRESHOLD)
+            add(self.tally, "comparator: ", each.performance, rival)
+            gain = next(gain for gain in each.net_benefit if gain.threshold == THRESHOLD)
+            for key, found in {"auc": each.auc_difference, "net_benefit": gain}.items():
+                add(
+                    self.tally, f"comparator: {key} ", found, {"difference": ours[key] - rival[key]}
+                )
+
+    def sensitivity(self) -> None:
+        training, true = self.development.training, self.true[self.men]
+        model = refit(self.development.recipe, training.take(training.frame.female.to_numpy() == 0))
+        truth = true_values(true, model.risk(self.rows[self.men]))
+        gap = {"difference": truth["auc"] - true_values(true, self.risk[self.men])["auc"]}
+        for each in (each for variant in self.evidence.variants for each in variant.results):
+            if each.set == self.name:
+                add(self.tally, "variant: ", each.performance, truth)
+                add(self.tally, "variant: auc ", each.auc_difference, gap)
 
 
 if __name__ == "__main__":
-    repeats = int(sys.argv[1]) if sys.argv[1:] else 300
+    repeats = int(sys.argv[1]) if sys.argv[1:] else 200
     print(table({k: simulate(partial(one_study, each), repeats) for k, each in PLANS.items()}))

@@ -32,8 +32,12 @@ def pool(
     estimates: ArrayLike,
     standard_errors: ArrayLike,
     back: Callable[[float], float] = float,
+    added_variance: float = 0.0,
 ) -> Pooled:
-    """Pool estimates by REML. `back` returns the mean and its intervals to their natural scale."""
+    """Pool estimates by REML. `back` returns the mean and its intervals to their natural scale.
+
+    `added_variance` is any uncertainty in the mean that the standard errors leave out.
+    """
     values = np.asarray(estimates, dtype=float)
     variances = np.asarray(standard_errors, dtype=float) ** 2
     k = values.size
@@ -45,8 +49,8 @@ def pool(
     tau2 = reml(values, variances)
 
     weights = 1 / (variances + tau2)
-    mean, se = float(np.average(values, weights=weights)), 1 / math.sqrt(weights.sum())
-    knapp_se = se * math.sqrt(weights @ (values - mean) ** 2 / (k - 1))
+    mean, variance = float(np.average(values, weights=weights)), 1 / weights.sum()
+    knapp_se = math.sqrt(variance * (weights @ (values - mean) ** 2) / (k - 1) + added_variance)
 
     def around(margin: float) -> Estimate:
         return Estimate(*(float(back(value)) for value in (mean, mean - margin, mean + margin)))
@@ -54,7 +58,9 @@ def pool(
     return Pooled(
         k=k,
         mean=around(stdtrit(k - 1, 0.975) * knapp_se),
-        prediction=around(stdtrit(k - 2, 0.975) * math.sqrt(tau2 + se**2)).interval,
+        prediction=around(
+            stdtrit(k - 2, 0.975) * math.sqrt(tau2 + variance + added_variance)
+        ).interval,
         tau2=tau2,
         i2_percent=100 * tau2 / (tau2 + (k - 1) / scale),
         q=q,

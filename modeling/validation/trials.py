@@ -1,5 +1,6 @@
 """Refitting the chosen recipe on changed data, under the study's own split."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from cohortwise.modeling.explanation.results import Importance
 from cohortwise.modeling.recipe import Recipe, eligible, for_external, held_out_risks, refit
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.splitting import Split
+from cohortwise.modeling.statistics.discrimination import auc
 from cohortwise.modeling.validation.extras import DEVELOPMENT
 from cohortwise.modeling.validation.results import INTERNAL
 
@@ -25,11 +27,15 @@ _FEWEST_OF_EACH_OUTCOME = 5
 
 @dataclass(frozen=True)
 class Trial:
-    """`scored` has, for `INTERNAL` and each external set, the columns outcome and risk."""
+    """`scored` has, for `INTERNAL` and each external set, the columns outcome and risk.
+
+    Where the internal risks are out of fold, `apparent_auc` is that of one fit to all the rows.
+    """
 
     n_train: int
     scored: Mapping[str, pd.DataFrame]
     importance: list[Importance]
+    apparent_auc: float
 
 
 def sets_of(development: Development) -> dict[str, Dataset]:
@@ -70,9 +76,10 @@ def run_trial(
         model = model or refit(recipe, training)
         risk = None if split.test_fraction else held_out_risks(recipe, dataset, split)
     if risk is None:
-        scored = {INTERNAL: _scored(model, judged)}
+        scored, apparent = {INTERNAL: _scored(model, judged)}, math.nan
     else:
         scored = {INTERNAL: pd.DataFrame({"outcome": _outcome(dataset), "risk": risk}).dropna()}
+        apparent = auc(judged.y, model.risk(judged.frame)).estimate
     for name, external in sets.items():
         if name != DEVELOPMENT and _has_all(external, model.names):
             scorer = for_external(model, recipe, external)
@@ -81,7 +88,7 @@ def run_trial(
     if explained:
         explainer = Explainer.against(model, eligible(recipe, training).frame)
         importance = explainer.importance(judged.frame, explained, recipe.seed)
-    return Trial(model.training_rows, scored, importance)
+    return Trial(model.training_rows, scored, importance, apparent)
 
 
 def paired(first: pd.DataFrame, second: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

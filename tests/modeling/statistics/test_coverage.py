@@ -1,4 +1,4 @@
-"""Seeded simulations: intervals cover the truth about 95% of the time. benchmarks/ has long ones."""
+"""Seeded simulations: intervals hold the truth about 95% of the time. Longer: benchmarks/."""
 
 from functools import partial
 
