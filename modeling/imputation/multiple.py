@@ -54,7 +54,7 @@ class _Matching:
     random: np.random.Generator
 
     def numbers(self, terms: Floats, values: Floats, wanted: Mask) -> Floats:
-        """Further gaps follow the same patient's other rows, as recorded values would.
+        """Further gaps follow another row of the same patient, as recorded values would.
 
         Filled independently, they would count as new information, and narrow the intervals.
         """
@@ -72,13 +72,13 @@ class _Matching:
         filled = values.copy()
         filled[first] = self._nearest(means[donors], values[donors], means[first])
         if (further := wanted & ~first).any():
-            known = recorded | first
-            residual = np.where(known, filled - means, 0)
-            others = np.bincount(patients, known)[patients] - known
-            usual = (np.bincount(patients, residual)[patients] - residual) / others.clip(1)
-            if len(repeated := donors[others[donors] > 0]) >= _FEWEST_REPEATED_DONORS:
-                donors = repeated
-                means = _predicted(_with(terms, usual), values, donors)
+            # One row, and not a mean of several, so that it tells as much of donor and recipient.
+            known, anchor = np.flatnonzero(recorded | first), np.zeros(len(rows), dtype=np.int64)
+            anchor[patients[known]] = known
+            anchor = anchor[patients]
+            if len(repeated := donors[anchor[donors] != donors]) >= _FEWEST_REPEATED_DONORS:
+                donors, residual = repeated, np.nan_to_num(filled - means)
+                means = _predicted(_with(terms, residual[anchor]), values, donors)
             filled[further] = self._nearest(means[donors], values[donors], means[further])
         return filled
 
