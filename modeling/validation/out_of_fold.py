@@ -10,6 +10,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from scipy.special import expit, logit
 
 from cohortwise.modeling.statistics.discrimination import AucDifference
 from cohortwise.modeling.statistics.estimates import Z_95, Estimate, normal_p
@@ -70,7 +71,8 @@ def _widened(value: Any, excess: float, rows: int, name: str) -> Any:
             gap = _stretched(value.difference, _EXCESS_OF_A_DIFFERENCE, is_share=False)
             return AucDifference(gap, z, float(np.maximum(normal_p(z), value.p)))
         case Pooled():
-            return replace(value, mean=_widened(value.mean, excess, rows, name))
+            within = excess * (1 - value.i2_percent / 100)  # the rest is between sites
+            return replace(value, mean=_widened(value.mean, within, rows, name))
         case Performance():
             brier = _widened(Estimate(value.brier, *value.brier_ci), excess, rows, "brier_ci")
             value = replace(value, brier_ci=brier.interval)
@@ -85,6 +87,9 @@ def _widened(value: Any, excess: float, rows: int, name: str) -> Any:
 
 
 def _stretched(estimate: Estimate, excess: float, is_share: bool) -> Estimate:
-    arms = (np.array(estimate.interval) - estimate.estimate) * math.sqrt(1 + excess)
-    ends = np.clip(estimate.estimate + arms, *((0, 1) if is_share else (-np.inf, np.inf)))
-    return Estimate(estimate.estimate, *ends.tolist())
+    values = np.array([estimate.estimate, *estimate.interval])
+    on_logits = is_share and bool(((values > 0) & (values < 1)).all())
+    centre, *ends = logit(values) if on_logits else values
+    wider = centre + (np.array(ends) - centre) * math.sqrt(1 + excess)
+    wider = expit(wider) if on_logits else np.clip(wider, 0, 1) if is_share else wider
+    return Estimate(estimate.estimate, *wider.tolist())

@@ -96,9 +96,13 @@ class Validation(Section):
 
     def columns(self) -> tuple[str, ...]:
         """Every column that an analysis reads, beside the model's own."""
-        groups = USUAL_SUBGROUPS if self.subgroups is None else self.subgroups
+        usual = (each.column for each in USUAL_SUBGROUPS if self.subgroups is None)
+        return tuple(dict.fromkeys((*usual, *self.named_columns())))
+
+    def named_columns(self) -> tuple[str, ...]:
+        """The columns that the study itself names here."""
         named: tuple[Subgroup | OtherOutcome | Restriction, ...] = (
-            *groups,
+            *(self.subgroups or ()),
             *self.sensitivity.outcomes,
             *self.sensitivity.restrictions,
         )
