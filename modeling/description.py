@@ -9,7 +9,7 @@ from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.development import Description, OddsRatios
 from cohortwise.modeling.inputs import Design, Input, as_recorded, encode, levels_of
-from cohortwise.modeling.odds_ratios import odds_ratios
+from cohortwise.modeling.odds_ratios import odds_ratios, refuse_too_few
 from cohortwise.modeling.preparation import Prepared
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.selection.protocol import is_active
@@ -77,12 +77,13 @@ def describe_effects(prepared: Prepared, inputs: Sequence[Input], stages: Stages
 def _odds_ratios(inputs: Sequence[Input], dataset: Dataset, seed: int) -> pd.DataFrame | str:
     """The table, or the reason why there is none."""
     terms = len(Design.unscaled(levels_of(inputs)).owner)
-    if terms > _MOST_TERMS_IMPUTED and np.isnan(encode(inputs, dataset.frame)).any():
-        return (
-            f"With missing values they are estimated for up to {_MOST_TERMS_IMPUTED} terms, and "
-            f"the model has {terms:,}. Name fewer predictors in advance."
-        )
     try:
+        refuse_too_few(inputs, dataset)
+        if terms > _MOST_TERMS_IMPUTED and np.isnan(encode(inputs, dataset.frame)).any():
+            return (
+                f"With missing values they are estimated for up to {_MOST_TERMS_IMPUTED} terms, "
+                f"and the model has {terms:,}. Use fewer predictors."
+            )
         return odds_ratios(inputs, dataset, seed)
     except CohortwiseError as error:
         return str(error)

@@ -33,21 +33,9 @@ def odds_ratios(inputs: Sequence[Input], dataset: Dataset, seed: int) -> pd.Data
 
     A term that the patients cannot support is NaN. If they support none, the error says why.
     """
+    refuse_too_few(inputs, dataset)
     codes, levels = encode(inputs, dataset.frame), levels_of(inputs)
     y, patients, design = dataset.y, dataset.patients, Design.unscaled(levels)
-    terms = len(design.owner)
-    if _of_rarer_outcome(y, patients, np.ones(len(y), dtype=bool)) < EVENTS_PER_TERM * terms:
-        raise CohortwiseError(
-            f"Valid intervals need {EVENTS_PER_TERM} patients with each outcome for each term, "
-            f"which is {EVENTS_PER_TERM * terms:,} here, and there were fewer. Name fewer "
-            "predictors in advance."
-        )
-    for item, recorded in zip(inputs, ~np.isnan(codes).T, strict=True):
-        too_few = np.unique(patients[recorded]).size < _RECORDED_PER_TERM * terms
-        if too_few or _of_rarer_outcome(y, patients, recorded) < EVENTS_PER_TERM:
-            raise CohortwiseError(
-                f"{item.label} is recorded for too few patients to be imputed. Leave it out."
-            )
     table = pooled_logistic(codes, levels, y, patients, seed)
     supported = [
         _is_supported(codes[:, owner], code, y, patients)
@@ -57,6 +45,23 @@ def odds_ratios(inputs: Sequence[Input], dataset: Dataset, seed: int) -> pd.Data
     if table["p"].isna().any():  # the intercept moves with such a term
         table.loc[0] = np.nan
     return named_terms(design, inputs).join(table)
+
+
+def refuse_too_few(inputs: Sequence[Input], dataset: Dataset) -> None:
+    y, patients = dataset.y, dataset.patients
+    terms = len(Design.unscaled(levels_of(inputs)).owner)
+    if _of_rarer_outcome(y, patients, np.ones(len(y), dtype=bool)) < EVENTS_PER_TERM * terms:
+        raise CohortwiseError(
+            f"Valid intervals need {EVENTS_PER_TERM} patients with each outcome for each term, "
+            f"which is {EVENTS_PER_TERM * terms:,} here, and there were fewer. Use fewer "
+            "predictors."
+        )
+    for item, recorded in zip(inputs, ~np.isnan(encode(inputs, dataset.frame)).T, strict=True):
+        too_few = np.unique(patients[recorded]).size < _RECORDED_PER_TERM * terms
+        if too_few or _of_rarer_outcome(y, patients, recorded) < EVENTS_PER_TERM:
+            raise CohortwiseError(
+                f"{item.label} is recorded for too few patients to be imputed. Leave it out."
+            )
 
 
 def pooled_logistic(

@@ -7,6 +7,7 @@ from scipy.stats import binom
 from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.forests import grow_forest
 from cohortwise.modeling.leaves import LEAST_LEAF
+from cohortwise.modeling.patients import one_row_each
 from cohortwise.modeling.selection.base import RankingSelector
 from cohortwise.modeling.splitting import SAMPLED_ROWS, at_most
 from cohortwise.modeling.workers import in_parallel
@@ -41,7 +42,10 @@ class BorutaSelector(RankingSelector):
         done = 0
         while done < self.iterations and not (confirmed | rejected).all():
             batch = range(done, min(done + _BATCH, self.iterations))
-            tasks = ((binned[:, ~rejected], y, self.trees, (self.random_state, n)) for n in batch)
+            tasks = (
+                (binned[:, ~rejected], y, patients[rows], self.trees, (self.random_state, n))
+                for n in batch
+            )
             for number, found in zip(batch, in_parallel(_importances, tasks), strict=True):
                 history[number, ~rejected], shadows[number] = found
             done = batch.stop
@@ -63,9 +67,13 @@ def _binned(values: Floats) -> NDArray[np.uint8]:
     return np.searchsorted(edges, values).astype(np.uint8)
 
 
-def _importances(x: Floats, y: Ints, trees: int, seed: tuple[int, int]) -> tuple[Floats, Floats]:
+def _importances(
+    x: Floats, y: Ints, patients: Ints, trees: int, seed: tuple[int, int]
+) -> tuple[Floats, Floats]:
     """The columns', and their shadows' least, mean and greatest, in units of the mean shadow's."""
-    random = np.random.default_rng(seed)
+    # A column that is alike in a patient's rows would beat any shadow, just by telling who it is.
+    rows = one_row_each(patients, seed[1])
+    x, y, random = x[rows], y[rows], np.random.default_rng(seed)
     count = x.shape[1]
     shadows = random.permuted(x[:, np.arange(max(count, _FEWEST_SHADOWS)) % count], axis=0)
     both = np.hstack([x, shadows], dtype=np.float64)

@@ -18,7 +18,8 @@ def regression_blocks(development: Development, names: Names) -> list[Block]:
     equation, found = equation_of(development.model), development.odds_ratios
     blocks: list[Block] = [] if equation is None else [_equation(equation, names)]
     if found.withheld:
-        return [*blocks, Paragraph(found.withheld, "No odds ratios are given.")]
+        why = "After selection, only the test set can give them. " * found.in_test_set
+        return [*blocks, Paragraph(why + found.withheld, "No odds ratios are given.")]
     return [*blocks, _odds_ratios(found, names)]
 
 

@@ -9,9 +9,11 @@ from development import NO_TEST_SET, Design
 
 from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.develop import develop
+from cohortwise.modeling.selection.boruta import BorutaSelector
 from cohortwise.modeling.validation import internal
 from cohortwise.modeling.validation.evidence import gather_evidence
 from cohortwise.modeling.validation.settings import Validation
+from support.studies import planted
 
 RIVALS = NO_TEST_SET.changed(
     comparison={"algorithms": ["logistic", "knn", "decision_tree"], "folds": 3, "inner_folds": 2}
@@ -113,3 +115,11 @@ def test_rileys_minimum_does_not_depend_on_the_studys_own_result():
     # 30 / (0.1 * -ln(1 - R² / 0.9)), where R² is 15% of 0.6324, the most at a prevalence of 20%.
     assert minimum(chance) == minimum(driven) == 2694
     assert minimum(chance, expected_auc=0.85) < 1100
+
+
+def test_boruta_does_not_confirm_noise_that_repeats_in_a_patients_rows():
+    frame, boruta = planted(150, 10, strength=0), BorutaSelector(iterations=24, trees=40)
+    patients = np.repeat(np.arange(150), 6)
+    x, y = frame.drop(columns="died").iloc[patients], frame["died"].iloc[patients]
+    assert (boruta.fit(x, y, patients).decisions_ == "confirmed").sum() <= 1
+    assert (boruta.fit(x, y).decisions_ == "confirmed").sum() >= 5

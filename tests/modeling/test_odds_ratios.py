@@ -84,6 +84,11 @@ def test_too_few_events_give_no_odds_ratios_and_the_study_goes_on():
     assert found.table.empty and "which is 400 here" in found.withheld
 
 
+def test_a_wide_table_with_gaps_gives_no_odds_ratios():
+    found = develop(small_study(), dataset(planted(1600, 51, missing=0.01))).odds_ratios
+    assert found.table.empty and "up to 50 terms" in found.withheld
+
+
 def test_events_are_counted_by_patient():
     frame = planted(60, 4).assign(patient=range(60))
     with pytest.raises(CohortwiseError, match="10 patients with each outcome for each term"):
