@@ -57,20 +57,23 @@ def shared_rows(ours: Marks, theirs: Marks) -> int:
     found = [0]
     for first, second in combinations(range(_BLOCKS + 1), 2):
         keys, asked = (_joined(each[:, first], each[:, second]) for each in (ours, theirs))
-        matched = np.isin(asked, keys)
+        chance = _swapped_matches(keys, theirs[:, 0], theirs[:, first], theirs[:, second])
         if first:
-            # A new patient matches one of ours about as often as ours match one another.
+            # Related inputs match more often than swapped ones: as often as ours match one another.
             own = pd.DataFrame({"patient": ours[:, 0], "key": keys}).drop_duplicates()
-            chance = float(own["key"].duplicated(keep=False).mean())
-        else:
-            # Each id is tried with the values of the next patient, who is alike in a sorted table.
-            patient, ids = pd.factorize(theirs[:, 0])
-            swapped = _joined(np.roll(ids, 1)[patient], theirs[:, second])
-            chance = float(np.isin(swapped, keys).mean())
+            chance = max(chance, float(own["key"].duplicated(keep=False).mean()))
         distinct = np.unique(asked)
         if _beyond_chance(int(np.isin(distinct, keys).sum()), len(distinct), chance, len(ours)):
-            found.append(int(matched.sum()))
+            found.append(int(np.isin(asked, keys).sum()))
     return max(found)
+
+
+def _swapped_matches(keys: NDArray[np.uint64], ids: Marks, first: Marks, second: Marks) -> float:
+    """How often a row matches with a nearby patient's first mark, which is alike if sorted."""
+    patient = pd.factorize(ids)[0]
+    of_patient = first[np.unique(patient, return_index=True)[1]]
+    swapped = [_joined(np.roll(of_patient, step)[patient], second) for step in (1, 2, 3)]
+    return float(np.isin(np.concatenate(swapped), keys).mean())
 
 
 def _joined(first: Marks, second: Marks) -> NDArray[np.uint64]:

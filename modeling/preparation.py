@@ -16,6 +16,7 @@ from cohortwise.modeling.candidates import (
     refuse_lacking,
 )
 from cohortwise.modeling.cleaning import usable_inputs
+from cohortwise.modeling.code_checks import check_codes
 from cohortwise.modeling.dataset import Column, Dataset
 from cohortwise.modeling.development import OUT_OF_FOLD, TEST, TRAINING, Cleaning
 from cohortwise.modeling.inputs import Input, as_numbers, encode
@@ -102,7 +103,8 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
     for external in externals:
         _check_both_outcomes(external.name, external)
 
-    notes = []
+    allowed = matching(study.data.allow, [item.name for item in candidates])
+    notes = check_codes(candidates, dataset, externals, allowed)
     if study.comparison.folds > (most := _rarer_outcome(training)):
         notes.append(
             f"Only {most} training patients had the rarer outcome, so cross-validation used "

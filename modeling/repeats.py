@@ -33,10 +33,10 @@ class _Pairs:
     twins: Ints
     others: Ints
 
-    def agree_in(self, y: Floats) -> bool:
+    def agree_in(self, y: Floats, ratio: float = 0.65) -> bool:
         """Whether twins differ in outcome far less often than the others, by a sign test."""
         within, across = (np.abs(y[self.rows] - y[each]) > 0 for each in (self.twins, self.others))
-        return bool(within.sum() < 0.65 * across.sum()) and _is_rarer(within, across)
+        return bool(within.sum() < ratio * across.sum()) and _is_rarer(within, across)
 
     def share(self, ranks: Floats) -> int:
         """How many columns are all but the same in twins, and unrelated in the others."""
@@ -63,8 +63,12 @@ def grouping_columns(frame: pd.DataFrame, y: Floats) -> list[str]:
             continue
         # A hospital or a diagnosis fixes other columns too, but has many more rows than a patient.
         is_fine = frame[name].nunique() > frame[name].count() / 10
-        others = ranks[:, compared[compared != at]]
-        if pairs.agree_in(y) or (is_fine and could_be_id(frame[name]) and pairs.share(others) > 1):
+        shares = is_fine and pairs.share(ranks[:, compared[compared != at]]) > 1
+        if could_be_id(frame[name]):
+            is_suspect = shares or pairs.agree_in(y)
+        else:  # Equal measurements may only have come from one batch of an assay.
+            is_suspect = pairs.agree_in(y) if shares else pairs.agree_in(y, ratio=0.15)
+        if is_suspect:
             found.append(name)
     return found
 

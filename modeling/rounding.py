@@ -20,18 +20,22 @@ def significant(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
 
 
-def share_step(rows: int) -> float:
-    """The least of 0.5, 0.2, 0.1, 0.05 and so on that is worth `SMALL` of so many rows."""
-    least = min(SMALL / max(rows, 1), 0.5)
+def share_step(share: float, rows: int) -> float:
+    """The least of 0.5, 0.2, 0.1, 0.05 and so on that is worth `SMALL` rows, and a standard error.
+
+    The second costs no precision worth having, and covers patients who have several rows.
+    """
+    rows = max(rows, 1)
+    least = min(max(SMALL / rows, math.sqrt(share * (1 - share) / rows)), 0.5)
     power = 10.0 ** math.floor(math.log10(least))
     return next(power * each for each in (1, 2, 5, 10) if power * each >= least * (1 - 1e-9))
 
 
 def rounded_share(share: float, rows: int) -> float:
     """Too rough to give its count back. It is 0 or 1 only if the share is."""
-    step = share_step(rows)
     if not 0 < share < 1:
         return share
+    step = share_step(share, rows)
     return significant(min(max(round(share / step) * step, step), 1 - step), 10)
 
 

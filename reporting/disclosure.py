@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cohortwise.modeling.patients import patients_in, rest_of
-from cohortwise.modeling.statistics.calibration import CalibrationBin
-from cohortwise.modeling.statistics.estimates import wilson
 from cohortwise.modeling.statistics.sites import GroupPerformance
 from cohortwise.modeling.statistics.thresholds import RATES, OperatingPoint
 from cohortwise.reporting.privacy import (
@@ -49,24 +47,6 @@ def merged_cuts(attrition: Sequence[tuple[str, int]]) -> list[Cut]:
     if is_small(cuts[-1].removed):
         return [Cut([criterion for criterion, _ in attrition], 0, remaining)]
     return cuts
-
-
-def merged_bins(bins: Sequence[CalibrationBin]) -> list[CalibrationBin]:
-    """Neighbouring groups of risk, joined until none has a small count of either outcome."""
-    merged: list[CalibrationBin] = []
-    for group in bins:
-        merged.append(group)
-        if len(merged) > 1 and splits_small(merged[-2].events, merged[-2].n):
-            merged[-2:] = [_joined(*merged[-2:])]
-    while len(merged) > 1 and splits_small(merged[-1].events, merged[-1].n):
-        merged[-2:] = [_joined(*merged[-2:])]
-    return [group for group in merged if not splits_small(group.events, group.n)]
-
-
-def _joined(first: CalibrationBin, second: CalibrationBin) -> CalibrationBin:
-    n, events = first.n + second.n, first.events + second.events
-    predicted = (first.n * first.predicted + second.n * second.predicted) / n
-    return CalibrationBin(n, events, predicted, wilson(events, n))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """The small-count rule: nothing shareable states, or lets a reader work out, a count of 1 to 4."""
 
 import math
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,10 +23,6 @@ RULE = (
 POOLED = (
     f"Where fewer than {SMALL} patients have no category, or a rare one, they are counted with the "
     "commonest."
-)
-_SMALL_IN_PROSE = re.compile(
-    rf"(?<![\w.,])[1-{SMALL - 1}](?= (?:of (?:the |its )?[\d,]+ )?(?:\w+ )?"
-    r"(?:row|patient|stay|event|value)s?\b)"
 )
 
 
@@ -66,8 +61,9 @@ def hidden_cells(cells: Sequence[Sequence[int]]) -> set[tuple[int, int]]:
 
     while exposed := next(filter(is_exposed, lines), None):
         shown = [cell for cell in exposed if cell not in hidden]
-        # A zero is no cover: readers can often tell that it must be one.
-        hidden.add(min(shown, key=lambda cell: cells[cell[0]][cell[1]] or float("inf")))
+        # A zero is no cover: readers can often tell that it must be one. Going by the row's total
+        # makes two tables of the same counts hide the same row, whichever way their columns run.
+        hidden.add(min(shown, key=lambda at: (not cells[at[0]][at[1]], sum(cells[at[0]]))))
     return hidden
 
 
@@ -90,7 +86,7 @@ def share_of(share: float, whole: int) -> str:
     """A percentage too rough to be subtracted from another table's count of much the same rows."""
     if not 0 < share < 1:
         return percent(share, 0)
-    step = share_step(whole)
+    step = share_step(share, whole)
     decimals = min(decimals_for(100 * step, 1), 1)
     step = max(step, 0.001)
     if whole < 2 * SMALL:
@@ -103,11 +99,6 @@ def share_of(share: float, whole: int) -> str:
 def nearest_ten(number: int) -> int:
     """For analyses of nearly the same patients, whose exact sizes would differ by small counts."""
     return max(10, round(number, -1)) if number else 0
-
-
-def without_small_counts(text: str) -> str:
-    """A message that was written for the person who holds the data, made fit to pass on."""
-    return _SMALL_IN_PROSE.sub(FEW, text)
 
 
 def common_range(values: ArrayLike) -> tuple[float, float]:

@@ -69,7 +69,7 @@ def shareable(value: Any) -> Any:
         case np.ndarray() | np.generic():
             return shareable(value.tolist())
         case BaseModel():
-            return value.model_dump(mode="json")
+            return shareable(value.model_dump(mode="json"))
         case pd.DataFrame():
             table = value if pd.api.types.is_integer_dtype(value.index) else value.reset_index()
             return shareable(table.to_dict("records"))
@@ -149,7 +149,9 @@ def _levels(subgroups: Subgroups) -> list[dict[str, Any]]:
         entry: dict[str, Any] = {"performance": performance}
         if level := judged.get(performance["name"]):
             rates = level.sensitivity.estimate, level.specificity.estimate
-            withheld = withheld_rates(level.performance.n, level.performance.events, *rates)
+            withheld = withheld_rates(
+                level.performance.n, level.performance.events, *rates, level.cells
+            )
             for name in RATES[:2]:
                 is_hidden = name in withheld or performance["events"] is None
                 entry[name] = None if is_hidden else getattr(level, name)

@@ -114,6 +114,7 @@ def bind(
     _refuse_unfollowed(table, outcome)
     y = table.outcome(outcome, data.event).values
     patient = find_patient(table, data.patient, y, ignore=[outcome, *roles.values()])
+    names.all(study.validation.named_columns(), "[validation]")
     bound = study.changed(
         data={
             "outcome": outcome,
@@ -288,7 +289,7 @@ def _provenance(table: Table, as_published: bool) -> Provenance:
 
 
 def _respelled(setting: Any, table: Table, names_columns: bool = False) -> Any:
-    """Validation's settings. A column that the table lacks stays, and its analysis is skipped."""
+    """Validation's settings. A bundled study's absent column stays, and its analysis is skipped."""
     if isinstance(setting, dict):
         naming = ("column", "columns", "without", "scores")
         return {key: _respelled(value, table, key in naming) for key, value in setting.items()}

@@ -109,6 +109,7 @@ def _refuse_repeats(table: Table, patient: str | None, columns: list[str], y: Fl
         remedy = f"If that is the patient's id, give --patient {quote(best)}, or name another."
     else:
         sign = "many rows are copies of one another, or nearly so"
+        sign += "".join(f" (see those that share a value of {name})" for name in suspects[:1])
         remedy = "Name the column of patients' ids with --patient, or add one, or delete copies."
     raise CohortwiseError(
         f"In {table.name}, {sign}{f', although their {patient} differs' if patient else ''}. A "

@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,12 +12,15 @@ import numpy as np
 
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.explanation.values import method_for
-from cohortwise.modeling.imputation.fitted import ForestColumn, Imputation
-from cohortwise.modeling.inputs import Input
+from cohortwise.modeling.imputation.fitted import ForestColumn, Imputation, MatchedColumn
+from cohortwise.modeling.inputs import Design, Input, levels_of
 from cohortwise.modeling.leaves import LEAST_LEAF
+from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.modeling.rounding import rounded_outward, rounded_share, rounded_within, significant
 from cohortwise.modeling.saving import classifiers
 from cohortwise.modeling.saving.folder import save_model
 from cohortwise.modeling.saving.saved_model import SavedModel
+from cohortwise.modeling.validation.shift import Spread
 
 MODEL, MODEL_TO_SEND = "model", "model_to_send"
 
@@ -45,41 +50,128 @@ def without_patients(saved: SavedModel) -> SavedModel:
             "Gaps are filled from groups of donors and not from single patients, so a patient "
             "with a missing value gets a slightly different risk than in the study.",
         )
-    is_sampled = method_for(model.classifiers[0]) == "permutation"
+    inputs = tuple(map(_with_common_range, model.inputs))
+    imputation = _without_patients_values(model.imputation, inputs, saved.origin.least_rows)
+    plain, rows = Design.unscaled(levels_of(inputs)), model.training_rows
     return replace(
         saved,
         model=replace(
             model,
-            inputs=tuple(map(_with_rounded_range, model.inputs)),
-            imputation=_without_extremes(model.imputation.without_donors()),
-            classifiers=tuple(map(_classifier_without_extremes, model.classifiers)),
+            inputs=inputs,
+            imputation=_without_extremes(imputation),
+            design=plain,
+            classifiers=tuple(
+                _classifier_without_extremes(_unscaled(each, model.design))
+                for each in model.classifiers
+            ),
             provenance=replace(model.provenance, attrition=()),
         ),
-        backgrounds=tuple(map(_grouped, saved.backgrounds)) if is_sampled else saved.backgrounds,
+        spreads={name: _rounded_spread(each, rows) for name, each in saved.spreads.items()},
+        backgrounds=tuple(_background(each, model, inputs) for each in saved.backgrounds),
         holds_patients=False,
         notes=notes,
     )
 
 
-def _with_rounded_range(item: Input) -> Input:
-    """The extremes are single patients' values, so they are rounded outwards."""
+def _with_common_range(item: Input) -> Input:
+    """The extremes are single patients' values, and stay so when they are only rounded."""
     if item.kind != "numeric":
-        return item
-    digits = -math.floor(math.log10((item.high - item.low) / 3))
+        return replace(item, missing_share=_rough(item.missing_share))
+    low, high = item.common or rounded_outward(*item.usual)
+    first, typical, last = (
+        significant(min(max(value, low), high), 3)
+        for value in (item.usual[0], item.typical, item.usual[1])
+    )
+    return replace(
+        item,
+        low=low,
+        high=high,
+        usual=(first, last),
+        typical=typical,
+        missing_share=_rough(item.missing_share),
+    )
 
-    def outwards(low: float, high: float) -> tuple[float, float]:
-        step = 10.0**-digits
-        ends = math.floor(low / step) * step, math.ceil(high / step) * step
-        return round(ends[0], digits), round(ends[1], digits)
 
-    low, high = outwards(item.low, item.high)
-    usual = (float(f"{item.usual[0]:.3g}"), float(f"{item.usual[1]:.3g}"))
-    return replace(item, low=low, high=high, usual=usual)
+def _rough(share: float) -> float:
+    """Enough to tell a column that is far more often missing."""
+    return round(share, 1)
 
 
-def _grouped(rows: Floats) -> Floats:
-    runs = np.array_split(rows, max(len(rows) // LEAST_LEAF, 1))
-    return np.array([run.mean(axis=0) for run in runs])
+def _rounded_spread(spread: Spread, rows: int) -> Spread:
+    """An exact mean or share, times the rows, is a sum or a count."""
+    return replace(
+        spread,
+        mean=rounded_within(spread.mean, math.sqrt(spread.variance)),
+        variance=significant(spread.variance, 2),
+        shares=tuple(rounded_share(share, rows) for share in spread.shares),
+    )
+
+
+def _unscaled(classifier: Any, design: Design) -> Any:
+    """The same risks from clinical units, since the scaling holds exact means or extremes.
+
+    Trees take no scaling.
+    """
+
+    def folded(weights: Floats, bias: Floats) -> tuple[Floats, Floats]:
+        return weights / design.scale[:, None], bias - (design.center / design.scale) @ weights
+
+    if method_for(classifier) == "linear":
+        weights, bias = folded(classifier.coef_.T, classifier.intercept_)
+        return classifiers.LinearClassifier(weights.T, bias)
+    if method_for(classifier) == "tree":
+        return classifier
+    network = deepcopy(classifier)
+    network.coefs_[0], network.intercepts_[0] = folded(network.coefs_[0], network.intercepts_[0])
+    return network
+
+
+def _background(rows: Floats, model: RiskModel, inputs: Sequence[Input]) -> Floats:
+    """In clinical units: a linear model's mean, or the medians of runs of a network's patients."""
+    design = model.design
+    if not rows.size:
+        return rows
+    runs = np.array_split(rows * design.scale + design.center, max(len(rows) // LEAST_LEAF, 1))
+    columns = np.round([np.median(run, axis=0) for run in runs], 10).T
+    return np.column_stack(
+        [
+            _within_common_range(values, inputs[owner])
+            if inputs[owner].kind == "numeric"
+            else [rounded_share(each, model.training_rows) for each in values]
+            for values, owner in zip(columns, design.owner, strict=True)
+        ]
+    )
+
+
+def _within_common_range(values: Floats, item: Input) -> Floats:
+    if item.kind != "numeric":
+        return values
+    spread = (item.high - item.low) / 10
+    return np.array([rounded_within(each, spread) for each in values.clip(item.low, item.high)])
+
+
+def _without_patients_values(
+    imputation: Imputation, inputs: Sequence[Input], least_rows: int
+) -> Imputation:
+    """Donors are drawn in before they are grouped, or a group's mean would give an extreme back."""
+
+    def blurred(source: Imputation) -> Imputation:
+        chains = tuple(
+            tuple(
+                replace(
+                    each, donor_values=_within_common_range(each.donor_values, inputs[each.column])
+                )
+                if isinstance(each, MatchedColumn)
+                else each
+                for each in chain
+            )
+            for chain in source.chains
+        )
+        return replace(source, chains=chains)
+
+    grouped = blurred(blurred(imputation).without_donors(least_rows))
+    # A median is one patient's value.
+    return replace(grouped, fill=np.array([significant(each, 4) for each in imputation.fill]))
 
 
 def _blank_extremes(lightgbm_text: str) -> str:

@@ -13,8 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.inputs import Design, levels_of
 from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.modeling.rounding import significant
 from cohortwise.reporting.calculator.trees import Ensemble, Leaf, Node, ensemble_of, leaves_of
-from cohortwise.reporting.privacy import SMALL
 from cohortwise.reporting.wording import decimals_for
 
 _DIGITS_OF_RANGE = 4
@@ -22,9 +22,9 @@ _EXACT = Context(prec=400)
 
 
 def export(
-    model: RiskModel, training: pd.DataFrame, others: Sequence[pd.DataFrame]
+    model: RiskModel, training: pd.DataFrame, others: Sequence[pd.DataFrame], least_rows: int
 ) -> dict[str, Any] | None:
-    """None if the model has no form that can be shared.
+    """None if the model has no form that can be shared, as when a leaf has under `least_rows`.
 
     No rounding changes the risk of any patient in `training` or `others`.
     """
@@ -35,7 +35,7 @@ def export(
         members = [_linear(model, *pair) for pair in zip(model.classifiers, matrices, strict=True)]
         return columns | {"scale": "log-odds", "members": members}
     ensembles = [each for fit in model.classifiers if (each := ensemble_of(fit))]
-    if not ensembles or any(map(_has_small_leaf, ensembles)):
+    if not ensembles or any(_has_small_leaf(each, least_rows) for each in ensembles):
         return None
     unscaled = Design.unscaled(levels_of(model.inputs))
     completed = [each for frame in (training, *others) for each in model.completed(frame)]
@@ -53,18 +53,18 @@ def export(
 
 
 def _linear(model: RiskModel, fit: Any, training: Floats) -> dict[str, Any]:
-    """In clinical units about the mean, because min-max scaling holds two patients' values."""
-    design, centre = model.design, training.mean(axis=0)
+    """In clinical units about the mean, which is rounded. Scaling holds exact means or extremes."""
+    design, (centre,) = model.design, model.design.average(training)
     return {
         "intercept": float(fit.intercept_[0] + centre @ fit.coef_[0]),
         "weights": (fit.coef_[0] / design.scale).tolist(),
-        "means": (centre * design.scale + design.center).tolist(),
+        "means": [significant(mean, 10) for mean in centre * design.scale + design.center],
     }
 
 
-def _has_small_leaf(ensemble: Ensemble) -> bool:
+def _has_small_leaf(ensemble: Ensemble, least_rows: int) -> bool:
     split = (tree for tree in ensemble.trees if not isinstance(tree, Leaf))
-    return any(leaf.patients < SMALL for tree in split for leaf in leaves_of(tree))
+    return any(leaf.rows < least_rows for tree in split for leaf in leaves_of(tree))
 
 
 def _precision(values: Floats) -> int:

@@ -1,5 +1,6 @@
 """What a calculator asks for, and which answers it accepts."""
 
+import math
 from dataclasses import dataclass
 
 from cohortwise.modeling.inputs import Input
@@ -34,7 +35,13 @@ def field_for(item: Input) -> Field:
     below, above = low - _WIDTHS_BEYOND * (high - low), high + _WIDTHS_BEYOND * (high - low)
     if item.unit in _BOUNDED_UNITS and item.usual[1] == item.high:  # many are at the scale's top
         above = high
-    limits = item.plausible or rounded_outward(max(below, 0) if item.low >= 0 else below, above)
+    widest = rounded_outward(max(below, 0) if item.low >= 0 else below, above)
+    # A stated range may be open at one end.
+    least, most = (
+        stated if math.isfinite(stated) else other
+        for stated, other in zip(item.plausible or widest, widest, strict=True)
+    )
+    limits = least, most
     usual = max(low, limits[0]), min(high, limits[1])
     typical = min(max(float(f"{item.typical:.3g}"), usual[0]), usual[1])
     return Field(item.name, item.label, item.unit, (), typical, usual, limits)

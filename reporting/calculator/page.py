@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from cohortwise.modeling.patients import least_rows
 from cohortwise.modeling.results import StudyResults
 from cohortwise.modeling.validation.results import INTERNAL, Recalibrated
 from cohortwise.reporting.calculator.export import export
@@ -28,8 +29,9 @@ def write_calculator(results: StudyResults, file: Path) -> None:
     )
     others = [scored.dataset.frame for scored in development.external.values()]
     others += [] if development.test is None else [development.test.frame]
+    least = least_rows(development.training.patients)
     notices = [SYNTHETIC] * results.synthetic + future_notice(model.inputs, names)
-    if numbers := export(model, training, others):
+    if numbers := export(model, training, others, least):
         recalibrations = [
             _recalibration(f"{names.set(name)}, {RECALIBRATIONS[method]} recalibration", each)
             for name, external in evidence.external.items()
@@ -38,7 +40,7 @@ def write_calculator(results: StudyResults, file: Path) -> None:
     else:
         notices.append(_sibling_notice(results, names))
         model, recalibrations = development.sibling, []
-        numbers = export(model, training, others) or {}
+        numbers = export(model, training, others, least) or {}
     leading = [each.column for each in evidence.explanation.importance]
     fields = [field_for(item) for item in model.inputs]
     data = numbers | {
@@ -61,7 +63,7 @@ def write_calculator(results: StudyResults, file: Path) -> None:
 
 def _recalibration(name: str, recalibrated: Recalibrated) -> dict[str, Any]:
     risk_map = recalibrated.map
-    entry = {"name": name, "threshold": recalibrated.equivalent_threshold}
+    entry = {"name": name, "threshold": recalibrated.threshold}
     if risk_map.method == "isotonic":
         return entry | {"knots": risk_map.knots, "levels": risk_map.levels}
     line = {"intercept": risk_map.intercept.estimate, "slope": risk_map.slope.estimate}

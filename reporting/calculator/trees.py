@@ -15,11 +15,11 @@ from cohortwise.modeling.leaves import catboost_json
 
 @dataclass(frozen=True)
 class Leaf:
-    """`cover` weighs the leaf in SHAP values. It stands for at least `patients` patients."""
+    """`cover` weighs the leaf in SHAP values. It stands for at least `rows` training rows."""
 
     value: float
     cover: float
-    patients: float
+    rows: float
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def _xgboost(booster: Any) -> Ensemble:
     def read(tree: dict[str, Any], at: int) -> Node:
         number, hessian = float(np.float32(tree["split_conditions"][at])), tree["sum_hessian"][at]
         if tree["left_children"][at] < 0:
-            return Leaf(number, hessian, 4 * hessian)  # a patient's hessian is at most 1/4
+            return Leaf(number, hessian, 4 * hessian)  # a row's hessian is at most 1/4
         children = (read(tree, tree[side][at]) for side in ("left_children", "right_children"))
         boundary = _boundary_of_32_bits(number, inclusive=False)
         return Split(tree["split_indices"][at], boundary, *children)

@@ -90,7 +90,7 @@ def test_risks_and_shap_values_equal_pythons(algorithm, study, page, tmp_path):
     np.testing.assert_allclose(np.stack(found["contributions"]), expected.values, rtol=0, atol=1e-4)
     np.testing.assert_allclose(found["base"], expected.base, rtol=0, atol=1e-4)
     if ensemble := ensemble_of(model.classifiers[0]):
-        assert min(leaf.patients for tree in ensemble.trees for leaf in leaves_of(tree)) >= 5
+        assert min(leaf.rows for tree in ensemble.trees for leaf in leaves_of(tree)) >= 5
 
 
 def test_split_points_are_rounded(study):
@@ -127,7 +127,7 @@ def test_each_recalibration_equals_pythons(study, calculator):
         found = calculator.evaluate(TYPE_EACH, encode(study.model.inputs, frame).tolist())
         expected = each.map(study.model.risk(frame))
         np.testing.assert_allclose([row["shown"] for row in found], expected, rtol=0, atol=1e-6)
-        assert f"{each.equivalent_threshold:.1%}" in calculator.inner_text("#verdict")
+        assert f"{each.threshold:.1%}" in calculator.inner_text("#verdict")
 
 
 def test_empty_or_absurd_input_gets_a_message_and_no_risk(calculator):

@@ -1,19 +1,20 @@
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cohortwise.modeling.statistics.calibration import CalibrationBin
-from cohortwise.modeling.statistics.estimates import UNKNOWN
+from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.patients import count_all
 from cohortwise.modeling.statistics.performance import performance
 from cohortwise.modeling.statistics.table_one import table_one
-from cohortwise.reporting.disclosure import Cut, merged_bins, merged_cuts, withheld_rates
+from cohortwise.reporting.disclosure import Cut, merged_cuts, spaced_points, withheld_rates
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.privacy import (
     common_range,
     count_of,
-    hidden_cells,
     exact_share,
+    hidden_cells,
     share_of,
 )
 from cohortwise.reporting.sections.table_one import by_outcome
@@ -62,13 +63,35 @@ def test_no_two_boxes_of_a_flow_chart_differ_by_a_few(losses):
     assert not {a.remaining - b.remaining for a in cuts for b in cuts} & SMALL_COUNTS
 
 
-@given(st.lists(st.integers(0, 30), min_size=1, max_size=10))
-def test_calibration_groups_hold_no_small_count(events):
-    bins = merged_bins([CalibrationBin(30, each, 0.5, UNKNOWN) for each in events])
-    assert (
-        not {part for each in bins for part in (each.events, each.n - each.events)} & SMALL_COUNTS
-    )
-    assert not bins or sum(each.events for each in bins) == sum(events)
+@pytest.mark.parametrize("each", [1, 6])
+def test_calibration_groups_hold_no_small_count(each):
+    random = np.random.default_rng(each)
+    risks = random.beta(1, 4, 150)
+    y, patients = random.random(150) < risks, np.repeat(np.arange(150), each)
+    bins = performance(y[patients], risks[patients], patients=patients).curves.calibration_bins
+    assert len(bins) > 1
+    assert min(min(group.events, group.n - group.events) for group in bins) >= 5 * each
+    assert sum(group.events for group in bins) == each * y.sum()
+
+
+def test_a_cut_or_a_cell_of_one_patients_rows_is_small():
+    frame = pd.DataFrame({"who": np.repeat(np.arange(50), 6), "died": 0})
+    whole = Dataset("d", frame, "died", "who")
+    cut = whole.narrowed(frame["who"].to_numpy() > 0, "Known")
+    assert merged_cuts(cut.provenance.attrition) == [Cut(["Rows in the table", "Known"], 0, 294)]
+    tp, fp, fn, tn = (count_all(np.repeat(np.arange(n), 6)) for n in (20, 10, 1, 30))
+    withheld = withheld_rates(366, 126, 120 / 126, 0.75, (tp, fp, fn, tn))
+    assert set(withheld) == {"sensitivity", "ppv", "npv", "f1", "accuracy"}
+
+
+def test_no_two_thresholds_differ_by_a_few_patients():
+    random = np.random.default_rng(0)
+    risks = random.beta(2, 3, 200)
+    found = performance(random.random(200) < risks, risks, 0.33)
+    kept = [found.at_threshold, *spaced_points(found.thresholds, found.at_threshold)]
+    assert 3 < len(kept) < len(found.thresholds)
+    gaps = {gap for a in kept for b in kept for gap in (a.tp - b.tp, a.fp - b.fp)}
+    assert not gaps & SMALL_COUNTS
 
 
 def test_a_sensitivity_that_misses_two_patients_is_given_as_a_bound():
