@@ -33,7 +33,7 @@ from cohortwise.modeling.validation.settings import Validation
 from cohortwise.modeling.validation.trials import refitting
 from cohortwise.modeling.workers import in_parallel
 
-_ROWS_OVER_ALL_BOOTSTRAPS = 20_000  # optimism, and its noise, shrink as a table grows
+_ROWS_OVER_ALL_BOOTSTRAPS = 10_000  # optimism, and its noise, shrink as a table grows
 _FEWEST_BOOTSTRAPS = 10
 _LATEST_SHARE = 0.25
 _MOST_PERIODS = 200
