@@ -53,8 +53,8 @@ def staged_folder(
         ) from None
     except OSError as error:
         raise CohortwiseError(
-            f"{error.filename or out}: {error.strerror or error}. Nothing was written to {out}. "
-            "Check that it is a folder that you may write to and that its disk has room."
+            f"{error.filename or out.absolute()}: {error.strerror or error}. Nothing was written. "
+            "Check that --out is a place that you may write to, and that its disk has room."
         ) from error
     finally:
         _remove_if_unused(work, created)

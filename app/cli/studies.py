@@ -132,6 +132,10 @@ def _print_summary(finished: "Run") -> None:
         print(f"  Known only after the window: {', '.join(results.after_window)}")
     internal = "cross-validated" if development.test is None else "test set"
     externals = [(name, each.as_is.auc) for name, each in finished.external.items()]
-    for name, auc in [(internal, finished.internal.auc), *externals]:
+    left_out = results.evidence.held_out_sites
+    sites = [("sites left out", left_out.across.overall.auc)] if left_out else []
+    for name, auc in [(internal, finished.internal.auc), *sites, *externals]:
         print(f"  AUC, {name}: {interval(auc.estimate, auc.ci_low, auc.ci_high, 3)}")
+    if left_out and left_out.across.miscalibrated:
+        print("  Calibration fails at some sites when they are left out: see the report's summary")
     print(f"  Report: {finished.report}")
