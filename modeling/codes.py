@@ -81,6 +81,8 @@ def code_for_missing(values: Floats) -> float | None:
             least = (third - first) * (0.5 if count >= _REPEATED else 3)
             apart = low >= 0 and (code <= -7 or not measured) and gap > least
             is_code = apart or (code <= -99 and gap > high - low)
+        elif code == 9 and high - low >= np.unique(rest).size:
+            is_code = False  # 9 follows a run of codes, and not points such as 0 and 4
         elif count >= _REPEATED:
             is_spike = code >= 999 and count > max(4, np.sum(np.abs(rest - code) < code / 10))
             is_code = is_spike or gap > max(1.5 * (third - first), code / 3)

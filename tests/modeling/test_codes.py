@@ -39,6 +39,7 @@ def test_a_code_for_missing_is_found(values, code, rows):
         RANDOM.integers(-5, 5, 600),
         RANDOM.choice([3, 6, 7], 600),
         RANDOM.choice([0, 999], 600),
+        RANDOM.choice([0, 4, 9], 600, p=[0.9, 0.07, 0.03]),
     ],
 )
 def test_a_true_value_is_no_code(values):

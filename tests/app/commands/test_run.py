@@ -79,7 +79,7 @@ def test_a_second_run_fits_nothing_and_if_interrupted_loses_nothing(
     tables = folder / "ours.csv", folder / "theirs.csv"
     with pytest.raises(KeyboardInterrupt):
         cohortwise.run(folder / "study.toml", *tables, out=folder / "out", effort="quick", jobs=1)
-    assert capfd.readouterr().err.count("kept from an earlier run") == 5
+    assert capfd.readouterr().err.count("kept from an earlier run") == 6
     assert (folder / "out/share/results.json").read_bytes() == before
 
 
