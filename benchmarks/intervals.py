@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from designs import Design, population, true_values
 from scipy.special import expit, ndtri
-from simulation import Tally, simulate, table
+from simulation import Tally, simulate, table, with_total
 
 from cohortwise.modeling.dataset import Scored
 from cohortwise.modeling.statistics import calibration
@@ -139,5 +139,9 @@ def _judge() -> Judge:
 
 
 if __name__ == "__main__":
-    repeats = int(sys.argv[1]) if sys.argv[1:] else 1000
-    print(table({k: simulate(partial(one_set, each), repeats) for k, each in DESIGNS.items()}))
+    repeats = int(sys.argv[1]) if sys.argv[1:] else 400
+    tallies = {
+        name: simulate(partial(one_set, design), repeats, seed)
+        for seed, (name, design) in enumerate(DESIGNS.items())
+    }
+    print(table(with_total(tallies)))

@@ -49,6 +49,14 @@ def simulate(
     return tally
 
 
+def with_total(designs: dict[str, Tally]) -> dict[str, Tally]:
+    total = Tally()
+    for tally in designs.values():
+        for name, hits in tally.hits.items():
+            total.hits[name] += hits
+    return {"All": total, **designs}
+
+
 def table(designs: dict[str, Tally]) -> str:
     """Markdown: a row for each figure, with its coverage (and count) in each design."""
 

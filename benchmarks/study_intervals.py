@@ -8,21 +8,23 @@ python benchmarks/study_intervals.py [REPEATS]
 import io
 import sys
 from contextlib import redirect_stderr
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from designs import Design, population, true_values
 from intervals import THRESHOLD, add, add_bins, add_sites
 from scipy.special import expit
-from simulation import Tally, simulate, table
+from simulation import Tally, simulate, table, with_total
 
 from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
+from cohortwise.modeling.dataset import Dataset, Provenance
 from cohortwise.modeling.develop import develop
 from cohortwise.modeling.development import Development
 from cohortwise.modeling.recipe import Recipe, refit
 from cohortwise.modeling.study import Study
 from cohortwise.modeling.validation.evidence import gather_evidence
+from cohortwise.modeling.validation.extras import DEVELOPMENT, Extras
 from cohortwise.modeling.validation.results import INTERNAL, Evidence
 
 _POPULATION = 12_000
@@ -35,10 +37,11 @@ class Plan:
     external: Design | None = None
     algorithm: str = "logistic"
     rule: str = "fixed"
+    timing: bool = False
 
 
 PLANS = {
-    "Repeated rows": Plan(Design(500, rows=1.5, missing=0.3), rule="youden"),
+    "Repeated rows": Plan(Design(500, rows=1.5, missing=0.3), rule="youden", timing=True),
     "Noise": Plan(Design(300, signal=0, missing=0.3, noise_columns=12)),
     "Weak, XGBoost": Plan(
         Design(500, signal=0.7, missing=0.3, noise_columns=8), algorithm="xgboost"
@@ -49,6 +52,7 @@ PLANS = {
         test_fraction=0.4,
         external=Design(800, rows=1.5, sites=20, spread=0.4, intercept=-1.9, missing=0.3),
         rule="youden",
+        timing=True,
     ),
 }
 
@@ -63,15 +67,18 @@ def one_study(plan: Plan, random: np.random.Generator, tally: Tally) -> None:
             "optimism_bootstraps": 0,
             "crossing_bootstraps": 0,
             "shap_patients": 30,
-            "recalibration": ["logistic", "intercept"],
             "comparators": [{"name": "Score", "columns": ["score"], "refit_externally": True}],
-            "sensitivity": {"restrictions": [{"name": "Men", "column": "female", "at_most": 0}]},
+            "sensitivity": {
+                "restrictions": [{"name": "Men", "column": "female", "at_most": 0}],
+                "timing": plan.timing,
+            },
         },
     )
     externals = [plan.external.draw(random, "external")] if plan.external else []
     with redirect_stderr(io.StringIO()):
         development = develop(study, plan.design.draw(random), externals, "quick")
-        evidence = gather_evidence(development, development.study.validation)
+        extras = Extras(other_timing={DEVELOPMENT: _as_published(development.dataset)})
+        evidence = gather_evidence(development, development.study.validation, extras)
     for name, design in {INTERNAL: plan.design, "external": plan.external}.items():
         if design:
             check = _Check(tally, name, design, development, evidence)
@@ -79,6 +86,12 @@ def one_study(plan: Plan, random: np.random.Generator, tally: Tally) -> None:
             check.subgroups()
             check.comparators()
             check.sensitivity()
+
+
+def _as_published(dataset: Dataset) -> Dataset:
+    """One column of noise tells the true risk, as a value from the future would."""
+    frame = dataset.frame.assign(noise0=dataset.frame.log_odds + dataset.frame.noise0 / 2)
+    return replace(dataset, frame=frame, provenance=Provenance(as_published=True))
 
 
 class _Check:
@@ -112,7 +125,19 @@ class _Check:
             def at_site(shift: float) -> dict[str, float]:
                 return true_values(expit(self.rows.log_odds.to_numpy() + shift), self.risk)
 
-            add_sites(tally, self.design, dataset.frame, across, at_site, random)
+            for each in (across, evidence.internal_sites):
+                add_sites(tally, self.design, dataset.frame, each, at_site, random)
+        if evidence.timing:
+            model = refit(self.development.recipe, _as_published(self.development.training))
+            late = model.risk(_as_published(Dataset("population", self.rows, "died")).frame)
+            aucs = {
+                "as_published": true_values(self.true, late)["auc"],
+                "as_known": self.truth["auc"],
+            }
+            (found,) = evidence.timing.results
+            add(tally, "timing: ", found, aucs)
+            gap = aucs["as_published"] - aucs["as_known"]
+            add(tally, "timing: ", found.from_the_future, {"difference": gap})
 
     def external(self) -> None:
         external, truth = self.evidence.external[self.name], self.truth
@@ -139,6 +164,7 @@ class _Check:
             is_local = each.fitted.startswith("within")
             training = development.external[self.name].dataset if is_local else development.training
             rival = true_values(self.true, refit(recipe, training).risk(self.rows), THRESHOLD)
+            add(self.tally, "comparator: ", each, {"model_auc": ours["auc"]})
             add(self.tally, "comparator: ", each.performance, rival)
             gain = next(gain for gain in each.net_benefit if gain.threshold == THRESHOLD)
             for key, found in {"auc": each.auc_difference, "net_benefit": gain}.items():
@@ -150,13 +176,19 @@ class _Check:
         training, true = self.development.training, self.true[self.men]
         model = refit(self.development.recipe, training.take(training.frame.female.to_numpy() == 0))
         truth = true_values(true, model.risk(self.rows[self.men]))
-        gap = {"difference": truth["auc"] - true_values(true, self.risk[self.men])["auc"]}
+        reference = true_values(true, self.risk[self.men])["auc"]
+        gap = {"difference": truth["auc"] - reference}
         for each in (each for variant in self.evidence.variants for each in variant.results):
             if each.set == self.name:
+                add(self.tally, "variant: ", each, {"reference_auc": reference})
                 add(self.tally, "variant: ", each.performance, truth)
                 add(self.tally, "variant: auc ", each.auc_difference, gap)
 
 
 if __name__ == "__main__":
-    repeats = int(sys.argv[1]) if sys.argv[1:] else 200
-    print(table({k: simulate(partial(one_study, each), repeats) for k, each in PLANS.items()}))
+    repeats = int(sys.argv[1]) if sys.argv[1:] else 160
+    tallies = {
+        name: simulate(partial(one_study, plan), repeats, seed)
+        for seed, (name, plan) in enumerate(PLANS.items())
+    }
+    print(table(with_total(tallies)))

@@ -13,11 +13,10 @@ import numpy as np
 from scipy.special import expit, logit
 
 from cohortwise.modeling.statistics.discrimination import AucDifference
-from cohortwise.modeling.statistics.estimates import Z_95, Estimate, normal_p
+from cohortwise.modeling.statistics.estimates import Z_95, Estimate, normal_p, point
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.statistics.pooling import Pooled
 from cohortwise.modeling.statistics.sites import GroupPerformance
-from cohortwise.modeling.statistics.thresholds import RATES
 
 T = TypeVar("T")
 
@@ -35,7 +34,8 @@ _WEIGHTS = {
     "calibration_intercept": (1.0, False),
     "net_benefit": (0.5, False),
     "difference": (0.5, False),
-    **dict.fromkeys(RATES, (0.5, True)),
+    **dict.fromkeys(("sensitivity", "ppv", "npv", "f1"), (0.5, True)),
+    "accuracy": (0.8, True),
 }
 
 
@@ -63,6 +63,9 @@ def widened_alone(group: GroupPerformance, apparent_auc: float) -> GroupPerforma
 
 def _widened(value: Any, excess: float, rows: int, name: str) -> Any:
     match value:
+        case Estimate() if name == "specificity":
+            # It is precise enough to show each fold's own scale of risk, and no widening holds.
+            return point(value.estimate)
         case Estimate() if name in _WEIGHTS:
             weight, is_share = _WEIGHTS[name]
             return _stretched(value, weight * excess, is_share)

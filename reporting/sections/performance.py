@@ -58,7 +58,7 @@ def clustering_note(sets: Sets) -> str:
         where = f" ({listed(sampled)})" * (len(sampled) < len(sets))
         note += f" All but the AUC's also allow for differences between sites{where}."
     if any(math.isnan(each.spiegelhalter.p) for each in sets.values()):
-        note += " Tests of calibration are not valid for cross-validated risks, and are left out."
+        note += " Cross-validated risks have no test of calibration, as none is valid."
     return note
 
 
