@@ -13,7 +13,7 @@ from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.dataset import Column, Dataset
 from cohortwise.modeling.identifiers import is_identifier
 from cohortwise.modeling.inputs import Input, as_numbers, encode
-from cohortwise.modeling.patients import count_all, is_small, without_extremes
+from cohortwise.modeling.patients import SMALL, without_extremes
 from cohortwise.modeling.splitting import at_most, folds
 from cohortwise.modeling.statistics.discrimination import Ranking
 from cohortwise.modeling.study import Study
@@ -65,11 +65,11 @@ def of_few_patients(
             continue
         numbers = as_numbers(training.frame[name], name, ranges.get(name))
         known = ~np.isnan(numbers)
-        if is_small(count_all(patients[known])) or (
-            known.any()
-            and np.ptp(numbers[known]) > 0
-            and np.ptp(without_extremes(numbers, patients)) == 0
-        ):
+        if not known.any():
+            continue
+        low, high = without_extremes(numbers, patients)
+        # With fewer patients than this, every value is among the most extreme.
+        if len(np.unique(patients[known])) < 2 * SMALL or (low == high and np.ptp(numbers[known])):
             found.append(name)
     return found
 

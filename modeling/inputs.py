@@ -165,7 +165,8 @@ class Design:
     def average(self, rows: Floats) -> Floats:
         """The mean of design rows, as one row. It is rounded, as exact means give counts back."""
         values = np.round(rows * self.scale + self.center, 10)
-        return (np.array([[rounded_mean(each) for each in values.T]]) - self.center) / self.scale
+        means = np.array([[rounded_mean(each) for each in values.T]])
+        return np.asarray((means - self.center) / self.scale)
 
     def per_input(self, values: Floats) -> Floats:
         """Add up the last axis, such as SHAP values, from design columns to inputs."""

@@ -123,4 +123,4 @@ def with_few_pooled(
     few = np.zeros(len(labels), dtype=bool)
     for rows in (blank, rare):
         few |= rows & is_small(count_all(patients[rows]))
-    return labels.mask(few, levels[np.bincount(codes[~blank]).argmax()])
+    return labels.mask(few, levels[int(np.bincount(codes[~blank]).argmax())])

@@ -57,7 +57,7 @@ def grouping_columns(frame: pd.DataFrame, y: Floats) -> list[str]:
     ranks = _ranks(frame)
     compared = np.arange(min(ranks.shape[1], _MOST_COLUMNS))
     found = []
-    for at, name in enumerate(frame):
+    for at, name in enumerate(frame.columns):
         pairs = _pairs_by_value(frame[name])
         if pairs is None:
             continue

@@ -28,12 +28,17 @@ POOLED = (
 
 def patients_and_rows(rows: int) -> str:
     """The size of a set, for a sentence: "150 patients", or "900 rows from 150 patients"."""
+    whose = from_patients(rows)
+    return f"{rows:,} rows{whose}" if whose else f"{count(rows)} patients"
+
+
+def from_patients(rows: int) -> str:
+    """What follows a number of rows or stays, if some patients have several."""
     patients = int(patients_in(rows))
     if patients == rows or is_small(rows):
-        return f"{count(rows)} patients"
+        return ""
     # Their difference would count the few who came back.
-    whose = "nearly as many" if is_small(rows - patients) else f"{patients:,}"
-    return f"{rows:,} rows from {whose} patients"
+    return f" from {'nearly as many' if is_small(rows - patients) else f'{patients:,}'} patients"
 
 
 def count_of(part: int, whole: int) -> str:

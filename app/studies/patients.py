@@ -98,9 +98,9 @@ def _refuse_repeats(table: Table, patient: str | None, columns: list[str], y: Fl
         return
     y = y[rows].astype(np.float64)
     suspects = grouping_columns(frame, y)
-    identifiers = [name for name in frame if is_identifier(frame[name], np.arange(len(frame)))]
+    identifiers = [name for name in readable if is_identifier(frame[name], np.arange(len(frame)))]
     if not patient:
-        suspects += [n for n in frame if named_like_id(n) and _repeats_a_little(frame[n])]
+        suspects += [n for n in readable if named_like_id(n) and _repeats_a_little(frame[n])]
     if not suspects and not has_like_rows(frame.drop(columns=identifiers), y):
         return
     if likely := [name for name in suspects if could_be_id(frame[name])]:

@@ -57,7 +57,9 @@ class Algorithm:
     def build(self, parameters: Parameters, rows: int, seed: int) -> Any:
         estimator = clone(self.estimator)
         own = estimator.get_params()
-        settings = {name: seed for name in own if name.rpartition("__")[2] == "random_state"}
+        settings: dict[str, Any] = {
+            name: seed for name in own if name.rpartition("__")[2] == "random_state"
+        }
         if self.steps:
             settings["max_iter"] = max(3, self.steps // -(-rows // 200))
         settings |= parameters

@@ -103,6 +103,7 @@ def _rounded_spread(spread: Spread, rows: int) -> Spread:
         spread,
         mean=rounded_within(spread.mean, math.sqrt(spread.variance)),
         variance=significant(spread.variance, 2),
+        quartiles=tuple(significant(each, 3) for each in spread.quartiles),
         shares=tuple(rounded_share(share, rows) for share in spread.shares),
     )
 

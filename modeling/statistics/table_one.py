@@ -85,7 +85,8 @@ def table_one(
         if not all(pd.api.types.is_numeric_dtype(each) or each.isna().all() for each in columns):
             described.append(_categorical_row(name, columns, rows))
             continue
-        values = np.concatenate([each.to_numpy(np.float64, na_value=np.nan) for each in columns])
+        numbers = [each.to_numpy(np.float64, na_value=np.nan) for each in columns]
+        values = np.concatenate(numbers, dtype=np.float64)
         if ((values == 0) | (values == 1) | np.isnan(values)).all():
             described.append(_counted_row(name, "binary", ["0", "1"], pd.Series(values), rows))
         else:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.development import TEST, TRAINING, Development, ImputationCheck
-from cohortwise.modeling.patients import patients_in, splits_small, whole_of
+from cohortwise.modeling.patients import splits_small, whole_of
 from cohortwise.modeling.rounding import rounded_share
 from cohortwise.reporting.disclosure import Cut, merged_cuts, shown_counts
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
@@ -14,12 +14,11 @@ from cohortwise.reporting.figures.flow import Stage, draw_flow, flow_height, flo
 from cohortwise.reporting.figures.rows import draw_shares, rows_height
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.privacy import (
-    HIDDEN,
     SMALL,
     count,
     count_of,
     exact_share,
-    patients_and_rows,
+    from_patients,
     share_of,
 )
 from cohortwise.reporting.sections.table_one import by_database, by_outcome
@@ -63,7 +62,7 @@ def candidate_appendix(development: Development, leading: list[str], names: Name
         blocks.append(
             _imputation_table(development.imputation, development.cleaning.missing[TRAINING], names)
         )
-    return blocks
+    return [table for table in blocks if table.rows]
 
 
 def _cuts(dataset: Dataset) -> list[Cut]:
@@ -74,10 +73,9 @@ def _selected(dataset: Dataset, names: Names) -> str:
     start, whose = _cuts(dataset)[0].remaining, names.within(dataset.name)
     noun = "ICU stays" if dataset.provenance.database else "rows"
     some = f" of {count(start)}" * (start > len(dataset))
-    text = f"From {whose}, {count(dataset.size)}{some} {noun} were analysed"
-    if patients_in(dataset.size) < len(dataset):
-        return f"{text}: {patients_and_rows(dataset.size)}."
-    return f"{text}."
+    text = f"From {whose}, {count(dataset.size)}{some} {noun} were analysed."
+    patients = from_patients(dataset.size)
+    return f"{text} They came{patients}." if patients else text
 
 
 def _flow(dataset: Dataset, split: Development | None, names: Names, number: int) -> list[Figure]:
@@ -138,7 +136,7 @@ def missing_section(development: Development, leading: list[str], names: Names) 
             draw_shares,
             labels=[names.label(column) for column in shown.index],
             shares=shares,
-            axis="Patients with no value",
+            axis="Rows with no value",
             limit=limit,
         )
         note = (
@@ -212,9 +210,8 @@ def _imputation_table(check: ImputationCheck, gaps: "pd.Series[int]", names: Nam
         cells = [fixed(row["distance"], 3), percent(row["median_bias"])]
         cells += [percent(row["mean_bias"]), fixed(row["variance_ratio"])]
         n = whole_of(missing := gaps[str(column)])
-        if splits_small(missing, n):
-            cells = [HIDDEN] * len(cells)
-        rows.append([names.label(str(column)), share_of(row["missing_share"], n), *cells])
+        if not splits_small(missing, n):
+            rows.append([names.label(str(column)), share_of(row["missing_share"], n), *cells])
     return Table(
         "imputation",
         "Each column of the training set as observed, against the same column once imputed.",
@@ -229,5 +226,6 @@ def _imputation_table(check: ImputationCheck, gaps: "pd.Series[int]", names: Nam
         rows,
         note="The distance is Kolmogorov–Smirnov's for a number, and total variation for a "
         "category. The overall index is 100 × (1 − the mean distance). These "
-        "checks show how much imputation changed a column, not whether it was right.",
+        "checks show how much imputation changed a column, not whether it was right. Shares are "
+        f"rounded, and a column that fewer than {SMALL} patients lack is left out.",
     )
