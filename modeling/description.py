@@ -68,13 +68,16 @@ def describe_effects(prepared: Prepared, inputs: Sequence[Input], stages: Stages
         )
         return OddsRatios(pd.DataFrame(), withheld=reason)
     narrow = dataset.only([item.name for item in inputs])
-    table = stages.run(ESTIMATING, _odds_ratios, inputs, narrow, prepared.study.seed)
+    seed, sets = prepared.study.seed, prepared.study.description.imputations
+    table = stages.run(ESTIMATING, _odds_ratios, inputs, narrow, seed, sets)
     if isinstance(table, str):
         return OddsRatios(pd.DataFrame(), selected, withheld=table)
     return OddsRatios(table, selected)
 
 
-def _odds_ratios(inputs: Sequence[Input], dataset: Dataset, seed: int) -> pd.DataFrame | str:
+def _odds_ratios(
+    inputs: Sequence[Input], dataset: Dataset, seed: int, sets: int
+) -> pd.DataFrame | str:
     """The table, or the reason why there is none."""
     terms = len(Design.unscaled(levels_of(inputs)).owner)
     try:
@@ -84,6 +87,6 @@ def _odds_ratios(inputs: Sequence[Input], dataset: Dataset, seed: int) -> pd.Dat
                 f"With missing values they are estimated for up to {_MOST_TERMS_IMPUTED} terms, "
                 f"and the model has {terms:,}. Use fewer predictors."
             )
-        return odds_ratios(inputs, dataset, seed)
+        return odds_ratios(inputs, dataset, seed, sets)
     except CohortwiseError as error:
         return str(error)

@@ -28,7 +28,9 @@ _WIDEST_ERROR = 10.0  # in log odds for one SD, which only a separated or collin
 _COLUMNS = ["coefficient", "se", "odds_ratio", "ci_low", "ci_high", "p"]
 
 
-def odds_ratios(inputs: Sequence[Input], dataset: Dataset, seed: int) -> pd.DataFrame:
+def odds_ratios(
+    inputs: Sequence[Input], dataset: Dataset, seed: int, sets: int = IMPUTED_SETS
+) -> pd.DataFrame:
     """predictor, term and the columns of `pooled_logistic`, with the intercept first.
 
     A term that the patients cannot support is NaN. If they support none, the error says why.
@@ -36,7 +38,7 @@ def odds_ratios(inputs: Sequence[Input], dataset: Dataset, seed: int) -> pd.Data
     refuse_too_few(inputs, dataset)
     codes, levels = encode(inputs, dataset.frame), levels_of(inputs)
     y, patients, design = dataset.y, dataset.patients, Design.unscaled(levels)
-    table = pooled_logistic(codes, levels, y, patients, seed)
+    table = pooled_logistic(codes, levels, y, patients, seed, sets)
     supported = [
         _is_supported(codes[:, owner], code, y, patients)
         for owner, code in zip(design.owner, design.category, strict=True)
@@ -65,7 +67,7 @@ def refuse_too_few(inputs: Sequence[Input], dataset: Dataset) -> None:
 
 
 def pooled_logistic(
-    codes: Floats, levels: Ints, y: Ints, patients: Ints, seed: int
+    codes: Floats, levels: Ints, y: Ints, patients: Ints, seed: int, sets: int = IMPUTED_SETS
 ) -> pd.DataFrame:
     """coefficient, se, odds_ratio, ci_low, ci_high and p, for the intercept and each term per unit.
 
@@ -73,7 +75,7 @@ def pooled_logistic(
     """
     patients = pd.factorize(patients)[0]
     imputed = bool(np.isnan(codes).any())
-    tasks = ((codes, levels, y, patients, (seed, n)) for n in range(IMPUTED_SETS if imputed else 1))
+    tasks = ((codes, levels, y, patients, (seed, n)) for n in range(sets if imputed else 1))
     estimates, errors = np.transpose(list(in_parallel(_fit, tasks)), (1, 2, 0))
     # With nothing imputed or clustered, the interval is Wald's.
     count = patients.max() + 1

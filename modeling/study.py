@@ -37,6 +37,7 @@ _QUICK = {
         "bootstraps": 20,
     },
     "comparison": {"folds": 3, "repeats": 1, "inner_folds": 2, "search_repeats": 1, "splits": 2},
+    "description": {"imputations": 10},
 }
 
 
@@ -207,10 +208,12 @@ class DescriptionSettings(Section):
     """`by_normality` gives normal-looking columns a mean and a t-test in Table 1.
 
     `expected_auc` is that of earlier models of the outcome, for Riley's minimum sample size.
+    `imputations` is the number of imputed sets behind the odds ratios.
     """
 
     tests: Literal["rank", "by_normality"] = "rank"
     expected_auc: Annotated[float, Field(ge=0.55, le=0.99)] | None = None
+    imputations: Annotated[int, Field(ge=5, le=200)] = 20
 
 
 class PublishedCohort(Section):

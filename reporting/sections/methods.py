@@ -253,12 +253,12 @@ def _odds_ratios(results: StudyResults) -> list[str]:
     development, found = results.development, results.development.odds_ratios
     if found.withheld:
         return []
-    whom = "all development patients"
+    whom, sets = "all development patients", results.study.description.imputations
     if found.in_test_set:
         whom = "the test set, which had no part in selecting the predictors"
     return [
         f"Odds ratios came from a separate logistic regression in {whom}.",
-        f"For this alone, any gaps were imputed {IMPUTED_SETS} times by predictive mean matching "
+        f"For this alone, any gaps were imputed {sets} times by predictive mean matching "
         "with the outcome, and the fits were pooled by Rubin's rules."
         * (development.imputation is not None),
         "Variances were clustered by patient." * bool(development.dataset.patient),
@@ -278,10 +278,12 @@ def _validation(results: StudyResults, names: Names) -> list[str]:
     comparators = dict.fromkeys(each.name for each in evidence.comparisons)
     sentences = [
         "Discrimination was measured by the AUC, with DeLong's interval, and by average precision. "
-        "Intervals and tests were clustered by patient and, for calibration and other measures "
-        "that depend on the event rate, by site where there were five or more. "
+        "Intervals and tests were clustered by patient and, except for the AUC, by site where "
+        "there were more than four. "
         "Calibration was judged from a lowess curve, calibration in the large and the slope, and "
         "clinical value by net benefit.",
+        "Intervals from cross-validated risks were widened, because the folds share their training "
+        "patients." * bool(results.development.test is None or evidence.held_out_sites),
         f"External sets were scored with the model unchanged, and then after {listed(methods)} "
         f"recalibration, judged out of fold in {settings.recalibration_folds} folds."
         * bool(methods),

@@ -7,6 +7,8 @@ import pytest
 import statsmodels.api as sm
 from development import LASSO, LOGISTIC, Design, quietly
 from development import odds_ratios as one_study
+from hypothesis import given
+from hypothesis import strategies as st
 from simulation import simulate
 
 from cohortwise.common.errors import CohortwiseError
@@ -125,3 +127,20 @@ def test_imputed_categories_follow_the_outcome_even_where_all_rows_tie():
     np.testing.assert_array_equal(filled[3000:], codes[3000:])
     found = pd.crosstab(y[:3000], filled[:3000, 0], normalize="index")
     np.testing.assert_allclose(found, shares, atol=0.06)
+
+
+@given(st.integers(0, 10**6), st.integers(12, 60), st.floats(0, 0.9), st.integers(1, 40))
+def test_imputation_keeps_what_was_recorded_and_fills_the_rest_from_it(seed, rows, lost, people):
+    random = np.random.default_rng(seed)
+    levels = np.array([0, 0, 2, 4])
+    numbers = [random.normal(size=rows) * 1e6, np.full(rows, 7.0)]
+    codes = np.column_stack(
+        [*numbers, random.integers(2, size=rows), random.integers(4, size=rows)]
+    )
+    codes[1:][random.random((rows - 1, 4)) < lost] = np.nan
+    y, patients = 1.0 * random.integers(2, size=rows), np.arange(rows) % people
+    filled = impute_with_outcome(codes, levels, y, patients, random)
+    np.testing.assert_array_equal(filled[~np.isnan(codes)], codes[~np.isnan(codes)])
+    assert all(
+        np.isin(after, before).all() for after, before in zip(filled.T, codes.T, strict=True)
+    )
