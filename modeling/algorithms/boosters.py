@@ -98,12 +98,17 @@ class Boosting(Booster):
     def _blurred(self, x: Floats) -> Floats:
         """For libraries that keep training values as split points. Extremes, which no leaf may set
         apart anyway, are drawn in, and values are rounded down to four digits of their range."""
-        ordered = np.sort(x := np.asarray(x, dtype=np.float64), axis=0)
-        last = np.maximum(np.isfinite(ordered).sum(axis=0) - 1, 0)
-        inward = np.minimum(self.min_samples_leaf - 1, last // 2)
-        low, high = np.take_along_axis(ordered, np.array([inward, last - inward]), axis=0)
+        x = np.asarray(x, dtype=np.float64)
+        ordered = np.array(x.T, order="C")  # Sorting along the rows of memory is far quicker.
+        ordered.sort()
+        last = np.maximum(np.count_nonzero(np.isfinite(ordered), axis=1) - 1, 0)
+        inward, columns = np.minimum(self.min_samples_leaf - 1, last // 2), np.arange(len(ordered))
+        low, high = ordered[columns, inward], ordered[columns, last - inward]
         scale = 10.0 ** (3 - np.floor(np.log10(np.where(high > low, high - low, 1))))
-        return np.asarray(np.floor(np.clip(x, low, high) * scale + 1e-6) / scale)
+        blurred = np.clip(x, low, high)
+        blurred *= scale
+        blurred += 1e-6
+        return np.divide(np.floor(blurred, out=blurred), scale, out=blurred)
 
 
 class LightGBM(Boosting):
