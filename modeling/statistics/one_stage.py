@@ -50,7 +50,7 @@ def _pooled_last(
 
     def by_site(values: Floats) -> Floats:
         sums = [np.bincount(site, row) for row in values.reshape(-1, y.size)]
-        return np.transpose(sums).reshape(-1, *values.shape[:-1])
+        return np.array(sums, dtype=float).T.reshape(-1, *values.shape[:-1])
 
     for number in range(_MOST_STEPS):
         risk = expit(offset + np.einsum("ij,ji->j", terms, own[site]))

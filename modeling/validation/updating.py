@@ -65,7 +65,7 @@ def recalibrated(
 def sample_curve(scored: Scored, method: Recalibration) -> SampleCurve:
     """Riley and colleagues' (2021) sizes for a precise ratio of observed to expected events and,
     where a slope is fitted, a precise slope, in a site like this one."""
-    y, patients = scored.dataset.y, clusters_of(scored.dataset.patients)
+    y, patients = scored.dataset.y.astype(np.float64), clusters_of(scored.dataset.patients)
     rate = float(y.mean())
     # The variance that one row leaves, of the log of the ratio and then of the slope.
     variance = (1 - rate) / rate * dependence(y - rate, patients).design_effect

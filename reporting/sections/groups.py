@@ -20,9 +20,10 @@ from cohortwise.reporting.figures.rows import (
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.privacy import HIDDEN, POOLED, RULE
 from cohortwise.reporting.sections.cells import with_ci
+from cohortwise.reporting.sections.performance import size_title
 from cohortwise.reporting.wording import NOT_AVAILABLE, capitalised, fixed, listed, plural, span
 
-_HEADER = ("Patients", "Events", "AUC", "Calibration in the large", "Calibration slope")
+_HEADER = ("Events", "AUC", "Calibration in the large", "Calibration slope")
 _NOTE = f"Intervals are 95% confidence intervals. A dash means too few events to judge. {RULE}"
 _PANELS = (
     ForestPanel("AUC", 0.5, (0.3, 1)),
@@ -100,7 +101,16 @@ def site_blocks(name: str, setting: str, across: AcrossSites) -> list[Block]:
         note = "The thick line is the 95% prediction interval. " * (plotted[-1].kind == "range")
         note += f"The {len(largest)} largest sites are drawn." * (len(largest) < len(judged))
         blocks.append(_forest(name, caption, plotted, note))
-    return [*blocks, Table(name, caption, ["Site", *_HEADER], rows, f"{_NOTE} {_PREDICTION}")]
+    return [
+        *blocks,
+        Table(
+            name,
+            caption,
+            ["Site", size_title(each.n for each in across.sites), *_HEADER],
+            rows,
+            f"{_NOTE} {_PREDICTION}",
+        ),
+    ]
 
 
 def miscalibrated_in_words(across: AcrossSites) -> str:
@@ -120,7 +130,8 @@ def period_table(by_period: ByPeriod, setting: str) -> Table:
     if by_period.latest:
         rows.append(["Refitted on the earlier periods alone, and judged on all later patients"])
         rows += [_row(group) for group in shown_groups([by_period.latest])]
-    return Table("periods", f"Performance by period {setting}.", ["Period", *_HEADER], rows, _NOTE)
+    header = ["Period", size_title(each.n for each in by_period.periods), *_HEADER]
+    return Table("periods", f"Performance by period {setting}.", header, rows, _NOTE)
 
 
 def subgroup_blocks(sets: Mapping[str, Sequence[Subgroups]], names: Names) -> list[Block]:
@@ -143,7 +154,8 @@ def subgroup_blocks(sets: Mapping[str, Sequence[Subgroups]], names: Names) -> li
         if plotted:
             blocks.append(Paragraph(_weakest(columns, whose, names)))
             blocks.append(_forest(f"subgroups_{number}", caption, plotted[:MOST_ROWS], _CHANCE))
-            header = ["Subgroup", *_HEADER, "Sens.", "Spec."]
+            sizes = (level.performance.n for each in columns for level in each.levels)
+            header = ["Subgroup", size_title(sizes), *_HEADER, "Sens.", "Spec."]
             note = f"Sensitivity and specificity are at the model's threshold. {_NOTE} {POOLED}"
             blocks.append(Table(f"subgroups_{number}", caption, header, rows, note))
     return blocks

@@ -1,7 +1,7 @@
 """How one model does in several sets of patients."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from cohortwise.modeling.patients import patients_in
@@ -58,8 +58,12 @@ def clustering_note(sets: Sets) -> str:
         where = f" ({listed(sampled)})" * (len(sampled) < len(sets))
         note += f" All but the AUC's also allow for differences between sites{where}."
     if any(math.isnan(each.spiegelhalter.p) for each in sets.values()):
-        note += " Cross-validated risks have no test of calibration, as none is valid."
+        note += " An interval or test that is not valid for cross-validated risks is left out."
     return note
+
+
+def size_title(sizes: Iterable[int]) -> str:
+    return "Rows" if any(patients_in(rows) < rows for rows in sizes) else "Patients"
 
 
 def has_few_events(performance: Performance) -> bool:
@@ -96,9 +100,8 @@ def performance_blocks(sets: Sets, threshold: float) -> list[Block]:
 
 
 def _measures(sets: Sets, threshold: float) -> Table:
-    repeated = any(patients_in(each.n) < each.n for each in sets.values())
     rows = [
-        ["Rows" if repeated else "Patients", *(count(each.n) for each in sets.values())],
+        [size_title(each.n for each in sets.values()), *(count(each.n) for each in sets.values())],
         ["Events", *(count_of(each.events, each.n) for each in sets.values())],
         *measure_rows(sets),
     ]

@@ -18,7 +18,7 @@ from cohortwise.reporting.figures.rows import ForestPanel, ForestRow, draw_fores
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.privacy import SMALL, nearest_ten
 from cohortwise.reporting.sections.cells import with_ci
-from cohortwise.reporting.sections.performance import has_few_events
+from cohortwise.reporting.sections.performance import has_few_events, size_title
 from cohortwise.reporting.wording import NOT_AVAILABLE, fixed, listed, p_value, percent
 
 _ROUNDED = "Sizes are rounded to the nearest ten."
@@ -139,7 +139,8 @@ def _timing(timing: Timing, names: Names) -> list[Block]:
         text += f"The two differ in {names.in_sentence(timing.changed, 8)}."
     else:
         text += "None of the predictors differs between the two."
-    header = ["Set", "Patients", "As published", "As known at the time", "From the future", "p"]
+    size = size_title(each.n for each in timing.results)
+    header = ["Set", size, "As published", "As known at the time", "From the future", "p"]
     caption = "AUC with features timed as published and as known at the time."
     note = f"With 95% confidence intervals and DeLong's paired test. {_ROUNDED}"
     return [
@@ -170,7 +171,7 @@ def _variants(name: str, noun: str, variants: Sequence[Variant], names: Names) -
                 plotted.append(ForestRow(variant.name, [found.auc]))
     header = [
         "Analysis",
-        "Patients",
+        size_title(result.performance.n for each in variants for result in each.results),
         "Events",
         "AUC",
         "Against the main model",
