@@ -56,6 +56,7 @@ def draw(design: Design, name: str, shifts: np.ndarray, random: np.random.Genera
     frame = pd.DataFrame(dict(zip(COLUMNS, values, strict=True)))
     frame["category"] = frame["category"].map(dict(enumerate("abc")))
     frame = frame.mask(random.random(frame.shape) < design.missing)
+    frame["yes in 5%"] = (frame["normal"] > 1.645).astype(float).mask(frame["normal"].isna())
     died = random.random(len(who)) < expit(-1.8 + 2.5 * z[:, 4])
     frame = frame.assign(died=1 * died, who=who, site=site)
     return Dataset(name, frame, "died", "who", "site" if design.sites > 1 else None)

@@ -106,7 +106,9 @@ def _replacements(value: Any) -> dict[str, Any]:
             if withheld := withheld_at(value):
                 return dict.fromkeys(["tp", "fp", "fn", "tn", "net_benefit", *withheld])
         case AcrossSites():
-            return {"sites": _groups(value.sites)}
+            # Its counts leave out the rows with no site, which may be few.
+            overall = shareable(value.overall) | dict.fromkeys(("n", *_TELL_THE_EVENTS))
+            return {"sites": _groups(value.sites), "overall": overall}
         case ByPeriod():
             return {"periods": _groups(value.periods)}
         case Subgroups():
