@@ -19,10 +19,7 @@ from cohortwise.reporting.figures.explanations import (
 from cohortwise.reporting.figures.rows import draw_bars, rows_height
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.privacy import SMALL, is_small
-from cohortwise.reporting.wording import (
-    percent,
-    significant,
-)
+from cohortwise.reporting.wording import decimals_for, fixed, percent
 
 _MOST_PREDICTORS = 20
 _MOST_DEPENDENCE_PLOTS = 9
@@ -116,10 +113,11 @@ def _dependence(predictors: Sequence[Dots], axis: str) -> list[Figure]:
 
 
 def _crossings(crossings: Sequence[Crossing], is_linear: bool, names: Names) -> list[Table]:
-    rows = [
-        [names.with_unit(each.column), _SHAPES[each.shape], significant(each.value.estimate)]
-        for each in crossings
-    ]
+    def value(crossing: Crossing) -> str:
+        low, high = names.inputs[crossing.column].usual
+        return fixed(crossing.value.estimate, decimals_for(high - low or high))
+
+    rows = [[names.with_unit(each.column), _SHAPES[each.shape], value(each)] for each in crossings]
     table = Table(
         "sign_changes",
         "The value at which each continuous predictor's contribution changes sign.",
