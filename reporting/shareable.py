@@ -137,9 +137,18 @@ def _groups(groups: list[GroupPerformance]) -> list[dict[str, Any]]:
     entries = []
     for group in shown_groups(groups):
         entry = shareable(group.performance)
+        if not (group.n[0].isdigit() and group.events[0].isdigit()):
+            # An exact AUC is a fraction whose denominator is the product of the hidden counts.
+            entry = _as_printed(entry)
         entry |= {} if group.n[0].isdigit() else {"n": None}
         entries.append(entry | dict.fromkeys(() if group.events[0].isdigit() else _TELL_THE_EVENTS))
     return entries
+
+
+def _as_printed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_printed(each) for key, each in value.items()}
+    return round(value, 2) if isinstance(value, float) else value
 
 
 def _levels(subgroups: Subgroups) -> list[dict[str, Any]]:

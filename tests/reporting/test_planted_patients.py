@@ -155,6 +155,8 @@ def test_subtraction_does_not_give_back_a_site_of_one_patient(out):
     assert "hidden" in (sites["North"][0], sites["South"][0])
     results = json.loads((out / "share" / "results.json").read_text("utf-8"))
     assert [each["n"] for each in results["internal_sites"]["sites"]].count(None) == 2
+    hidden = next(each for each in results["internal_sites"]["sites"] if each["n"] is None)
+    assert hidden["auc"]["estimate"] == round(hidden["auc"]["estimate"], 2)
     assert results["internal_sites"]["overall"]["n"] is None
 
 
