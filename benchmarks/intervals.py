@@ -9,7 +9,7 @@ from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-from designs import Design, population, true_values
+from designs import Design, population, true_auc, true_values
 from scipy.special import expit, ndtri
 from simulation import Tally, simulate, table, with_total
 
@@ -36,6 +36,7 @@ DESIGNS = {
     "6 sites": Design(1200, sites=6, spread=0.4),
     "60 small sites, alike": Design(3000, sites=60, intercept=-2.8),
     "100 tiny sites": Design(1500, rows=1.2, sites=100, spread=0.5, uneven=0.7, intercept=-2.5),
+    "10 sites, slopes differ": Design(4000, sites=10, spread=0.4, tilt=0.25),
 }
 _QUANTILES = ndtri((np.arange(400) + 0.5) / 400)
 _SITES_CHECKED = 3
@@ -71,6 +72,21 @@ def truths(design: Design) -> tuple[dict[str, float], dict[str, float]]:
     return true_values(true, _model(rows), THRESHOLD), true_values(true, _rival(rows), THRESHOLD)
 
 
+def at_own_sites(
+    design: Design, sampled: pd.DataFrame
+) -> tuple[dict[str, float], dict[str, float]]:
+    """An AUC describes the set's own sites, which matters where their slopes differ."""
+    if not design.tilt:
+        return truths(design)
+    rows = population(design)
+    shift, tilt = (np.resize(sampled[name], len(rows)) for name in ("shift", "tilt"))
+    true = design.at_site(rows.log_odds.to_numpy(), shift, tilt)
+    model, rival = truths(design)
+    return model | {"auc": true_auc(true, _model(rows))}, rival | {
+        "auc": true_auc(true, _rival(rows))
+    }
+
+
 def _model(rows: pd.DataFrame) -> np.ndarray:
     return expit(rows.log_odds.to_numpy() + TOO_HIGH)
 
@@ -81,7 +97,7 @@ def _rival(rows: pd.DataFrame) -> np.ndarray:
 
 def overall(design: Design, random: np.random.Generator, tally: Tally) -> Scored:
     dataset = design.draw(random)
-    rows, (truth, rival) = dataset.frame, truths(design)
+    rows, (truth, rival) = dataset.frame, at_own_sites(design, dataset.frame)
     scored, true = Scored(dataset, _model(rows)), design.over_sites(rows.log_odds.to_numpy())
     found, ranking = _judge().overall(scored), ranking_of(scored)
     add(tally, "", found, truth)
@@ -103,33 +119,34 @@ def add_sites(
     design: Design,
     sampled: pd.DataFrame,
     across: AcrossSites,
-    at_site: Callable[[float], Mapping[str, float]],
+    at_site: Callable[[float, float], Mapping[str, float]],
     random: np.random.Generator,
 ) -> None:
-    """`at_site` gives the true values at a site whose intercept has that shift."""
-    shifts = sampled.groupby("site")["shift"].first()
+    """`at_site` gives the true values at a site with that shift and tilt."""
+    shifts = sampled.groupby("site")[["shift", "tilt"]].first()
     for site in [site for site in across.sites if not site.too_few][:_SITES_CHECKED]:
-        add(tally, "site: ", site, at_site(shifts[site.name]))
-    average, new = at_site(0), at_site(random.normal(0, design.spread))
+        add(tally, "site: ", site, at_site(*shifts.loc[site.name]))
+    average, new = at_site(0, 0), at_site(*random.normal(0, [design.spread, design.tilt]))
     for name in ("auc", "calibration_in_the_large", "calibration_slope"):
         if pooled := getattr(across, name):
             tally.interval(f"pooled: {name}", *pooled.mean.interval, average[name])
             tally.interval(f"new site: {name}", *pooled.prediction, new[name])
-            if name == "calibration_slope" or not design.spread:
+            if not design.tilt and (name != "calibration_in_the_large" or not design.spread):
                 tally.test(f"pooled: {name} q_p", pooled.q_p)
 
 
 def one_set(design: Design, random: np.random.Generator, tally: Tally) -> None:
     scored, judge = overall(design, random, tally), _judge()
     (sex,) = judge.subgroups(scored, "set")
+    truth = at_own_sites(design, scored.dataset.frame)[0]
     for level in sex.levels:
-        add(tally, "subgroup: ", level, truths(design)[0])
-        add(tally, "subgroup: ", level.performance, truths(design)[0])
+        add(tally, "subgroup: ", level, truth)
+        add(tally, "subgroup: ", level.performance, truth)
     if across := judge.sites(scored, "set"):
         log_odds = design.intercept + design.signal * _QUANTILES
 
-        def at_site(shift: float) -> dict[str, float]:
-            return true_values(expit(log_odds + shift), expit(log_odds + TOO_HIGH))
+        def at_site(shift: float, tilt: float) -> dict[str, float]:
+            return true_values(design.at_site(log_odds, shift, tilt), expit(log_odds + TOO_HIGH))
 
         add_sites(tally, design, scored.dataset.frame, across, at_site, random)
 

@@ -14,7 +14,6 @@ from functools import partial
 import numpy as np
 from designs import Design, population, true_values
 from intervals import THRESHOLD, add, add_bins, add_sites
-from scipy.special import expit
 from simulation import Tally, simulate, table, with_total
 
 from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
@@ -122,8 +121,8 @@ class _Check:
             across = evidence.held_out_sites.across
             add(tally, "sites left out: ", across.overall, self.truth)
 
-            def at_site(shift: float) -> dict[str, float]:
-                return true_values(expit(self.rows.log_odds.to_numpy() + shift), self.risk)
+            def at_site(shift: float, tilt: float) -> dict[str, float]:
+                return true_values(self.design.at_site(self.rows.log_odds, shift, tilt), self.risk)
 
             for each in (across, evidence.internal_sites):
                 add_sites(tally, self.design, dataset.frame, each, at_site, random)

@@ -23,6 +23,7 @@ from cohortwise.modeling.statistics.estimates import (
 _GRID = np.arange(101) / 100
 # A symmetric interval needs this many patients' worth of wrongly ranked pairs.
 _FEWEST_MISRANKED = 6
+_LEAST_DF = 9  # with fewer, the logit interval holds the truth 99 times in 100
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ class Ranking:
             return point(estimate)
         if self.rarer * min(estimate, 1 - estimate) >= _FEWEST_MISRANKED:
             return wald(estimate, se, 0, 1, found)
-        return _logit_interval(estimate, se, replace(found, df=self.rarer - 1))
+        return _logit_interval(estimate, se, replace(found, df=max(self.rarer - 1, _LEAST_DF)))
 
     def average_precision(self) -> Estimate:
         """The interval is the infinitesimal jackknife's, on the logit scale."""

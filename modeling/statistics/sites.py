@@ -142,7 +142,7 @@ def across_sites(
             for name, at in rows.items()
             if _is_miscalibrated(y[at], risk[at], among(patient, at), 0.05 / len(rows))
         ],
-        auc=_reported(_pooled_auc(rankings)),
+        auc=_pooled_auc(rankings),
         calibration_in_the_large=_reported(intercept),
         calibration_slope=_reported(slope),
     )
@@ -195,7 +195,7 @@ def _pooled_auc(rankings: list[Ranking]) -> Pooled | None:
     aucs, errors = np.transpose([each.auc_and_se() for each in rankings])
     sizes = [each.rarer for each in rankings]
     if min(sizes) >= MIN_EVENTS and np.median(sizes) >= _EVENTS_FOR_OWN_VARIANCE and errors.all():
-        return pool(logit(aucs), errors / (aucs * (1 - aucs)), back=expit)
+        return _reported(pool(logit(aucs), errors / (aucs * (1 - aucs)), back=expit))
     # A small site's own variance follows its AUC, and would bias the pool. So variances come from
     # the counts, by Hanley and McNeil's formula at the mean AUC, where the logit is linearised.
     events, others = np.transpose([(each.events, each.others) for each in rankings])
@@ -206,4 +206,6 @@ def _pooled_auc(rankings: list[Ranking]) -> Pooled | None:
     shared = ((events + others) / 2 - 1) * ((1 - mean) / (2 - mean) + mean / (1 + mean))
     repeats = [each.y.size / _distinct(each.y.size, each.by_patient) for each in rankings]
     variances = (1 + shared) / (events * others * scale) * repeats
-    return pool(logit(mean) + (aucs - mean) / scale, np.sqrt(variances), back=expit)
+    pooled = pool(logit(mean) + (aucs - mean) / scale, np.sqrt(variances), back=expit)
+    # These variances serve as weights, but are too rough to measure the spread between sites.
+    return replace(pooled, prediction=(math.nan, math.nan), q_p=math.nan)

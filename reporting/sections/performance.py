@@ -56,7 +56,10 @@ def clustering_note(sets: Sets) -> str:
     note = "Intervals and tests allow for patients with several rows."
     if sampled := [title for title, each in sets.items() if each.by_site]:
         where = f" ({listed(sampled)})" * (len(sampled) < len(sets))
-        note += f" All but the AUC's also allow for differences between sites{where}."
+        note += (
+            f" They also allow for differences between sites{where}, except that of the AUC, "
+            "which describes these very sites."
+        )
     if any(math.isnan(each.spiegelhalter.p) for each in sets.values()):
         note += " An interval or test that is not valid for cross-validated risks is left out."
     return note

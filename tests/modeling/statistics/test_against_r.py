@@ -127,7 +127,7 @@ def test_sites_and_their_pooling(model, rows):
     for site in theirs["per_site"]:
         expected = pick(site, "auc", "ci_low", "ci_high")
         if site["events"] < 10:  # DeLong's variance, on the logit scale
-            margin = student.ppf(0.975, site["events"] - 1) * site["logit_se"]
+            margin = student.ppf(0.975, 9) * site["logit_se"]
             expected = expit(site["logit_auc"] + margin * np.array([0, -1, 1])).tolist()
         assert triple(by_name[site["site"]].auc) == exactly(expected)
     pooled, expected = ours.auc, theirs["pooled_auc"]["REML"]
