@@ -248,7 +248,7 @@ def main() -> None:
         )
         return
     for name, one in BIAS[asked.simulation].items():
-        print(name, errors(one, asked.repeats).agg(["mean", "sem", "std"]).T.round(3), sep="\n")
+        print(name, errors(one, asked.repeats).agg(["mean", "sem", "median"]).T.round(3), sep="\n")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
+import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import progress
@@ -57,11 +58,13 @@ def optimism(development: Development, bootstraps: int) -> Optimism:
             advance(1)
     if not rounds:
         raise CohortwiseError("No bootstrap sample had enough patients with each outcome.")
-    unseen = np.ma.filled(np.ma.masked_invalid(rounds).mean(axis=0), math.nan)
+    areas, errors, slopes = (pd.Series(each) for each in np.transpose(rounds))
+    # A sample whose risks hardly vary has a wild slope.
+    unseen = [float(each) for each in (areas.mean(), errors.mean(), slopes.dropna().median())]
     risk = development.model.risk(development.training.frame)
     # What each measure would be if these risks were dealt out to the patients at random.
     by_chance = 0.5, float(np.mean(risk**2) + y.mean() * (1 - 2 * risk.mean())), 0.0
-    area, error, slope = map(_corrected, _scores(y, risk), unseen.tolist(), by_chance)
+    area, error, slope = map(_corrected, _scores(y, risk), unseen, by_chance)
     note = (
         "Each sample chose its own predictors, algorithm and settings. The corrected figure is "
         "Efron and Tibshirani's .632+ estimate."
