@@ -58,7 +58,7 @@ def optimism(development: Development, bootstraps: int) -> Optimism:
             advance(1)
     if not rounds:
         raise CohortwiseError("No bootstrap sample had enough patients with each outcome.")
-    areas, errors, slopes = (pd.Series(each) for each in np.transpose(rounds))
+    areas, errors, slopes = (pd.Series(each, dtype=float) for each in np.transpose(rounds))
     # A sample whose risks hardly vary has a wild slope.
     unseen = [float(each) for each in (areas.mean(), errors.mean(), slopes.dropna().median())]
     risk = development.model.risk(development.training.frame)
