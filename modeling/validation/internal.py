@@ -58,9 +58,9 @@ def optimism(development: Development, bootstraps: int) -> Optimism:
             advance(1)
     if not rounds:
         raise CohortwiseError("No bootstrap sample had enough patients with each outcome.")
-    areas, errors, slopes = (pd.Series(each, dtype=float) for each in np.transpose(rounds))
+    scores = pd.DataFrame(rounds)
     # A sample whose risks hardly vary has a wild slope.
-    unseen = [float(each) for each in (areas.mean(), errors.mean(), slopes.dropna().median())]
+    unseen = [*scores.mean().tolist()[:2], scores.median().tolist()[2]]
     risk = development.model.risk(development.training.frame)
     # What each measure would be if these risks were dealt out to the patients at random.
     by_chance = 0.5, float(np.mean(risk**2) + y.mean() * (1 - 2 * risk.mean())), 0.0
