@@ -114,8 +114,9 @@ class _Check:
         for period in evidence.by_period.periods:
             add(tally, "period: ", period, self.truth)
         dataset = self.development.dataset
-        early = dataset.take(dataset.frame.year.isin(evidence.by_period.earlier).to_numpy())
-        then = true_values(self.true, refit(self.development.recipe, early).risk(self.rows))
+        early = np.flatnonzero(dataset.frame.year.isin(evidence.by_period.earlier))
+        earlier = refit(self.development.procedure.choose(early), dataset.take(early))
+        then = true_values(self.true, earlier.risk(self.rows))
         add(tally, "latest period: ", evidence.by_period.latest, then)
         if evidence.held_out_sites:
             across = evidence.held_out_sites.across
@@ -188,6 +189,6 @@ if __name__ == "__main__":
     repeats = int(sys.argv[1]) if sys.argv[1:] else 160
     tallies = {
         name: simulate(partial(one_study, plan), repeats, seed)
-        for seed, (name, plan) in enumerate(PLANS.items())
+        for seed, (name, plan) in enumerate(PLANS.items(), 100)
     }
     print(table(with_total(tallies)))

@@ -17,25 +17,28 @@ from cohortwise.modeling.statistics.estimates import Z_95, Estimate, normal_p, p
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.statistics.pooling import Pooled
 from cohortwise.modeling.statistics.sites import GroupPerformance
+from cohortwise.modeling.validation.results import VariantResult
 
 T = TypeVar("T")
 
 _LEAST_EXCESS, _MOST_EXCESS = 0.25, 1.1
 _OPTIMISM_THAT_DOUBLES = 3.0  # in standard errors of the AUC
-# Two models often differ by little but their noise, however good both are.
+# A difference between models keeps its noise, however good both are.
 _EXCESS_OF_A_DIFFERENCE = 0.8
-# Each figure's excess variance as a multiple of the AUC's, and whether it lies from 0 to 1.
-# Calibration in the large has none.
+# Each figure's excess variance is a constant plus a multiple of the AUC's. The constant is for the
+# folds' models, which learn from fewer rows than the final one. Calibration in the large has none.
+_SHARES = {
+    **dict.fromkeys(("auc", "model_auc", "reference_auc", "as_published", "as_known"), (0.0, 1.0)),
+    **dict.fromkeys(("sensitivity", "ppv", "npv", "f1"), (0.0, 0.5)),
+    "average_precision": (0.1, 0.5),
+    "accuracy": (0.0, 0.8),
+    "brier_ci": (0.0, 0.3),
+}
 _WEIGHTS = {
-    **dict.fromkeys(("auc", "model_auc", "reference_auc", "as_published", "as_known"), (1.0, True)),
-    "average_precision": (0.6, True),
-    "brier_ci": (0.3, True),
-    "calibration_slope": (1.5, False),
-    "calibration_intercept": (1.0, False),
-    "net_benefit": (0.5, False),
-    "difference": (0.5, False),
-    **dict.fromkeys(("sensitivity", "ppv", "npv", "f1"), (0.5, True)),
-    "accuracy": (0.8, True),
+    **_SHARES,
+    **dict.fromkeys(("net_benefit", "difference"), (0.0, 0.5)),
+    "calibration_slope": (0.5, 1.0),
+    "calibration_intercept": (0.3, 0.8),
 }
 
 
@@ -53,7 +56,7 @@ def excess_variance(apparent_auc: float, auc: Estimate) -> float:
 
 def widened(result: T, excess: float, rows: int) -> T:
     """`result`, with every interval in it widened. A group has its share of the `rows`' excess."""
-    return cast(T, _widened(result, excess, rows, "")) if excess else result
+    return cast(T, _widened(result, excess, 1 / rows, 1.0, "")) if excess else result
 
 
 def widened_alone(group: GroupPerformance, apparent_auc: float) -> GroupPerformance:
@@ -61,32 +64,38 @@ def widened_alone(group: GroupPerformance, apparent_auc: float) -> GroupPerforma
     return widened(group, excess_variance(apparent_auc, group.auc), group.n)
 
 
-def _widened(value: Any, excess: float, rows: int, name: str) -> Any:
+def _widened(value: Any, excess: float, per_row: float, share: float, name: str) -> Any:
+    """`share` is the part of the rows that the value is about."""
     match value:
         case Estimate() if name == "specificity":
             # It is precise enough to show each fold's own scale of risk, and no widening holds.
             return point(value.estimate)
         case Estimate() if name in _WEIGHTS:
-            weight, is_share = _WEIGHTS[name]
-            return _stretched(value, weight * excess, is_share)
+            constant, multiple = _WEIGHTS[name]
+            return _stretched(value, share * (constant + multiple * excess), name in _SHARES)
         case AucDifference():
             z = value.z / math.sqrt(1 + _EXCESS_OF_A_DIFFERENCE)
             gap = _stretched(value.difference, _EXCESS_OF_A_DIFFERENCE, is_share=False)
             return AucDifference(gap, z, float(np.maximum(normal_p(z), value.p)))
+        case VariantResult():
+            # Two fits of one model differ by little but their folds' noise, and no widening holds.
+            gap = point(value.auc_difference.difference.estimate)
+            value = replace(value, auc_difference=AucDifference(gap, math.nan, math.nan))
         case Pooled():
-            within = excess * (1 - value.i2_percent / 100)  # the rest is between sites
-            return replace(value, mean=_widened(value.mean, within, rows, name))
+            within = 1 - value.i2_percent / 100  # the rest is between sites
+            return replace(value, mean=_widened(value.mean, excess, per_row, within, name))
         case Performance():
-            brier = _widened(Estimate(value.brier, *value.brier_ci), excess, rows, "brier_ci")
+            brier = Estimate(value.brier, *value.brier_ci)
+            brier = _widened(brier, excess, per_row, share, "brier_ci")
             value = replace(value, brier_ci=brier.interval)
         case list():
-            return [_widened(each, excess, rows, name) for each in value]
+            return [_widened(each, excess, per_row, share, name) for each in value]
     if not is_dataclass(value) or isinstance(value, type):
         return value
     if isinstance(group := getattr(value, "performance", value), GroupPerformance):
-        excess, rows = excess * group.n / rows, max(group.n, 1)
-    parts = {f.name: _widened(getattr(value, f.name), excess, rows, f.name) for f in fields(value)}
-    return replace(value, **parts)
+        share = group.n * per_row
+    parts = {field.name: getattr(value, field.name) for field in fields(value)}
+    return replace(value, **{k: _widened(v, excess, per_row, share, k) for k, v in parts.items()})
 
 
 def _stretched(estimate: Estimate, excess: float, is_share: bool) -> Estimate:

@@ -146,7 +146,11 @@ def test_windows_are_compared_on_the_same_patients(results):
     early, late = variant(results, "First 6 h"), variant(results, "First 24 h")
     for name, result in by_set(early.results).items():
         assert result.performance.n == by_set(late.results)[name].performance.n
-        assert result.auc_difference.difference.ci_high < -0.05
+        gap = result.auc_difference.difference
+        if name == "internal" and results.development.test is None:
+            assert (gap.estimate < -0.1, np.isnan(gap.interval).all()) == (True, True)
+        else:
+            assert gap.ci_high < -0.05
     assert by_set(late.results)["other"].performance.n == 2900
     assert (early.ranking.holds, late.ranking.holds) == (False, True)
 
