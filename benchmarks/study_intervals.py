@@ -189,6 +189,6 @@ if __name__ == "__main__":
     repeats = int(sys.argv[1]) if sys.argv[1:] else 160
     tallies = {
         name: simulate(partial(one_study, plan), repeats, seed)
-        for seed, (name, plan) in enumerate(PLANS.items(), 100)
+        for seed, (name, plan) in enumerate(PLANS.items())
     }
     print(table(with_total(tallies)))
