@@ -8,6 +8,7 @@ from cohortwise.cohorts.catalog import load_catalog
 from cohortwise.cohorts.code_lists import Row
 from cohortwise.cohorts.plan import Plan, make_plan
 from cohortwise.cohorts.settings import Parameter, parse_windows
+from cohortwise.common.arguments import as_list
 
 PathLike = str | os.PathLike[str]
 Windows = Sequence[str | float] | str | float
@@ -29,7 +30,7 @@ def plan_for(
     if windows is None:
         published = catalog.cohort.setting("published window") if as_published else None
         windows = [_DEFAULT_HOURS, published or _DEFAULT_HOURS]
-    given = [windows] if isinstance(windows, str | int | float) else windows
+    given: list[str | float] = as_list(windows)
     wanted = parse_windows(given, as_published=as_published)
     return make_plan(catalog, wanted, settings or {}, as_published=as_published)
 
@@ -42,7 +43,7 @@ def _read_rows(file: Path, numeric: Collection[str]) -> list[Row]:
     table = read_table(file)
     names = {"_".join(column.lower().split()): column for column in table.columns}
     cells = {
-        name: table.numbers(column) if name in numeric else table.text(column)
+        name: table.numbers(column) if name in numeric else table.written(column)
         for name, column in names.items()
     }
     return [

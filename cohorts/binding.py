@@ -5,23 +5,25 @@ from collections.abc import Mapping
 from sqlglot import exp
 
 from cohortwise.cohorts.catalog import Catalog
-from cohortwise.cohorts.code_lists import Value
+from cohortwise.cohorts.code_lists import Cells
 from cohortwise.cohorts.definition import Definition, outside_tables
+from cohortwise.cohorts.names import respell_names
 from cohortwise.cohorts.settings import Parameter
+from cohortwise.cohorts.vocabulary import KINDS, summarised
 
 _DEEPEST_CALL = 20
 
 
 class Binder:
-    def __init__(self, catalog: Catalog, parameters: Mapping[str, Parameter]) -> None:
+    def __init__(self, catalog: Catalog, parameters: Mapping[str, Parameter | None]) -> None:
         self._catalog = catalog
         self._parameters = parameters
-        self.used: dict[str, Parameter] = {}
+        self.used: dict[str, Parameter | None] = {}
 
     def bind(self, definition: Definition, **extra: Parameter) -> exp.Query:
         query = definition.query.copy()
-        if "$measure" in definition.text and isinstance(query, exp.Select):
-            columns = [_for_measure(column, row) for column, _, row in self.columns(definition)]
+        if self._kinds(definition) and isinstance(query, exp.Select):
+            columns = [_for_term(*column) for column in self.columns(definition)]
             query.set("expressions", columns)
         for placeholder in self._inline_functions(definition, query, depth=0):
             name = placeholder.name.lower()
@@ -34,19 +36,32 @@ class Binder:
                 extra[name] if name in extra else self.used.setdefault(name, self._parameters[name])
             )
             placeholder.replace(_bracketed(exp.convert(value)))
+        if not definition.bundled:
+            respell_names(self._catalog, definition, query)
         return query
 
-    def columns(self, definition: Definition) -> list[tuple[exp.Expr, str, dict[str, Value]]]:
-        """Columns and names. One that uses $measure comes for each measure, with its row."""
-        plain: list[tuple[exp.Expr, str, dict[str, Value]]] = []
-        repeated = []
+    def columns(self, definition: Definition) -> list[tuple[exp.Expr, str, Cells]]:
+        """Columns and names. One that uses $measure or the like comes once for each term."""
+        kinds, catalog = self._kinds(definition), self._catalog
+        by_kind: dict[str | None, list[exp.Expr]] = {}
         for column in definition.query.selects:
-            if "$measure" in definition.text and _measure_slots(column):
-                repeated.append(column)
-            else:
-                plain.append((column, column.output_name, {}))
-        measures = [row for row in self._catalog.code_lists["measures"].rows if row["summarised"]]
-        return plain + [(each, _name_for(each, row), row) for row in measures for each in repeated]
+            used = {node.name for node in column.find_all(exp.Placeholder)} if kinds else set()
+            by_kind.setdefault(next(filter(used.__contains__, kinds), None), []).append(column)
+        found: list[tuple[exp.Expr, str, Cells]] = []
+        for kind, columns in by_kind.items():
+            if kind is None:
+                found += [(column, column.output_name, {}) for column in columns]
+                continue
+            for term in summarised(
+                catalog.code_lists, kind, catalog.database, catalog.source_lists
+            ):
+                found += [(c, c.alias.replace(kind, str(term[kind]), 1), term) for c in columns]
+        return found
+
+    def _kinds(self, definition: Definition) -> list[str]:
+        """A parameter that was given a value under such a name stays the user's own."""
+        own = () if definition.bundled else self._parameters
+        return [kind for kind in KINDS if f"${kind}" in definition.text and kind not in own]
 
     def _inline_functions(
         self, definition: Definition, tree: exp.Expr, depth: int
@@ -86,20 +101,13 @@ def redirect(query: exp.Query, targets: Mapping[str, str | exp.Query]) -> exp.Qu
     return query
 
 
-def _measure_slots(column: exp.Expr) -> list[exp.Placeholder]:
-    return [node for node in column.find_all(exp.Placeholder) if node.name == "measure"]
-
-
-def _name_for(column: exp.Expr, row: Mapping[str, Value]) -> str:
-    return column.alias.replace("measure", str(row["measure"]).lower(), 1)
-
-
-def _for_measure(column: exp.Expr, row: Mapping[str, Value]) -> exp.Expr:
+def _for_term(column: exp.Expr, name: str, term: Cells) -> exp.Expr:
     copy = column.copy()
-    if row:
-        for slot in _measure_slots(copy):
-            slot.replace(exp.Literal.string(row["measure"]))
-        copy.set("alias", exp.to_identifier(_name_for(column, row)))
+    if term:
+        for slot in list(copy.find_all(exp.Placeholder)):
+            if slot.name in term:
+                slot.replace(exp.convert(term[slot.name]))
+        copy.set("alias", exp.to_identifier(name, quoted=True))
         copy.comments = None
     return copy
 

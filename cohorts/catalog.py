@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from importlib.resources import files
 from pathlib import Path
 
@@ -15,14 +16,18 @@ from cohortwise.cohorts.code_lists import (
     code_list,
     extended,
 )
+from cohortwise.cohorts.code_spelling import folded, respelled
 from cohortwise.cohorts.definition import Definition
+from cohortwise.cohorts.vocabulary import completed
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.common.layouts import layout
+from cohortwise.common.layouts import DATABASES, layout
 
 COHORTS = ("cabg", "ckd-cad", "all-stays")
 BUNDLED = Path(str(files("cohortwise.sql")))
 
 _SHARED_FOLDERS = ("relations", "selection", "windows", "features", "scores", "outcomes", "outputs")
+_LISTS = (".csv", ".tsv", ".xlsx")
+_NOT_DEFINITIONS = re.compile(r"(?i)[.~].*|.*(\.md|~)|readme.*|thumbs\.db|desktop\.ini")
 _LARGEST_FILE = 1_000_000
 
 
@@ -35,6 +40,20 @@ class Catalog:
     """The folder of each definition, which says what part it plays."""
     functions: dict[str, Definition] = field(default_factory=dict)
     code_lists: dict[str, CodeList] = field(default_factory=dict)
+    own_files: dict[str, str] = field(default_factory=dict)
+    """Where each of the user's new tables lies in their folder, in case nothing reads it."""
+
+    @cached_property
+    def source_lists(self) -> set[str]:
+        """The code lists that lead to this database's relations."""
+        reached = {d.name for d in self.within("sources")} | {"medications"}
+        waiting = list(reached)
+        while waiting:
+            definition = self.definitions.get(waiting.pop())
+            new = set(definition.reads if definition else ()) - reached
+            reached |= new
+            waiting += new
+        return reached.intersection(self.code_lists)
 
     def within(self, *folders: str) -> list[Definition]:
         """The bundled definitions of these folders in order, then the user's own."""
@@ -62,46 +81,68 @@ def load_catalog(
 ) -> Catalog:
     catalog = Catalog(database, _cohort(cohort))
     for folder, file in _files(BUNDLED, database):
-        if file.suffix == ".csv":
+        if folder == "codes":
             rows = bundled_rows(file.name, file.read_text(encoding="utf-8"))
             catalog.code_lists[file.stem] = code_list(file.stem, file.name, rows)
         else:
             _add(catalog, folder, _read(file, bundled=True))
+    bundled = dict(catalog.code_lists)
     if own is not None:
+        _require_all_read(own, catalog)
         _add_own(catalog, own, read_rows)
+    catalog.code_lists = completed(catalog.code_lists, bundled)
     return catalog
 
 
-def _add_own(catalog: Catalog, own: Path, read_rows: RowReader) -> None:
-    found = list(_files(own, catalog.database))
-    strays = [
-        file
-        for file in sorted(own.rglob("*"))
-        if file.suffix.lower() in (".sql", ".csv")
-        and file.parent != own
-        and file.relative_to(own).parts[0].lower() not in ("sources", "cohorts")
-        and not any(part.startswith(".") for part in file.relative_to(own).parts)
-        and file not in {each for _, each in found}
-    ]
-    if strays or not (found or (own / "sources").is_dir()):
-        cause = f"{strays[0]} would not be read" if strays else f"{own} holds no definitions"
-        raise CohortwiseError(
-            f"{cause}. In the folder given to --definitions, put SQL files in features/ or "
-            "outcomes/, and CSV files in codes/."
-        )
-    for folder, file in found:
-        name = _name(file)
-        if name in layout(catalog.database).tables or (
-            name in catalog.definitions if folder == "codes" else name in catalog.code_lists
+def _require_all_read(own: Path, catalog: Catalog) -> None:
+    """Beside its folders may lie cohorts and anything else, but no file that looks like ours."""
+    read = {file for database in DATABASES for _, file in _files(own, database)}
+    for file in sorted(own.rglob("*")):
+        first, *rest = parts = file.relative_to(own).parts
+        if file in read or file.is_dir() or any(map(_NOT_DEFINITIONS.fullmatch, parts)):
+            continue
+        is_ours = _name(file) in catalog.code_lists or _name(file) in catalog.definitions
+        is_definition = file.suffix.lower() in (".sql", ".csv")
+        in_our_folder = first.lower() in (*_SHARED_FOLDERS, "sources", "functions", "codes")
+        if (
+            (in_our_folder or (is_definition and first.lower() != "cohorts"))
+            if rest
+            else (is_ours and is_definition and _name(file) != catalog.cohort.name)
         ):
+            places = " or ".join(f"sources/{folded(database)}/" for database in DATABASES)
+            raise CohortwiseError(
+                f"{file} would not be read. In the folder given to --definitions, put SQL files in "
+                f"features/, outcomes/, {places}, and CSV files in codes/."
+            )
+    if not read:
+        raise CohortwiseError(
+            f"{own} holds no definitions. In the folder given to --definitions, put SQL files in "
+            "features/ or outcomes/, and CSV files in codes/."
+        )
+
+
+def _add_own(catalog: Catalog, own: Path, read_rows: RowReader) -> None:
+    lists, seen = catalog.code_lists, dict[str, Path]()
+    bundled = set(lists)
+    for folder, file in _files(own, catalog.database):
+        name = _name(file)
+        taken = catalog.definitions if folder == "codes" else lists
+        if name in (*layout(catalog.database).tables, *taken, "listed_items"):
             raise CohortwiseError(f"{file}: the name {name} is taken. Rename the file.")
+        if folder != "functions" and seen.setdefault(name, file) != file:
+            raise CohortwiseError(f"{file} and {seen[name]} have the same name. Keep one.")
+        if folder != "functions" and name not in (*bundled, *catalog.definitions):
+            catalog.own_files[name] = file.relative_to(own).as_posix()
         if folder != "codes":
             _add(catalog, folder, _read(file, bundled=False))
-        elif name in catalog.code_lists:
+        elif name in bundled:
             rows = read_rows(file, NUMERIC_COLUMNS)
-            catalog.code_lists[name] = extended(catalog.code_lists[name], str(file), rows)
+            lists[name] = extended(lists[name], str(file), rows, partial(respelled, lists[name]))
         else:
-            catalog.code_lists[name] = code_list(name, str(file), read_rows(file, NUMERIC_COLUMNS))
+            lists[name] = code_list(name, str(file), read_rows(file, NUMERIC_COLUMNS))
+    for file in sorted([*own.glob("*.sql"), *own.glob("cohorts/*.sql")]):
+        if _name(file) != catalog.cohort.name:
+            catalog.own_files[file.name] = file.relative_to(own).as_posix()
 
 
 def _add(catalog: Catalog, folder: str, definition: Definition) -> None:
@@ -117,15 +158,15 @@ def _add(catalog: Catalog, folder: str, definition: Definition) -> None:
 
 
 def _files(root: Path, database: str) -> Iterator[tuple[str, Path]]:
-    source = f"sources/{database.replace('-', '_')}"
+    source = f"sources/{folded(database)}"
     for file in sorted(root.rglob("*")):
-        place = file.parent.relative_to(root).as_posix().lower()
+        place = folded(file.parent.relative_to(root).as_posix())
         folder = "sources" if place in (source, f"{source}/steps") else place
-        wanted = ".csv" if folder == "codes" else ".sql"
+        wanted = _LISTS if folder == "codes" else (".sql",)
         is_read = (
             folder in (*_SHARED_FOLDERS, "sources", "functions", "codes") and place != "sources"
         )
-        if is_read and file.suffix.lower() == wanted and not file.name.startswith("."):
+        if is_read and file.suffix.lower() in wanted and not _NOT_DEFINITIONS.fullmatch(file.name):
             yield folder, file
 
 

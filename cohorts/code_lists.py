@@ -12,37 +12,58 @@ from sqlglot import exp
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 
 Value = str | int | float | bool | None
+Cells = dict[str, Value]
 # A row is where it stands, for messages, and its cells by lower-case column name.
 Row = tuple[str, Mapping[str, str | None]]
 # Reads a file as users save it. It is told which columns hold numbers.
 RowReader = Callable[[Path, Collection[str]], list[Row]]
+
+# Every list has this column: the file and row in which a user added the row, or NULL.
+ADDED_IN = "added_in"
 
 # A column's name gives its type in every list. All others are text, which keeps leading zeros.
 _TYPES = {
     **dict.fromkeys(["itemid", "icd_version", "hicl", "arteries", "priority"], "BIGINT"),
     **dict.fromkeys(["low", "high", "factor", "dose_above"], "DOUBLE"),
     **dict.fromkeys(["long_standing", "summarised", "per_kg", "in_units"], "BOOLEAN"),
+    **dict.fromkeys(["lasting", "heart_surgery"], "BOOLEAN"),
 }
 NUMERIC_COLUMNS = frozenset(name for name, kind in _TYPES.items() if kind != "BOOLEAN")
 TRUTHS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 _MOST_ROWS = 50_000
+# A user's row must fill each column that every bundled row fills, apart from these.
+_OPTIONAL = (("conversions", "measure"), ("vocabulary", "label"))
+
+# By a list's first two columns: the cells by which a user's row changes a bundled one. In any other
+# list, only the very same row does.
+_KEYS: dict[tuple[str, ...], tuple[str, ...]] = {
+    ("measure", "label"): ("measure",),
+    ("kind", "name"): ("kind", "name"),
+    ("itemid", "role"): ("itemid", "role"),
+}
 
 
 @dataclass(frozen=True)
 class CodeList:
     name: str
     columns: tuple[str, ...]
-    rows: tuple[dict[str, Value], ...]
+    rows: tuple[Cells, ...]
+
+    @property
+    def added(self) -> list[Cells]:
+        return [row for row in self.rows if row.get(ADDED_IN)]
 
     def select(self) -> exp.Select:
-        tuples = [tuple(row.get(column) for column in self.columns) for row in self.rows]
+        given = [*self.columns, ADDED_IN] if self.added else self.columns
+        tuples = [tuple(row.get(column) for column in given) for row in self.rows]
         typed = [
-            exp.cast(exp.column(column, quoted=True), _TYPES.get(column, "TEXT")).as_(
-                column, quoted=True
-            )
-            for column in self.columns
+            exp.cast(
+                exp.column(column, quoted=True) if column in given else exp.null(),
+                _TYPES.get(column, "TEXT"),
+            ).as_(column, quoted=True)
+            for column in (*self.columns, ADDED_IN)
         ]
-        values = exp.values(tuples, self.name, self.columns)
+        values = exp.values(tuples, self.name, given)
         for identifier in values.args["alias"].columns:
             identifier.set("quoted", True)
         return exp.select(*typed, copy=False).from_(values, copy=False)
@@ -58,8 +79,10 @@ def code_list(name: str, file: str, rows: list[Row]) -> CodeList:
     return CodeList(name, tuple(rows[0][1]), tuple(_typed(row) for row in rows))
 
 
-def extended(bundled: CodeList, file: str, rows: list[Row]) -> CodeList:
-    """A bundled list with a user's rows. A row for a bundled measure changes the cells given."""
+def extended(
+    bundled: CodeList, file: str, rows: list[Row], respelled: Callable[[Cells], list[Cells]]
+) -> CodeList:
+    """A bundled list with a user's rows, each of which `respelled` checks and may split."""
     own = code_list(bundled.name, file, rows)
     for column in own.columns:
         if column not in bundled.columns:
@@ -68,16 +91,16 @@ def extended(bundled: CodeList, file: str, rows: list[Row]) -> CodeList:
                 f"{', '.join(bundled.columns)}.{did_you_mean(column, bundled.columns)}"
             )
     required = [c for c in bundled.columns if all(row[c] is not None for row in bundled.rows)]
-    is_measures = bundled.name == "measures"
-    merged: dict[Value, dict[str, Value]] = {
-        row["measure"] if is_measures else position: row
-        for position, row in enumerate(bundled.rows)
-    }
-    for (where, _), row in zip(rows, own.rows, strict=True):
-        key = row.get("measure") if is_measures else where
-        given = {column: value for column, value in row.items() if value is not None}
-        merged[key] = {**merged.get(key, {"summarised": True} if is_measures else {}), **given}
-        _require_complete(where, merged[key], required)
+    required = [c for c in required if c != "reason" and (bundled.name, c) not in _OPTIONAL]
+    key = _KEYS.get(bundled.columns[:2], bundled.columns)
+    merged = {tuple(map(row.get, key)): row for row in bundled.rows}
+    usual: Cells = {"summarised": True} if "summarised" in bundled.columns else {}
+    for (where, _), typed in zip(rows, own.rows, strict=True):
+        given: Cells = {column: value for column, value in typed.items() if value is not None}
+        for row in respelled(given | {ADDED_IN: where}):
+            place = tuple(map(row.get, key))
+            merged[place] = {**merged.get(place, usual), **row}
+            _require_complete(where, merged[place], required)
     return CodeList(bundled.name, bundled.columns, tuple(merged.values()))
 
 
@@ -86,16 +109,9 @@ def _require_complete(where: str, row: Mapping[str, Value], required: Iterable[s
         raise CohortwiseError(f"{where}: {', '.join(empty)} must be given.")
     if float(row.get("low") or 0) > float(row.get("high") or math.inf):
         raise CohortwiseError(f"{where}: low is above high. Swap them.")
-    if row.get("icd_version", 9) not in (9, 10):
-        raise CohortwiseError(f"{where}: icd_version is {row['icd_version']}. Write 9 or 10.")
-    for column in ("mimic_iv_chart", "mimic_iv_lab"):
-        if not all(item.strip().isdigit() for item in str(row.get(column) or 0).split("|")):
-            raise CohortwiseError(
-                f"{where}: {column} is {row[column]}. Write item ids, with | between them."
-            )
 
 
-def _typed(row: Row) -> dict[str, Value]:
+def _typed(row: Row) -> Cells:
     where, cells = row
     return {column: _value(where, column, text) for column, text in cells.items()}
 

@@ -3,12 +3,17 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from string import Template
 
+from sqlglot import exp
+
 from cohortwise.cohorts.binding import Binder
-from cohortwise.cohorts.catalog import Catalog
+from cohortwise.cohorts.catalog import BUNDLED, Catalog
+from cohortwise.cohorts.code_lists import ADDED_IN, bundled_rows
 from cohortwise.cohorts.definition import Definition
 from cohortwise.cohorts.settings import Parameter
+from cohortwise.common.errors import CohortwiseError
 
 # From the safest to the least safe.
 KNOWN = ("in_window", "assumed_preexisting", "after_window")
@@ -21,43 +26,70 @@ class Entry:
     unit: str
     known: str
     description: str
+    revision: int = 1
+    """Rises when a release changes what the column means, so that an older model can tell."""
 
 
 def describe(
-    catalog: Catalog, binder: Binder, parameters: Mapping[str, Parameter], *, whole_stay: bool
+    catalog: Catalog,
+    binder: Binder,
+    parameters: Mapping[str, Parameter | None],
+    *,
+    whole_stay: bool,
 ) -> dict[Definition, list[Entry]]:
-    """The columns that each definition gives to the table, in the table's order."""
-    timing = _Timing(catalog, as_published=bool(parameters["as_published"]), whole_stay=whole_stay)
+    """The columns that each definition gives to the table, in the table's order.
+
+    A column that a user works out takes the place of a bundled one of the same name and role.
+    """
+    as_published = bool(parameters["as_published"])
+    timing = _Timing(catalog, as_published=as_published, whole_stay=whole_stay)
     parts = [(catalog.definitions["identifiers"], "id", "in_window")]
+    parts += [(catalog.definitions["flags"], "flag", "in_window")]
     parts += [(outcome, "outcome", "after_window") for outcome in catalog.within("outcomes")]
     parts += [
         (feature, "feature", timing.of_feature(feature))
         for feature in catalog.within("features", "scores")
     ]
-    described: dict[Definition, list[Entry]] = {}
-    owners: dict[str, Definition] = {}
+    revisions = _revisions(as_published)
+    owners: dict[str, tuple[Definition, Entry, object]] = {}
     for definition, role, known in parts:
         keys = ["stay_id"] if role == "outcome" else ["stay_id", "window_name"]
         if absent := [key for key in keys if key not in definition.columns]:
             raise definition.mistake(f"the SELECT must give the column {absent[0]}. Add it.")
-        described[definition] = []
-        for column, name, measure in binder.columns(definition):
+        for column, name, term in binder.columns(definition):
             if name == "window_name" or (name == "stay_id" and role != "id"):
                 continue
             if name in ("", "*"):
                 raise definition.mistake("a column has no name. Name each one, with AS.", column)
             if name in owners:
-                raise definition.mistake(
-                    f"{owners[name].file} already gives a column {name}. Rename it.", column
-                )
-            owners[name] = definition
-            values = {key: value or "" for key, value in measure.items()}
+                owner, entry, added_in = owners.pop(name)
+                is_own = not definition.bundled and isinstance(column, exp.Alias)
+                if not (is_own and owner.bundled and entry.role == role):
+                    if definition.bundled and (where := term.get(ADDED_IN) or added_in):
+                        raise CohortwiseError(
+                            f"{where}: there is already a column {name}. Rename it."
+                        )
+                    raise definition.mistake(
+                        f"{owner.file} already gives a column {name}. Rename it.", column
+                    )
+            values = {key: value or "" for key, value in term.items()}
             note = Template(definition.note(column)).safe_substitute({**parameters, **values})
             label, unit = _label_and_unit(note or name.replace("_", " ").capitalize())
-            described[definition].append(
-                Entry(name, "flag" if name == "at_risk" else role, unit, known, label)
+            changes = (n for pattern, n in revisions if fnmatchcase(name, pattern))
+            revision = max(changes, default=1) if definition.bundled else 1
+            entry = Entry(
+                name, role, unit, "after_window" if name == "in_cohort" else known, label, revision
             )
-    return described
+            owners[name] = definition, entry, term.get(ADDED_IN)
+    return {
+        part: [entry for owner, entry, _ in owners.values() if owner is part] for part, *_ in parts
+    }
+
+
+def _revisions(as_published: bool) -> list[tuple[str, int]]:
+    file, mode = BUNDLED / "revisions.csv", "as_published" if as_published else "default"
+    rows = bundled_rows(file.name, file.read_text(encoding="utf-8"))
+    return [(str(row["columns"]), int(str(row[mode]))) for _, row in rows]
 
 
 def _label_and_unit(note: str) -> tuple[str, str]:

@@ -11,16 +11,18 @@ import duckdb
 from duckdb import DuckDBPyConnection
 from sqlglot import exp
 
-from cohortwise.cohorts.assembly import CRITERIA, batch_of
+from cohortwise.cohorts.assembly import batch_of
 from cohortwise.cohorts.definition import DIALECT
-from cohortwise.cohorts.plan import FEATURES, MEMBERS, Plan, Step
+from cohortwise.cohorts.plan import FEATURES, MEMBERS, OWN_ITEMS, OWN_MATCHES, Plan, Step
+from cohortwise.cohorts.population import CRITERIA
 from cohortwise.cohorts.sources import Need
 from cohortwise.common.layouts import layout
 from cohortwise.common.progress import Advance
 
 _MOST_AT_ONCE = 4  # each takes its share of the memory
 _MEMORY_OF_ROW = 2**16  # for all the steps that lead to one stay's features in one window
-_GATHERED = (FEATURES, "hourly_fluids", "value_checks")  # what a batch adds its rows to
+# What a batch adds its rows to.
+_GATHERED = (FEATURES, "hourly_fluids", "value_checks", "label_counts", OWN_ITEMS, OWN_MATCHES)
 _MISTAKES = (
     duckdb.BinderException,
     duckdb.CatalogException,
@@ -52,18 +54,19 @@ def run_steps(
         return
     ((stays,),) = connection.table(MEMBERS).count("*").fetchall()
     batches = 1 + stays * len(plan.windows) * _MEMORY_OF_ROW // memory_bytes
+    gathered = [step.name for step in batched if step.name in _GATHERED]
     _rename(connection, MEMBERS, _whole(MEMBERS))
     for batch in range(batches):
         members = batch_of(_whole(MEMBERS), batch, batches)
         steps = [Step(MEMBERS, members, (), None), *batched]
-        _run(connection, plan, steps, _GATHERED, lambda done: advance(done / batches))
-        for name in _GATHERED:
+        _run(connection, plan, steps, gathered, lambda done: advance(done / batches))
+        for name in gathered:
             if batch == 0:
                 _rename(connection, name, _whole(name))
             else:
                 connection.table(name).insert_into(_whole(name))
                 _drop(connection, name)
-    for name in (MEMBERS, *_GATHERED):
+    for name in (MEMBERS, *gathered):
         _rename(connection, _whole(name), name)
     _run(connection, plan, after, plan.outputs, advance)
 

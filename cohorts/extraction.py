@@ -4,17 +4,18 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from cohortwise.cohorts.assembly import CRITERIA
 from cohortwise.cohorts.duckdb_runner import rehearse, run_steps
 from cohortwise.cohorts.lookups import add_lookups
+from cohortwise.cohorts.own_rows import check_own_rows
 from cohortwise.cohorts.plan import FAULTS, Plan
+from cohortwise.cohorts.population import CRITERIA, INDEX_MINUTE
 from cohortwise.cohorts.postgres_runner import run_on_server
 from cohortwise.cohorts.raw_needs import find_needs
 from cohortwise.cohorts.sources import Source
 from cohortwise.cohorts.sources.engine import open_engine
 from cohortwise.cohorts.writing import write_outputs
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.progress import progress
+from cohortwise.common.progress import progress, say
 from cohortwise.common.resources import Resources
 
 
@@ -40,7 +41,10 @@ def extract_into(folder: Path, plan: Plan, source: Source, resources: Resources)
 
 def _write(results: DuckDBPyConnection, plan: Plan, source: Source, folder: Path) -> None:
     _require_one_row_each(results, plan)
-    write_outputs(results, plan, source.fingerprint(), folder)
+    notes = plan.notes + check_own_rows(results, plan, synthetic=source.synthetic)
+    for note in notes:
+        say(f"Note: {note}")
+    write_outputs(results, plan, source.fingerprint(), notes, folder)
 
 
 def _require_one_row_each(results: DuckDBPyConnection, plan: Plan) -> None:
@@ -48,6 +52,12 @@ def _require_one_row_each(results: DuckDBPyConnection, plan: Plan) -> None:
     for (relation,) in sorted(results.table(FAULTS).fetchall()):
         if relation == "stays":
             raise cohort.mistake("some values of stay_id are not the id of any stay. Check it.")
+        if relation == INDEX_MINUTE:
+            raise cohort.mistake(
+                f"{INDEX_MINUTE} is empty for some stays that meet every criterion. Give each a "
+                "time zero, or add a criterion that it has one.",
+                cohort.mention(INDEX_MINUTE),
+            )
         if relation == CRITERIA and cohort.bundled:
             raise CohortwiseError(
                 "The source holds some stay, admission or patient twice. It was probably loaded "

@@ -1,18 +1,18 @@
 """Puts the definitions that an extraction needs in an order in which they can run."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from string import Template
 
 from sqlglot import exp
 
-from cohortwise.cohorts import assembly
-from cohortwise.cohorts.assembly import CRITERIA, KNOWN_MINUTE
+from cohortwise.cohorts import assembly, population
 from cohortwise.cohorts.binding import Binder, redirect
 from cohortwise.cohorts.catalog import Catalog
 from cohortwise.cohorts.constructs import require_portable
 from cohortwise.cohorts.definition import Definition, outside_tables
 from cohortwise.cohorts.dictionary import Entry, describe
+from cohortwise.cohorts.population import CRITERIA, INDEX_MINUTE, KNOWN_MINUTE
 from cohortwise.cohorts.settings import Parameter, Window, parse_parameters
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.layouts import layout
@@ -20,10 +20,17 @@ from cohortwise.common.layouts import layout
 FEATURES = "feature_table"
 FAULTS = "faults"
 MEMBERS = "members"
+OWN_ITEMS = "own_items"
+OWN_MATCHES = "own_matches"
 
 # These exist only once the cohort is chosen, or belong to the runner.
-_BUILT = (MEMBERS, "known_members", "windows")
-_RESERVED = (*_BUILT, CRITERIA, FEATURES, FAULTS, "attrition")
+_BUILT = (MEMBERS, "cohort_stays", "time_zeros", "known_members", "windows")
+_RESERVED = (*_BUILT, "attrition", CRITERIA, "criteria_as_known", FEATURES, FAULTS)
+
+# Charts are read for the stays in `followed`, as far as their windows reach. A cohort needs them
+# for everyone, and an outcome to the admission's end, so each gets its own copies of those steps.
+_EVERYONE, _FOLLOWED_UP = "everyone", "followed_up"
+_WINDOWED_FOLDERS = ("selection", "windows", "features", "scores")
 
 
 @dataclass(frozen=True)
@@ -46,7 +53,11 @@ class Plan:
     outputs: tuple[str, ...]
     criteria: dict[str, str]
     """The cohort's criteria in order, with their descriptions."""
+    time_zero: str
+    """What the cohort's `index_minute` stands for, in words."""
     dictionaries: dict[Window, list[Entry]]
+    notes: list[str]
+    """What the user should know about their own definitions."""
 
     def leading_to(self, *names: str) -> list[Step]:
         wanted = set(names)
@@ -57,12 +68,7 @@ class Plan:
 
     def following(self, *names: str) -> list[Step]:
         """The steps that read these, directly or not."""
-        reached, found = set(names), []
-        for step in self.steps.values():
-            if not reached.isdisjoint(step.reads):
-                reached.add(step.name)
-                found.append(step)
-        return found
+        return _following(self.steps.values(), names)
 
 
 def make_plan(
@@ -73,7 +79,7 @@ def make_plan(
     as_published: bool,
 ) -> Plan:
     settings = {name.strip().lower().replace("-", "_"): value for name, value in settings.items()}
-    parameters = parse_parameters(settings) | {"as_published": as_published}
+    parameters = parse_parameters(settings, as_published=as_published)
     for definition in catalog.own():
         require_portable(definition, catalog.functions)
         if definition is not catalog.cohort and definition.name in _RESERVED:
@@ -82,8 +88,13 @@ def make_plan(
     planner = _Planner(catalog, binder)
     criteria = _criteria(catalog.cohort, parameters)
     planner.add_cohort(list(criteria), windows)
-    for definition in catalog.within("outcomes", "features", "scores", "outputs"):
-        planner.add(definition.name)
+    lists = catalog.code_lists
+    outputs = ["coverage", "hourly_fluids"]
+    outputs += [OWN_ITEMS] * bool(lists["listed_items"].added)
+    outputs += [OWN_MATCHES] * any(each.added for each in lists.values())
+    for name in (*(d.name for d in catalog.within("outcomes", "features", "scores")), *outputs):
+        planner.add(name)
+    _require_outcomes_apart_from_windows(catalog, planner.steps)
 
     described = {
         whole_stay: describe(catalog, binder, parameters, whole_stay=whole_stay)
@@ -91,9 +102,11 @@ def make_plan(
     }
     parts = next(iter(described.values()))
     planner.add_built(FEATURES, assembly.feature_table(parts))
-    planner.add_built("attrition", assembly.attrition(list(criteria)))
+    planner.add_built("attrition", population.attrition(list(criteria)))
     checks = [assembly.repeated_stay(part.name, part.columns) for part in parts if not part.bundled]
-    checks += [assembly.repeated_stay(CRITERIA, ["stay_id"]), assembly.unknown_stay()]
+    checks += [assembly.repeated_stay(CRITERIA, ["stay_id"]), population.unknown_stay()]
+    if INDEX_MINUTE in catalog.cohort.columns:
+        checks.append(population.without_time_zero(list(criteria)))
     planner.add_built(FAULTS, assembly.union_all(checks))
 
     for name in settings.keys() - binder.used.keys():
@@ -106,18 +119,73 @@ def make_plan(
         catalog=catalog,
         windows=windows,
         as_published=as_published,
-        parameters={k: v for k, v in sorted(binder.used.items()) if k != "as_published"},
+        parameters={
+            name: value
+            for name, value in sorted(binder.used.items())
+            if name != "as_published" and value is not None
+        },
         steps=planner.steps,
-        outputs=(FEATURES, "attrition", FAULTS, "coverage", "hourly_fluids"),
+        outputs=(FEATURES, "attrition", FAULTS, *outputs),
         criteria=criteria,
+        time_zero=_time_zero(catalog.cohort, parameters),
         dictionaries={
             window: [entry for part in described[window.hours is None].values() for entry in part]
             for window in windows
         },
+        notes=list(_notes(catalog, binder, planner.steps, parts)),
     )
 
 
-def _criteria(cohort: Definition, parameters: Mapping[str, Parameter]) -> dict[str, str]:
+def _following(steps: Iterable[Step], names: Iterable[str]) -> list[Step]:
+    reached, found = set(names), []
+    for step in steps:
+        if not reached.isdisjoint(step.reads):
+            reached.add(step.name)
+            found.append(step)
+    return found
+
+
+def _require_outcomes_apart_from_windows(catalog: Catalog, steps: Mapping[str, Step]) -> None:
+    """Which stays have a row depends on the windows, but no stay's outcome may."""
+    others = (step for step in steps.values() if step.name != MEMBERS)
+    windowed = {step.name for step in _following(others, ["windows"])}
+    for outcome in catalog.within("outcomes"):
+        if outcome.name in windowed and "window_name" not in outcome.columns:
+            read = next(
+                name for name in steps[outcome.name].reads if name in {"windows", *windowed}
+            )
+            raise outcome.mistake(
+                f"{read} differs from window to window, so this outcome would depend on which "
+                "windows are asked for. Give a column window_name too, or read a relation of the "
+                "whole admission, such as readings.",
+                outcome.mention(read),
+            )
+
+
+def _notes(
+    catalog: Catalog,
+    binder: Binder,
+    steps: Mapping[str, Step],
+    parts: Mapping[Definition, Sequence[Entry]],
+) -> Iterator[str]:
+    used = {*steps, *(step.definition.name for step in steps.values() if step.definition)}
+    for name, file in catalog.own_files.items():
+        if name not in used:
+            others = catalog.code_lists.keys() - {name} if name in catalog.code_lists else ()
+            yield f"Nothing in this extraction reads {file}.{did_you_mean(name, others)}"
+    own = {entry.column for part in parts if not part.bundled for entry in parts[part]}
+    for part in parts if own else ():
+        for _, name, term in binder.columns(part) if part.bundled else ():
+            if name in own and not term.get("added_in"):
+                yield f"Your column {name} takes the place of the bundled one."
+
+
+def _time_zero(cohort: Definition, parameters: Mapping[str, Parameter | None]) -> str:
+    notes = (cohort.note(c) for c in cohort.query.selects if c.output_name == INDEX_MINUTE)
+    return Template(next(notes, "")).safe_substitute(parameters) or "The cohort's time zero"
+
+
+def _criteria(cohort: Definition, parameters: Mapping[str, Parameter | None]) -> dict[str, str]:
     if "stay_id" not in cohort.columns:
         raise cohort.mistake(
             "the SELECT must give the column stay_id, then one for each criterion."
@@ -127,7 +195,7 @@ def _criteria(cohort: Definition, parameters: Mapping[str, Parameter]) -> dict[s
         name = column.output_name
         if name in ("", "*") or name in criteria:
             raise cohort.mistake("each criterion needs a name of its own. Give it with AS.", column)
-        if name not in ("stay_id", KNOWN_MINUTE):
+        if name not in ("stay_id", INDEX_MINUTE, KNOWN_MINUTE):
             note = Template(cohort.note(column)).safe_substitute(parameters)
             criteria[name] = note or name.replace("_", " ").capitalize()
     return criteria
@@ -138,24 +206,30 @@ class _Planner:
         self._catalog = catalog
         self._binder = binder
         self._raw_tables = layout(catalog.database).tables
-        self._added: dict[tuple[str, bool], str] = {}
+        self._added: dict[tuple[str, str | None], str] = {}
         self._path: list[Definition] = []
         self.steps: dict[str, Step] = {}
 
     def add_cohort(self, criteria: Sequence[str], windows: Sequence[Window]) -> None:
         cohort = self._catalog.cohort
-        targets = self._add_reads(cohort, for_everyone=True)
+        population.require_time_zero_for_all(cohort)
+        targets = self._add_reads(cohort, _EVERYONE)
         self._add_bound(CRITERIA, cohort, targets)
         self.add_built("windows", assembly.windows(windows))
-        self.add_built(MEMBERS, assembly.members(criteria))
-        as_known = {
-            window: redirect(self._binder.bind(cohort), self._cut(targets, window))
+        self.add_built("cohort_stays", population.cohort_stays(criteria))
+        # The later steps repeat the cohort's query, and read this. So its mistakes show in its own.
+        self.add_built("time_zeros", population.time_zeros(cohort))
+        query = self._binder.bind(cohort)
+        possible = {
+            window: [
+                redirect(query.copy(), self._cut(targets, window, future))
+                for future in population.futures(query)
+            ]
             for window in windows
         }
-        self.add_built("known_members", assembly.known_members(as_known, criteria))
-        # It repeats the cohort's query, whose mistakes must first show in the step that has a file.
-        repeat = self.steps["known_members"]
-        self.steps[repeat.name] = replace(repeat, reads=(*repeat.reads, CRITERIA))
+        self.add_built("criteria_as_known", population.as_known(possible, criteria))
+        self.add_built("known_members", population.known_members(criteria))
+        self.add_built(MEMBERS, exp.select("stay_id").distinct().from_("population"))
 
     def add_built(self, name: str, query: exp.Query) -> None:
         reads = tuple(dict.fromkeys(table.name for table in outside_tables(query)))
@@ -164,17 +238,16 @@ class _Planner:
                 self.add(read)
         self.steps[name] = Step(name, query, reads, None)
 
-    def add(self, name: str, *, for_everyone: bool = False) -> str:
+    def add(self, name: str, scope: str | None = None) -> str:
         """Add a relation after all that it reads, and give the name of its step.
 
-        Charts are read only for the cohort's stays. A cohort that itself reads them therefore gets
-        its own copies of those steps, which cover everyone.
+        `scope` names the relation that takes the place of `followed`.
         """
         if name in self._raw_tables:
             return name
-        if for_everyone and name == "followed":
-            return self.add("everyone")
-        if name in _BUILT and for_everyone:
+        if scope and name == "followed":
+            return self.add(scope)
+        if name in _BUILT and scope == _EVERYONE:
             read = self._path[1].name if len(self._path) > 1 else name
             raise self._catalog.cohort.mistake(
                 f"a cohort may not read {read}, which is worked out for the cohort's stays. Read "
@@ -185,22 +258,24 @@ class _Planner:
             self.steps[name] = Step(name, self._catalog.code_lists[name].select(), (), None)
         if name in _BUILT or name in self._catalog.code_lists:
             return name
-        if (name, for_everyone) not in self._added:
-            definition = self._find(name)
-            targets = self._add_reads(definition, for_everyone=for_everyone)
-            is_copy = any(read != target for read, target in targets.items())
-            step = f"{name}_for_everyone" if is_copy else name
+        definition, folder = self._find(name), self._catalog.folders[name]
+        if scope != _EVERYONE and folder in ("outcomes", *_WINDOWED_FOLDERS):
+            scope = _FOLLOWED_UP if folder == "outcomes" else None
+        if (name, scope) not in self._added:
+            targets = self._add_reads(definition, scope)
+            is_copy = folder != "outcomes" and any(a != b for a, b in targets.items())
+            step = f"{name}_for_{scope}" if is_copy else name
             if step not in self.steps:
                 self._add_bound(step, definition, targets)
-            self._added[name, for_everyone] = step
-        return self._added[name, for_everyone]
+            self._added[name, scope] = step
+        return self._added[name, scope]
 
-    def _add_reads(self, definition: Definition, *, for_everyone: bool) -> dict[str, str]:
+    def _add_reads(self, definition: Definition, scope: str | None) -> dict[str, str]:
         if definition in self._path:
             circle = " reads ".join(each.name for each in [*self._path, definition])
             raise self._path[-1].mistake(f"{circle}. Break the circle, or rename the file.")
         self._path.append(definition)
-        targets = {name: self.add(name, for_everyone=for_everyone) for name in definition.reads}
+        targets = {name: self.add(name, scope) for name in definition.reads}
         self._path.pop()
         return targets
 
@@ -215,7 +290,9 @@ class _Planner:
             reader.mention(name),
         )
 
-    def _cut(self, targets: Mapping[str, str], window: Window) -> dict[str, str | exp.Query]:
+    def _cut(
+        self, targets: Mapping[str, str], window: Window, future: population.Future
+    ) -> dict[str, str | exp.Query]:
         """What the cohort reads, as it stood when the window ended."""
         cohort, cut = self._catalog.cohort, dict[str, str | exp.Query](targets)
         if window.minutes is None:
@@ -224,9 +301,9 @@ class _Planner:
             definition = self._catalog.definitions.get(name)
             if name == "stays":
                 known_stays = self._catalog.definitions["known_stays"]
-                cut[name] = self._binder.bind(known_stays, minute=window.minutes)
+                cut[name] = self._binder.bind(known_stays, minute=window.minutes, **asdict(future))
             elif definition and KNOWN_MINUTE in definition.columns:
-                cut[name] = assembly.cut_at(target, definition.columns, window.minutes)
+                cut[name] = population.cut_at(target, definition.columns, window.minutes)
             elif name not in self._catalog.code_lists and KNOWN_MINUTE not in cohort.columns:
                 raise cohort.mistake(
                     f"{name} does not say when its rows were known, so at_risk could rest on the "

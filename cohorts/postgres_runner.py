@@ -29,7 +29,7 @@ def run_on_server(
     stacked = [
         exp.select(
             exp.convert(name),
-            *(exp.cast(exp.column(column), "TEXT") for column in columns),
+            *(exp.cast(exp.column(column, quoted=True), "TEXT") for column in columns),
             *(exp.null() for _ in range(width - len(columns))),
         ).from_(name)
         for name, columns in outputs.items()

@@ -19,7 +19,8 @@ def write_script(plan: Plan, dialect: str, schemas: Sequence[str] | None) -> str
     raw = {need.table: portable_relation(database, need, schemas) for need in find_needs(plan)}
     keys = ["window_name"] if len(plan.windows) > 1 else []
     columns = keys + [entry.column for entry in plan.dictionaries[plan.windows[0]]]
-    final = exp.select(*map(exp.column, columns)).from_(FEATURES).order_by(*keys, "stay_id")
+    final = exp.select(*(exp.column(name, FEATURES) for name in columns))
+    final = final.from_(FEATURES).order_by(*keys, "stay_id")
     statement = one_statement(plan, raw, final, [FEATURES])
     for node in statement.walk():
         if node.comments:

@@ -52,22 +52,28 @@ def parse_windows(given: Iterable[str | float], *, as_published: bool) -> list[W
     return sorted(by_name.values(), key=lambda window: window.hours or math.inf)
 
 
-def parse_parameters(settings: Mapping[str, Parameter]) -> dict[str, Parameter]:
+def parse_parameters(
+    settings: Mapping[str, Parameter], *, as_published: bool
+) -> dict[str, Parameter | None]:
     """The defaults with the user's values over them. A value must be of its default's kind."""
     file = BUNDLED / "parameters.csv"
-    rows = bundled_rows(file.name, file.read_text(encoding="utf-8"))
-    values = {str(row["name"]): _read(str(row["default"])) for _, row in rows}
+    values: dict[str, Parameter | None] = {"as_published": as_published}
+    examples = {}
+    for _, row in bundled_rows(file.name, file.read_text(encoding="utf-8")):
+        name, text = str(row["name"]), (as_published and row["as_published"]) or row["default"]
+        values[name] = _read(text) if text else None
+        examples[name] = _read(str(row["default"] or row["as_published"]))
     for name, given in settings.items():
-        default, value = values.get(name), _read(given) if isinstance(given, str) else given
+        example, value = examples.get(name), _read(given) if isinstance(given, str) else given
         if name == "as_published":
             raise CohortwiseError("as_published is not set with --set. Use --as-published.")
-        if isinstance(default, bool):
+        if isinstance(example, bool):
             if str(given).strip().lower() not in TRUTHS:
                 raise CohortwiseError(f"{name} is {given}. Set it to true or false.")
             value = TRUTHS[str(given).strip().lower()]
-        elif default is not None and (isinstance(value, str | bool) or not 0 <= value <= 1e6):
+        elif example is not None and (isinstance(value, str | bool) or not 0 <= value <= 1e6):
             raise CohortwiseError(
-                f"{name} is {given}. Set it to a number from 0, such as {default}."
+                f"{name} is {given}. Set it to a number from 0, such as {example}."
             )
         values[name] = value
     return values

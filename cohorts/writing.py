@@ -3,8 +3,9 @@
 import csv
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, astuple, fields
+from dataclasses import asdict
 from importlib.metadata import version
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,11 @@ from duckdb import DuckDBPyConnection
 from sqlglot import exp
 
 from cohortwise.cohorts.definition import DIALECT
-from cohortwise.cohorts.dictionary import Entry
 from cohortwise.cohorts.plan import FEATURES, Plan
+from cohortwise.cohorts.population import INDEX_MINUTE
 from cohortwise.common.formats import FEATURE_TABLE_VERSION
+from cohortwise.common.layouts import layout
+from cohortwise.common.spreadsheets import defused
 
 FILES = (
     "features_*.parquet",
@@ -24,14 +27,20 @@ FILES = (
     "coverage.csv",
     "manifest.json",
 )
+_DICTIONARY = ("column", "role", "unit", "known", "description")
 
 
 def write_outputs(
-    connection: DuckDBPyConnection, plan: Plan, source: Mapping[str, Any], folder: Path
+    connection: DuckDBPyConnection,
+    plan: Plan,
+    source: Mapping[str, Any],
+    notes: Sequence[str],
+    folder: Path,
 ) -> None:
     # DuckDB would mark columns that happen to be complete as required, so schemas would vary.
     connection.execute("SET disabled_optimizers = 'statistics_propagation'")
-    attrition = _attrition(connection, plan)
+    attrition = _attrition(connection, plan, window=None)
+    is_moved = bool(connection.table(FEATURES).filter(f"{INDEX_MINUTE} > 0").limit(1).fetchall())
     provenance = {
         "format_version": FEATURE_TABLE_VERSION,
         "cohort": plan.catalog.cohort.name.replace("_", "-"),
@@ -39,27 +48,43 @@ def write_outputs(
         "as_published": plan.as_published,
         "synthetic": source["synthetic"],
         "parameters": plan.parameters,
-        "attrition": [{"step": step, "remaining": remaining} for step, remaining in attrition],
+        "time_zero": plan.time_zero if is_moved else None,
+        "follow_up": layout(plan.catalog.database).follow_up,
+        "attrition": attrition,
     }
     for window, dictionary in plan.dictionaries.items():
         rows = _stored_columns(connection).where(exp.column("window_name").eq(window.name))
-        metadata = provenance | {"window": window.name, "dictionary": list(map(asdict, dictionary))}
+        metadata = provenance | {
+            "window": window.name,
+            "attrition": _attrition(connection, plan, window.name),
+            "dictionary": list(map(asdict, dictionary)),
+        }
         file = folder / f"features_{window.name}.parquet"
         _write_parquet(connection, rows.order_by("stay_id"), file, metadata)
     hourly = exp.select("*").from_("hourly_fluids").order_by("stay_id", "hour")
     _write_parquet(connection, hourly, folder / "hourly_fluids.parquet", provenance)
 
-    _write_csv(folder / "attrition.csv", ["step", "remaining"], attrition)
+    _write_csv(
+        folder / "attrition.csv",
+        ["step", "remaining"],
+        map(itemgetter("step", "remaining"), attrition),
+    )
     # Windows are in order of length, and nothing is known earlier in a longer one.
     entries = plan.dictionaries[plan.windows[-1]]
-    _write_csv(folder / "dictionary.csv", [f.name for f in fields(Entry)], map(astuple, entries))
-    coverage = connection.table("coverage").order("topic DESC, window_name, name, site")
+    described = ([getattr(entry, name) for name in _DICTIONARY] for entry in entries)
+    _write_csv(folder / "dictionary.csv", _DICTIONARY, described)
+    order = "topic = 'unmatched', topic DESC, window_name, name, site, stays DESC, label"
+    coverage = connection.table("coverage").order(order)
     _write_csv(folder / "coverage.csv", coverage.columns, coverage.fetchall())
+    (folder / "coverage.csv").chmod(0o600)  # labels that staff typed for single patients
     (tied,) = coverage.filter("topic = 'order'").select("stays").fetchall()[0]
     manifest = provenance | {
         "windows": [window.name for window in plan.windows],
-        "stays": attrition[-1][1],
+        "stays": attrition[-1]["remaining"],
         "stays_with_tied_order": tied,
+        "at_risk": {window.name: _at_risk(connection, window.name) for window in plan.windows},
+        "revisions": {entry.column: entry.revision for entry in entries if entry.revision > 1},
+        "notes": list(notes),
         "versions": {name: version(name) for name in ("cohortwise", "duckdb", "sqlglot")},
         "sql_sha256": plan.catalog.fingerprint(),
         "source": source,
@@ -67,13 +92,29 @@ def write_outputs(
     (folder / "manifest.json").write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
 
 
-def _attrition(connection: DuckDBPyConnection, plan: Plan) -> list[tuple[str, int]]:
-    everyone, listed, *left = (n for _, n in connection.table("attrition").order("step").fetchall())
-    return [
-        ("All unit stays", everyone),
-        *([("Listed by the cohort's query", listed)] if listed != everyone else []),
-        *zip(plan.criteria.values(), left, strict=True),
-    ]
+def _attrition(
+    connection: DuckDBPyConnection, plan: Plan, window: str | None
+) -> list[dict[str, Any]]:
+    """The cohort's. In a window's, no step removes a stay that was at risk when it ended."""
+    rows = connection.table("attrition").fetchall()
+    lost = {step: counts for name, step, *counts in rows if name == window}
+    remaining = sum(stays for stays, _ in lost.values())
+    steps = [{"step": "All unit stays", "remaining": remaining, "patients_removed": 0}]
+    for position, step in enumerate(["Listed by the cohort's query", *plan.criteria.values()]):
+        stays, patients = lost.get(position, (0, 0))
+        remaining -= stays
+        if stays or position:
+            steps.append({"step": step, "remaining": remaining, "patients_removed": patients})
+    return steps
+
+
+def _at_risk(connection: DuckDBPyConnection, window: str) -> dict[str, int]:
+    """How many are at risk, how many of those the cohort loses later, and why the rest are not."""
+    reasons = {name: f"not_at_risk = '{name}'" for name in ("died", "left_icu", "not_yet_known")}
+    tests = {"at_risk": "at_risk", "excluded_later": "NOT in_cohort", **reasons}
+    rows = connection.table(FEATURES).filter(exp.column("window_name").eq(window).sql(DIALECT))
+    counts = rows.aggregate(", ".join(f"count(*) FILTER ({test})" for test in tests.values()))
+    return dict(zip(tests, counts.fetchall()[0], strict=True))
 
 
 def _stored_columns(connection: DuckDBPyConnection) -> exp.Select:
@@ -103,4 +144,7 @@ def _write_parquet(
 
 def _write_csv(file: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     with file.open("w", encoding="utf-8", newline="") as stream:
-        csv.writer(stream, lineterminator="\n").writerows([header, *rows])
+        csv.writer(stream, lineterminator="\n").writerows(
+            [defused(cell) if isinstance(cell, str) else cell for cell in row]
+            for row in (header, *rows)
+        )

@@ -55,12 +55,16 @@ class TableLayout:
     rows: dict[str, int]
     """By release, where known."""
     columns: dict[str, Column]
+    optional_columns: tuple[str, ...] = ()
+    """No bundled definition reads these, and a release may lack them."""
 
 
 @dataclass(frozen=True)
 class Layout:
     database: str
     title: str
+    follow_up: str
+    """How far its patients are followed, to end the sentence "They are followed ..."."""
     stays_table: str
     """Has a row for each ICU stay. Its presence tells the database, and its length the release."""
     stay_column: str
@@ -83,6 +87,7 @@ def layout(database: str) -> Layout:
     return Layout(
         database=database,
         title=declared["title"],
+        follow_up=declared["follow_up"],
         stays_table=declared["stays_table"],
         stay_column=declared["stay_column"],
         schemas=tuple(declared["schemas"]),
@@ -99,6 +104,7 @@ def _table(name: str, declared: dict[str, Any]) -> TableLayout:
         schema=declared["schema"],
         optional=declared.get("optional", False),
         rows=declared["rows"],
+        optional_columns=tuple(declared.get("optional_columns", ())),
         columns={
             column: Column(column, postgres_type, tuple(booleans.get(column, ())))
             for column, postgres_type in declared["columns"].items()

@@ -38,6 +38,8 @@ class Provenance:
     as_published: bool = False
     parameters: Mapping[str, Any] = field(default_factory=dict)
     attrition: tuple[tuple[str, int], ...] = ()
+    time_zero: str | None = None
+    """What the window counts from, unless that is ICU admission for every row."""
 
 
 @dataclass(frozen=True)

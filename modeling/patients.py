@@ -54,6 +54,14 @@ def count_all(patients: Ints) -> Count:
     return rows
 
 
+def count_left(rows: int, removed: int, patients_removed: int) -> int:
+    """The rows that a cut left, where only the numbers of those that it removed are known."""
+    left, rest = Count(rows), Count(removed)
+    left.patients, left.rest, left._some = rows, rest, frozenset()
+    rest.patients, rest.rest, rest._some = patients_removed, None, frozenset()
+    return left
+
+
 def patients_in(rows: float) -> float:
     return rows.patients if isinstance(rows, Count) else rows
 

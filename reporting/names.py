@@ -6,7 +6,7 @@ from typing import Self
 
 from cohortwise.common.layouts import DATABASES, layout
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
-from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.dataset import Dataset, Provenance
 from cohortwise.modeling.development import OUT_OF_FOLD, TEST, TRAINING, Development
 from cohortwise.modeling.inputs import Input
 from cohortwise.modeling.risk_model import RiskModel
@@ -92,7 +92,7 @@ def database_of(dataset: Dataset) -> str | None:
     return _DATABASES.get(dataset.provenance.database or "")
 
 
-def window_in_words(window: str) -> str:
-    if window == "stay":
-        return "the whole ICU stay"
-    return f"the first {window.removesuffix('h')} hours in the ICU"
+def window_in_words(origin: Provenance) -> str:
+    hours = str(origin.window).removesuffix("h")
+    span = "the whole ICU stay" if hours == "stay" else f"the first {hours} hours in the ICU"
+    return f"{span} after {uncapitalised(origin.time_zero)}" if origin.time_zero else span

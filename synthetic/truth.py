@@ -32,6 +32,7 @@ def truth(profile: Profile, stays: pl.DataFrame) -> pl.DataFrame:
     columns |= {
         "cabg_at_risk": columns["in_cabg"] & present & col("bypass_at").eq_missing(0),
         "ckd_cad_at_risk": columns["in_ckd_cad"] & present & ~late_diagnosis,
+        "cabg_index_minute": either(columns["in_cabg"], col("bypass_at")),
         "icu_los_days": _ICU_MINUTES / DAY,
         "prolonged_stay": prolonged.cast(pl.Int8),
         "prolonged_stay_or_death": (prolonged | col("died_in_icu")).cast(pl.Int8),

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from fnmatch import fnmatch
 from pathlib import Path
 
 import nbformat
@@ -12,7 +13,7 @@ from nbclient import NotebookClient
 
 import cohortwise
 from support.once import made_once
-from support.reference_pages import DOCS, pages
+from support.reference_pages import DOCS, pages, sections
 
 PAGES = [*sorted(DOCS.parent.glob("*.md")), *sorted(DOCS.glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+) (run|file=\S+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -61,3 +62,12 @@ def test_links_lead_to_files(page):
 def test_reference_tables_match_the_definitions():
     for page, text in pages():
         assert page.read_text(encoding="utf-8") == text, "run `make docs`"
+
+
+def test_the_feature_reference_says_how_each_column_is_got():
+    page = (DOCS / "features.md").read_text(encoding="utf-8")
+    explained = page.partition("## How each column is got")[2].partition("\n## ")[0]
+    patterns = re.findall(r"`(\S+)`", " ".join(re.findall(r"^\|([^|]+)", explained, re.MULTILINE)))
+    columns = re.findall(r"^\| `(\w+)`", sections()["columns"], re.MULTILINE)
+    assert len(columns) > 100
+    assert [name for name in columns if not any(fnmatch(name, each) for each in patterns)] == []

@@ -53,6 +53,14 @@ def extract(
         print("Synthetic data: no real patient is counted here.")
     for step, remaining in done.attrition:
         print(f"{remaining:>9,}  {step}")
+    for name, n in done.at_risk.items():
+        print(
+            f"{n['at_risk']:>9,}  At risk at the end of the {name} window. Of the others, "
+            f"{n['died']:,} had died, {n['left_icu']:,} were not in the ICU, and "
+            f"{n['not_yet_known']:,} were not yet known to qualify"
+        )
+        if n["excluded_later"]:
+            print(f"{'':>9}  This includes {n['excluded_later']:,} who fail a criterion only later")
     for table in done.tables.values():
         print(f"Wrote {table}")
 

@@ -33,7 +33,7 @@ Patient = Annotated[
 Windows = Annotated[
     list[str] | None,
     typer.Option(
-        "--window", metavar="H", help="Hours from ICU admission, or stay. Repeatable. Default: 24."
+        "--window", metavar="H", help="Hours from time zero, or stay. Repeatable. Default: 24."
     ),
 ]
 Settings = Annotated[

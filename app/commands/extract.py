@@ -12,7 +12,7 @@ from cohortwise.cohorts.settings import Parameter, parse_window
 from cohortwise.cohorts.sources import open_source
 from cohortwise.cohorts.writing import FILES
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.output import staged_folder
+from cohortwise.common.output import known_as, staged_folder
 from cohortwise.common.resources import resources
 from cohortwise.planning import PathLike, Windows, plan_for
 
@@ -38,6 +38,11 @@ class Extraction:
     @property
     def attrition(self) -> list[tuple[str, int]]:
         return [(row["step"], row["remaining"]) for row in self.manifest["attrition"]]
+
+    @property
+    def at_risk(self) -> dict[str, dict[str, int]]:
+        """By window: how many are `at_risk`, and how many are not, for each reason."""
+        return dict(self.manifest["at_risk"])
 
     def frame(self, window: str | float | None = None) -> "pd.DataFrame":
         """One window's table; by default the longest. Its `attrs` carry the dictionary."""
@@ -72,7 +77,7 @@ def extract(
     """Build a cohort and its features, one table for each window.
 
     `cohort` is "cabg", "ckd-cad", "all-stays" or a .sql file. `source` is a PhysioNet folder, a
-    DuckDB file or a postgresql:// address. `windows` are hours from ICU admission: 24 by default.
+    DuckDB file or a postgresql:// address. `windows` are hours from time zero: 24 by default.
     Without `out`, the files go to a private temporary folder that lasts as long as the result.
     """
     limits = resources(jobs, memory)
@@ -89,7 +94,12 @@ def extract(
             as_published=as_published,
             definitions=definitions,
         )
-        with staged_folder(folder, FILES) as staging:
+        identity = {
+            "cohort": [plan.catalog.cohort.name],
+            "database": [opened.database],
+            "source": known_as(source, folder),
+        }
+        with staged_folder(folder, FILES, identity=identity) as staging:
             extract_into(staging, plan, opened, limits)
     manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
     return Extraction(folder, manifest, temporary)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from cohortwise.cohorts.script import DIALECTS, write_script
 from cohortwise.cohorts.settings import Parameter
+from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.layouts import layout
 from cohortwise.planning import PathLike, Windows, plan_for
@@ -32,4 +33,4 @@ def sql(
         as_published=as_published,
         definitions=definitions,
     )
-    return write_script(plan, dialect, schemas)
+    return write_script(plan, dialect, as_list(schemas))

@@ -12,6 +12,7 @@ from cohortwise.common.progress import say
 from cohortwise.modeling.candidates import matching
 from cohortwise.modeling.dataset import Column, Dataset, Provenance, Role
 from cohortwise.modeling.identifiers import named_like_identifier
+from cohortwise.modeling.patients import count_left
 from cohortwise.modeling.study import Study
 from cohortwise.studies.patients import find_patient
 from cohortwise.tables import Table
@@ -274,7 +275,11 @@ def _columns(table: Table, study: Study, names: Iterable[str]) -> dict[str, Colu
 
 def _provenance(table: Table, as_published: bool) -> Provenance:
     about = table.metadata or {}
-    steps = [(step["step"], step["remaining"]) for step in about.get("attrition", ())]
+    steps: list[tuple[str, int]] = []
+    for step in about.get("attrition", ()):
+        removed = steps[-1][1] - step["remaining"] if steps else 0
+        left = count_left(step["remaining"], removed, step.get("patients_removed", removed))
+        steps.append((step["step"], left))
     if not steps or steps[-1][1] != len(table):
         steps.append(("Rows in the table", len(table)))
     return Provenance(
@@ -285,6 +290,7 @@ def _provenance(table: Table, as_published: bool) -> Provenance:
         as_published=as_published,
         parameters=about.get("parameters", {}),
         attrition=tuple(steps),
+        time_zero=about.get("time_zero"),
     )
 
 

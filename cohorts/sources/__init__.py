@@ -14,6 +14,7 @@ from cohortwise.cohorts.sources.needs import Need, RowFilter
 from cohortwise.cohorts.sources.normalise import portable_relation
 from cohortwise.cohorts.sources.server import PLANNER_SETTINGS, PostgresSource
 from cohortwise.cohorts.sources.workspace import open_workspace
+from cohortwise.common.arguments import as_list
 from cohortwise.common.postgres import connect
 from cohortwise.common.resources import Resources
 
@@ -41,7 +42,7 @@ def open_source(
     resources: Resources,
 ) -> Iterator[Source]:
     """Open a source to read. `schemas` applies to databases, and `cache` to all but Postgres."""
-    parsed = parse_address(address)
+    parsed, schemas = parse_address(address), as_list(schemas)
     if parsed.kind == "postgres":
         with connect(parsed.location) as server:
             yield PostgresSource(parsed, schemas, server)

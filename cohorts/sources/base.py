@@ -92,7 +92,8 @@ class BaseSource(ABC):
         rows, expected, findings = None, None, []
         try:
             if self._has(table) or not declared.optional:
-                findings += self._column_findings(table, declared.columns)
+                required = declared.columns.keys() - declared.optional_columns
+                findings += self._column_findings(table, required)
             if self._has(table):
                 rows = self._thorough_count(table)
         except CohortwiseError as error:

@@ -108,7 +108,8 @@ class Boosting(Booster):
         blurred = np.clip(x, low, high)
         blurred *= scale
         blurred += 1e-6
-        return np.divide(np.floor(blurred, out=blurred), scale, out=blurred)
+        rounded: Floats = np.divide(np.floor(blurred, out=blurred), scale, out=blurred)
+        return rounded
 
 
 class LightGBM(Boosting):

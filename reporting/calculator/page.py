@@ -92,8 +92,8 @@ def _about(results: StudyResults, names: Names, is_sibling: bool) -> str:
         f"The model is {algorithm}, fitted to {patients_and_rows(development.training.size)} "
         f"in {names.within(development.dataset.name)}."
     )
-    if window := development.dataset.provenance.window:
-        text += f" Enter values from {window_in_words(window)}."
+    if (origin := development.dataset.provenance).window:
+        text += f" Enter values from {window_in_words(origin)}."
     if not is_sibling:
         aucs = [f"{with_ci(evidence.internal.auc)} in {names.within(INTERNAL)}"]
         aucs += [

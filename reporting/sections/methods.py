@@ -63,14 +63,15 @@ def _data(results: StudyResults, names: Names) -> list[str]:
     ]
     if origin.window and origin.as_published:
         sentences.append(
-            f"Measurements were those taken in {window_in_words(origin.window)}, whenever they "
+            f"Measurements were those taken in {window_in_words(origin)}, whenever they "
             "were reported. Drugs, procedures and diagnoses could come from the whole admission."
         )
     elif origin.window:
         sentences.append(
-            f"Features came from {window_in_words(origin.window)}. A laboratory result counted "
+            f"Features came from {window_in_words(origin)}. A laboratory result counted "
             "only if it had been reported by then, and a diagnosis only if it was timed or "
-            "long-standing."
+            "long-standing. Patients were those at risk when that window ended: alive, in the ICU "
+            "and known to qualify. A criterion that could not yet be decided excluded nobody."
         )
     return sentences
 

@@ -224,7 +224,7 @@ def _fluids(courses: Sequence[FluidCourse], names: Names) -> Figure:
                 for c in courses
                 if c.set == whose
             ],
-            "Hours from ICU admission",
+            "Hours from time zero",
             "Cumulative intake (mL)",
         )
         for whose in dict.fromkeys(course.set for course in courses)

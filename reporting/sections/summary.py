@@ -93,12 +93,12 @@ def _size(dataset: Dataset, rows: int) -> str:
 
 def _model(results: StudyResults, names: Names) -> str:
     development = results.development
-    comparison, window = development.comparison, development.dataset.provenance.window
+    comparison, origin = development.comparison, development.dataset.provenance
     leading = [each.column for each in results.evidence.explanation.importance]
     text = f"The model is {names.in_sentence([comparison.chosen])} with "
     text += plural(len(leading), "predictor")
-    if window and not results.after_window:
-        text += f" from {window_in_words(window)}"
+    if origin.window and not results.after_window:
+        text += f" from {window_in_words(origin)}"
     text += f", led by {names.in_sentence(leading[:3])}. "
     text += f"Its cross-validated AUC was {fixed(development.cv_auc, 3)}"
     if (rivals := len(comparison.summary)) > 1 and results.study.comparison.final is None:

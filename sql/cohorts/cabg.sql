@@ -3,30 +3,36 @@
 -- * The stay is the one that follows the operation, which need not be the admission's first. On eICU
 --   it is the one admitted with a CABG diagnosis, as a text search also finds past operations and
 --   "no previous CABG". As published, the paper's codes and text search pick the stays instead.
+-- * Time zero is the operation, as MIMIC-IV joins days in the ICU before it to the stay after it.
 -- * "First CABG" is settled before age and hospital stay, so a second operation never stands in
 --   for a first one that was left out.
 -- * A step-down stay has no ICU time.
 WITH operations AS (
-    SELECT DISTINCT stay_id
+    SELECT
+        stay_id,
+        CASE WHEN $from_operation THEN greatest(min(minute), 0) ELSE 0 END AS index_minute
     FROM procedures
     WHERE
         CASE
             WHEN $as_published THEN procedure = 'cabg_as_published'
             ELSE procedure = 'cabg' AND led_to_stay
         END
+    GROUP BY stay_id
 ),
 
 candidates AS (
     SELECT
         stays.*,
+        operations.index_minute,
         operations.stay_id IS NOT NULL AS after_cabg,
-        NOT $require_icu_time OR stays.icu_minutes > 0 AS has_icu_time
+        NOT $require_icu_time OR stays.icu_minutes > operations.index_minute AS has_icu_time
     FROM stays
     LEFT JOIN operations ON stays.stay_id = operations.stay_id
 )
 
 SELECT
     stay_id,
+    index_minute,  -- The operation
     after_cabg,  -- ICU stay after CABG
     has_icu_time,  -- ICU stay longer than zero
     NOT $first_stay_only

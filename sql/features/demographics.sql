@@ -7,5 +7,5 @@ SELECT
     race,  -- Race or ethnicity
     unit_type,  -- Kind of unit
     flag(unit_type = 'cardiac') AS cardiac_unit,  -- Cardiac unit
-    pre_icu_minutes / 60 AS pre_icu_hours  -- Time in hospital before the ICU [h]
+    pre_icu_minutes / 60 AS pre_icu_hours  -- Time in hospital before time zero [h]
 FROM window_stays

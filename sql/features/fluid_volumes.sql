@@ -1,5 +1,5 @@
--- Intake is by any route, apart from theatre fluids and blood products. The balance is intake and
--- blood products less urine; drains and other losses are charted too unevenly to count.
+-- Intake is by any route, apart from theatre fluids and blood products. The balance is all that went
+-- in and came out in the ICU. As published, only urine is taken off.
 SELECT
     stay_id,
     window_name,
@@ -7,5 +7,5 @@ SELECT
     theatre AS theatre_fluids,  -- Fluids given in theatre or before arrival [mL]
     blood AS blood_products,  -- Blood products [mL]
     urine AS urine_output,  -- Urine output [mL]
-    intake + blood - urine AS fluid_balance  -- Fluid balance [mL]
+    intake + blood - urine - losses AS fluid_balance  -- Fluid balance [mL]
 FROM window_volumes

@@ -1,16 +1,16 @@
--- Procedures of this admission. Grafts are the arteries bypassed, a lower bound where a code says
--- "four or more", and unknown after a CABG that gives no number.
+-- A column for each summarised procedure of this admission. It is unknown while the stay has no list
+-- of treatments, though the reason for admission is enough to rule out heart surgery. Grafts are the
+-- arteries bypassed: a lower bound where a code says "four or more", and unknown without a number.
 SELECT
     stay_id,
     window_name,
-    seen(procedure = 'cabg', TRUE) AS cabg,  -- CABG in this admission
-    CASE
-        WHEN bool_or(procedure = 'cabg') THEN sum(arteries) ELSE 0
-    END AS grafts,  -- Number of grafts
-    seen(procedure = 'valve_surgery', TRUE) AS valve_surgery,  -- Valve surgery in this admission
-    seen(procedure = 'pci', TRUE) AS pci,  -- PCI in this admission
-    seen(procedure IN ('dialysis', 'crrt'), TRUE) AS dialysis,  -- Dialysis of any kind
-    seen(procedure = 'crrt', TRUE) AS crrt  -- Continuous renal replacement
+    seen(
+        procedure = $procedure,
+        $supplied AND (treatments_supplied OR ($heart_surgery AND reason_supplied))
+    ) AS procedure,  -- $label
+    CASE seen(procedure = 'cabg', treatments_supplied OR reason_supplied)
+        WHEN 1 THEN sum(arteries) WHEN 0 THEN 0
+    END AS grafts  -- Number of grafts
 FROM window_stays
 LEFT JOIN window_procedures USING (stay_id, window_name)
 GROUP BY stay_id, window_name

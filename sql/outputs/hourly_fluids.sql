@@ -20,7 +20,7 @@ hours AS (
     INNER JOIN generate_series(1, 168) AS ticks (hour) ON longest.observed_minutes >= 60 * ticks.hour
 ),
 
--- What goes in at the moment of admission belongs to the first hour.
+-- What goes in at time zero belongs to the first hour.
 hourly AS (
     SELECT
         hours.stay_id,

@@ -15,6 +15,8 @@ WITH checked AS (
     SELECT window_name, kind, plausible FROM window_fluids WHERE ml <> 0
     UNION ALL
     SELECT window_name, 'daily_intake', plausible FROM window_volumes
+    UNION ALL
+    SELECT window_name, 'daily_urine', plausible FROM window_urine
 )
 
 SELECT window_name, measure, count(*) AS checked, count(*) FILTER (WHERE NOT plausible) AS dropped

@@ -1,33 +1,39 @@
--- Vasoactive drugs with doses in mcg/kg/min (vasopressin in units/min). A dose that cannot be worked
--- out, such as one in mL/h, is NULL: the drug still counts as given. Pumps store 0.1 as 0.100008,
--- which crosses a SOFA line, so doses are rounded.
+-- Infusions, with doses in the unit that codes/measures.csv gives: mcg/kg/min or units/min. A dose
+-- that cannot be worked out, such as one in mL/h, is NULL: the drug still counts as given. Pumps store
+-- 0.1 as 0.100008, which crosses a SOFA line, so doses are rounded. Sedatives are read for the GCS,
+-- and are left out here unless they have a column.
 WITH converted AS (
     SELECT
         infusions.stay_id,
         infusions.drug,
+        terms.class,
         infusions.start_minute,
         infusions.end_minute,
         infusions.continuous,
         infusions.dose_above,
+        measures.high,
         CASE
-            WHEN dose_units.in_units <> (infusions.drug = 'vasopressin') THEN NULL
+            WHEN dose_units.in_units <> (measures.unit = 'units/min') THEN NULL
             WHEN dose_units.per_kg OR dose_units.in_units THEN infusions.rate * dose_units.factor
             WHEN infusions.weight BETWEEN 20 AND 300
                 THEN infusions.rate * dose_units.factor / infusions.weight
         END AS dose
     FROM infusions
+    INNER JOIN (SELECT * FROM vocabulary WHERE kind = 'infusion') AS terms ON infusions.drug = terms.name
     LEFT JOIN dose_units ON infusions.unit = dose_units.unit
+    LEFT JOIN measures ON infusions.drug = measures.measure
+    WHERE terms.summarised OR terms.class IN ('vasopressor', 'inotrope')
 )
 
 SELECT
-    converted.stay_id,
-    converted.drug,
-    converted.start_minute,
-    converted.end_minute,
-    converted.start_minute AS known_minute,
-    converted.continuous,
-    converted.dose_above,
-    converted.dose <= measures.high AS plausible,
-    CASE WHEN converted.dose <= measures.high THEN rounded(converted.dose, 3) END AS dose
+    stay_id,
+    drug,
+    class,
+    start_minute,
+    end_minute,
+    start_minute AS known_minute,
+    continuous,
+    dose_above,
+    dose <= high AS plausible,
+    CASE WHEN dose <= high THEN rounded(dose, 3) END AS dose
 FROM converted
-LEFT JOIN measures ON converted.drug = measures.measure

@@ -1,26 +1,21 @@
--- The items that hold each measure, one per row, with the factor that gives the measure's unit.
-WITH lists AS (
-    SELECT measure, 'mimic_iv_chart' AS place, mimic_iv_chart AS items FROM measures
-    UNION ALL
-    SELECT measure, 'mimic_iv_lab' AS place, mimic_iv_lab AS items FROM measures
-    UNION ALL
-    SELECT measure, 'eicu_chart' AS place, eicu_chart AS items FROM measures
-    UNION ALL
-    SELECT measure, 'eicu_lab' AS place, eicu_lab AS items FROM measures
-),
-
-items AS (
-    SELECT DISTINCT measure, place, trim(split_part(items, '|', slot)) AS item
-    FROM lists
-    CROSS JOIN generate_series(1, 50) AS slots (slot)
-)
-
+-- The items that hold each measure, one per row, with the factor that gives the measure's unit. A
+-- factor for one stated unit alone is applied by the source. A fallback stands in until the first
+-- ordinary reading; as published, a laboratory's is not counted.
 SELECT
     items.measure,
     items.place,
     items.item,
     CAST(number(items.item) AS BIGINT) AS itemid,
-    coalesce(conversions.factor, 1) AS factor
-FROM items
-LEFT JOIN conversions ON items.item = conversions.item
-WHERE items.item <> ''
+    coalesce(factors.factor, 1) AS factor,
+    fallbacks.item IS NOT NULL AS fallback,
+    fallbacks.item IS NULL OR NOT $as_published AS counted,
+    items.added_in
+FROM listed_items AS items
+LEFT JOIN (SELECT * FROM conversions WHERE stated_unit IS NULL) AS factors
+    ON items.item = factors.item AND items.measure = coalesce(factors.measure, items.measure)
+LEFT JOIN fallbacks
+    ON items.item = fallbacks.item AND items.measure = fallbacks.measure
+QUALIFY
+    row_number() OVER (
+        PARTITION BY items.measure, items.place, items.item ORDER BY factors.added_in NULLS LAST
+    ) = 1

@@ -1,5 +1,8 @@
 -- Plausible measurements. Those that share a time, such as arterial and cuff pressures, are averaged.
--- A fallback (a monitor, or blood temperature) stands in until the first ordinary reading.
+-- A fallback, such as a monitor, stands in until the first ordinary reading. A PaO2 stands until it
+-- is shown to be venous.
+-- Some laboratories add potassium to the anion gap and some do not, so it is worked out, without, from
+-- each sample. As published, it is as reported.
 WITH averaged AS (
     SELECT
         stay_id,
@@ -19,24 +22,72 @@ first_ordinary AS (
     FROM checked_measurements
     WHERE plausible AND NOT fallback
     GROUP BY stay_id, measure
+),
+
+standing AS (
+    SELECT
+        averaged.stay_id,
+        averaged.measure,
+        averaged.minute,
+        averaged.known_minute,
+        least(
+            averaged.replaced_minute,
+            CASE WHEN averaged.fallback THEN first_ordinary.known_minute END,
+            venous_gases.known_minute,
+            -- As published, a result that was ever revised is never seen.
+            CASE WHEN $as_published AND averaged.replaced_minute IS NOT NULL THEN averaged.minute END
+        ) AS replaced_minute,
+        -- OASIS's temperature bands have edges at two decimals.
+        CASE
+            WHEN averaged.measure = 'temperature' THEN rounded(averaged.value, 2)
+            ELSE rounded(averaged.value, 6)
+        END AS value
+    FROM averaged
+    LEFT JOIN first_ordinary
+        ON averaged.stay_id = first_ordinary.stay_id AND averaged.measure = first_ordinary.measure
+    LEFT JOIN venous_gases
+        ON
+            averaged.stay_id = venous_gases.stay_id
+            AND averaged.measure = venous_gases.measure
+            AND averaged.minute = venous_gases.minute
+),
+
+electrolytes AS (
+    SELECT * FROM standing WHERE measure IN ('sodium', 'chloride', 'bicarbonate') AND NOT $as_published
+),
+
+anion_gaps AS (
+    SELECT
+        sodium.stay_id,
+        sodium.minute,
+        greatest(sodium.known_minute, chloride.known_minute, bicarbonate.known_minute) AS known_minute,
+        least(sodium.replaced_minute, chloride.replaced_minute, bicarbonate.replaced_minute)
+            AS replaced_minute,
+        rounded(sodium.value - chloride.value - bicarbonate.value, 6) AS value
+    FROM electrolytes AS sodium
+    INNER JOIN electrolytes AS chloride
+        ON sodium.stay_id = chloride.stay_id AND sodium.minute = chloride.minute
+    INNER JOIN electrolytes AS bicarbonate
+        ON sodium.stay_id = bicarbonate.stay_id AND sodium.minute = bicarbonate.minute
+    WHERE
+        sodium.measure = 'sodium'
+        AND chloride.measure = 'chloride'
+        AND bicarbonate.measure = 'bicarbonate'
 )
 
+SELECT stay_id, measure, minute, known_minute, replaced_minute, value
+FROM standing
+WHERE measure <> 'aniongap' OR $as_published
+UNION ALL
 SELECT
-    averaged.stay_id,
-    averaged.measure,
-    averaged.minute,
-    averaged.known_minute,
-    CASE
-        WHEN averaged.fallback THEN first_ordinary.known_minute
-        -- As published, a result that was ever revised is never seen.
-        WHEN $as_published AND averaged.replaced_minute IS NOT NULL THEN averaged.minute
-        ELSE averaged.replaced_minute
-    END AS replaced_minute,
-    -- OASIS's temperature bands have edges at two decimals.
-    CASE
-        WHEN averaged.measure = 'temperature' THEN rounded(averaged.value, 2)
-        ELSE rounded(averaged.value, 6)
-    END AS value
-FROM averaged
-LEFT JOIN first_ordinary
-    ON averaged.stay_id = first_ordinary.stay_id AND averaged.measure = first_ordinary.measure
+    anion_gaps.stay_id,
+    measures.measure,
+    anion_gaps.minute,
+    anion_gaps.known_minute,
+    anion_gaps.replaced_minute,
+    anion_gaps.value
+FROM anion_gaps
+INNER JOIN measures ON measures.measure = 'aniongap'
+WHERE
+    anion_gaps.value BETWEEN measures.low AND measures.high
+    AND coalesce(anion_gaps.replaced_minute > anion_gaps.known_minute, TRUE)

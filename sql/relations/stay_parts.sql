@@ -5,13 +5,13 @@ WITH marked AS (
         stay_id,
         admission_id,
         stay_order,
-        pre_icu_minutes,
+        start_in_admission,
         unit_minutes,
         intensive
         AND lag(intensive) OVER in_admission
-        AND pre_icu_minutes - lag(pre_icu_minutes + unit_minutes) OVER in_admission
+        AND start_in_admission - lag(start_in_admission + unit_minutes) OVER in_admission
         <= $max_gap_minutes AS follows_on
-    FROM unit_stays
+    FROM unit_times
     WINDOW in_admission AS (PARTITION BY admission_id ORDER BY stay_order)
 ),
 
@@ -20,7 +20,7 @@ spells AS (
         stay_id,
         admission_id,
         stay_order,
-        pre_icu_minutes,
+        start_in_admission,
         unit_minutes,
         sum(CASE WHEN follows_on THEN 0 ELSE 1 END)
             OVER (PARTITION BY admission_id ORDER BY stay_order) AS spell
@@ -32,7 +32,7 @@ parts AS (
         stay.stay_id,
         part.stay_id AS part_id,
         part.unit_minutes,
-        coalesce(part.pre_icu_minutes - stay.pre_icu_minutes, 0) AS start_minute
+        coalesce(part.start_in_admission - stay.start_in_admission, 0) AS start_minute
     FROM spells AS stay
     INNER JOIN spells AS part
         ON

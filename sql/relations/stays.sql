@@ -9,21 +9,22 @@ WITH ends AS (
 
 SELECT
     stay_id,
-    admission_id,
-    patient_id,
-    site,
-    period,
-    age,
-    female,
-    race,
-    unit_type,
-    intensive,
-    stay_order,
-    order_tied,
-    pre_icu_minutes,
-    hospital_minutes,
-    CASE WHEN intensive THEN ends.end_minute ELSE 0 END AS icu_minutes,
-    death_minute,
-    hospital_death
+    unit_stays.admission_id,
+    unit_stays.patient_id,
+    unit_stays.site,
+    unit_stays.period,
+    unit_stays.age,
+    unit_stays.female,
+    unit_stays.race,
+    unit_stays.unit_type,
+    unit_stays.intensive,
+    unit_stays.stay_order,
+    unit_stays.order_tied,
+    unit_times.pre_icu_minutes,
+    unit_times.hospital_minutes,
+    CASE WHEN unit_stays.intensive THEN ends.end_minute ELSE 0 END AS icu_minutes,
+    unit_times.death_minute,
+    unit_times.hospital_death
 FROM unit_stays
+INNER JOIN unit_times USING (stay_id)
 INNER JOIN ends USING (stay_id)

@@ -1,6 +1,7 @@
 -- Spells of invasive or non-invasive ventilation that do not overlap.
 -- A charted sign holds until the next sign or until it lapses, and never reaches back in time, so
--- the part of an episode before any hour does not depend on what was charted later.
+-- the part of an episode before any hour does not depend on what was charted later. A sign of
+-- `no_tube`, such as speech, ends invasive ventilation but says nothing about a mask.
 WITH signs AS (
     SELECT stay_id, support, start_minute, end_minute
     FROM ventilation
@@ -13,13 +14,17 @@ WITH signs AS (
 
 spans AS (
     SELECT
-        stay_id,
-        support,
-        start_minute,
+        signs.stay_id,
+        CASE WHEN signs.support = kinds.support THEN signs.support ELSE 'none' END AS support,
+        signs.start_minute,
         least(
-            end_minute, lead(start_minute) OVER (PARTITION BY stay_id ORDER BY start_minute)
+            signs.end_minute,
+            lead(signs.start_minute)
+                OVER (PARTITION BY signs.stay_id, kinds.support ORDER BY signs.start_minute)
         ) AS end_minute
     FROM signs
+    CROSS JOIN (VALUES ('invasive'), ('noninvasive')) AS kinds (support)
+    WHERE signs.support <> 'no_tube' OR kinds.support = 'invasive'
     UNION ALL
     SELECT stay_id, support, start_minute, end_minute
     FROM ventilation

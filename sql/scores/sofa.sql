@@ -1,4 +1,5 @@
--- SOFA. A missing component counts as 0.
+-- SOFA. A missing component counts as 0. Where it is unknown whether vasopressors ran, the points
+-- for circulation rest on the pressure alone, and are counted among the missing.
 SELECT
     stay_id,
     window_name,
@@ -11,7 +12,8 @@ SELECT
     flag(sofa_respiration IS NULL)
     + flag(sofa_coagulation IS NULL)
     + flag(sofa_liver IS NULL)
-    + flag(sofa_cardiovascular IS NULL)
+    + flag(sofa_cardiovascular IS NULL OR (sofa_cardiovascular < 2 AND NOT infusions_supplied))
     + flag(sofa_cns IS NULL)
     + flag(sofa_renal IS NULL) AS sofa_missing  -- SOFA: components missing
 FROM sofa_components
+INNER JOIN window_stays USING (stay_id, window_name)

@@ -1,7 +1,7 @@
 -- The stays whose charts are read, and how far. Sources use it to leave most rows behind.
 SELECT
     stay_id,
-    min(start_minute) AS first_minute,
+    -60 * $lookback_hours AS first_minute,
     min(end_minute) AS shortest_minute,
     max(end_minute) AS last_minute,
     max(history_minute) AS history_minute

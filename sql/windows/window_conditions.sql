@@ -1,11 +1,15 @@
 -- Conditions known by the window's end, from records or from the bedside. As published, they are all
--- that was recorded for this admission. 'assessed' says that the lack of a condition means something.
+-- that was recorded for this admission, and a history of cardiac arrest is taken for an arrest.
+-- 'assessed' says that the lack of a condition means something.
 -- known: assumed_preexisting
 -- known as published: after_window
 SELECT
     stay_windows.stay_id,
     stay_windows.window_name,
-    conditions.condition,
+    CASE
+        WHEN $as_published AND conditions.condition = 'cardiac_arrest_history' THEN 'cardiac_arrest'
+        ELSE conditions.condition
+    END AS condition,
     conditions.origin
 FROM conditions
 INNER JOIN stay_windows ON conditions.stay_id = stay_windows.stay_id
@@ -21,6 +25,6 @@ SELECT
 FROM events
 INNER JOIN stay_windows ON events.stay_id = stay_windows.stay_id
 WHERE
-    events.event IN ('atrial_fibrillation', 'cardiac_arrest')
+    events.event IN (SELECT name FROM vocabulary WHERE kind = 'condition')
     AND events.known_minute <= stay_windows.end_minute
     AND NOT $as_published

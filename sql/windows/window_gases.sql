@@ -1,5 +1,6 @@
 -- The PaO2/FiO2 ratio of each arterial gas. FiO2 is the gas's own, or else the latest charted in the
--- 4 h before it; room air is never assumed.
+-- 4 h before it; room air is never assumed. No PaO2 can exceed the 713 mmHg of pure oxygen times
+-- FiO2, so a higher ratio was made with an FiO2 that the patient was not breathing.
 WITH gases AS (
     SELECT stay_id, window_name, minute, value FROM window_measurements WHERE measure = 'pao2'
 ),
@@ -35,8 +36,12 @@ SELECT
     ratios.ratio,
     count(episodes.stay_id) > 0 AS supported
 FROM ratios
+INNER JOIN stay_windows
+    ON ratios.stay_id = stay_windows.stay_id AND ratios.window_name = stay_windows.window_name
 LEFT JOIN ventilation_episodes AS episodes
     ON
         ratios.stay_id = episodes.stay_id
-        AND ratios.minute BETWEEN episodes.start_minute AND episodes.end_minute
+        AND ratios.minute >= episodes.start_minute - stay_windows.index_minute
+        AND ratios.minute <= episodes.end_minute - stay_windows.index_minute
+WHERE ratios.ratio <= 713 OR $as_published
 GROUP BY ratios.stay_id, ratios.window_name, ratios.minute, ratios.ratio

@@ -1,9 +1,10 @@
--- Vasoactive drugs that ran at some time in the window.
+-- Drugs that ran at some time in the window.
 SELECT
     stay_windows.stay_id,
     stay_windows.window_name,
     doses.drug,
-    doses.start_minute,
+    doses.class,
+    doses.start_minute - stay_windows.index_minute AS start_minute,
     doses.continuous,
     doses.dose,
     doses.dose_above

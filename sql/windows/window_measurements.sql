@@ -4,7 +4,7 @@ SELECT
     stay_windows.stay_id,
     stay_windows.window_name,
     readings.measure,
-    readings.minute,
+    readings.minute - stay_windows.index_minute AS minute,
     readings.value
 FROM readings
 INNER JOIN stay_windows ON readings.stay_id = stay_windows.stay_id

@@ -6,7 +6,7 @@ WITH begun AS (
     UNION ALL
     SELECT stay_id, event AS procedure, NULL AS arteries, known_minute
     FROM events
-    WHERE event IN ('dialysis', 'crrt')
+    WHERE event IN (SELECT name FROM vocabulary WHERE kind = 'procedure')
 )
 
 SELECT stay_windows.stay_id, stay_windows.window_name, begun.procedure, begun.arteries

@@ -1,4 +1,24 @@
--- Each stay and window, with what is known on arrival and the minutes spent in the unit so far.
+-- Each stay and window, with what is known on arrival, the minutes spent in the unit so far, and the
+-- kinds of record whose silence means something.
+WITH supplied AS (
+    SELECT
+        site,
+        window_name,
+        bool_or(supplied AND kind = 'infusions') AS infusions,
+        bool_or(supplied AND kind = 'medications') AS medications
+    FROM supplies
+    GROUP BY site, window_name
+),
+
+recorded AS (
+    SELECT
+        stay_id,
+        min(known_minute) FILTER (WHERE fact = 'treatments_listed') AS treatments_minute,
+        min(known_minute) FILTER (WHERE fact = 'reason_given') AS reason_minute
+    FROM admission_facts
+    GROUP BY stay_id
+)
+
 SELECT
     stay_windows.stay_id,
     stay_windows.window_name,
@@ -7,17 +27,13 @@ SELECT
     stays.female,
     stays.race,
     stays.unit_type,
-    greatest(stays.pre_icu_minutes, 0) AS pre_icu_minutes,
+    greatest(stays.pre_icu_minutes, 0) + stay_windows.index_minute AS pre_icu_minutes,
     coalesce(supplied.infusions, FALSE) AS infusions_supplied,
-    coalesce(supplied.medications, FALSE) AS medications_supplied
+    coalesce(supplied.medications, FALSE) AS medications_supplied,
+    coalesce(recorded.treatments_minute <= stay_windows.end_minute, FALSE)
+    OR $as_published AS treatments_supplied,
+    coalesce(recorded.reason_minute <= stay_windows.end_minute, FALSE) AS reason_supplied
 FROM stay_windows
 INNER JOIN stays ON stay_windows.stay_id = stays.stay_id
-LEFT JOIN (
-    SELECT
-        site,
-        window_name,
-        bool_or(supplied AND kind = 'infusions') AS infusions,
-        bool_or(supplied AND kind = 'medications') AS medications
-    FROM supplies
-    GROUP BY site, window_name
-) AS supplied ON stays.site = supplied.site AND stay_windows.window_name = supplied.window_name
+LEFT JOIN supplied ON stays.site = supplied.site AND stay_windows.window_name = supplied.window_name
+LEFT JOIN recorded ON stay_windows.stay_id = recorded.stay_id

@@ -6,7 +6,7 @@ SELECT
     exact_sum(
         greatest(
             least(episodes.end_minute, stay_windows.ventilation_minute)
-            - greatest(episodes.start_minute, 0),
+            - greatest(episodes.start_minute, stay_windows.index_minute),
             0
         )
     ) AS minutes

@@ -1,6 +1,5 @@
--- Total volumes. No rows means unknown, not zero. Bladder irrigant comes out with the urine and is
--- taken off; if that leaves less than nothing, the urine is unknown. The scores' bands are in mL a
--- day, so urine is also scaled to the time observed, if that is at least an hour.
+-- Total volumes. No rows means unknown, not zero; but once input is charted, no row of another kind
+-- of input means that none was given. `losses` are drains, the gut, and the net removal by dialysis.
 WITH totals AS (
     SELECT
         stay_id,
@@ -8,9 +7,7 @@ WITH totals AS (
         exact_sum(CASE WHEN kind = 'intake' THEN ml END) AS intake,
         exact_sum(CASE WHEN kind = 'theatre' THEN ml END) AS theatre,
         exact_sum(CASE WHEN kind = 'blood' THEN ml END) AS blood,
-        exact_sum(CASE WHEN kind = 'urine' THEN ml END)
-        - coalesce(exact_sum(CASE WHEN kind = 'irrigant' THEN ml END), 0) AS urine,
-        max(end_minute) FILTER (WHERE kind = 'urine') AS last_urine_minute
+        exact_sum(CASE kind WHEN 'other_output' THEN ml WHEN 'circuit' THEN -ml ELSE 0 END) AS losses
     FROM window_fluids
     WHERE plausible
     GROUP BY stay_id, window_name
@@ -19,8 +16,8 @@ WITH totals AS (
 judged AS (
     SELECT
         totals.*,
-        greatest(stay_windows.observed_minutes, totals.last_urine_minute) AS urine_minutes,
-        totals.intake <= measures.high * greatest(stay_windows.end_minute / 1440, 1) AS plausible
+        totals.intake <= measures.high
+        * greatest((stay_windows.end_minute - stay_windows.index_minute) / 1440, 1) AS plausible
     FROM totals
     INNER JOIN stay_windows
         ON totals.stay_id = stay_windows.stay_id AND totals.window_name = stay_windows.window_name
@@ -30,12 +27,12 @@ judged AS (
 SELECT
     stay_id,
     window_name,
-    plausible,
-    CASE WHEN plausible THEN intake END AS intake,
-    theatre,
-    blood,
-    CASE WHEN urine >= 0 THEN urine END AS urine,
-    CASE
-        WHEN urine >= 0 AND urine_minutes >= 60 THEN rounded(urine * 1440 / urine_minutes, 6)
-    END AS urine_per_day
+    judged.plausible,
+    CASE WHEN judged.plausible THEN judged.intake END AS intake,
+    judged.theatre,
+    judged.blood,
+    CASE WHEN $as_published THEN 0 ELSE judged.losses END AS losses,
+    window_urine.urine,
+    window_urine.urine_per_day
 FROM judged
+LEFT JOIN window_urine USING (stay_id, window_name)

@@ -19,6 +19,7 @@ _NURSE_SIGNS = {
 _PRESSURES = {"sbp": "Systolic", "dbp": "Diastolic", "mbp": "Mean"}
 _COMA_PARTS = {"eyes": "Eyes", "verbal": "Verbal", "motor": "Motor"}
 _EXAMINATION = "notes/Progress Notes/Physical Exam/Physical Exam/Neurologic/GCS/"
+_SEDATION_UNRECORDED = col("intubated") & col("lacks_infusiondrug")
 _CALCIUM_MG_PER_MMOL = 4.008
 _FLOWSHEET = "flowsheet|Flowsheet Cell Labels|I&O|"
 _CELLS = {
@@ -32,11 +33,11 @@ _CELLS = {
 
 
 def tables(stays: pl.DataFrame, records: Records, rng: Rng) -> dict[str, pl.DataFrame]:
-    setting = stays.select("stay", "surgical", "lacks_nursecharting")
+    setting = stays.select("stay", "surgical", "lacks_nursecharting", "lacks_infusiondrug")
     vitals = attach(with_artefacts(records.vitals, rng), setting, "stay")
-    unnursed = attach(records.coma_scores, setting, "stay").filter("lacks_nursecharting")
+    scores = attach(records.coma_scores, setting, "stay")
     return {
-        "nursecharting": _nurse_charting(vitals, records.coma_scores, rng),
+        "nursecharting": _nurse_charting(vitals, scores, rng),
         "vitalperiodic": vitals.select(
             "stay",
             *(
@@ -54,7 +55,7 @@ def tables(stays: pl.DataFrame, records: Records, rng: Rng) -> dict[str, pl.Data
             *(col(sign).alias(f"noninvasive{name.lower()}") for sign, name in _PRESSURES.items()),
             observationoffset="minute",
         ),
-        "physicalexam": _examinations(unnursed),
+        "physicalexam": _examinations(scores.filter("lacks_nursecharting")),
         "lab": _lab(records.labs, rng),
         "intakeoutput": _intake_output(records.fluids),
     }
@@ -70,11 +71,19 @@ def _nurse_charting(vitals: pl.DataFrame, scores: pl.DataFrame, rng: Rng) -> pl.
             nursingchartcelltypecat=pl.lit(category),
             nursingchartcelltypevallabel=label,
             nursingchartcelltypevalname=name,
-            nursingchartvalue=as_text(col(value)),
+            nursingchartvalue=col(value)
+            if rows.schema[value] == pl.String
+            else as_text(col(value)),
         )
 
     vitals = vitals.with_columns(fahrenheit=(col("temperature") * 1.8 + 32).round(1))
-    scores = scores.with_columns(total=pl.sum_horizontal(*_COMA_PARTS))
+    scores = scores.with_columns(
+        total=either(
+            _SEDATION_UNRECORDED,
+            "Unable to score due to medication",
+            as_text(pl.sum_horizontal(*_COMA_PARTS)),
+        )
+    )
     method = either(col("surgical"), "Invasive BP", "Non-Invasive BP")
     rows = stack(
         *(
@@ -95,7 +104,7 @@ def _nurse_charting(vitals: pl.DataFrame, scores: pl.DataFrame, rng: Rng) -> pl.
 
 
 def _examinations(scores: pl.DataFrame) -> pl.DataFrame:
-    findings = {"Score": pl.lit("scored")} | {
+    findings = {"Score": either(_SEDATION_UNRECORDED, "unable to score due to meds", "scored")} | {
         f"{name} Score": as_text(col(part)) for part, name in _COMA_PARTS.items()
     }
     return stack(

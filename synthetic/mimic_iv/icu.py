@@ -22,6 +22,7 @@ _COMA_WORDS = {
     ),
 }
 _PRESSURES = ("sbp", "dbp", "mbp")
+_CARDIAC_SURGERY = "Cardiac Vascular Intensive Care Unit (CVICU)"
 _OUTPUTS = ("urine", "drain")
 
 
@@ -35,8 +36,10 @@ def tables(stays: pl.DataFrame, records: Records, rng: Rng) -> dict[str, pl.Data
     )
     out = records.fluids.filter(col("kind").is_in(_OUTPUTS))
     out = out.select("stay", item="kind", minute="start", value="ml")
+    icustays = _icustays(stays, rng)
     return {
-        "icustays": _icustays(stays, rng),
+        "icustays": icustays,
+        "transfers": _transfers(icustays),
         "chartevents": _observations(charted, stays, rng).with_columns(
             value=pl.coalesce("value", as_text(col("valuenum"))), warning=0
         ),
@@ -63,12 +66,26 @@ def _icustays(stays: pl.DataFrame, rng: Rng) -> pl.DataFrame:
     }
     unit = either(
         col("surgical"),
-        "Cardiac Vascular Intensive Care Unit (CVICU)",
+        _CARDIAC_SURGERY,
         either(col("cardiac_unit"), "Coronary Care Unit (CCU)", Dice(rng, stays).pick(general)),
     )
     return stays.with_columns(
         first_careunit=unit, last_careunit=unit, outtime=at("los"), los=col("los") / DAY
     )
+
+
+def _transfers(icustays: pl.DataFrame) -> pl.DataFrame:
+    """A patient who has a bypass during a stay moves to the surgical unit, within that stay."""
+    operated = col("bypass_at") > 0
+    beds = stack(
+        icustays.with_columns(
+            careunit="first_careunit", outtime=either(operated, at("bypass_at"), col("outtime"))
+        ),
+        icustays.filter(operated).with_columns(
+            careunit=pl.lit(_CARDIAC_SURGERY), intime=at("bypass_at")
+        ),
+    )
+    return beds.with_columns(transfer_id=serial(), eventtype=pl.lit("transfer"))
 
 
 def _observations(rows: pl.DataFrame, stays: pl.DataFrame, rng: Rng) -> pl.DataFrame:

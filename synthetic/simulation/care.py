@@ -39,7 +39,7 @@ def ventilation(stays: pl.DataFrame, rng: Rng, *, first_day: bool) -> pl.DataFra
 def infusions(stays: pl.DataFrame, rng: Rng, *, first_day: bool) -> pl.DataFrame:
     """Each infusion runs at one rate and is then weaned to half of it."""
     rows = []
-    for drug in vocabulary("infusions").iter_rows(named=True):
+    for drug in vocabulary("infusions").drop_nulls("medical_odds").iter_rows(named=True):
         usual = either(col("surgical") & first_day, drug["surgical_odds"], drug["medical_odds"])
         given = _spells(stays, rng, usual + 1.1 * col("circulation"), 9)
         rate = Dice(rng, given).around(drug["rate"], 0.35) * (0.2 * col("circulation")).exp()
@@ -49,6 +49,12 @@ def infusions(stays: pl.DataFrame, rng: Rng, *, first_day: bool) -> pl.DataFrame
     return stack(
         whole.with_columns(end=halfway), whole.with_columns(col("rate") / 2, start=halfway)
     ).with_columns(col("rate").round(3))
+
+
+def sedation(ventilation: pl.DataFrame) -> pl.DataFrame:
+    """Propofol runs for as long as the tube is in."""
+    drug = vocabulary("infusions").filter(drug="propofol").select("drug", "rate")
+    return ventilation.filter("invasive").select("stay", "start", "end").join(drug, how="cross")
 
 
 def dialysis(stays: pl.DataFrame, rng: Rng) -> pl.DataFrame:
@@ -83,6 +89,7 @@ def fluids(profile: Profile, stays: pl.DataFrame, rng: Rng, *, first_day: bool) 
     step = 3 * HOUR if first_day else 12 * HOUR
     voids = every(stays, step, col("since") + step // 2, col("until"))
     urine = Dice(rng, voids).around(col("urine") * step / DAY, 0.3)
+    urine = urine.clip(lower_bound=5)  # eICU's hospitals write a count of voids as 1 to 4
     rows = [
         bags,
         voids.select("stay", kind=pl.lit("urine"), start="minute", end="minute", ml=urine),

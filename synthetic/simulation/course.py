@@ -42,7 +42,9 @@ def with_outcomes(profile: Profile, stays: pl.DataFrame, rng: Rng) -> pl.DataFra
     late_bypass = twist("late_bypass") & (col("los") > 3 * DAY)
     stays = stays.with_columns(
         unit_los=either(moved, dice.between(DAY + 6 * HOUR, col("los") - 6 * HOUR), col("los")),
-        bypass_at=either(late_bypass, dice.between(2 * DAY + HOUR, 3 * DAY), col("bypass_at")),
+        bypass_at=either(
+            late_bypass, col("los") - dice.between(2 * HOUR, DAY - HOUR), col("bypass_at")
+        ),
         bypass_listed=col("bypass_listed") | late_bypass,
         infarction_at=either(twist("late_infarction"), DAY + dice.between(30, 100)),
         outcome_unknown=dice.chance(0.008) & ~col("died_in_icu") & profile.is_eicu,

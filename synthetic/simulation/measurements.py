@@ -91,16 +91,28 @@ def _results(samples: pl.DataFrame, panel: str, rng: Rng) -> pl.DataFrame:
 
 
 def coma_scores(stays: pl.DataFrame, ventilation: pl.DataFrame, rng: Rng) -> pl.DataFrame:
-    """A sedated patient with a tube scores low, whatever the state of the brain."""
-    rows = stays.select("stay", "since", "until", "brain")
+    """A sedated patient with a tube scores low, whatever the state of the brain.
+
+    Nobody is examined while sedation wears off, so every other score shows the brain alone.
+    """
+    rows = stays.select("stay", "since", "until", "brain", "surgical")
     rows = every(rows, 6 * HOUR, col("since") + 30, col("until")).with_row_index("row")
     tubes = attach(rows, ventilation.filter("invasive"), "stay")
     during = tubes.filter(col("minute").is_between("start", "end", closed="left"))["row"]
+    waking = tubes.filter((col("minute") - col("end")).is_between(0, 2 * HOUR))["row"]
+    rows = rows.filter(~col("row").is_in(waking.implode()))
     dice = Dice(rng, rows)
     rows = rows.with_columns(
         intubated=col("row").is_in(during.implode()),
         lost=(0.3 * (col("brain") + 0.4 * dice.normal() - 0.5)).clip(0, 1),
-    ).with_columns(lost=either(col("intubated"), 0.3 + 0.7 * dice.uniform(), col("lost")))
+    ).with_columns(
+        # After an operation, silence would be taken for the anaesthetic.
+        lost=either(
+            col("intubated"),
+            0.3 + 0.7 * dice.uniform(),
+            col("lost").clip(upper_bound=either(col("surgical"), 0.65, 1)),
+        )
+    )
     parts = {"eyes": (4, 3), "verbal": (5, 5), "motor": (6, 4.6)}
     return rows.select(
         "stay",

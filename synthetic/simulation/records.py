@@ -38,7 +38,9 @@ class Records:
             coma_scores=measurements.coma_scores(present, ventilation, rng),
             complications=care.complications(main, rng, first_day=first_day),
             ventilation=ventilation,
-            infusions=care.infusions(present, rng, first_day=first_day),
+            infusions=stack(
+                care.infusions(present, rng, first_day=first_day), care.sedation(ventilation)
+            ),
             dialysis=care.dialysis(present, rng),
             fluids=care.fluids(profile, present, rng, first_day=first_day),
             prescriptions=care.prescriptions(present, rng, first_day=first_day),

@@ -29,7 +29,10 @@ def assert_same(found, expected):
             pair = (table[column].astype(float) for table in (found, expected))
             pd.testing.assert_series_equal(*pair, rtol=0, atol=1e-6)
         else:
-            assert found[column].fillna("").tolist() == expected[column].fillna("").tolist(), column
+            texts = [
+                table[column].astype(object).fillna("").tolist() for table in (found, expected)
+            ]
+            assert texts[0] == texts[1], column
 
 
 @pytest.mark.parametrize("published", [False, True])

@@ -6,7 +6,7 @@ import pytest
 import cohortwise
 from cohortwise import CohortwiseError
 from cohortwise.synthetic.loading import load_folder
-from support.cases import write_download
+from support.cases import write_download, write_files
 from support.charts import mimic_stay
 
 URIC_ACID, LACTATE, PAIN = 51007, 50813, 223791
@@ -56,13 +56,6 @@ def download(tmp_path_factory):
     return write_download(tmp_path_factory.mktemp("download"), "mimic-iv", charts)
 
 
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8-sig", newline="\r\n")
-    return folder
-
-
 @pytest.mark.parametrize("engine", ["duckdb", "postgres"])
 def test_a_whole_question_of_ones_own(request, download, tmp_path, engine):
     source = download
@@ -71,7 +64,7 @@ def test_a_whole_question_of_ones_own(request, download, tmp_path, engine):
         load_folder(download, source)
     else:
         cohortwise.extract("all-stays", download)  # a cache that lacks the new items
-    own = write(tmp_path, OWN)
+    own = write_files(tmp_path, OWN)
     done = cohortwise.extract(
         own / "cohort.sql",
         source,
@@ -95,7 +88,7 @@ def test_a_whole_question_of_ones_own(request, download, tmp_path, engine):
 
 def test_a_cohort_may_be_a_plain_list_and_its_text_stays_text(download, tmp_path):
     query = "SELECT stay_id FROM stays WHERE age > 50 AND race <> $race"
-    cohort = write(tmp_path, {"c.sql": query}) / "c.sql"
+    cohort = write_files(tmp_path, {"c.sql": query}) / "c.sql"
     done = cohortwise.extract(cohort, download, settings={"race": "x' OR '1' = '1"})
     assert done.attrition == [("All unit stays", 3), ("Listed by the cohort's query", 2)]
 
@@ -139,7 +132,7 @@ FEATURE = "SELECT stay_id, window_name,\n{}"
     ],
 )
 def test_a_mistake_is_reported_with_its_place(download, tmp_path, name, text, message):
-    own = write(tmp_path / "own", {name: text})
+    own = write_files(tmp_path / "own", {name: text})
     cohort, definitions = (own / name, None) if name == "c.sql" else ("all-stays", own)
     with pytest.raises(CohortwiseError, match=message) as error:
         cohortwise.extract(cohort, download, tmp_path / "out", definitions=definitions)

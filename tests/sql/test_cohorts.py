@@ -36,7 +36,7 @@ test_the_stay_is_the_one_after_the_operation = expect(
     before.gives(cohort="cabg", published=True),
     morning.is_not_in("cabg"),
     evening.gives(cohort="cabg"),
-    spanning.gives(cohort="cabg", at_risk=False),  # at hour 24 the operation is still to come
+    spanning.gives(cohort="cabg", index_minute=60 * 60),  # with only its date, that day's end
     readmitted.is_not_in("cabg"),
 )
 
@@ -50,12 +50,6 @@ test_the_cabg_criteria = expect(
     after_cabg(hours=0).is_not_in("cabg"),
     after_cabg(hours=10, before=6, discharged=17.99).is_not_in("cabg"),
     after_cabg(hours=10, before=6, discharged=18).gives(cohort="cabg", at_risk=False),
-)
-
-stay = after_cabg(before=12)
-test_a_stay_is_not_at_risk_until_it_is_known_to_qualify = expect(
-    stay.gives(cohort="cabg", window=6, at_risk=False),  # 18 h in hospital so far
-    stay.gives(cohort="cabg", window=12, at_risk=True),
 )
 
 operated = eicu_stay(diagnosis=CABG).treatment("cardiovascular|cardiac surgery|CABG", hour=0.75)

@@ -97,3 +97,21 @@ test_past_history = expect(
     .history("Past History Obtain Options/Not Performed")
     .gives(diabetes=None, charlson_missing=17),
 )
+
+test_an_arrest_is_of_this_admission_and_a_history_of_one_is_another_column = expect(
+    mimic_stay().diagnoses("Z8674").gives(cardiac_arrest=0, cardiac_arrest_history=1),
+    mimic_stay().diagnoses("V1253", version=9).gives(cardiac_arrest=0, cardiac_arrest_history=1),
+    mimic_stay()
+    .diagnoses("I469", principal=True)
+    .gives(cardiac_arrest=1, cardiac_arrest_history=0),
+    eicu_stay(diagnosis="Cardiac arrest (with or without respiratory arrest)")
+    .problem("other")
+    .gives(cardiac_arrest=1, cardiac_arrest_history=None),
+)
+
+test_acs_is_of_the_coronary_arteries_or_their_grafts = expect(
+    *(
+        mimic_stay().diagnoses(code, principal=True).gives(acs=acs)
+        for code, acs in {"I21A1": 0, "I25710": 1, "I25718": 0, "41071": 1, "41072": 0}.items()
+    )
+)

@@ -112,8 +112,8 @@ def test_scores_on_eicu_behave_as_severity_scores(shared, demo):
     apache = results.query("apacheversion == 'IV' and apachescore >= 0")
     apache = apache.set_index("patientunitstayid").apachescore
     table = features(demo("eicu", "all-stays")).dropna(subset="hospital_death")
-    for score in ("sofa", "sapsii", "oasis"):
-        assert roc_auc_score(table.hospital_death, table[score]) > 0.7
+    for score, least in {"sofa": 0.754, "sapsii": 0.807, "oasis": 0.782}.items():
+        assert roc_auc_score(table.hospital_death, table[score]) >= least
         assert table[score].corr(apache, method="spearman") > 0.55
 
 
@@ -140,7 +140,9 @@ def test_the_files_that_describe_an_extraction(demo):
     assert coverage.query("name == 'mbp'").dropped.item() > 0
 
     manifest = json.loads((folder / "manifest.json").read_text())
-    assert manifest["parameters"]["gcs_intubated_as_15"] is True
+    assert manifest["parameters"]["lookback_hours"] == 6
+    assert manifest["revisions"]["gcs_min"] == 2
+    assert "age" not in manifest["revisions"]
     assert manifest["stays_with_tied_order"] > 0
     assert str(folder.parent) not in json.dumps(manifest)
 

@@ -1,7 +1,7 @@
 from datetime import datetime
 
 from support.cases import expect
-from support.charts import eicu_stay, mimic_stay
+from support.charts import ARRIVAL, eicu_stay, mimic_stay
 
 HEART_RATE, ARTERIAL_MEAN, CUFF_MEAN = 220045, 220052, 220181
 FAHRENHEIT, CELSIUS, BLOOD_TEMPERATURE = 223761, 223762, 226329
@@ -155,38 +155,94 @@ test_apache_values_never_become_features = expect(
     stay.gives(window=6, creatinine_max=None),
 )
 
-PLAIN = {"lookback_hours": 0, "gcs_intubated_as_15": False}
-stay = mimic_stay().gcs(1, "tube", 1)
-test_a_gcs_while_intubated_is_15_unless_the_plain_sum_is_asked_for = expect(
-    stay.gives(gcs_min=15, sofa_cns=0), stay.gives(settings=PLAIN, gcs_min=3, sofa_cns=4)
+test_every_home_of_a_measure_is_read = expect(
+    *(
+        mimic_stay().lab(item, value).gives(**{f"{measure}_max": value})
+        for measure, item, value in [
+            ("potassium", 52610, 4.4),
+            ("sodium", 52623, 141),
+            ("bun", 52647, 30),
+            ("platelets", 51704, 90),
+            ("bilirubin_total", 53089, 2.5),
+            ("lactate", 52442, 3.1),
+            ("wbc", 51755, 12),
+            ("inr", 51675, 1.4),
+        ]
+    ),
+    mimic_stay().chart(226531, 220.462).gives(weight=100.0),
 )
 
-test_an_absent_part_of_the_gcs_comes_from_the_time_before = expect(
-    mimic_stay().gcs(4, 2, 6).gcs(eyes=2, hour=6.9).gives(gcs_min=10),
-    mimic_stay().gcs(4, 4, 6).gcs(eyes=2, hour=7).gives(gcs_min=13),
-    mimic_stay().gcs(1, "tube", 1).gcs(eyes=1, hour=2).gives(gcs_min=15),
-    mimic_stay().gcs(1, "tube", 1).gcs(verbal=4, hour=2).gives(gcs_min=14),
+WHOLE_BLOOD_POTASSIUM = 50822
+stay = mimic_stay().lab(WHOLE_BLOOD_POTASSIUM, 6).lab(50971, 4, hour=8)
+other = eicu_stay().lab("Total CO2", 18).lab("bicarbonate", 24, hour=8)
+test_a_second_best_result_stands_in_until_the_laboratorys_own = expect(
+    stay.gives(window=6, potassium_max=6),
+    stay.gives(potassium_max=4),
+    stay.gives(window=6, published=True, potassium_max=None),
+    other.gives(window=6, bicarbonate_min=18),
+    other.gives(bicarbonate_min=24),
 )
 
-VENTILATED = "Ventilated - with daily extubation evaluation"
-test_on_eicu_ventilation_or_sedation_marks_a_gcs_as_intubated = expect(
-    eicu_stay().care_plan(VENTILATED).nurse("GCS Total", "3", hour=2).gives(gcs_min=15),
-    eicu_stay().care_plan(VENTILATED, hour=3).nurse("GCS Total", "6", hour=2).gives(gcs_min=6),
+test_less_than_a_limit_counts_only_if_the_limit_is_low = expect(
+    mimic_stay()
+    .lab(50971, 4.1)
+    .lab(50971, None, 2, comments="LESS THAN 10")
+    .gives(potassium_max=4.1),
+    mimic_stay()
+    .lab(50971, 4.1)
+    .add("labevents", itemid=50971, value="LESS THAN 10", valuenum=10, charttime=ARRIVAL)
+    .gives(potassium_max=4.1),
     eicu_stay()
-    .care_plan(VENTILATED)
-    .care_plan("Spontaneous - adequate", hour=4)
-    .nurse("GCS Total", "12", hour=5)
-    .gives(gcs_min=12),
-    eicu_stay().nurse("GCS Total", "Unable to score due to medication").gives(gcs_min=15),
-    eicu_stay().nurse("Eyes", "1").nurse("Motor", "1").nurse("Verbal", "1", 2).gives(gcs_min=None),
-    eicu_stay()
-    .nurse("Value", "3-->(E3) to speech", label="Best Eye Response")
-    .nurse("Value", "6-->(M6) obeys commands", label="Best Motor Response")
-    .nurse("Value", "4-->(V4) confused", label="Best Verbal Response")
-    .gives(gcs_min=13),
+    .lab("potassium", 4.1)
+    .lab("potassium", None, 2, text="<10")
+    .gives(potassium_max=4.1),
+    eicu_stay().lab("potassium", None, text=">10.0").gives(potassium_max=10),
 )
 
-test_a_gcs_counts_up_to_the_windows_last_minute = expect(
-    mimic_stay().gcs(3, 5, 6, hour=24).gcs(1, 1, 1, hour=24 + SECOND).gives(gcs_min=14),
-    mimic_stay().gcs(1, 1, 1, hour=-6 - SECOND).gcs(3, 5, 6, hour=-6).gives(gcs_min=14),
+test_a_temperature_in_the_fahrenheit_cell_is_read_where_its_twin_is_none = expect(
+    eicu_stay()
+    .nurse("Temperature (F)", "39.5")
+    .nurse("Temperature (C)", "4.2")
+    .gives(temperature_min=39.5),
+    eicu_stay().nurse("Temperature (F)", "103.1").gives(temperature_max=39.5),
+    eicu_stay()
+    .nurse("Temperature (F)", "98.1")
+    .nurse("Temperature (C)", "36.7")
+    .gives(temperature_max=36.7),
+)
+
+test_a_base_excess_has_the_sign_of_its_gas = expect(
+    eicu_stay().lab("Base Deficit", -7.2).lab("pH", 7.22).gives(base_excess_min=-7.2),
+    eicu_stay().lab("Base Deficit", 7).lab("pH", 7.45).lab("paCO2", 46).gives(base_excess_min=7),
+    eicu_stay().lab("Base Excess", 9).lab("pH", 7.25).lab("paCO2", 40).gives(base_excess_min=-9),
+    eicu_stay().lab("Base Excess", 1).lab("pH", 7.38).lab("paCO2", 40).gives(base_excess_min=1),
+)
+
+test_magnesium_in_milliequivalents_is_converted = expect(
+    eicu_stay().lab("magnesium", 1.5, labmeasurenameinterface="meq/L").gives(magnesium_min=1.823),
+    eicu_stay().lab("magnesium", 1.5, labmeasurenameinterface="mg/dL").gives(magnesium_min=1.5),
+)
+
+stay = mimic_stay().lab(50983, 140).lab(50902, 104).lab(50882, 24, reported=8).lab(50868, 16)
+test_the_anion_gap_is_without_potassium_whatever_the_laboratory_reports = expect(
+    stay.gives(aniongap_max=12),
+    stay.gives(window=6, aniongap_max=None),
+    stay.gives(published=True, aniongap_max=16),
+    eicu_stay()
+    .lab("sodium", 140)
+    .lab("chloride", 100)
+    .lab("bicarbonate", 20)
+    .gives(aniongap_max=20),
+)
+
+SPO2 = 220277
+venous = mimic_stay().gas(35, 100, hour=5.9).gas(180, 100).chart(SPO2, 97, 5.5).chart(SPO2, 99, 6.5)
+test_a_gas_that_the_oximeter_or_its_fio2_contradicts_is_not_believed = expect(
+    venous.gives(pao2_min=180, pao2fio2_min=180),
+    venous.gives(window=6, pao2_min=35),  # at hour 6 it could be a sudden fall
+    venous.gives(published=True, pao2_min=35),
+    mimic_stay().gas(35, 100).chart(SPO2, 97, 1.5).chart(SPO2, 70, 2.1).gives(pao2fio2_min=35),
+    eicu_stay().lab("paO2", 35).monitor(0.9, sao2=95).monitor(1.1, sao2=99).gives(pao2_min=None),
+    mimic_stay().gas(455, 40).gives(pao2_min=455, pao2fio2_min=None),
+    mimic_stay().gas(280, 40).gives(pao2fio2_min=700),
 )

@@ -4,9 +4,20 @@ import pandas as pd
 import pytest
 
 import cohortwise
+from cohortwise.cohorts.raw_needs import find_needs
+from cohortwise.planning import plan_for
 from support.demos import COHORTS, DATABASES, WINDOWS, demo_folder, extracted, features
-from support.future import rewrite_future
+from support.future import rewrite_future, rewritten_tables
 from support.synthetic import synthetic_folder
+
+
+@pytest.mark.parametrize("database", DATABASES)
+@pytest.mark.parametrize("cohort", COHORTS)
+def test_every_table_that_is_read_is_rewritten(database, cohort):
+    plan = plan_for(
+        cohort, database, windows=None, settings=None, as_published=False, definitions=None
+    )
+    assert {need.table for need in find_needs(plan)} <= rewritten_tables(database)
 
 
 @pytest.mark.parametrize("database", DATABASES)
@@ -17,6 +28,7 @@ def test_the_future_changes_nothing(request, tmp_path, tmp_path_factory, databas
     else:
         source = synthetic_folder(tmp_path_factory) / database
     everyone = features(extracted(tmp_path_factory, source, "all-stays"))
+    everyone.update(features(extracted(tmp_path_factory, source, "cabg")).index_minute)
     hours_of = rewrite_future(source, database, tmp_path / "source", everyone, seed)
 
     for cohort in COHORTS:

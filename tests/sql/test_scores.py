@@ -1,7 +1,7 @@
 """Every band of every score, on both sides of each edge, against the published tables."""
 
 from support.cases import expect
-from support.charts import eicu_stay, mimic_stay
+from support.charts import MICU, eicu_stay, mimic_stay
 
 INVASIVE, FOLEY = 225792, 226559
 
@@ -21,7 +21,7 @@ def dripped(item):
 def gcs(total):
     motor = min(6, total - 2)
     verbal = min(5, total - motor - 1)
-    return mimic_stay().gcs(total - motor - verbal, verbal, motor)
+    return mimic_stay(unit=MICU).gcs(total - motor - verbal, verbal, motor)
 
 
 def urine(ml):

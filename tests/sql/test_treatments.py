@@ -16,7 +16,7 @@ test_an_infusion_counts_only_for_its_time_inside_the_window_and_theatre_is_apart
 )
 
 stay = mimic_stay().infusion(ORAL, 0.2, 1, unit="L").infusion(RED_CELLS, 350, 2, 4)
-test_the_balance_is_all_that_went_in_less_urine = expect(
+test_the_balance_counts_every_way_in = expect(
     stay.output(FOLEY, 150).gives(fluid_intake=200, blood_products=350, fluid_balance=400)
 )
 
@@ -141,7 +141,7 @@ test_dialysis_is_treatment_and_not_equipment = expect(
     stay.gives(window=6, published=True, crrt=1),
     mimic_stay().procedure(224270, 1).gives(dialysis=0),
     eicu_stay().treatment("renal|dialysis|C V V H D").gives(dialysis=1, crrt=1),
-    eicu_stay().cell("Dialysis (ml)|Out", 900, dialysistotal=-900).gives(dialysis=1, crrt=0),
+    eicu_stay().cell("Dialysis (ml)|Out", 900, dialysistotal=-900).gives(dialysis=1, crrt=None),
     eicu_stay()
     .treatment("renal|dialysis|insertion of venous catheter for hemodialysis")
     .gives(dialysis=0),
@@ -206,4 +206,54 @@ def in_hospital_where_one_has_orders(stays):
 test_a_hospital_supplies_a_table_if_one_stay_in_twenty_has_rows = expect(
     in_hospital_where_one_has_orders(20).gives(statin=0),
     in_hospital_where_one_has_orders(21).gives(statin=None),
+)
+
+test_an_order_that_was_stopped_before_it_was_due_never_began = expect(
+    mimic_stay().order("Warfarin", hour=10, stop=3).gives(warfarin=0),
+    eicu_stay().order("warfarin", hour=10, stop=3).gives(warfarin=0),
+    eicu_stay().order("warfarin", hour=10, stop=0).gives(warfarin=1),
+    eicu_stay().order(hicl=24859).gives(warfarin=0),  # tadalafil
+)
+
+test_every_valve_operation_counts = expect(
+    mimic_stay().operation("X2RF032").gives(valve_surgery=1),
+    eicu_stay(diagnosis="Valve, single; repair/replacement").gives(valve_surgery=1),
+)
+
+TRACHEOSTOMY = "Tracheostomy tube"
+test_a_mode_that_serves_tubes_and_masks_goes_by_the_device = expect(
+    mimic_stay().chart(MODE, "CPAP/PSV").chart(DEVICE, TRACHEOSTOMY).gives(ventilated=1),
+    mimic_stay().chart(229314, "SPONT", 3).chart(DEVICE, TRACHEOSTOMY).gives(ventilated=1),
+    mimic_stay().chart(DEVICE, TRACHEOSTOMY).gives(ventilated=0),
+    mimic_stay()
+    .chart(MODE, "CPAP/PSV")
+    .chart(DEVICE, "Bipap mask ")
+    .gives(ventilated=0, noninvasive_ventilation=1),
+)
+
+TUBE = "Intubated/oral ETT"
+LISTED = "pulmonary|ventilation and oxygenation|mechanical ventilation"
+copied = eicu_stay().treatment(LISTED).care_plan("Spontaneous - adequate", 6).treatment(LISTED, 16)
+test_on_eicu_speech_or_oxygen_ends_ventilation_that_the_care_plan_still_shows = expect(
+    eicu_stay().care_plan(TUBE).gcs(4, 5, 6, hour=7).gives(ventilation_hours=6),
+    eicu_stay().care_plan(TUBE).ventilator("LPM O2", "4", 5).gives(ventilation_hours=4),
+    eicu_stay()
+    .ventilator("Plateau Pressure", "20")
+    .gcs(4, 5, 6, hour=2)
+    .gives(ventilation_hours=23),
+    copied.gives(ventilation_hours=5),
+    eicu_stay()
+    .care_plan("Non-invasive ventilation")
+    .gcs(4, 5, 6, hour=2)
+    .lab("paO2", 90, hour=3)
+    .lab("FiO2", 100, hour=3)
+    .gives(sofa_respiration=4),
+)
+
+test_what_a_stay_does_not_record_is_unknown = expect(
+    eicu_stay().nurse("Invasive BP Mean", "60").gives(sofa_cardiovascular=1, sofa_missing=6),
+    eicu_stay().nurse("Invasive BP Mean", "60").drip("Insulin ()", "2").gives(sofa_missing=5),
+    eicu_stay(diagnosis="Sepsis, pulmonary").gives(pci=None, dialysis=None, cabg=0, grafts=0),
+    eicu_stay().treatment("renal|medications|insulin").gives(pci=0, dialysis=0, crrt=0),
+    eicu_stay().treatment("renal|medications|insulin", hour=30).gives(pci=None, cabg=None),
 )

@@ -31,6 +31,13 @@ def write_download(folder, database, charts):
     return folder
 
 
+def write_files(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8-sig", newline="\r\n")
+    return folder
+
+
 def expect(*expectations):
     for each in expectations:
         _charts[each.stay.database][id(each.stay.rows)] = each.stay.rows
@@ -46,7 +53,7 @@ def expect(*expectations):
                 row = table.loc[each.stay.id]
                 found = {name: None if pd.isna(row[name]) else row[name] for name in each.values}
                 wanted = {name: _about(value) for name, value in each.values.items()}
-                assert found == wanted, f"case {position}"
+                assert found == wanted, f"case {position} gives {found}"
 
     return test
 

@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 
 _ids = itertools.count(1000)
 ARRIVAL = datetime(2150, 6, 10, 12)
+MICU = "Medical Intensive Care Unit (MICU)"
 CVICU = "Cardiac Vascular Intensive Care Unit (CVICU)"
 
 
@@ -117,6 +118,13 @@ class MimicStay(Stay):
     def service(self, name, hour=-1):
         return self.add("services", curr_service=name, transfertime=self.at(hour))
 
+    def moved(self, unit, hour):
+        return self.add("transfers", careunit=unit, intime=self.at(hour))
+
+    def died_at_home(self, day):
+        self.rows["patients"][0]["dod"] = self.at(24 * day).date()
+        return self
+
     def icu(self, hours, unit):
         return self.add("icustays", intime=self.at(0), outtime=self.at(hours), first_careunit=unit)
 
@@ -124,7 +132,7 @@ class MimicStay(Stay):
         return self.add(
             "admissions",
             admittime=self.at(-before),
-            dischtime=self.at(died or discharged),
+            dischtime=self.at(discharged or died or 240),
             deathtime=self.at(died),
             hospital_expire_flag=int(died is not None),
             admission_type=kind,
@@ -137,10 +145,10 @@ class MimicStay(Stay):
         other.rows = self.rows
         return other.icu(hours, unit)
 
-    def other_admission(self, days):
+    def other_admission(self, days, before=6):
         other = MimicStay(self.subject, next(_ids), self.at(24 * days))
         other.rows = self.rows
-        return other.admitted(6, 120, None, "URGENT").icu(48, CVICU)
+        return other.admitted(before, 120, None, "URGENT").icu(48, CVICU)
 
 
 def mimic_stay(
@@ -149,7 +157,7 @@ def mimic_stay(
     sex="M",
     hours=48,
     before=6,
-    discharged=240,
+    discharged=None,
     died=None,
     unit=CVICU,
     kind="URGENT",
@@ -185,7 +193,7 @@ class EicuStay(Stay):
     def monitor(self, hour=1, **values):
         return self.add("vitalperiodic", observationoffset=_minutes(hour), **values)
 
-    def lab(self, name, value, hour=1, reported=None, text=None):
+    def lab(self, name, value, hour=1, reported=None, text=None, **cells):
         return self.add(
             "lab",
             labid=next(_ids),
@@ -194,6 +202,7 @@ class EicuStay(Stay):
             labresulttext=text,
             labresultoffset=_minutes(hour),
             labresultrevisedoffset=_minutes(hour if reported is None else reported),
+            **cells,
         )
 
     def cell(self, path, ml, hour=1, **totals):
@@ -208,13 +217,14 @@ class EicuStay(Stay):
     def drip(self, name, rate, hour=1):
         return self.add("infusiondrug", drugname=name, drugrate=rate, infusionoffset=_minutes(hour))
 
-    def order(self, name=None, hour=1, ordered=None, hicl=None, cancelled="No"):
+    def order(self, name=None, hour=1, ordered=None, hicl=None, cancelled="No", stop=0):
         return self.add(
             "medication",
             drugname=name,
             drughiclseqno=hicl,
             drugstartoffset=_minutes(hour),
             drugorderoffset=_minutes(hour if ordered is None else ordered),
+            drugstopoffset=_minutes(stop),
             drugordercancelled=cancelled,
         )
 
@@ -237,6 +247,19 @@ class EicuStay(Stay):
     def form(self, path, hour=1):
         path = f"admission diagnosis|{path}"
         return self.add("admissiondx", admitdxpath=path, admitdxenteredoffset=_minutes(hour))
+
+    def ventilator(self, label, value, hour=1):
+        return self.add(
+            "respiratorycharting",
+            respchartoffset=_minutes(hour),
+            respchartvaluelabel=label,
+            respchartvalue=value,
+        )
+
+    def gcs(self, eyes, verbal, motor, hour=1):
+        return (
+            self.nurse("Eyes", eyes, hour).nurse("Verbal", verbal, hour).nurse("Motor", motor, hour)
+        )
 
     def care_plan(self, value, hour=1):
         return self.add(

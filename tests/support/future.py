@@ -15,6 +15,7 @@ MIMIC = {
     "procedureevents": ("starttime", "itemid = 225466"),
     "prescriptions": ("starttime", "drug = 'Apixaban'"),
     "services": ("transfertime", "curr_service = 'CSURG'"),
+    "transfers": ("intime", "careunit = 'Cardiac Vascular Intensive Care Unit (CVICU)'"),
     "procedures_icd": ("chartdate", "icd_code = '3614', icd_version = 9"),
 }
 EICU = {
@@ -37,15 +38,28 @@ EICU = {
     "respiratorycharting": ("respchartoffset", "respchartvalue = '99'"),
     "physicalexam": ("physicalexamoffset", "physicalexamvalue = '3'"),
 }
+# These have rules of their own below, or hold no patient's rows.
+OTHER_TABLES = {
+    "mimic-iv": {"icustays", "admissions", "patients", "diagnoses_icd", "d_items"},
+    "eicu": {"patient"},
+}
 # Rows in any stay's first day tell whether its hospital supplies these, so they are only changed.
 JUDGE_SUPPLY = ("infusiondrug", "medication")
 
 
+def rewritten_tables(database):
+    return {*(MIMIC if database == "mimic-iv" else EICU), *OTHER_TABLES[database]}
+
+
 def rewrite_future(source, database, target, stays, seed):
-    """Choose one stay and window for each patient, and give the hours of each chosen stay."""
+    """Choose one stay and window for each patient, and give the hours of each chosen stay.
+
+    Windows count from the `index_minute` of `stays`.
+    """
     random = np.random.default_rng(seed)
     chosen = stays.sample(frac=1, random_state=seed).drop_duplicates("patient_id").index
     cuts = pd.DataFrame({"stay": chosen, "hours": random.choice([6, 12, 24], len(chosen))})
+    cuts["minutes"] = 60 * cuts.hours + stays.index_minute[chosen].to_numpy()
     db = duckdb.connect(config={"threads": 1})
     db.register("chosen", cuts)
     db.execute("SELECT setseed(?)", [1 / (seed + 1)]).fetchall()
@@ -68,7 +82,7 @@ def rewrite_future(source, database, target, stays, seed):
 def _rewrite_mimic(db):
     db.execute("""
         CREATE TABLE cuts AS
-        SELECT subject_id AS who, hadm_id AS admission, intime + to_hours(hours) AS cut
+        SELECT subject_id AS who, hadm_id AS admission, intime + to_seconds(60 * minutes) AS cut
         FROM chosen JOIN icustays ON stay = stay_id
     """)
     theirs = "subject_id = who"
@@ -91,6 +105,7 @@ def _rewrite_mimic(db):
         SET dischtime = cut + INTERVAL 1 MINUTE, deathtime = cut + INTERVAL 1 MINUTE,
             hospital_expire_flag = 1
         FROM cuts WHERE hadm_id = admission AND least(dischtime, deathtime) > cut;
+        UPDATE patients SET dod = CAST(cut AS DATE) + 1 FROM cuts WHERE {theirs};
 
         -- Acute conditions are coded at discharge, or no longer are; later admissions get any code.
         DELETE FROM diagnoses_icd USING cuts WHERE hadm_id = admission AND seq_num > 1
@@ -110,7 +125,7 @@ def _rewrite_eicu(db):
     db.execute("""
         CREATE TABLE cuts AS
         SELECT part.patientunitstayid AS part, part.patientunitstayid = stay AS own,
-            60 * hours + part.hospitaladmitoffset - index.hospitaladmitoffset AS cut
+            minutes + part.hospitaladmitoffset - index.hospitaladmitoffset AS cut
         FROM chosen
         JOIN patient AS index ON stay = index.patientunitstayid
         JOIN patient AS part USING (patienthealthsystemstayid)

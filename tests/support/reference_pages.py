@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from cohortwise.cohorts.catalog import BUNDLED
+from cohortwise.cohorts.contract import contract
 from cohortwise.planning import plan_for
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -13,6 +14,25 @@ DOCS = Path(__file__).parents[2] / "docs"
 def table(header, rows):
     lines = [header, ["---"] * len(header), *rows]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def term(row):
+    return f"`{row['name']}`" + (f" ({row['class']})" if row["class"] else "")
+
+
+def relations(wanted):
+    def meaning(column):
+        values = ", ".join(f"`{value}`" for value in column.values)
+        return f"{column.meaning}: {values}" if values else column.meaning
+
+    return "\n".join(
+        f"### `{name}`\n\nFor {relation.readers}. {relation.about}\n\n"
+        + table(
+            ["Column", "Meaning"], [[f"`{n}`", meaning(c)] for n, c in relation.columns.items()]
+        )
+        for name, relation in contract().items()
+        if wanted(relation.readers)
+    )
 
 
 def sections():
@@ -28,25 +48,44 @@ def sections():
     with (BUNDLED / "parameters.csv").open(encoding="utf-8") as stream:
         parameters = list(csv.reader(stream))[1:]
 
-    def held(row):
-        places = {"MIMIC-IV": "mimic_iv", "eICU": "eicu"}
-        return ", ".join(
-            name for name, key in places.items() if row[f"{key}_chart"] or row[f"{key}_lab"]
-        )
+    lists = default.catalog.code_lists
+    fallbacks = {(row["measure"], row["item"]) for row in lists["fallbacks"].rows}
+
+    def items(measure, database):
+        own = [
+            row["item"]
+            for row in lists["listed_items"].rows
+            if row["measure"] == measure and row["place"].startswith(database)
+        ]
+        return ", ".join(f"({item})" if (measure, item) in fallbacks else item for item in own)
 
     return {
+        "whole": relations(lambda readers: readers != "features"),
+        "windowed": relations(lambda readers: readers == "features"),
+        "terms": table(
+            ["Kind", "Names"],
+            [
+                [
+                    kind,
+                    ", ".join(term(row) for row in lists["vocabulary"].rows if row["kind"] == kind),
+                ]
+                for kind in ("condition", "procedure", "drug", "infusion")
+            ],
+        ),
         "parameters": table(
-            ["Name", "Default", "Meaning"], [[f"`{name}`", *rest] for name, *rest in parameters]
+            ["Name", "Default", "As published", "Meaning"],
+            [[f"`{name}`", *rest] for name, *rest in parameters],
         ),
         "measures": table(
-            ["Measure", "Label", "Unit", "Plausible", "In"],
+            ["Measure", "Label", "Unit", "Plausible", "MIMIC-IV", "eICU"],
             [
                 [
                     f"`{row['measure']}`",
                     row["label"],
                     row["unit"] or "",
                     f"{row['low']:.10g} to {row['high']:.10g}",
-                    held(row),
+                    items(row["measure"], "mimic_iv"),
+                    items(row["measure"], "eicu"),
                 ]
                 for row in measures
             ],
@@ -54,7 +93,14 @@ def sections():
         "columns": table(
             ["Column", "Role", "Description", "Unit", "Known", "As published"],
             [
-                [f"`{e.column}`", e.role, e.description, e.unit, e.known, p.known * (p != e)]
+                [
+                    f"`{e.column}`",
+                    e.role,
+                    e.description,
+                    e.unit,
+                    e.known,
+                    p.known * (p.known != e.known),
+                ]
                 for e, p in entries
                 if e.column not in summaries
             ],
@@ -65,7 +111,7 @@ def sections():
 def pages():
     """Each page that has such a part, and the text that it should have."""
     made = sections()
-    for page in (DOCS / "cohorts.md", DOCS / "features.md"):
+    for page in (DOCS / "cohorts.md", DOCS / "features.md", DOCS / "relations.md"):
         yield (
             page,
             re.sub(

@@ -13,10 +13,14 @@ from cohortwise.synthetic.simulation.risk import DRIVERS
 from support.synthetic import planted_terms, read_truth, synthetic_folder
 
 OUTCOMES = ["icu_los_days", "prolonged_stay", "prolonged_stay_or_death", "hospital_death"]
-# Tests that a database lacks; MIMIC-IV codes every admission; eICU's history has no such entries.
+# Tests that a database lacks; MIMIC-IV codes every admission; eICU's history has no such entries,
+# and it has no time of surgery and no follow-up. Every criterion is decided by hour 24.
 NEVER_VARY = {
-    "mimic-iv": ("site", "bnp_", "charlson_missing"),
-    "eicu": ("ntprobnp_", "hba1c_", "charlson_diabetes_with_cc", "charlson_paraplegia"),
+    "mimic-iv": ("site", "bnp_", "charlson_missing", "in_cohort"),
+    "eicu": (
+        *("ntprobnp_", "hba1c_", "charlson_diabetes_with_cc", "charlson_paraplegia"),
+        *("cardiac_arrest_history", "death_", "index_minute", "in_cohort"),
+    ),
 }
 
 pytestmark = pytest.mark.parametrize("database", ["mimic-iv", "eicu"])
@@ -51,8 +55,14 @@ def test_the_cohort_and_its_attrition_are_the_planted_ones(folder, database, coh
     features, attrition = extracted(folder / database, cohort, bool(mode))
     planted = members(folder / database, cohort + mode)
     assert features["stay_id"].to_list() == planted["stay_id"].to_list()
+    if cohort + mode == "cabg":
+        assert_same(features["index_minute"], planted["cabg_index_minute"])
+        assert_same(
+            features["icu_los_days"], planted["icu_los_days"] - planted["cabg_index_minute"] / 1440
+        )
+    from_admission = features["index_minute"] == 0
     for outcome in OUTCOMES:
-        assert_same(features[outcome], planted[outcome])
+        assert_same(*(table[outcome].filter(from_admission) for table in (features, planted)))
     failures = read_truth(folder / database)[f"{cohort}{mode}_fails"].drop_nulls().unique_counts()
     lost = -np.diff([remaining for _, remaining in attrition])
     assert sorted(lost[lost > 0]) == sorted(failures)

@@ -1,12 +1,32 @@
--- Whether the admission was surgical or planned, from where the patient came and from the admission
--- form, which can be filled in many hours later.
-SELECT patientunitstayid AS stay_id, 'surgical' AS fact, 0 AS known_minute
-FROM patient
-WHERE unitadmitsource IN ('Operating Room', 'Recovery Room', 'PACU') OR apacheadmissiondx LIKE 'CABG%'
-UNION ALL
-SELECT
-    patientunitstayid AS stay_id,
-    CASE WHEN admitdxpath LIKE '%|Elective|Yes' THEN 'planned' ELSE 'surgical' END AS fact,
-    admitdxenteredoffset AS known_minute
-FROM admissiondx
-WHERE admitdxpath LIKE '%|Elective|Yes' OR admitdxpath LIKE '%|All Diagnosis|Operative|%'
+-- What kind of admission it was, from where the patient came and from the admission form, which can
+-- be filled in many hours later. A stay's treatments are listed once any is noted.
+WITH operated AS (
+    SELECT patientunitstayid AS stay_id, 0 AS known_minute
+    FROM patient
+    WHERE
+        unitadmitsource IN ('Operating Room', 'Recovery Room', 'PACU') OR apacheadmissiondx LIKE 'CABG%'
+    UNION ALL
+    SELECT patientunitstayid AS stay_id, admitdxenteredoffset AS known_minute
+    FROM admissiondx
+    WHERE admitdxpath LIKE '%|All Diagnosis|Operative|%'
+),
+
+facts AS (
+    SELECT operated.stay_id, kinds.fact, operated.known_minute
+    FROM operated
+    CROSS JOIN (VALUES ('surgical'), ('postoperative')) AS kinds (fact)
+    UNION ALL
+    SELECT patientunitstayid, 'planned', admitdxenteredoffset
+    FROM admissiondx
+    WHERE admitdxpath LIKE '%|Elective|Yes'
+    UNION ALL
+    SELECT stay_id, 'treatments_listed', min(minute) FROM treatment_rows GROUP BY stay_id
+    UNION ALL
+    SELECT records.stay_id, 'reason_given', greatest(records.shift, 0)
+    FROM problems
+    INNER JOIN records ON problems.part_id = records.part_id
+    WHERE problems.evidence = 'admission_diagnosis'
+)
+
+SELECT stay_id, fact, 0 AS minute, known_minute
+FROM facts

@@ -1,6 +1,5 @@
 -- The Glasgow Coma Scale from nurses' charts and from examinations. Parts are added only within one
--- entry. Nothing marks a tube, so `intubated` is left to the ventilation evidence (NULL) unless the
--- entry says that drugs made scoring impossible.
+-- entry. Few mark a tube, so `intubated` is mostly left to the ventilation evidence (NULL).
 WITH noted AS (
     SELECT
         stay_id,
@@ -34,7 +33,7 @@ WITH noted AS (
     FROM physicalexam
     INNER JOIN records ON physicalexam.patientunitstayid = records.part_id
     WHERE
-        physicalexam.physicalexamoffset BETWEEN records.first_offset AND records.last_offset
+        physicalexam.physicalexamoffset BETWEEN records.from_offset AND records.last_offset
         AND physicalexam.physicalexampath LIKE '%/Neurologic/GCS/%'
         AND physicalexam.physicalexampath NOT LIKE '%/Mental Status/%'
 ),
@@ -42,17 +41,29 @@ WITH noted AS (
 scored AS (
     SELECT stay_id, minute, examiner, part, value, number(value) AS points
     FROM noted
+),
+
+entries AS (
+    SELECT
+        stay_id,
+        minute,
+        min(points) FILTER (WHERE part = 'eyes' AND points BETWEEN 1 AND 4) AS eyes,
+        min(points) FILTER (WHERE part = 'verbal' AND points BETWEEN 1 AND 5) AS verbal,
+        min(points) FILTER (WHERE part = 'motor' AND points BETWEEN 1 AND 6) AS motor,
+        min(points) FILTER (WHERE part = 'total' AND points BETWEEN 3 AND 15) AS total,
+        nullif(bool_or(lower(value) = 'trached or intubated' AND NOT $as_published), FALSE) AS intubated,
+        coalesce(bool_or(lower(value) LIKE 'unable to score%'), FALSE) AS unscorable
+    FROM scored
+    GROUP BY stay_id, minute, examiner
 )
 
 SELECT
     stay_id,
     minute,
-    coalesce(
-        min(points) FILTER (WHERE part = 'total' AND points BETWEEN 3 AND 15),
-        min(points) FILTER (WHERE part = 'eyes' AND points BETWEEN 1 AND 4)
-        + min(points) FILTER (WHERE part = 'verbal' AND points BETWEEN 1 AND 5)
-        + min(points) FILTER (WHERE part = 'motor' AND points BETWEEN 1 AND 6)
-    ) AS total,
-    nullif(bool_or(lower(value) LIKE 'unable to score%'), FALSE) AS intubated
-FROM scored
-GROUP BY stay_id, minute, examiner
+    eyes,
+    verbal,
+    motor,
+    coalesce(total, eyes + verbal + motor) AS total,
+    intubated,
+    unscorable
+FROM entries

@@ -2,17 +2,8 @@
 -- so strings are matched too. The list codes flutter as I48.1, which now means fibrillation.
 WITH entries AS (
     SELECT part_id, evidence, entry, codes, entry_offset
-    FROM problems
-    UNION ALL
-    SELECT
-        pasthistory.patientunitstayid AS part_id,
-        'history' AS evidence,
-        pasthistory.pasthistorypath AS entry,
-        NULL AS codes,
-        greatest(pasthistory.pasthistoryoffset, pasthistory.pasthistoryenteredoffset) AS entry_offset
-    FROM pasthistory
-    INNER JOIN parts ON pasthistory.patientunitstayid = parts.part_id
-    WHERE pasthistory.pasthistorypath NOT LIKE '%/Cancer-Primary Site/none'
+    FROM notes
+    WHERE evidence IN (SELECT evidence FROM eicu_conditions)
 ),
 
 by_code AS (

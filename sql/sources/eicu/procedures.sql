@@ -1,24 +1,7 @@
 -- eICU has no procedure codes and no time of surgery: a procedure is known when it is first noted,
 -- and it led to the stay only if it is that stay's admission diagnosis. The number of grafts comes
 -- from the admission form, because apachePredVar gives 3 to everyone who has none entered.
-WITH notes AS (
-    SELECT part_id, evidence, entry, entry_offset
-    FROM problems
-    UNION ALL
-    SELECT parts.part_id, 'treatment' AS evidence, treatment.treatmentstring, treatment.treatmentoffset
-    FROM treatment
-    INNER JOIN parts ON treatment.patientunitstayid = parts.part_id
-    UNION ALL
-    SELECT
-        parts.part_id,
-        'admission_form' AS evidence,
-        admissiondx.admitdxpath,
-        admissiondx.admitdxenteredoffset
-    FROM admissiondx
-    INNER JOIN parts ON admissiondx.patientunitstayid = parts.part_id
-),
-
-spellings AS (
+WITH spellings AS (
     SELECT DISTINCT evidence, entry FROM notes
 ),
 
@@ -46,7 +29,13 @@ noted AS (
     WHERE records.part_id = records.stay_id OR meanings.procedure <> 'cabg_as_published'
 )
 
-SELECT stay_id, procedure, CAST(arteries AS INTEGER) AS arteries, known_minute, led_to_stay
+SELECT
+    stay_id,
+    procedure,
+    CAST(arteries AS INTEGER) AS arteries,
+    known_minute AS minute,
+    known_minute,
+    led_to_stay
 FROM noted
 -- The form can be filled in for two unit stays; the grafts count once.
 QUALIFY

@@ -1,5 +1,6 @@
 -- eICU's unit stays. A person's hospital stays have no dates, so they are ordered by year, then age,
 -- then identifier; the outcome never takes part. An age over 89 is 91, as in MIMIC-IV.
+-- Nobody is followed beyond hospital discharge.
 WITH typed AS (
     SELECT
         patientunitstayid,
@@ -69,6 +70,12 @@ SELECT
     CASE
         WHEN death_offset IS NOT NULL OR hospitaldischargestatus = 'Expired' THEN TRUE
         WHEN hospitaldischargestatus = 'Alive' THEN FALSE
-    END AS hospital_death
+    END AS hospital_death,
+    max(hospitaldischargeyear) OVER person > hospitaldischargeyear
+    OR max(admission_age) OVER person > admission_age AS admitted_again,
+    CAST(NULL AS DOUBLE) AS registered_death_minute,
+    CAST(NULL AS DOUBLE) AS followed_minute
 FROM placed
-WINDOW same_time AS (PARTITION BY uniquepid, hospitaldischargeyear, admission_age)
+WINDOW
+    person AS (PARTITION BY uniquepid),
+    same_time AS (PARTITION BY uniquepid, hospitaldischargeyear, admission_age)

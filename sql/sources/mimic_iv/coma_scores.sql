@@ -27,13 +27,26 @@ paired AS (
         AND NOT coalesce(lag(tube) OVER in_stay AND NOT tube, FALSE) AS carries
     FROM parts
     WINDOW in_stay AS (PARTITION BY stay_id ORDER BY minute)
+),
+
+completed AS (
+    SELECT
+        stay_id,
+        minute,
+        coalesce(eyes, CASE WHEN carries THEN last_eyes END, 4) AS eyes,
+        coalesce(verbal, CASE WHEN carries THEN last_verbal END, 5) AS verbal,
+        coalesce(motor, CASE WHEN carries THEN last_motor END, 6) AS motor,
+        coalesce(tube, carries AND last_tube, FALSE) AS intubated
+    FROM paired
 )
 
 SELECT
     stay_id,
     minute,
-    coalesce(eyes, CASE WHEN carries THEN last_eyes END, 4)
-    + coalesce(verbal, CASE WHEN carries THEN last_verbal END, 5)
-    + coalesce(motor, CASE WHEN carries THEN last_motor END, 6) AS total,
-    coalesce(tube, carries AND last_tube, FALSE) AS intubated
-FROM paired
+    eyes,
+    verbal,
+    motor,
+    eyes + verbal + motor AS total,
+    intubated,
+    FALSE AS unscorable
+FROM completed

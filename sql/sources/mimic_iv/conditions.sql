@@ -1,12 +1,14 @@
--- Diagnoses are coded after discharge and have no time. Those of earlier admissions are known. Of
--- this admission's, the principal diagnosis and long-standing diseases are assumed to be known on
--- arrival; the rest could have arisen on any day, so no window knows them.
+-- Diagnoses are coded after discharge and have no time. Those of earlier admissions are known,
+-- and count if the condition lasts. Of this admission's, the principal diagnosis and long-standing
+-- diseases are assumed to be known on arrival; the rest could have arisen on any day, so no window
+-- knows them.
 WITH coded AS (
     SELECT
         diagnoses_icd.subject_id,
         diagnoses_icd.hadm_id,
         meanings.condition,
-        bool_or(meanings.long_standing OR diagnoses_icd.seq_num = 1) AS on_arrival
+        bool_or(meanings.long_standing OR diagnoses_icd.seq_num = 1) AS on_arrival,
+        bool_or(meanings.lasting) AS lasting
     FROM diagnoses_icd
     INNER JOIN code_conditions AS meanings
         ON
@@ -34,7 +36,7 @@ SELECT DISTINCT
 FROM clocks
 INNER JOIN coded ON clocks.subject_id = coded.subject_id AND clocks.hadm_id <> coded.hadm_id
 INNER JOIN admissions ON coded.hadm_id = admissions.hadm_id
-WHERE admissions.dischtime <= clocks.intime
+WHERE coded.lasting AND admissions.dischtime <= clocks.intime
 UNION ALL
 -- Every admission is coded, so the lack of a code means the lack of the disease.
 SELECT

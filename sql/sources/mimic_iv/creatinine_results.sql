@@ -8,5 +8,5 @@ SELECT
 FROM labevents
 INNER JOIN icustays ON labevents.subject_id = icustays.subject_id
 WHERE labevents.itemid IN (
-    SELECT itemid FROM measure_items WHERE place = 'mimic_iv_lab' AND measure = 'creatinine'
+    SELECT itemid FROM measure_items WHERE place = 'mimic_iv_lab' AND measure = 'creatinine' AND counted
 )

@@ -1,5 +1,6 @@
 -- Volumes in and out. Only rows in a unit of volume are added, so a drug and its carrier count once.
--- What was given in theatre or elsewhere is entered as a bolus on arrival, and is kept apart.
+-- What was given in theatre or elsewhere is entered as a bolus on arrival, and is kept apart. What
+-- dialysis removes includes the citrate of its own circuit, which is therefore set against it.
 WITH inputs AS (
     SELECT
         input_rows.stay_id,
@@ -23,28 +24,34 @@ charting_begins AS (
     FROM inputs
     WHERE end_minute >= 0
     GROUP BY stay_id
+),
+
+outputs AS (
+    SELECT stay_id, itemid, minute, ml FROM output_rows
+    UNION ALL
+    SELECT stay_id, itemid, minute, valuenum AS ml
+    FROM chart_rows
+    WHERE itemid IN (SELECT itemid FROM mimic_iv_items WHERE role = 'output')
 )
 
 SELECT stay_id, kind, start_minute, end_minute, ml
 FROM inputs
-WHERE ml IS NOT NULL AND kind <> 'not_intake'
+WHERE ml IS NOT NULL AND kind <> 'not_volume'
 UNION ALL
 -- Once any input is charted, no row of a kind means that none was given.
-SELECT stay_id, kind, minute AS start_minute, minute AS end_minute, 0 AS ml
+SELECT stay_id, kind, minute AS start_minute, 1e9 AS end_minute, 0 AS ml
 FROM charting_begins
 CROSS JOIN (VALUES ('intake'), ('theatre'), ('blood')) AS kinds (kind)
 UNION ALL
 SELECT
-    records.stay_id,
+    outputs.stay_id,
     items.name AS kind,
-    minutes_between(records.intime, outputevents.charttime) AS start_minute,
-    minutes_between(records.intime, outputevents.charttime) AS end_minute,
-    outputevents.value AS ml
-FROM outputevents
-INNER JOIN records ON outputevents.stay_id = records.part_id
-INNER JOIN mimic_iv_items AS items ON outputevents.itemid = items.itemid
+    outputs.minute AS start_minute,
+    outputs.minute AS end_minute,
+    CASE WHEN items.name = 'unmeasured_urine' THEN 0 ELSE outputs.ml END AS ml
+FROM outputs
+INNER JOIN mimic_iv_items AS items ON outputs.itemid = items.itemid
 WHERE
     items.role = 'output'
-    AND outputevents.value IS NOT NULL
-    AND minutes_between(records.intime, outputevents.charttime)
-    BETWEEN records.from_minute AND records.last_minute
+    AND items.name <> 'not_volume'
+    AND (outputs.ml IS NOT NULL OR items.name = 'unmeasured_urine')

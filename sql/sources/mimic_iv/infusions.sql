@@ -1,4 +1,4 @@
--- Vasoactive drugs. A few rows in mg/kg/min with a weight of 1 are really in mcg/kg/min.
+-- Drugs by pump or push. A few rows in mg/kg/min with a weight of 1 are really in mcg/kg/min.
 SELECT
     input_rows.stay_id,
     items.name AS drug,

@@ -1,5 +1,5 @@
 -- Charted values and laboratory results. Gas tensions and pH count only once the specimen is known
--- to be arterial. Blood temperature (226329) is a fallback: after heart surgery it can be the only one.
+-- to be arterial.
 WITH arterial AS (
     SELECT stay_id, specimen_id, min(known_minute) AS known_minute
     FROM lab_rows
@@ -8,9 +8,9 @@ WITH arterial AS (
 ),
 
 lab_items AS (
-    SELECT itemid, measure, factor, measure IN ('pao2', 'paco2', 'ph', 'base_excess') AS is_gas
+    SELECT itemid, measure, factor, fallback, measure IN ('pao2', 'paco2', 'ph', 'base_excess') AS is_gas
     FROM measure_items
-    WHERE place = 'mimic_iv_lab'
+    WHERE place = 'mimic_iv_lab' AND counted
 )
 
 SELECT
@@ -19,7 +19,8 @@ SELECT
     chart_rows.minute,
     chart_rows.minute AS known_minute,
     CAST(NULL AS DOUBLE) AS replaced_minute,
-    chart_rows.itemid = 226329 AS fallback,
+    items.fallback,
+    FALSE AS below,
     chart_rows.valuenum * items.factor AS value
 FROM chart_rows
 INNER JOIN measure_items AS items ON chart_rows.itemid = items.itemid
@@ -33,7 +34,8 @@ SELECT
         lab_rows.known_minute, CASE WHEN lab_items.is_gas THEN arterial.known_minute END
     ) AS known_minute,
     NULL AS replaced_minute,
-    FALSE AS fallback,
+    lab_items.fallback,
+    lab_rows.below,
     lab_rows.result * lab_items.factor AS value
 FROM lab_rows
 INNER JOIN lab_items ON lab_rows.itemid = lab_items.itemid

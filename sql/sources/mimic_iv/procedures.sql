@@ -1,16 +1,12 @@
 -- Coded procedures of the admission. They have a date but no time, so each is known when its day
--- ends, except heart surgery on the day of arrival in the cardiac surgical unit, which is known then.
--- The stay that a procedure led to is the one begun that day (in that unit, if there are two), else
--- the one running that night, else the next one, else the one that ended that day.
+-- ends. Heart surgery is timed by that day's entry to the cardiac surgical unit, or by the return
+-- from theatre. The stay that a procedure led to is the one in which it can be timed, else the one
+-- begun that day, else the one running that night, else one begun the next day (as published, on any
+-- later day), else the one that ended that day.
 WITH meanings AS (
-    SELECT used.icd_version, used.icd_code, codes.procedure, max(codes.arteries) AS arteries
-    FROM (SELECT DISTINCT icd_version, icd_code FROM procedures_icd) AS used
-    INNER JOIN procedure_codes AS codes
-        ON
-            used.icd_version = codes.icd_version
-            AND used.icd_code LIKE codes.pattern
-            AND used.icd_code NOT LIKE coalesce(codes.except_pattern, '')
-    GROUP BY used.icd_version, used.icd_code, codes.procedure
+    SELECT icd_version, icd_code, procedure, max(arteries) AS arteries
+    FROM procedure_meanings
+    GROUP BY icd_version, icd_code, procedure
 ),
 
 coded AS (
@@ -27,40 +23,64 @@ coded AS (
     GROUP BY procedures_icd.hadm_id, procedures_icd.chartdate, meanings.procedure
 ),
 
-timed AS (
+dated AS (
     SELECT
         icustays.stay_id,
         coded.hadm_id,
         coded.procedure,
         coded.arteries,
         coded.day_start,
-        coalesce(icustays.first_careunit LIKE '%(CVICU)', FALSE) AS surgical_unit,
         minutes_between(coded.day_start, icustays.intime) AS arrival,
         minutes_between(coded.day_start, icustays.outtime) AS departure
     FROM coded
     INNER JOIN icustays ON coded.hadm_id = icustays.hadm_id
 ),
 
+signs AS (
+    SELECT stay_id, minute FROM cardiac_entries
+    UNION ALL
+    SELECT icustays.stay_id, minutes_between(icustays.intime, procedureevents.starttime)
+    FROM procedureevents
+    INNER JOIN icustays ON procedureevents.stay_id = icustays.stay_id
+    WHERE procedureevents.itemid IN (SELECT itemid FROM mimic_iv_items WHERE role = 'theatre')
+),
+
+timed AS (
+    SELECT dated.stay_id, dated.procedure, dated.day_start, min(signs.minute) AS minute
+    FROM dated
+    INNER JOIN signs ON dated.stay_id = signs.stay_id
+    WHERE
+        dated.procedure IN (SELECT name FROM vocabulary WHERE heart_surgery)
+        AND dated.arrival + signs.minute >= 0
+        AND dated.arrival + signs.minute < 1440
+    GROUP BY dated.stay_id, dated.procedure, dated.day_start
+),
+
 ranked AS (
     SELECT
-        timed.*,
+        dated.*,
+        timed.minute,
         CASE
-            WHEN arrival >= 0 AND arrival < 1440 THEN CASE WHEN surgical_unit THEN 1 ELSE 2 END
-            WHEN arrival < 0 AND coalesce(departure >= 1440, TRUE) THEN 3
-            WHEN arrival >= 1440 THEN 4
-            WHEN departure >= 0 THEN 5
+            WHEN timed.minute IS NOT NULL THEN 1
+            WHEN dated.arrival >= 0 AND dated.arrival < 1440 THEN 2
+            WHEN dated.arrival < 0 AND coalesce(dated.departure >= 1440, TRUE) THEN 3
+            WHEN dated.arrival >= 1440 AND (dated.arrival < 2880 OR $as_published) THEN 4
+            WHEN dated.arrival < 0 AND dated.departure >= 0 THEN 5
         END AS nearness
-    FROM timed
+    FROM dated
+    LEFT JOIN timed
+        ON
+            dated.stay_id = timed.stay_id
+            AND dated.procedure = timed.procedure
+            AND dated.day_start = timed.day_start
 )
 
 SELECT
     stay_id,
     procedure,
     CAST(arteries AS INTEGER) AS arteries,
-    CASE
-        WHEN nearness = 1 AND procedure IN ('cabg', 'cabg_as_published', 'valve_surgery') THEN 0
-        ELSE coalesce(1440 - arrival, 1e9)
-    END AS known_minute,
+    coalesce(minute, CASE WHEN nearness = 2 THEN 0 END, 1440 - arrival) AS minute,
+    coalesce(minute, 1440 - arrival, 1e9) AS known_minute,
     nearness IS NOT NULL
     AND row_number() OVER (
         PARTITION BY hadm_id, procedure, day_start ORDER BY nearness NULLS LAST, arrival, stay_id

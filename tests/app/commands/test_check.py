@@ -11,6 +11,8 @@ import pytest
 import cohortwise
 from cohortwise.synthetic.loading import load_folder
 from support import cli
+from support.cases import write_download
+from support.charts import eicu_stay
 from support.downloads import write
 
 
@@ -106,3 +108,19 @@ def test_a_role_with_only_select_can_check_and_extract(small, features, postgres
     assert len(features) == 13
     for private in ("hunter2", "127.0.0.1"):
         assert private not in str(extraction.manifest)
+
+
+def test_the_full_eicus_own_spellings_and_types_pass(tmp_path):
+    stay = eicu_stay().add("customlab", labotherresult="Negative")
+    folder = write_download(tmp_path, "eicu", [stay.rows])
+    care = folder / "respiratoryCare.csv"
+    care.write_text(care.read_text().replace("apneaparams", "apneaparms"))
+    assert cli.cohortwise("check", folder).returncode == 0
+
+
+def test_an_extraction_does_not_replace_another_cohorts(small, tmp_path):
+    cohortwise.extract("cabg", small, tmp_path, jobs=1)
+    cohortwise.extract("cabg", small, tmp_path, windows=6, jobs=1)
+    with pytest.raises(cohortwise.CohortwiseError, match="cohort"):
+        cohortwise.extract("ckd-cad", small, tmp_path, jobs=1)
+    assert (tmp_path / "features_6h.parquet").exists()

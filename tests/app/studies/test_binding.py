@@ -1,14 +1,18 @@
 import pandas as pd
 import pytest
 
+import cohortwise
 from cohortwise import CohortwiseError
 from cohortwise.modeling.develop import develop
 from cohortwise.modeling.preparation import prepare
 from cohortwise.modeling.statistics.discrimination import auc
+from cohortwise.reporting.disclosure import Cut, merged_cuts
 from cohortwise.studies import BUNDLED, load_study
-from cohortwise.studies.binding import bind, read_dataset
+from cohortwise.studies.binding import bind, read_all_rows, read_dataset
 from cohortwise.studies.inputs import set_names
 from cohortwise.tables import read_table
+from support.cases import write_download, write_files
+from support.charts import mimic_stay
 from support.studies import planted, small_study
 
 
@@ -146,3 +150,20 @@ def test_the_real_physionet_table_is_stopped_for_its_survival_column(shared):
         offered(*bound(frame, study)[:2])
     names = offered(*bound(frame, study, ["Survival"])[:2])
     assert not {"recordid", "Length_of_stay", "set"} & set(names)
+
+
+def test_a_criterion_that_removes_one_patients_stays_is_not_shown_alone(tmp_path):
+    frequent = mimic_stay()
+    for visit in range(1, 6):
+        frequent.other_admission(days=30 * visit)
+    stays = [frequent, *(mimic_stay() for _ in range(6))]
+    write_download(tmp_path / "data", "mimic-iv", [stay.rows for stay in stays])
+    query = "SELECT stay_id, count(*) OVER (PARTITION BY patient_id) = 1 AS once FROM stays"
+    cohort = write_files(tmp_path, {"c.sql": query}) / "c.sql"
+    table = read_table(
+        cohortwise.extract(cohort, tmp_path / "data", tmp_path / "out").tables["24h"]
+    )
+    study, _ = bind(small_study(data={"outcome": "hospital_death"}), table, (), False, False)
+    steps = read_all_rows(table, "cohort", study, False).provenance.attrition
+    assert steps == (("All unit stays", 12), ("Once", 6))
+    assert merged_cuts(steps) == [Cut(["All unit stays", "Once"], 0, 6)]

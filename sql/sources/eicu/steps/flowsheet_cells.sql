@@ -1,5 +1,5 @@
--- A flowsheet row's own volume is its cell: the totals repeat on every row of a charting time, and
--- cells that are themselves totals or counts are no volumes.
+-- A flowsheet row's own volume is its cell: the columns of totals repeat on every row of a charting
+-- time. The pattern of highest priority says what a cell holds.
 WITH cells AS (
     SELECT
         records.stay_id,
@@ -15,7 +15,7 @@ WITH cells AS (
 ),
 
 kinds AS (
-    SELECT paths.cellpath, eicu_fluids.kind
+    SELECT paths.cellpath, eicu_fluids.kind, eicu_fluids.priority
     FROM (SELECT DISTINCT cellpath FROM cells) AS paths
     INNER JOIN eicu_fluids ON lower(paths.cellpath) LIKE lower(eicu_fluids.pattern)
     QUALIFY
@@ -28,7 +28,9 @@ SELECT
     cells.stay_id,
     cells.minute,
     cells.in_reach,
-    nullif(kinds.kind, 'not_volume') AS kind,
+    cells.cellpath,
+    kinds.kind,
+    kinds.priority,
     cells.ml,
     cells.dialysed
 FROM cells

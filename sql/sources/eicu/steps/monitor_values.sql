@@ -1,4 +1,5 @@
--- The monitor's unvalidated values, read only where some window has no nurse's value to replace them.
+-- The monitor's unvalidated values, read only where some window has no nurse's value to replace them,
+-- and its SpO2 around each very low PaO2, which tells whether the sample was arterial.
 WITH first_charted AS (
     SELECT nurse_values.stay_id, nurse_values.measure, min(nurse_values.minute) AS minute
     FROM nurse_values
@@ -22,6 +23,17 @@ wanted AS (
     LEFT JOIN first_charted
         ON records.stay_id = first_charted.stay_id AND vitals.measure = first_charted.measure
     WHERE coalesce(first_charted.minute > records.shortest_minute, TRUE)
+    UNION ALL
+    SELECT DISTINCT
+        records.stay_id,
+        records.part_id,
+        records.shift,
+        greatest(records.first_offset, lab_rows.minute - 60 - records.shift) AS first_offset,
+        least(records.last_offset, lab_rows.minute + 60 - records.shift) AS last_offset,
+        'spo2_beside_gas' AS measure
+    FROM lab_rows
+    INNER JOIN records ON lab_rows.stay_id = records.stay_id
+    WHERE lab_rows.labname = 'paO2' AND lab_rows.value < 50
 ),
 
 observed AS (
@@ -33,6 +45,7 @@ observed AS (
             WHEN 'heart_rate' THEN vitalperiodic.heartrate
             WHEN 'resp_rate' THEN vitalperiodic.respiration
             WHEN 'spo2' THEN vitalperiodic.sao2
+            WHEN 'spo2_beside_gas' THEN vitalperiodic.sao2
             WHEN 'temperature' THEN vitalperiodic.temperature
             WHEN 'sbp' THEN vitalperiodic.systemicsystolic
             WHEN 'dbp' THEN vitalperiodic.systemicdiastolic

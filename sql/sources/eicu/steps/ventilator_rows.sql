@@ -4,6 +4,7 @@ SELECT
     respiratorycharting.respchartoffset + records.shift AS minute,
     respiratorycharting.respchartvaluelabel AS item,
     respiratorycharting.respchartvalue AS value,
+    respiratorycharting.respchartvaluelabel IN ('O2 Device', 'Oxygen Delivery Method') AS names_device,
     respiratorycharting.respchartoffset BETWEEN records.first_offset AND records.last_offset
         AS in_reach
 FROM respiratorycharting
@@ -11,6 +12,7 @@ INNER JOIN records ON respiratorycharting.patientunitstayid = records.part_id
 WHERE
     respiratorycharting.respchartvaluelabel IN (
         'FiO2', 'FIO2 (%)', 'Set Fraction of Inspired Oxygen (FIO2)',
-        'Plateau Pressure', 'Tidal Volume (set)', 'RT Vent On/Off'
+        'Plateau Pressure', 'Tidal Volume (set)', 'RT Vent On/Off',
+        'LPM O2', 'O2 Device', 'Oxygen Delivery Method'
     )
     AND respiratorycharting.respchartoffset BETWEEN records.from_offset AND records.to_offset

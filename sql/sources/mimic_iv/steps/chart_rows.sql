@@ -15,7 +15,7 @@ WITH timed AS (
     WHERE chartevents.itemid IN (
         SELECT itemid FROM measure_items WHERE place = 'mimic_iv_chart'
         UNION
-        SELECT itemid FROM mimic_iv_items WHERE role = 'gcs'
+        SELECT itemid FROM mimic_iv_items WHERE role IN ('gcs', 'output')
         UNION
         SELECT itemid FROM mimic_iv_support
         UNION

@@ -8,6 +8,8 @@ SELECT
     coalesce(
         labevents.valuenum, assay_limit(labevents.value), assay_limit(labevents.comments)
     ) AS result,
+    below_limit(labevents.value) OR (labevents.valuenum IS NULL AND below_limit(labevents.comments))
+        AS below,
     minutes_between(clocks.intime, labevents.charttime) AS minute,
     minutes_between(clocks.intime, greatest(labevents.charttime, labevents.storetime)) AS known_minute
 FROM labevents

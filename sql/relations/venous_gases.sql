@@ -1,0 +1,29 @@
+-- A PaO2 under 50 mmHg cannot be arterial when the nearest SpO2 on each side, within an hour, is 92%
+-- or more. That is known once the second of them is charted.
+WITH gases AS (
+    SELECT DISTINCT stay_id, minute
+    FROM checked_measurements
+    WHERE measure = 'pao2' AND value < 50 AND NOT $as_published
+),
+
+nearest AS (
+    SELECT gases.stay_id, gases.minute, sides.side, oximetry.minute AS charted_minute, oximetry.value
+    FROM gases
+    INNER JOIN checked_measurements AS oximetry ON gases.stay_id = oximetry.stay_id
+    CROSS JOIN (VALUES (-1), (1)) AS sides (side)
+    WHERE
+        oximetry.measure IN ('spo2', 'spo2_beside_gas')
+        AND oximetry.plausible
+        AND NOT oximetry.fallback
+        AND sides.side * (oximetry.minute - gases.minute) BETWEEN 0 AND 60
+    QUALIFY
+        row_number() OVER (
+            PARTITION BY gases.stay_id, gases.minute, sides.side
+            ORDER BY abs(oximetry.minute - gases.minute), oximetry.value
+        ) = 1
+)
+
+SELECT stay_id, 'pao2' AS measure, minute, max(charted_minute) AS known_minute
+FROM nearest
+GROUP BY stay_id, minute
+HAVING count(*) = 2 AND min(value) >= 92

@@ -1,0 +1,73 @@
+-- The rows of each window's table, with the limits that every feature obeys. They are the cohort's
+-- stays, and any others to whom a model would be applied when the window ends: what rules those out
+-- of the cohort was then still to come. As published, they are the cohort's stays alone.
+WITH candidates AS (
+    SELECT stay_id, window_name, bool_or(in_cohort) AS in_cohort, bool_or(known) AS known
+    FROM (
+        SELECT cohort_stays.stay_id, windows.window_name, TRUE AS in_cohort, FALSE AS known
+        FROM cohort_stays
+        CROSS JOIN windows
+        UNION ALL
+        SELECT stay_id, window_name, FALSE AS in_cohort, TRUE AS known
+        FROM known_members
+    ) AS listed
+    GROUP BY stay_id, window_name
+),
+
+ends AS (
+    SELECT stay_id, greatest(max(end_minute), 0) AS end_minute
+    FROM stay_parts
+    GROUP BY stay_id
+),
+
+limits AS (
+    SELECT
+        candidates.*,
+        time_zeros.index_minute,
+        ends.end_minute AS stay_end_minute,
+        coalesce(time_zeros.index_minute + windows.minutes, ends.end_minute) AS end_minute
+    FROM candidates
+    INNER JOIN windows ON candidates.window_name = windows.window_name
+    INNER JOIN time_zeros ON candidates.stay_id = time_zeros.stay_id
+    INNER JOIN ends ON candidates.stay_id = ends.stay_id
+),
+
+reached AS (
+    SELECT limits.stay_id, limits.window_name, max(parts.end_minute) AS unit_end_minute
+    FROM limits
+    INNER JOIN stay_parts AS parts
+        ON limits.stay_id = parts.stay_id AND limits.end_minute >= parts.start_minute
+    GROUP BY limits.stay_id, limits.window_name
+),
+
+judged AS (
+    SELECT
+        limits.*,
+        least(reached.unit_end_minute, limits.end_minute) AS observed_end_minute,
+        coalesce(reached.unit_end_minute > limits.end_minute, FALSE) AS still_in_unit,
+        CASE
+            WHEN stays.death_minute <= limits.end_minute THEN 'died'
+            WHEN NOT (stays.intensive AND coalesce(reached.unit_end_minute > limits.end_minute, FALSE))
+                THEN 'left_icu'
+            WHEN NOT limits.known THEN 'not_yet_known'
+        END AS not_at_risk
+    FROM limits
+    INNER JOIN reached ON limits.stay_id = reached.stay_id AND limits.window_name = reached.window_name
+    INNER JOIN stays ON limits.stay_id = stays.stay_id
+)
+
+SELECT
+    stay_id,
+    window_name,
+    in_cohort,
+    not_at_risk,
+    still_in_unit,
+    index_minute,
+    index_minute - 60 * $lookback_hours AS start_minute,
+    end_minute,
+    -- As published, diagnoses, drugs and procedures count whenever in the admission they came.
+    CASE WHEN $as_published THEN 1e9 ELSE end_minute END AS history_minute,
+    CASE WHEN $as_published THEN stay_end_minute ELSE observed_end_minute END AS ventilation_minute,
+    greatest(observed_end_minute - index_minute, 0) AS observed_minutes
+FROM judged
+WHERE in_cohort OR (not_at_risk IS NULL AND NOT $as_published)

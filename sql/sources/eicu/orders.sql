@@ -1,0 +1,17 @@
+-- When each spelling of a drug was first both ordered and due in this admission. Two orders in five
+-- have a code but no name. One that was stopped before it was due never began; a stop of 0 is unknown.
+SELECT
+    records.stay_id,
+    medication.drugname AS name,
+    medication.drughiclseqno AS hicl,
+    min(
+        greatest(medication.drugorderoffset, medication.drugstartoffset, records.from_offset)
+        + records.shift
+    ) AS minute
+FROM medication
+INNER JOIN records ON medication.patientunitstayid = records.part_id
+WHERE
+    medication.drugordercancelled IS DISTINCT FROM 'Yes'
+    AND coalesce(medication.drugorderoffset, medication.drugstartoffset) IS NOT NULL
+    AND coalesce(nullif(medication.drugstopoffset, 0) >= medication.drugstartoffset, TRUE)
+GROUP BY records.stay_id, medication.drugname, medication.drughiclseqno

@@ -1,0 +1,17 @@
+-- The one scan of the results that measures need.
+SELECT
+    records.stay_id,
+    lab.labid,
+    lab.labname,
+    lower(lab.labmeasurenameinterface) AS stated_unit,
+    lab.labresultoffset + records.shift AS minute,
+    greatest(lab.labresultoffset, lab.labresultrevisedoffset) + records.shift AS known_minute,
+    coalesce(lab.labresult, assay_limit(lab.labresulttext), number(lab.labresulttext)) AS value,
+    below_limit(lab.labresulttext) AS below
+FROM lab
+INNER JOIN records ON lab.patientunitstayid = records.part_id
+WHERE
+    lab.labname IN (SELECT item FROM measure_items WHERE place = 'eicu_lab')
+    AND lab.labresultoffset BETWEEN records.from_offset AND records.last_offset
+    -- The baseline creatinine can be much older than the window.
+    AND (lab.labresultoffset >= records.first_offset OR lab.labname = 'creatinine')
