@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.leaves import LEAST_LEAF
 
 SMALL = LEAST_LEAF
 FEW = f"<{SMALL}"
+FEWEST_TO_DESCRIBE = 2 * SMALL
 
 
 class Count(int):
@@ -90,6 +92,16 @@ def splits_small(part: int, whole: int) -> bool:
 def count(rows: int) -> str:
     """A count as it may be printed. Every count in a note or a skipped analysis goes through it."""
     return FEW if is_small(rows) else f"{rows:,}"
+
+
+def refuse_too_few_to_hide(name: str, patients: Ints) -> None:
+    """Any figure about a handful of patients is about each of them."""
+    if (found := count_all(patients).patients) < FEWEST_TO_DESCRIBE:
+        raise CohortwiseError(
+            f"{name} is too small to judge a model: its {len(patients):,} usable rows belong to "
+            f"{found} patient{'s' * (found != 1)}, whom a report would give away. Give at least "
+            f"{FEWEST_TO_DESCRIBE} patients, or use `cohortwise predict` for their risks."
+        )
 
 
 def least_rows(patients: Ints) -> int:
