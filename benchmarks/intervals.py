@@ -1,17 +1,16 @@
 """Coverage of intervals and tests for given risks, as `run` and `validate` judge a new set.
 
-python benchmarks/intervals.py [REPEATS]
+python benchmarks/intervals.py [REPEATS] [--design NAME]
 """
 
-import sys
 from collections.abc import Callable, Mapping
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 import pandas as pd
 from designs import Design, population, true_auc, true_values
 from scipy.special import expit, ndtri
-from simulation import Tally, simulate, table, with_total
+from simulation import Tally, main
 
 from cohortwise.modeling.dataset import Scored
 from cohortwise.modeling.statistics import calibration
@@ -156,9 +155,4 @@ def _judge() -> Judge:
 
 
 if __name__ == "__main__":
-    repeats = int(sys.argv[1]) if sys.argv[1:] else 400
-    tallies = {
-        name: simulate(partial(one_set, design), repeats, seed)
-        for seed, (name, design) in enumerate(DESIGNS.items())
-    }
-    print(table(with_total(tallies)))
+    main(one_set, DESIGNS, repeats=400)

@@ -3,9 +3,11 @@
 The file is not named coverage.py, because numba would import it in place of that package.
 """
 
+import argparse
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 
 import numpy as np
 
@@ -47,6 +49,20 @@ def simulate(
             one(np.random.default_rng([seed, repeat]), tally)
             advance(1)
     return tally
+
+
+def main(one: Callable, designs: Mapping[str, object], repeats: int) -> None:
+    """Prints the table for the repeats and designs on the command line. Each keeps its seed."""
+    parser = argparse.ArgumentParser()
+    parser.add_argument("repeats", type=int, nargs="?", default=repeats)
+    parser.add_argument("--design", action="append", choices=list(designs))
+    asked = parser.parse_args()
+    tallies = {
+        name: simulate(partial(one, design), asked.repeats, seed)
+        for seed, (name, design) in enumerate(designs.items())
+        if name in (asked.design or designs)
+    }
+    print(table(with_total(tallies)))
 
 
 def with_total(designs: dict[str, Tally]) -> dict[str, Tally]:

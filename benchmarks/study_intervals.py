@@ -2,19 +2,17 @@
 
 The truth is how the study's own final model does in the population that its patients came from.
 
-python benchmarks/study_intervals.py [REPEATS]
+python benchmarks/study_intervals.py [REPEATS] [--design NAME]
 """
 
 import io
-import sys
 from contextlib import redirect_stderr
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from designs import Design, population, true_values
 from intervals import THRESHOLD, add, add_bins, add_sites
-from simulation import Tally, simulate, table, with_total
+from simulation import Tally, main
 
 from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
 from cohortwise.modeling.dataset import Dataset, Provenance
@@ -186,9 +184,4 @@ class _Check:
 
 
 if __name__ == "__main__":
-    repeats = int(sys.argv[1]) if sys.argv[1:] else 160
-    tallies = {
-        name: simulate(partial(one_study, plan), repeats, seed)
-        for seed, (name, plan) in enumerate(PLANS.items())
-    }
-    print(table(with_total(tallies)))
+    main(one_study, PLANS, repeats=160)
