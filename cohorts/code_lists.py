@@ -26,7 +26,7 @@ _TYPES = {
     **dict.fromkeys(["itemid", "icd_version", "hicl", "arteries", "priority"], "BIGINT"),
     **dict.fromkeys(["low", "high", "factor", "dose_above"], "DOUBLE"),
     **dict.fromkeys(["long_standing", "summarised", "per_kg", "in_units"], "BOOLEAN"),
-    **dict.fromkeys(["lasting", "heart_surgery"], "BOOLEAN"),
+    **dict.fromkeys(["lasting", "heart_surgery", "hidden"], "BOOLEAN"),
 }
 NUMERIC_COLUMNS = frozenset(name for name, kind in _TYPES.items() if kind != "BOOLEAN")
 TRUTHS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}

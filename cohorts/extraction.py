@@ -8,7 +8,7 @@ from cohortwise.cohorts.duckdb_runner import rehearse, run_steps
 from cohortwise.cohorts.lookups import add_lookups
 from cohortwise.cohorts.own_rows import check_own_rows
 from cohortwise.cohorts.plan import FAULTS, Plan
-from cohortwise.cohorts.population import CRITERIA, INDEX_MINUTE
+from cohortwise.cohorts.population import CRITERIA, HINDSIGHT, INDEX_MINUTE
 from cohortwise.cohorts.postgres_runner import run_on_server
 from cohortwise.cohorts.raw_needs import find_needs
 from cohortwise.cohorts.sources import Source
@@ -40,14 +40,14 @@ def extract_into(folder: Path, plan: Plan, source: Source, resources: Resources)
 
 
 def _write(results: DuckDBPyConnection, plan: Plan, source: Source, folder: Path) -> None:
-    _require_one_row_each(results, plan)
+    _refuse_faults(results, plan)
     notes = plan.notes + check_own_rows(results, plan, synthetic=source.synthetic)
     for note in notes:
         say(f"Note: {note}")
     write_outputs(results, plan, source.fingerprint(), notes, folder)
 
 
-def _require_one_row_each(results: DuckDBPyConnection, plan: Plan) -> None:
+def _refuse_faults(results: DuckDBPyConnection, plan: Plan) -> None:
     cohort = plan.catalog.cohort
     for (relation,) in sorted(results.table(FAULTS).fetchall()):
         if relation == "stays":
@@ -56,6 +56,13 @@ def _require_one_row_each(results: DuckDBPyConnection, plan: Plan) -> None:
             raise cohort.mistake(
                 f"{INDEX_MINUTE} is empty for some stays that meet every criterion. Give each a "
                 "time zero, or add a criterion that it has one.",
+                cohort.mention(INDEX_MINUTE),
+            )
+        if relation == HINDSIGHT:
+            raise cohort.mistake(
+                f"{INDEX_MINUTE} depends on what happened after it, as the time of a highest or a "
+                "last value does. Nobody could start a model then. Use the first time that "
+                "something was known.",
                 cohort.mention(INDEX_MINUTE),
             )
         if relation == CRITERIA and cohort.bundled:

@@ -8,7 +8,7 @@ from cohortwise.cohorts.catalog import Catalog
 from cohortwise.cohorts.code_spelling import folded
 from cohortwise.cohorts.contract import contract
 from cohortwise.cohorts.definition import Definition
-from cohortwise.cohorts.vocabulary import names_of
+from cohortwise.cohorts.vocabulary import names_of, values_of
 from cohortwise.common.errors import did_you_mean
 from cohortwise.common.layouts import layout
 
@@ -22,6 +22,13 @@ def respell_names(catalog: Catalog, definition: Definition, query: exp.Query) ->
             continue
         spelled = {folded(choice): choice for choice in choices}
         if folded(literal.name) not in spelled:
+            if folded(literal.name) in names_of(catalog.code_lists, "infusion"):
+                raise definition.mistake(
+                    f"{column} never holds {literal.name} here. Infusions are in doses and "
+                    "window_infusions, with the name under drug and the class under class. For one "
+                    "that has no column, set summarised to yes in codes/vocabulary.csv.",
+                    definition.mention(literal.name),
+                )
             remedy = (
                 f"Write one of: {', '.join(choices)}."
                 if len(choices) <= _MOST_SHOWN
@@ -69,5 +76,6 @@ def _choices(catalog: Catalog, definition: Definition, column: str) -> list[str]
         if declared is None or not (declared.values or declared.terms):
             return None
         choices += declared.values
-        choices += (each for kind in declared.terms for each in names_of(catalog.code_lists, kind))
+        for kind in declared.terms:
+            choices += values_of(catalog.code_lists, kind, column)
     return list(dict.fromkeys(choices)) or None

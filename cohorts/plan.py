@@ -14,6 +14,7 @@ from cohortwise.cohorts.definition import Definition, outside_tables
 from cohortwise.cohorts.dictionary import Entry, describe
 from cohortwise.cohorts.population import CRITERIA, INDEX_MINUTE, KNOWN_MINUTE
 from cohortwise.cohorts.settings import Parameter, Window, parse_parameters
+from cohortwise.cohorts.vocabulary import charted, in_one_icd_version
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.layouts import layout
 
@@ -87,7 +88,7 @@ def make_plan(
     binder = Binder(catalog, parameters)
     planner = _Planner(catalog, binder)
     criteria = _criteria(catalog.cohort, parameters)
-    planner.add_cohort(list(criteria), windows)
+    checks = planner.add_cohort(list(criteria), windows)
     lists = catalog.code_lists
     outputs = ["coverage", "hourly_fluids"]
     outputs += [OWN_ITEMS] * bool(lists["listed_items"].added)
@@ -103,10 +104,7 @@ def make_plan(
     parts = next(iter(described.values()))
     planner.add_built(FEATURES, assembly.feature_table(parts))
     planner.add_built("attrition", population.attrition(list(criteria)))
-    checks = [assembly.repeated_stay(part.name, part.columns) for part in parts if not part.bundled]
-    checks += [assembly.repeated_stay(CRITERIA, ["stay_id"]), population.unknown_stay()]
-    if INDEX_MINUTE in catalog.cohort.columns:
-        checks.append(population.without_time_zero(list(criteria)))
+    checks += [assembly.repeated_stay(own.name, own.columns) for own in parts if not own.bundled]
     planner.add_built(FAULTS, assembly.union_all(checks))
 
     for name in settings.keys() - binder.used.keys():
@@ -173,6 +171,7 @@ def _notes(
         if name not in used:
             others = catalog.code_lists.keys() - {name} if name in catalog.code_lists else ()
             yield f"Nothing in this extraction reads {file}.{did_you_mean(name, others)}"
+    yield from in_one_icd_version(catalog.code_lists, catalog.source_lists)
     own = {entry.column for part in parts if not part.bundled for entry in parts[part]}
     for part in parts if own else ():
         for _, name, term in binder.columns(part) if part.bundled else ():
@@ -210,19 +209,20 @@ class _Planner:
         self._path: list[Definition] = []
         self.steps: dict[str, Step] = {}
 
-    def add_cohort(self, criteria: Sequence[str], windows: Sequence[Window]) -> None:
+    def add_cohort(self, criteria: Sequence[str], windows: Sequence[Window]) -> list[exp.Select]:
+        """Gives the queries that have a row if the cohort is faulty."""
         cohort = self._catalog.cohort
         population.require_time_zero_for_all(cohort)
         targets = self._add_reads(cohort, _EVERYONE)
         self._add_bound(CRITERIA, cohort, targets)
         self.add_built("windows", assembly.windows(windows))
-        self.add_built("cohort_stays", population.cohort_stays(criteria))
         # The later steps repeat the cohort's query, and read this. So its mistakes show in its own.
         self.add_built("time_zeros", population.time_zeros(cohort))
+        self.add_built("cohort_stays", population.cohort_stays(criteria))
         query = self._binder.bind(cohort)
         possible = {
             window: [
-                redirect(query.copy(), self._cut(targets, window, future))
+                redirect(query.copy(), self._cut(targets, window.minutes, future))
                 for future in population.futures(query)
             ]
             for window in windows
@@ -230,6 +230,16 @@ class _Planner:
         self.add_built("criteria_as_known", population.as_known(possible, criteria))
         self.add_built("known_members", population.known_members(criteria))
         self.add_built(MEMBERS, exp.select("stay_id").distinct().from_("population"))
+        checks = [assembly.repeated_stay(CRITERIA, ["stay_id"]), population.unknown_stay()]
+        if INDEX_MINUTE not in cohort.columns:
+            return checks
+        cut = self._cut(targets, population.JUST_BEFORE, population.futures(query)[-1])
+        hindsight = population.with_hindsight(redirect(query, cut), criteria)
+        return [
+            *checks,
+            population.without_time_zero(criteria),
+            *[hindsight] * (not cohort.bundled),
+        ]
 
     def add_built(self, name: str, query: exp.Query) -> None:
         reads = tuple(dict.fromkeys(table.name for table in outside_tables(query)))
@@ -275,9 +285,20 @@ class _Planner:
             circle = " reads ".join(each.name for each in [*self._path, definition])
             raise self._path[-1].mistake(f"{circle}. Break the circle, or rename the file.")
         self._path.append(definition)
-        targets = {name: self.add(name, scope) for name in definition.reads}
+        fuller = {} if definition.bundled else self._with_charts(definition)
+        targets = {name: self.add(fuller.get(name, name), scope) for name in definition.reads}
         self._path.pop()
         return targets
+
+    def _with_charts(self, definition: Definition) -> dict[str, str]:
+        """A query that names what can be charted at the bedside gets that evidence too."""
+        named = {literal.name for literal in self._binder.bind(definition).find_all(exp.Literal)}
+        lists = self._catalog.code_lists
+        return {
+            f"{kind}s": f"charted_{kind}s"
+            for kind in ("condition", "procedure")
+            if not named.isdisjoint(charted(lists, kind))
+        }
 
     def _find(self, name: str) -> Definition:
         if name in self._catalog.definitions:
@@ -291,19 +312,19 @@ class _Planner:
         )
 
     def _cut(
-        self, targets: Mapping[str, str], window: Window, future: population.Future
+        self, targets: Mapping[str, str], minutes: float | None, future: population.Future
     ) -> dict[str, str | exp.Query]:
-        """What the cohort reads, as it stood when the window ended."""
+        """What the cohort reads, as it stood some minutes after time zero."""
         cohort, cut = self._catalog.cohort, dict[str, str | exp.Query](targets)
-        if window.minutes is None:
+        if minutes is None:
             return cut
         for name, target in targets.items():
             definition = self._catalog.definitions.get(name)
             if name == "stays":
                 known_stays = self._catalog.definitions["known_stays"]
-                cut[name] = self._binder.bind(known_stays, minute=window.minutes, **asdict(future))
+                cut[name] = self._binder.bind(known_stays, minute=minutes, **asdict(future))
             elif definition and KNOWN_MINUTE in definition.columns:
-                cut[name] = population.cut_at(target, definition.columns, window.minutes)
+                cut[name] = population.cut_at(target, definition.columns, minutes)
             elif name not in self._catalog.code_lists and KNOWN_MINUTE not in cohort.columns:
                 raise cohort.mistake(
                     f"{name} does not say when its rows were known, so at_risk could rest on the "

@@ -16,10 +16,13 @@ from cohortwise.cohorts.settings import Window
 CRITERIA = "criteria"
 INDEX_MINUTE = "index_minute"
 KNOWN_MINUTE = "known_minute"
+HINDSIGHT = "hindsight"
+JUST_BEFORE = -0.5  # minutes from time zero
 
 _LENGTHS = frozenset(["icu_minutes", "hospital_minutes"])
 _DEATHS = frozenset(["death_minute", "hospital_death"])
 _NEVER = 1e9
+_WITHDRAWN = 0.05  # of the stays
 _DOUBLINGS = [180 * 2**power for power in range(10)]  # 3 h to 64 days
 
 
@@ -57,24 +60,50 @@ def require_time_zero_for_all(cohort: Definition) -> None:
 
 
 def cohort_stays(criteria: Sequence[str]) -> exp.Select:
-    return exp.select("stay_id").distinct().from_(CRITERIA).where(_all(criteria))
+    in_stay = "stay_id IN (SELECT stay_id FROM time_zeros WHERE in_stay)"
+    return exp.select("stay_id").distinct().from_(CRITERIA).where(_all(criteria), in_stay)
 
 
 def time_zeros(cohort: Definition) -> exp.Select:
+    """A time zero after the stay has ended is not `in_stay`: it belongs to a later one, if any."""
     given = (
         f"greatest(min({CRITERIA}.{INDEX_MINUTE}), 0)" if INDEX_MINUTE in cohort.columns else "0"
     )
-    select = exp.select("stays.stay_id", f"CAST({given} AS DOUBLE) AS {INDEX_MINUTE}")
+    select = exp.select(
+        "stays.stay_id",
+        f"CAST({given} AS DOUBLE) AS {INDEX_MINUTE}",
+        f"{given} = 0 OR coalesce({given} < min(stays.icu_minutes), TRUE) AS in_stay",
+    )
     joined = select.from_("stays").join(CRITERIA, using=["stay_id"], join_type="left")
-    return joined.group_by(
-        "stays.stay_id"
-    )  # a repeated stay is refused later, and must not multiply
+    # A repeated stay is refused later, and must not multiply here.
+    return joined.group_by("stays.stay_id")
 
 
 def without_time_zero(criteria: Sequence[str]) -> exp.Select:
     """Has a row if a stay of the cohort has no time zero."""
     select = exp.select(exp.convert(INDEX_MINUTE).as_("relation")).distinct().from_(CRITERIA)
     return select.where(_all(criteria)).where(f"{INDEX_MINUTE} IS NULL")
+
+
+def with_hindsight(before: exp.Query, criteria: Sequence[str]) -> exp.Select:
+    """Has a row if time zero rests on what came later, as that of a highest or last value does.
+
+    `before` is the cohort's query on what was known just before each time zero. It should not yet
+    have chosen an earlier one. A few stays may, where a result was later withdrawn.
+    """
+    chosen = _wrapped(before).where(_all(criteria)).sql(DIALECT)
+    return exp.maybe_parse(
+        f"""SELECT '{HINDSIGHT}' AS relation
+        FROM cohort_stays
+        INNER JOIN time_zeros AS zeros USING (stay_id)
+        LEFT JOIN ({chosen}) AS chosen USING (stay_id)
+        WHERE zeros.{INDEX_MINUTE} > 0
+        HAVING count(*) FILTER (
+            WHERE chosen.{INDEX_MINUTE} < zeros.{INDEX_MINUTE} + {JUST_BEFORE}
+        ) > {_WITHDRAWN} * count(*)""",
+        into=exp.Select,
+        dialect=DIALECT,
+    )
 
 
 def cut_at(relation: str, columns: Sequence[str], minutes: float) -> exp.Select:
@@ -149,17 +178,21 @@ def known_members(criteria: Sequence[str]) -> exp.Select:
 
 
 def attrition(criteria: Sequence[str]) -> exp.Query:
-    """The stays and patients that each step removes. Step 0 is the query's own listing.
+    """The stays and patients that each step removes. Step 0 is the query's own listing, and the
+    last is that time zero falls in the stay.
 
     Those that no step removes have none. The rows with a window leave in the stays then at risk.
     """
     step = exp.case().when(f"{CRITERIA}.stay_id IS NULL", "0")
     for position, name in enumerate(criteria, start=1):
         step.when(exp.column(name, CRITERIA).is_(exp.true()).not_(), str(position), copy=False)
+    step.when("NOT time_zeros.in_stay", str(len(criteria) + 1), copy=False)
     return exp.maybe_parse(
         f"""WITH lost AS (
             SELECT stays.stay_id, stays.patient_id, {step.sql(DIALECT)} AS step
-            FROM stays LEFT JOIN {CRITERIA} ON stays.stay_id = {CRITERIA}.stay_id
+            FROM stays
+            INNER JOIN time_zeros ON stays.stay_id = time_zeros.stay_id
+            LEFT JOIN {CRITERIA} ON stays.stay_id = {CRITERIA}.stay_id
         )
         SELECT window_name, step, count(*) AS stays, count(DISTINCT patient_id) AS patients
         FROM (

@@ -29,6 +29,41 @@ def names_of(lists: Mapping[str, CodeList], kind: str) -> list[str]:
     return [str(row["name"]) for row in lists["vocabulary"].rows if row["kind"] == kind]
 
 
+def charted(lists: Mapping[str, CodeList], kind: str) -> set[str]:
+    """The conditions or procedures that bedside charting can show."""
+    events = {
+        row["event"] for each in lists.values() if "event" in each.columns for row in each.rows
+    }
+    return {name for name in names_of(lists, kind) if name in events}
+
+
+def values_of(lists: Mapping[str, CodeList], kind: str, column: str) -> list[str]:
+    """The names that a column can hold. An infusion's class has a column of its own."""
+    if kind != "infusion":
+        return names_of(lists, kind)
+    terms = [row for row in lists["vocabulary"].rows if row["kind"] == kind]
+    classes = {row.get("class") for row in terms}
+    return [
+        str(row["name"])
+        for row in terms
+        if not row.get("hidden") and (row["name"] in classes) == (column == "class")
+    ]
+
+
+def in_one_icd_version(lists: Mapping[str, CodeList], read: Collection[str]) -> Iterator[str]:
+    """Notes on a user's terms that no admission coded in the other version can have."""
+    for listed in (each for name, each in lists.items() if name in read):
+        if "icd_version" in listed.columns:
+            term = listed.columns[0]
+            for name in dict.fromkeys(row[term] for row in listed.added):
+                given = {row["icd_version"] for row in listed.rows if row[term] == name}
+                for version in {9, 10} - given:
+                    yield (
+                        f"{name} has no ICD-{version} code in {listed.name}.csv, so it is 0 for "
+                        f"every admission coded in ICD-{version}. Add its codes, if it has any."
+                    )
+
+
 def summarised(
     lists: Mapping[str, CodeList], kind: str, database: str, read: Collection[str]
 ) -> list[Cells]:
@@ -108,6 +143,10 @@ def _terms(lists: Mapping[str, CodeList]) -> dict[tuple[object, object], Cells]:
                 f"{row[ADDED_IN]}: {row['class']} belongs to a class, so it cannot be one. "
                 "Name its class instead."
             )
+    for term in terms.values():
+        group = terms.get((term["kind"], term.get("class")), {})
+        if term.get("summarised") or group.get("summarised"):
+            term["hidden"] = None
     for row in lists["measures"].added:
         if ("infusion", row["measure"]) in terms and row.get("unit") not in _DOSE_UNITS:
             raise CohortwiseError(

@@ -12,6 +12,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 from sqlglot import exp
 
+from cohortwise.cohorts.contract import contract
 from cohortwise.cohorts.definition import DIALECT
 from cohortwise.cohorts.plan import FEATURES, Plan
 from cohortwise.cohorts.population import INDEX_MINUTE
@@ -100,17 +101,19 @@ def _attrition(
     lost = {step: counts for name, step, *counts in rows if name == window}
     remaining = sum(stays for stays, _ in lost.values())
     steps = [{"step": "All unit stays", "remaining": remaining, "patients_removed": 0}]
-    for position, step in enumerate(["Listed by the cohort's query", *plan.criteria.values()]):
+    names = ["Listed by the cohort's query", *plan.criteria.values(), "Time zero in the ICU stay"]
+    for position, step in enumerate(names):
         stays, patients = lost.get(position, (0, 0))
         remaining -= stays
-        if stays or position:
+        if stays or 0 < position <= len(plan.criteria):
             steps.append({"step": step, "remaining": remaining, "patients_removed": patients})
     return steps
 
 
 def _at_risk(connection: DuckDBPyConnection, window: str) -> dict[str, int]:
     """How many are at risk, how many of those the cohort loses later, and why the rest are not."""
-    reasons = {name: f"not_at_risk = '{name}'" for name in ("died", "left_icu", "not_yet_known")}
+    names = contract()["stay_windows"].columns["not_at_risk"].values
+    reasons = {name: f"not_at_risk = '{name}'" for name in names}
     tests = {"at_risk": "at_risk", "excluded_later": "NOT in_cohort", **reasons}
     rows = connection.table(FEATURES).filter(exp.column("window_name").eq(window).sql(DIALECT))
     counts = rows.aggregate(", ".join(f"count(*) FILTER ({test})" for test in tests.values()))

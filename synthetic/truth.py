@@ -22,7 +22,10 @@ def truth(profile: Profile, stays: pl.DataFrame) -> pl.DataFrame:
     main = col("role") == "main"
     present = _ICU_MINUTES > DAY
     prolonged = _ICU_MINUTES > 3 * DAY
-    columns: dict[str, pl.Expr] = {"role": col("role"), "at_risk": present}
+    columns: dict[str, pl.Expr] = {
+        "role": col("role"),
+        "at_risk": present & (col("role") != "transfer"),
+    }
     for cohort, criteria in (("cabg", _cabg), ("ckd_cad", _ckd_cad)):
         for name, as_published in ((cohort, False), (f"{cohort}_as_published", True)):
             met = criteria(profile, as_published)

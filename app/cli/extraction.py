@@ -58,6 +58,8 @@ def extract(
             f"{n['at_risk']:>9,}  At risk at the end of the {name} window. Of the others, "
             f"{n['died']:,} had died, {n['left_icu']:,} were not in the ICU, and "
             f"{n['not_yet_known']:,} were not yet known to qualify"
+            + f"; {n['continuation']:,} continue a stay that is at risk"
+            * bool(n["continuation"])
         )
         if n["excluded_later"]:
             print(f"{'':>9}  This includes {n['excluded_later']:,} who fail a criterion only later")

@@ -37,6 +37,7 @@ _STEP_FOR_REASON = {
     "died": "Alive when the window ends",
     "left_icu": "Still in the ICU when the window ends",
     "not_yet_known": "Known to qualify when the window ends",
+    "continuation": "Not a continuation of a stay that is modelled",
 }
 
 

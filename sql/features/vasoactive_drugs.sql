@@ -7,7 +7,7 @@ SELECT
     seen(class = 'vasopressor', infusions_supplied) AS vasopressor,  -- Vasopressor
     seen(class = 'inotrope', infusions_supplied) AS inotrope,  -- Inotrope
     highest_dose($dose, $supplied AND infusions_supplied) AS dose_max,  -- $label, highest dose [$unit]
-    seen($infusion IN (drug, class), $supplied AND infusions_supplied)
+    seen(continuous AND $infusion IN (drug, class), $supplied AND infusions_supplied)
         AS infusion_infusion  -- $label, by infusion
 FROM window_stays
 LEFT JOIN window_infusions USING (stay_id, window_name)

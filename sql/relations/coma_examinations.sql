@@ -19,7 +19,7 @@ judged AS (
         sedated.stay_id IS NOT NULL AS infused
     FROM coma_scores
     LEFT JOIN sedated ON coma_scores.stay_id = sedated.stay_id AND coma_scores.minute = sedated.minute
-    LEFT JOIN ventilation_episodes AS episodes
+    LEFT JOIN ventilation_spells AS episodes
         ON
             coma_scores.stay_id = episodes.stay_id
             AND episodes.support = 'invasive'

@@ -1,7 +1,7 @@
 -- Infusions, with doses in the unit that codes/measures.csv gives: mcg/kg/min or units/min. A dose
 -- that cannot be worked out, such as one in mL/h, is NULL: the drug still counts as given. Pumps store
 -- 0.1 as 0.100008, which crosses a SOFA line, so doses are rounded. Sedatives are read for the GCS,
--- and are left out here unless they have a column.
+-- and are `hidden` here unless they have a column. What ended long before the stay is left out.
 WITH converted AS (
     SELECT
         infusions.stay_id,
@@ -22,7 +22,7 @@ WITH converted AS (
     INNER JOIN (SELECT * FROM vocabulary WHERE kind = 'infusion') AS terms ON infusions.drug = terms.name
     LEFT JOIN dose_units ON infusions.unit = dose_units.unit
     LEFT JOIN measures ON infusions.drug = measures.measure
-    WHERE terms.summarised OR terms.class IN ('vasopressor', 'inotrope')
+    WHERE terms.hidden IS NOT TRUE AND infusions.end_minute >= -60 * $lookback_hours
 )
 
 SELECT

@@ -61,7 +61,6 @@ SELECT
     stay_id,
     support,
     min(start_minute) AS start_minute,
-    max(end_minute) AS end_minute,
-    min(start_minute) AS known_minute
+    max(end_minute) AS end_minute
 FROM numbered
 GROUP BY stay_id, support, episode

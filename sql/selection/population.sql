@@ -54,13 +54,21 @@ judged AS (
     FROM limits
     INNER JOIN reached ON limits.stay_id = reached.stay_id AND limits.window_name = reached.window_name
     INNER JOIN stays ON limits.stay_id = stays.stay_id
+),
+
+-- One spell of intensive care is modelled once, though eICU begins a stay at each change of unit.
+continuations AS (
+    SELECT DISTINCT parts.part_id AS stay_id, judged.window_name, 'continuation' AS reason
+    FROM judged
+    INNER JOIN stay_parts AS parts ON judged.stay_id = parts.stay_id
+    WHERE judged.not_at_risk IS NULL AND parts.part_id <> parts.stay_id
 )
 
 SELECT
     stay_id,
     window_name,
     in_cohort,
-    not_at_risk,
+    coalesce(not_at_risk, reason) AS not_at_risk,
     still_in_unit,
     index_minute,
     index_minute - 60 * $lookback_hours AS start_minute,
@@ -70,4 +78,5 @@ SELECT
     CASE WHEN $as_published THEN stay_end_minute ELSE observed_end_minute END AS ventilation_minute,
     greatest(observed_end_minute - index_minute, 0) AS observed_minutes
 FROM judged
-WHERE in_cohort OR (not_at_risk IS NULL AND NOT $as_published)
+LEFT JOIN continuations USING (stay_id, window_name)
+WHERE in_cohort OR (coalesce(not_at_risk, reason) IS NULL AND NOT $as_published)

@@ -3,7 +3,7 @@
 -- 'assessed' says that the lack of a condition means something.
 -- known: assumed_preexisting
 -- known as published: after_window
-SELECT
+SELECT DISTINCT
     stay_windows.stay_id,
     stay_windows.window_name,
     CASE
@@ -11,20 +11,8 @@ SELECT
         ELSE conditions.condition
     END AS condition,
     conditions.origin
-FROM conditions
+FROM charted_conditions AS conditions
 INNER JOIN stay_windows ON conditions.stay_id = stay_windows.stay_id
 WHERE
     conditions.known_minute <= stay_windows.history_minute
     AND NOT ($as_published AND conditions.origin = 'earlier_admission')
-UNION
-SELECT
-    stay_windows.stay_id,
-    stay_windows.window_name,
-    events.event AS condition,
-    'this_stay' AS origin
-FROM events
-INNER JOIN stay_windows ON events.stay_id = stay_windows.stay_id
-WHERE
-    events.event IN (SELECT name FROM vocabulary WHERE kind = 'condition')
-    AND events.known_minute <= stay_windows.end_minute
-    AND NOT $as_published

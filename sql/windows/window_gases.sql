@@ -38,7 +38,7 @@ SELECT
 FROM ratios
 INNER JOIN stay_windows
     ON ratios.stay_id = stay_windows.stay_id AND ratios.window_name = stay_windows.window_name
-LEFT JOIN ventilation_episodes AS episodes
+LEFT JOIN ventilation_spells AS episodes
     ON
         ratios.stay_id = episodes.stay_id
         AND ratios.minute >= episodes.start_minute - stay_windows.index_minute

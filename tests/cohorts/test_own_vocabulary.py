@@ -121,9 +121,13 @@ def test_rows_become_columns_however_they_are_typed(source, tmp_path):
     assert table.crp_max[acute.id] == 135
     assert sorted(done.manifest["notes"]) == [
         "Nothing in this extraction reads codes/diagnoses_codes.csv. Did you mean diagnosis_codes?",
-        "diagnosis_codes.csv, row 6 matched no patient.",
-        "drugs.csv, row 3 matched no patient.",
+        "cholecystectomy has no ICD-10 code in procedure_codes.csv, so it is 0 for every admission "
+        "coded in ICD-10. Add its codes, if it has any.",
+        "diagnosis_codes.csv, row 6 matched no patient in this cohort.",
+        "drugs.csv, row 3 matched no patient in this cohort.",
         "measures.csv, row 3: urate has no item in MIMIC-IV, so it is missing.",
+        "svt has no ICD-10 code in diagnosis_codes.csv, so it is 0 for every admission "
+        "coded in ICD-10. Add its codes, if it has any.",
     ]
 
 
@@ -200,6 +204,7 @@ def test_extract_prints_who_is_at_risk_and_why_the_others_are_not(source, tmp_pa
     )
 
 
+OF_DOSES = "SELECT DISTINCT stay_id, 1 AS x FROM doses WHERE {}"
 FEATURE = (
     "SELECT stay_id, window_name,\n{} AS x FROM window_conditions GROUP BY stay_id, window_name"
 )
@@ -218,6 +223,8 @@ FEATURE = (
             FEATURE.format("bool_or(origin IN ('this_stay', 'now'))"),
             "line 2: no origin",
         ),
+        ("outcomes/o.sql", OF_DOSES.format("drug = 'propofol'"), "drug never holds propofol"),
+        ("outcomes/o.sql", OF_DOSES.format("drug = 'vasopressor'"), "class under class"),
         ("outcomes/o.sql", "SELECT stay_id, 1 AS x\nFROM window_stays", "line 2: .*which windows"),
         ("codes/diagnosis_codes.csv", DIAGNOSES + "x,9,38.9,no\n", "row 2: 38.9 .*leading zero"),
         ("codes/diagnosis_codes.csv", DIAGNOSES + "x,9,K85,no\n", "row 2: K85 is not"),

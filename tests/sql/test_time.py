@@ -125,3 +125,11 @@ test_death_is_cut_at_each_horizon_and_unknown_where_nobody_is_followed = expect(
     eicu_stay(hospitaldischargestatus="").gives(hospital_death_28d=None),
     eicu_stay(hospitaldischargestatus="", discharged=40 * 24).gives(hospital_death_28d=0),
 )
+
+medical = eicu_stay(hours=10)
+surgical = medical.next_stay(10, hours=60, apacheadmissiondx=CABG)
+test_one_spell_of_intensive_care_is_modelled_once = expect(
+    medical.gives(at_risk=True),
+    surgical.gives(at_risk=False, not_at_risk="continuation"),
+    surgical.gives(cohort="cabg", at_risk=True),
+)

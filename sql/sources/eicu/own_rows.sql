@@ -4,8 +4,6 @@ WITH patterns AS (
     UNION ALL
     SELECT added_in, evidence, pattern FROM eicu_procedures
     UNION ALL
-    SELECT added_in, evidence, pattern FROM eicu_infusions
-    UNION ALL
     SELECT added_in, evidence, pattern FROM eicu_support
     UNION ALL
     SELECT added_in, 'flowsheet', pattern FROM eicu_fluids
@@ -18,8 +16,6 @@ spellings AS (
     UNION
     SELECT evidence, entry FROM support_rows
     UNION
-    SELECT 'infusion', name FROM pump_rows
-    UNION
     SELECT 'flowsheet', cellpath FROM flowsheet_cells
 )
 
@@ -28,3 +24,7 @@ FROM patterns
 LEFT JOIN spellings
     ON patterns.evidence = spellings.evidence AND lower(spellings.entry) LIKE lower(patterns.pattern)
 WHERE patterns.added_in <> ''
+UNION ALL
+SELECT added_in, NULL, FALSE FROM eicu_infusions
+UNION ALL
+SELECT added_in, NULL, TRUE FROM infusion_names

@@ -48,7 +48,9 @@ operated AS (
         UNION ALL
         SELECT stay_id, itemid, start_minute FROM input_rows
     ) AS charted
-    WHERE itemid IN (SELECT itemid FROM mimic_iv_items WHERE role = 'theatre') AND start_minute <= 360
+    WHERE
+        itemid IN (SELECT itemid FROM mimic_iv_items WHERE role = 'theatre')
+        AND start_minute BETWEEN -1440 AND 360
     UNION ALL
     SELECT stay_id, start_minute
     FROM surgical_spells

@@ -14,4 +14,4 @@ SELECT
     patterns.added_in
 FROM spellings
 INNER JOIN eicu_infusions AS patterns
-    ON spellings.evidence = patterns.evidence AND lower(spellings.name) LIKE lower(patterns.pattern)
+    ON spellings.evidence = patterns.evidence AND names_drug(spellings.name, patterns.pattern)

@@ -1,0 +1,12 @@
+-- `conditions`, with those that were charted at the bedside, as in `charted_procedures`.
+SELECT stay_id, condition, origin, evidence, known_minute
+FROM conditions
+UNION ALL
+SELECT
+    stay_id,
+    event AS condition,
+    CASE WHEN known_minute < 0 THEN 'same_admission' ELSE 'this_stay' END AS origin,
+    'chart' AS evidence,
+    known_minute
+FROM events
+WHERE event IN (SELECT name FROM vocabulary WHERE kind = 'condition') AND NOT $as_published
