@@ -12,7 +12,9 @@ import pandas as pd
 from pydantic import BaseModel
 
 from cohortwise.modeling.dataset import Dataset, Provenance
+from cohortwise.modeling.explanation.results import Importance
 from cohortwise.modeling.inputs import Design, Input
+from cohortwise.modeling.rounding import rounded_within, significant
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.statistics.sites import AcrossSites, GroupPerformance
 from cohortwise.modeling.statistics.table_one import TableOne
@@ -118,8 +120,21 @@ def _replacements(value: Any) -> dict[str, Any]:
         case Shift():
             outside = None if is_small(value.outside) else value.outside
             return {"outside": outside, "smd": round(value.smd, 2)}
-        case FluidCourse() if is_small(value.n):
-            return dict.fromkeys(["median", "lower_quartile", "upper_quartile"])
+        case FluidCourse():
+            # A quartile is one patient's value.
+            return {
+                name: None
+                if is_small(value.n)
+                else [significant(x, 2) for x in getattr(value, name)]
+                for name in ("median", "lower_quartile", "upper_quartile")
+            }
+        case Importance():
+            # Times the rows, an exact mean is a sum of values, or the count of a characteristic.
+            total = value.mean_abs / value.share if value.share else 0.0
+            return {
+                "mean_abs": rounded_within(value.mean_abs, total / 3),
+                "share": round(value.share, 2),
+            }
         case Variant():
             return {"n_train": nearest_ten(value.n_train)}
         case VariantResult():

@@ -1,13 +1,14 @@
 """The value at which a predictor's contribution changes sign."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.patients import least_rows
+from cohortwise.modeling.patients import least_rows, without_extremes
+from cohortwise.modeling.rounding import rounded_within
 from cohortwise.modeling.splitting import resample_patients
 from cohortwise.modeling.statistics.discrimination import Curve
 from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate
@@ -25,13 +26,14 @@ class Crossing:
     """`rises`: above `value` the predictor adds to the risk; `falls`: it takes from it. For the
     other shapes `value` is unknown. It has no interval, as that would need the model refitted many
     times. `agreement` is the share of bootstrap samples with the same shape, and `trend` the mean
-    contribution in groups of patients, for dependence plots."""
+    contribution in groups of patients, for dependence plots. The trend leaves out the most extreme
+    patients and is only drawn, since a group's exact mean can give one patient's value back."""
 
     column: str
     shape: Literal["rises", "falls", "none", "several", "unstable"]
     value: Estimate
     agreement: float
-    trend: Curve
+    trend: Curve = field(metadata={"private": True})
 
 
 def find_crossing(
@@ -45,8 +47,7 @@ def find_crossing(
     if np.unique(patients).size < LEAST_PATIENTS or np.unique(x).size < LEAST_VALUES:
         return None
     fewest = 2 * least_rows(patients)
-    trend = _trend(x, shap, fewest)
-    shape, value = _read(*trend)
+    shape, value = _read(*_trend(x, shap, fewest))
     random = np.random.default_rng(seed)
     samples = (resample_patients(patients, random) for _ in range(bootstraps))
     # Zero is the average patient's contribution, so it moves with each sample too.
@@ -55,11 +56,15 @@ def find_crossing(
         for sample in samples
     ]
     agreement = sum(other == shape for other, _ in readings) / bootstraps
-    curve = Curve(trend[0].tolist(), trend[1].tolist())
+    low, high = without_extremes(x, patients)
+    common = (x >= low) & (x <= high)
+    centres, means = _trend(x[common], shap[common], fewest)
+    curve = Curve(centres.tolist(), means.tolist())
     if shape in ("none", "several"):
         return Crossing(column, shape, UNKNOWN, agreement, curve)
     if agreement < _LEAST_AGREEMENT:
         return Crossing(column, "unstable", UNKNOWN, agreement, curve)
+    value = rounded_within(value, (high - low or float(np.ptp(x))) / 10)
     return Crossing(column, shape, Estimate(value, math.nan, math.nan), agreement, curve)
 
 

@@ -9,7 +9,8 @@ from sklearn.isotonic import isotonic_regression
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.patients import SMALL, least_rows
+from cohortwise.modeling.patients import SMALL
+from cohortwise.modeling.rounding import significant
 from cohortwise.modeling.statistics.calibration import (
     calibration_in_the_large,
     calibration_line,
@@ -19,6 +20,9 @@ from cohortwise.modeling.statistics.clusters import clusters_of, numbered
 from cohortwise.modeling.statistics.estimates import UNKNOWN, outcomes_and_risks
 from cohortwise.modeling.validation.risk_map import FIXED_SLOPE, RiskMap
 from cohortwise.modeling.validation.settings import Recalibration
+
+_LEVEL_DIGITS, _KNOT_DIGITS = 2, 3
+_TAIL = 0.01  # of the way from an outer level to 0 or 1
 
 
 class Recalibrator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -40,8 +44,8 @@ class Recalibrator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         y, risk = outcomes_and_risks(outcome, np.ravel(risk))
         if self.method == "isotonic":
-            least = SMALL if patients is None else least_rows(numbered(patients))
-            self.map_ = _isotonic(y, risk, least)
+            whose = np.arange(y.size) if patients is None else numbered(patients)
+            self.map_ = _isotonic(y, risk, whose)
         else:
             self.map_ = self._linear(y, risk, clusters_of(patients, sites))
         return self
@@ -69,26 +73,49 @@ class Recalibrator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return RiskMap(self.method, intercept, slope, edge_for(risk))
 
 
-def _isotonic(y: Floats, risk: Floats, least: int) -> RiskMap:
-    """Centred isotonic regression on groups of patients.
+def _isotonic(y: Floats, risk: Floats, patients: Ints) -> RiskMap:
+    """Centred isotonic regression, in steps that can be shared.
 
-    Knots are means of at least `least` rows, so the curve can be shared. Joining the
-    steps' centres keeps most of the ranking, and half an event added to each end keeps risks off
-    0 and 1.
+    Each step has `SMALL` patients of either outcome, and its centre and level are rounded. Joining
+    the centres, with a slight rise beyond the outer ones, keeps the ranking.
     """
     order = np.argsort(risk, kind="stable")
-    y, risk = y[order], risk[order]
-    step = max(least, y.size // 1000)
-    starts = [0]
-    for start in np.searchsorted(risk, risk[::step]):
-        if min(start - starts[-1], y.size - start) >= least:
-            starts.append(int(start))
-    sizes = np.diff(starts, append=y.size).astype(float)
-    events, weights = np.add.reduceat(y, starts), sizes.copy()
-    events[0], weights[0] = events[0] + 0.5, weights[0] + 0.5
-    weights[-1] += 0.5
-    rates, block = np.unique(
-        isotonic_regression(events / weights, sample_weight=weights), return_inverse=True
-    )
-    centres = np.bincount(block, np.add.reduceat(risk, starts)) / np.bincount(block, sizes)
-    return RiskMap("isotonic", UNKNOWN, UNKNOWN, 0.0, centres.tolist(), rates.tolist())
+    y, risk, patients = y[order], risk[order], patients[order]
+    starts = np.unique(np.searchsorted(risk, risk[:: max(SMALL, y.size // 1000)]))
+    sizes = np.diff(starts, append=y.size)
+    rates = isotonic_regression(np.add.reduceat(y, starts) / sizes, sample_weight=sizes)
+    starts = _without_small_steps(starts[np.unique(rates, return_index=True)[1]], y, patients)
+    # Steps that rounding makes alike become one.
+    for values, digits in ((y, _LEVEL_DIGITS), (risk, _KNOT_DIGITS)):
+        starts = starts[np.unique(_means(values, starts, digits), return_index=True)[1]]
+    knots = _means(risk, starts, _KNOT_DIGITS)
+    edge = 0.5 / (y.size + 1)  # for a set with one outcome only
+    levels = np.clip(_means(y, starts, _LEVEL_DIGITS), edge, 1 - edge).tolist()
+    if knots[0] > 0:
+        knots, levels = [0.0, *knots], [significant(levels[0] * (1 - _TAIL), 10), *levels]
+    if knots[-1] < 1:
+        knots, levels = (
+            [*knots, 1.0],
+            [*levels, significant(1 - (1 - levels[-1]) * (1 - _TAIL), 10)],
+        )
+    return RiskMap("isotonic", UNKNOWN, UNKNOWN, 0.0, knots, levels)
+
+
+def _without_small_steps(starts: Ints, y: Floats, patients: Ints) -> Ints:
+    def is_enough(rows: slice) -> bool:
+        return all(np.unique(patients[rows][y[rows] == each]).size >= SMALL for each in (0, 1))
+
+    kept = [0]
+    for start in starts[1:]:
+        if is_enough(slice(kept[-1], start)) and is_enough(slice(start, None)):
+            kept.append(int(start))
+    return np.array(kept)
+
+
+def _means(shares: Floats, starts: Ints, digits: int) -> list[float]:
+    """Rounded as finely near 1 as near 0."""
+    means = np.add.reduceat(shares, starts) / np.diff(starts, append=shares.size)
+    return [
+        significant(mean, digits) if mean < 0.5 else round(1 - significant(1 - mean, digits), 12)
+        for mean in means
+    ]

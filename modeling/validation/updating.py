@@ -52,7 +52,7 @@ def recalibrated(
 
     updated, flagged = np.empty(len(y)), np.empty(len(y), dtype=bool)
     for fitted, held_out in folds(y, patients, count, seed):
-        own = Recalibrator(method).fit(risk[fitted], y[fitted]).map_
+        own = Recalibrator(method).fit(risk[fitted], y[fitted], patients[fitted]).map_
         updated[held_out] = own(risk[held_out])
         flagged[held_out] = updated[held_out] >= threshold_after(own, y[fitted])
     equivalent, acted_at = float(whole([threshold])[0]), threshold_after(whole, y)

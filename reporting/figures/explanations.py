@@ -113,7 +113,7 @@ def draw_dependence(figure: Figure, predictors: Sequence[Dots], axis: str) -> No
         axes.plot(x, dots.contributions, ".", ms=3, mew=0, color=BLUE, alpha=0.5, rasterized=True)
         axes.axhline(0, color=GREY, lw=0.6)
         if crossing := dots.crossing:
-            axes.plot(crossing.trend.x, crossing.trend.y, color=INK, lw=0.9)
+            axes.plot(crossing.trend.x, crossing.trend.y, color=INK, lw=0.9, rasterized=True)
             if crossing.value.known:
                 axes.axvline(crossing.value.estimate, color=RED, ls="--", lw=0.9)
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5]))

@@ -97,7 +97,7 @@ def test_no_value_is_given_without_a_single_crossing(contribution, shape):
 def test_a_straight_line_crosses_at_the_mean_and_has_no_interval():
     values = np.random.default_rng(0).normal(50, 10, 400)
     found = find_crossing("x", values, values - values.mean(), np.arange(400), 20, seed=0).value
-    assert found.estimate == pytest.approx(values.mean())
+    assert found.estimate == round(values.mean(), 1)
     assert np.isnan(found.interval).all()
 
 

@@ -55,6 +55,24 @@ def test_an_isotonic_map_rises_and_is_never_certain(rows):
     assert 0 < mapped.min() <= mapped.max() < 1
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_no_isotonic_level_is_the_rate_of_a_few_patients(seed):
+    frame = patients(60 * (seed + 1), seed, intercept=-0.7)
+    found = Recalibrator("isotonic").fit(frame.true_risk, frame.died).map_
+    assert len(found.levels) - 2 <= max(frame.died.sum() // 5, 1)
+    assert all(round(each, 6) == each for each in (*found.levels, *found.knots))
+    assert (np.diff(found(np.linspace(0, 1, 50))) > 0).all()
+
+
+def test_isotonic_steps_are_joined_until_each_has_five_patients_of_either_outcome():
+    risk, y = np.repeat([0.1, 0.2, 0.6], 35), np.zeros(105)
+    y[:1] = y[35:41] = y[70:90] = 1
+    assert Recalibrator("isotonic").fit(risk, y).map_.levels[1:-1] == [0.1, 0.57]  # 7/70, 20/35
+    whose = np.arange(105)
+    whose[35:41] = 35
+    assert Recalibrator("isotonic").fit(risk, y, whose).map_.levels[1:-1] == [0.26]  # 27/105
+
+
 def test_a_patients_own_outcomes_never_shape_their_recalibrated_risk():
     once = patients(200, 0)
     _, alone = recalibrated(scored(once), "logistic", 5, 0.3, seed=0)
