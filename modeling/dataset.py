@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.patients import count_all, count_rows
+from cohortwise.modeling.patients import count_all, count_rows, rest_of
 
 Role = Literal["id", "outcome", "flag", "feature"]
+OUTCOME_KNOWN = "Outcome known"
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,14 @@ class Dataset:
     @property
     def events(self) -> int:
         return count_rows(self.y == 1, self.patients)
+
+    @property
+    def unknown_outcomes(self) -> tuple[int, int]:
+        """The rows that were left out for want of an outcome, and among how many."""
+        for (_, before), (step, left) in pairwise(self.provenance.attrition):
+            if step == OUTCOME_KNOWN:
+                return rest_of(left, before), int(before)
+        return 0, len(self)
 
     def column(self, name: str) -> Column:
         return self.columns.get(name) or Column(label=name)

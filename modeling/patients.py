@@ -94,9 +94,9 @@ def count(rows: int) -> str:
     return FEW if is_small(rows) else f"{rows:,}"
 
 
-def refuse_too_few_to_hide(name: str, patients: Ints) -> None:
-    """Any figure about a handful of patients is about each of them."""
-    if (found := count_all(patients).patients) < FEWEST_TO_DESCRIBE:
+def refuse_too_few_to_hide(name: str, patients: Ints, fewest: int = SMALL) -> None:
+    """A table needs `FEWEST_TO_DESCRIBE` patients, and the rows that are judged need `SMALL`."""
+    if (found := count_all(patients).patients) < fewest:
         raise CohortwiseError(
             f"{name} is too small to judge a model: its {len(patients):,} usable rows belong to "
             f"{found} patient{'s' * (found != 1)}, whom a report would give away. Give at least "

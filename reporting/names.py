@@ -80,6 +80,8 @@ class Names:
 
 def uncapitalised(label: str) -> str:
     """A label for the middle of a sentence. Abbreviations and proper names keep their capitals."""
+    if " = " in label:  # a column and its value, as the table spells them
+        return label
     measure, _, summary = label.rpartition(", ")
     if measure and summary in ("lowest", "highest", "mean"):
         return f"{summary.replace('mean', 'average')} {uncapitalised(measure)}"

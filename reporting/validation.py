@@ -5,16 +5,14 @@ from pathlib import Path
 
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.validation.results import External
-from cohortwise.reporting.document import Block, Document, Facts, Paragraph, Section
+from cohortwise.reporting.document import Block, Document, Facts, Notice, Paragraph, Section
 from cohortwise.reporting.names import RECALIBRATIONS, Names, uncapitalised
 from cohortwise.reporting.privacy import RULE, count_of, patients_and_rows
 from cohortwise.reporting.rendering import Report, write_document
 from cohortwise.reporting.sections import groups, summary
 from cohortwise.reporting.sections.external import external_blocks
 from cohortwise.reporting.sections.performance import performance_blocks
-from cohortwise.reporting.wording import percent, plural
-
-_WHOSE = "the new patients"
+from cohortwise.reporting.wording import NOT_CHECKED, capitalised, percent, plural
 
 
 def write_validation(
@@ -25,23 +23,33 @@ def write_validation(
     outcome: str,
     facts: Sequence[tuple[str, str]],
     synthetic: bool,
+    unknown_outcomes: tuple[int, int],
+    are_new: bool,
     applied: str | None = None,
     notes: Sequence[str] = (),
 ) -> Report:
-    """`facts` close the report. `applied` is the recalibration that was saved as a new model."""
+    """`facts` close the report. `applied` is the recalibration that was saved as a new model.
+
+    `are_new` says that the patients were checked against those who shaped the model.
+    """
     names, found = Names.of_model(model), external.as_is
-    size = patients_and_rows(found.n).replace("patients", "new patients")
+    patients = "new patients" if are_new else "patients"
+    whose = "the new patients" if are_new else "these patients"
+    size = patients_and_rows(found.n).replace("patients", patients)
     opening: list[Block] = [summary.SYNTHETIC] if synthetic else []
     opening += summary.future_notice(model.inputs, names)
+    opening += [] if are_new else [Notice(NOT_CHECKED, "The patients may not be new.")]
+    modelled = uncapitalised(names.outcome)
+    of_another = f" of {modelled}" * (outcome != names.outcome)
     opening.append(
         Paragraph(
-            f"A saved model ({names.in_sentence([model.algorithm])}, "
+            f"A saved model{of_another} ({names.in_sentence([model.algorithm])}, "
             f"{plural(len(model.inputs), 'predictor')}) was applied to {size}. The outcome was "
             f"{uncapitalised(outcome)}, which occurred in {count_of(found.events, found.n)}.",
             "Patients.",
         )
     )
-    opening.append(Paragraph(summary.external_in_words(external, _WHOSE), "Performance."))
+    opening.append(Paragraph(summary.external_in_words(external, whose), "Performance."))
     if applied:
         fit = external.recalibrations[applied]
         text = f"A new model was saved with the {RECALIBRATIONS[applied]} recalibration. "
@@ -53,27 +61,34 @@ def write_validation(
         else:
             text += "the event rate in these patients."
         opening.append(Paragraph(text, "Recalibration."))
-    opening += summary.performance_notices({_WHOSE: found}) + summary.shift_notices(
-        external, _WHOSE, names
+    opening += summary.unknown_outcome_notices(*unknown_outcomes, "the table")
+    opening += summary.performance_notices({whose: found}) + summary.shift_notices(
+        external, whose, names
     )
-    opening += summary.site_notices(external.sites, f"In {_WHOSE}")
+    opening += summary.site_notices(external.sites, f"In {whose}")
     sections = [
         Section("Summary", opening),
-        Section("Performance", performance_blocks({"New patients": found}, model.threshold)),
+        Section("Performance", performance_blocks({capitalised(patients): found}, model.threshold)),
         Section(
             "Differences and recalibration",
-            external_blocks({_WHOSE: external}, model.training_rows, model.threshold, names),
+            external_blocks({whose: external}, model.training_rows, model.threshold, names),
         ),
         Section(
             "Across sites",
-            groups.site_blocks("sites", f"of {_WHOSE}", external.sites) if external.sites else [],
+            groups.site_blocks("sites", f"of {whose}", external.sites) if external.sites else [],
         ),
-        Section("Subgroups", groups.subgroup_blocks({_WHOSE: external.subgroups}, names)),
+        Section("Subgroups", groups.subgroup_blocks({whose: external.subgroups}, names)),
         Section("Notes", [Paragraph(note) for note in (*notes, RULE)]),
         Section("Provenance", [Facts(list(facts))]),
     ]
-    title = f"{'Recalibration' if applied else 'Validation'} of a model of {uncapitalised(outcome)}"
+    title = f"{'Recalibration' if applied else 'Validation'} of a model of {modelled}"
     shown = [section for section in sections if section.blocks]
     return write_document(
-        Document(title, "A saved model in new patients", shown, synthetic), folder
+        Document(
+            title,
+            f"A saved model in {whose.removeprefix('the ')}",
+            shown,
+            synthetic,
+        ),
+        folder,
     )

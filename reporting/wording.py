@@ -4,6 +4,11 @@ import math
 from collections.abc import Iterable
 
 NOT_AVAILABLE = "–"
+NOT_CHECKED = (
+    "This copy of the model keeps no record of the rows that it was developed or recalibrated on, "
+    "so it could not check that these patients are others. If some are the same, the figures are "
+    "too good."
+)
 
 
 def fixed(value: float | None, decimals: int = 2) -> str:

@@ -17,7 +17,7 @@ from cohortwise.modeling.arrays import Floats, Mask
 from cohortwise.modeling.inputs import encode
 from cohortwise.modeling.saving.folder import load_model
 from cohortwise.modeling.saving.saved_model import SavedModel
-from cohortwise.models.matching import checked_shifts, match, set_aside
+from cohortwise.models.matching import checked_shifts, far_outside, match, set_aside
 from cohortwise.tables import Table, TableSource, read_table, write_table
 
 _ROWS_AT_ONCE = 50_000
@@ -26,7 +26,8 @@ _ROWS_AT_ONCE = 50_000
 @dataclass(frozen=True)
 class Prediction:
     """`risk` is NaN for a row that has none of the model's inputs. `row_notes` has, for each row,
-    the values that were counted as missing, and is empty if there are none in any row."""
+    the values that were counted as missing or lie far outside the training range, and is empty if
+    there are none in any row. `outcome` is what the risks are of."""
 
     risk: Floats = field(repr=False)
     threshold: float
@@ -34,6 +35,7 @@ class Prediction:
     file: Path | None
     table: Table = field(repr=False)
     row_notes: list[str] = field(default_factory=list, repr=False)
+    outcome: str = ""
 
     @cached_property
     def frame(self) -> pd.DataFrame:
@@ -50,6 +52,7 @@ class Prediction:
                 f"{known.size:,} risks, with a mean of {known.mean():.3f}; "
                 f"{(known >= self.threshold).sum():,} reach the threshold of {self.threshold:.3f}."
             )
+        found += f"\nThe outcome is {self.outcome}." if self.outcome else ""
         return found + (f"\nWritten to {self.file}" if self.file else "")
 
 
@@ -67,9 +70,9 @@ def predict(
     file = None if out is None else Path(out).expanduser()
     matched = match(saved, read, allow)
     say(read.summary())
-    frame = matched.frame
+    frame, inputs = matched.frame, saved.model.inputs
     notes = matched.notes + checked_shifts(saved, read, frame, matched.allowed)[1]
-    gaps = np.isnan(encode(saved.model.inputs, frame))
+    gaps = np.isnan(encode(inputs, frame))
     empty = gaps.all(axis=1)
     if empty.all():
         raise CohortwiseError(f"No row of {read.name} has a value for any of the model's inputs.")
@@ -86,12 +89,15 @@ def predict(
         )
     for note in notes:
         say(note)
-    row_notes = _row_notes(set_aside(saved.model.inputs, frame), len(frame))
+    row_notes = _row_notes(set_aside(inputs, frame) | far_outside(inputs, frame), len(frame))
     with staged_file(file, inputs=[table]) if file else nullcontext() as staging:
         risk = np.where(empty, np.nan, _risks(saved, frame))
         if staging:
             write_table(read, _added(risk, row_notes), staging)
-    return Prediction(risk, saved.threshold, [*notes, *read.readings()], file, read, row_notes)
+    notes += read.readings()
+    return Prediction(
+        risk, saved.threshold, notes, file, read, row_notes, saved.model.outcome_label
+    )
 
 
 def _row_notes(notes: dict[str, Mask], length: int) -> list[str]:

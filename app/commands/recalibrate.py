@@ -88,7 +88,13 @@ def _updated(saved: SavedModel, found: SiteValidation, method: str, synthetic: b
     origin = replace(saved.origin, recalibrated_on=found.checksums)
     thresholds = {name: found.results.recalibrations[method].threshold}
     return replace(
-        saved, model=model, origin=origin, applied=name, notes=notes, thresholds=thresholds
+        saved,
+        model=model,
+        origin=origin,
+        applied=name,
+        notes=notes,
+        thresholds=thresholds,
+        recalibration_marks=found.marks,
     )
 
 
@@ -102,6 +108,6 @@ def _threshold_note(saved: SavedModel, updated: SavedModel, found: SiteValidatio
         "youden": f"moves with the risks, from {old:.3f} to {new:.3f}, to flag the same patients",
     }[saved.origin.threshold_rule]
     return (
-        f"The threshold {change}. It flags {(new_risk >= new).mean():.1%} of these patients, "
+        f"The threshold {change}. It flags {(new_risk >= new).mean():.1%} of these rows, "
         f"against {(risk >= old).mean():.1%} before."
     )

@@ -19,6 +19,7 @@ from cohortwise.tables.dictionary import feature_metadata
 from cohortwise.tables.spelling import name_key
 
 _TIMING = "timing"
+_FAR = 0.25  # of the span from the 1st to the 99th centile
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,19 @@ def set_aside(inputs: Sequence[Input], frame: pd.DataFrame) -> dict[str, Mask]:
         if (rows := values.notna().to_numpy() & np.isnan(item.codes(values))).any():
             cause = "an unknown category" if item.categories else "an implausible value"
             found[f"{item.name}: {cause} was counted as missing"] = rows
+    return found
+
+
+def far_outside(inputs: Sequence[Input], frame: pd.DataFrame) -> dict[str, Mask]:
+    """The rows whose risk rests on a value unlike any in training, under a note that says so."""
+    found = {}
+    for item in (item for item in inputs if item.kind == "numeric"):
+        values = item.codes(frame[item.name])
+        margin = _FAR * (item.usual[1] - item.usual[0] or item.high - item.low)
+        # A skewed measurement in smaller units lies close to its range, but at a fraction of it.
+        lowest = max(item.low - margin, item.low / 2 if item.low > 0 else -np.inf)
+        if (rows := (values < lowest) | (values > item.high + margin)).any():
+            found[f"{item.name}: far outside the training range, so check its units"] = rows
     return found
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Mask
 from cohortwise.modeling.dataset import Dataset
-from cohortwise.modeling.overlap import refuse_overlap, row_marks
+from cohortwise.modeling.overlap import refuse_overlap, row_marks, shared_rows
 from cohortwise.modeling.saving.saved_model import SavedModel
 from cohortwise.modeling.saving.seen import checksums, has_same_moments
 from cohortwise.tables import Table
@@ -33,6 +33,20 @@ def refuse_development_rows(saved: SavedModel, dataset: Dataset) -> None:
     is_same = set(checksums(inputs, dataset)) & set(saved.origin.checksums)
     if is_same or has_same_moments(inputs, saved.spreads, dataset):
         raise _not_new(dataset)
+
+
+def refuse_recalibration_rows(saved: SavedModel, dataset: Dataset) -> None:
+    """On those, the calibration is right by construction."""
+    if not saved.applied:
+        return
+    inputs, marks = saved.model.inputs, saved.recalibration_marks
+    is_same = set(checksums(inputs, dataset)) & set(saved.origin.recalibrated_on)
+    if is_same or (marks is not None and shared_rows(marks, row_marks(inputs, dataset))):
+        raise CohortwiseError(
+            f"{dataset.name} holds patients whom the model was recalibrated on, so its calibration "
+            "there is no evidence. Give other patients, or read the out-of-fold figures in the "
+            "report that `recalibrate` wrote."
+        )
 
 
 def _not_new(dataset: Dataset) -> CohortwiseError:

@@ -13,7 +13,9 @@ from cohortwise.common.formats import RESULTS_VERSION
 from cohortwise.common.output import known_as
 from cohortwise.common.progress import progress, say
 from cohortwise.modeling.arrays import Mask
-from cohortwise.modeling.dataset import Dataset, Scored
+from cohortwise.modeling.dataset import Column, Dataset, Scored
+from cohortwise.modeling.overlap import Marks, row_marks
+from cohortwise.modeling.patients import FEWEST_TO_DESCRIBE, count_rows, refuse_too_few_to_hide
 from cohortwise.modeling.saving.folder import model_folder
 from cohortwise.modeling.saving.saved_model import SavedModel
 from cohortwise.modeling.saving.seen import checksums
@@ -21,20 +23,22 @@ from cohortwise.modeling.validation.attempts import Attempts
 from cohortwise.modeling.validation.external import Judge
 from cohortwise.modeling.validation.results import External, Skipped
 from cohortwise.modeling.validation.settings import Validation
+from cohortwise.modeling.validation.shift_disclosure import shareable_shifts
 from cohortwise.models.matching import checked_shifts, match, set_aside
-from cohortwise.models.new_patients import refuse_development_rows, seen_patients
+from cohortwise.models.new_patients import (
+    refuse_development_rows,
+    refuse_recalibration_rows,
+    seen_patients,
+)
 from cohortwise.models.summaries import SYNTHETIC, describe, describe_sites
 from cohortwise.reporting.rendering import Picture, Report
+from cohortwise.reporting.wording import NOT_CHECKED
 from cohortwise.studies.patients import find_patient
 from cohortwise.studies.replacing import names_of, results_folder
 from cohortwise.tables import Table, TableSource, read_table, write_table
 from cohortwise.tables.spelling import name_key
 
 _SEED = 0
-_NOT_NEW = (
-    "These are the patients whom the model was recalibrated on, so its calibration here is no "
-    "evidence of how it does in others."
-)
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,9 @@ class SiteValidation:
     skipped: list[Skipped]
     synthetic: bool
     checksums: tuple[str, ...] = field(repr=False)
+    marks: Marks = field(repr=False)
+    outcome_label: str
+    unknown_outcomes: tuple[int, int]
     folder: Path | None = None
     report: Report | None = None
 
@@ -83,12 +90,17 @@ def judge_on_table(
 ) -> SiteValidation:
     matched = match(saved, table, allow, outcome)
     dataset = _dataset(saved, table, matched.frame, outcome, event, patient, site)
+    refuse_too_few_to_hide(table.name, dataset.patients, FEWEST_TO_DESCRIBE)
+    unknown = dataset.frame[dataset.outcome].isna().to_numpy() & matched.at_risk
+    unknown_outcomes = count_rows(unknown, dataset.patients), int(matched.at_risk.sum())
     dataset, cuts = _judged_rows(saved, table, dataset, matched.at_risk)
+    refuse_too_few_to_hide(table.name, dataset.patients)
     shifts, doubts = checked_shifts(saved, table, dataset.frame, matched.allowed, dataset.patients)
     refuse_development_rows(saved, dataset)
-    sums = checksums(saved.model.inputs, dataset)
-    if saved.applied and set(sums) & set(saved.origin.recalibrated_on):
-        matched.notes.append(_NOT_NEW)
+    refuse_recalibration_rows(saved, dataset)
+    if not saved.knows_its_rows:
+        doubts.append(NOT_CHECKED)
+    shifts = shareable_shifts(shifts, saved.model.inputs, dataset)
     left_out = [f"Left out: {rows:,} that {why}." for why, rows in cuts.items()]
     for note in (*matched.notes, *left_out, *doubts):
         say(note)
@@ -113,7 +125,10 @@ def judge_on_table(
         notes,
         attempts.skipped,
         synthetic,
-        sums,
+        checksums(saved.model.inputs, dataset),
+        row_marks(saved.model.inputs, dataset),
+        dataset.column(dataset.outcome).label,
+        unknown_outcomes,
     )
 
 
@@ -153,7 +168,9 @@ def _dataset(
         raise CohortwiseError(
             f"{name} is one of the model's inputs. Give --outcome another column."
         )
-    observed = table.outcome(name, event or (None if outcome else origin.event))
+    is_own = name_key(name) == name_key(saved.model.outcome)
+    observed = table.outcome(name, event or (origin.event if is_own else None))
+    label = saved.model.outcome_label if is_own and not event else observed.named(name)
     site = table.column(site) if site else origin.site and table.find(origin.site)
     patient = find_patient(
         table, patient, observed.values, usual=origin.patient, ignore=[name, site]
@@ -167,7 +184,8 @@ def _dataset(
                 others[group.column] = table.select([group.column])[group.column]
     say(table.summary(observed))
     added = {column: values for column, values in others.items() if column not in inputs}
-    return Dataset(table.name, inputs.assign(**added), name, patient or None, site or None)
+    frame, columns = inputs.assign(**added), {name: Column(label)}
+    return Dataset(table.name, frame, name, patient or None, site or None, columns=columns)
 
 
 def output_folder(
@@ -202,6 +220,8 @@ def write_findings(
         "format_version": RESULTS_VERSION,
         "command": command,
         "synthetic": found.synthetic,
+        "outcome_label": found.outcome_label,
+        "checked_as_new": saved.knows_its_rows,
         "model": model.algorithm,
         "selected": model.names,
         "threshold": saved.threshold if threshold is None else threshold,
@@ -225,13 +245,14 @@ def write_findings(
         ("Recalibration already in the model", saved.applied or "none"),
         ("Model made with", ", ".join(f"{k} {v}" for k, v in origin.versions.items())),
     ]
-    label = model.outcome_label if found.outcome == model.outcome else found.outcome
     with progress("Writing the report"):
         return write_validation(
             found.results,
             replace(model, threshold=saved.threshold),
             staging / "share",
-            outcome=label,
+            outcome=found.outcome_label,
+            unknown_outcomes=found.unknown_outcomes,
+            are_new=saved.knows_its_rows,
             facts=facts,
             synthetic=found.synthetic,
             applied=applied,

@@ -10,9 +10,9 @@ import pandas as pd
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.progress import say
 from cohortwise.modeling.candidates import matching
-from cohortwise.modeling.dataset import Column, Dataset, Provenance, Role
+from cohortwise.modeling.dataset import OUTCOME_KNOWN, Column, Dataset, Provenance, Role
 from cohortwise.modeling.identifiers import named_like_identifier
-from cohortwise.modeling.patients import count_left
+from cohortwise.modeling.patients import FEWEST_TO_DESCRIBE, count_left, refuse_too_few_to_hide
 from cohortwise.modeling.study import Study
 from cohortwise.studies.patients import find_patient
 from cohortwise.tables import Table
@@ -150,6 +150,7 @@ def read_dataset(
     dataset = read_all_rows(table, name, study, as_published, like)
     if like is not None:
         dataset = _with_own_patients(dataset, table, study.data.patient)
+        refuse_too_few_to_hide(name, dataset.patients, FEWEST_TO_DESCRIBE)
     say(table.summary(table.outcome(dataset.outcome, study.data.event)))
     if is_feature_table(table) and not as_published:
         dataset = _at_risk(dataset, table)
@@ -203,7 +204,7 @@ def _at_risk(dataset: Dataset, table: Table) -> Dataset:
 
 
 def with_known_outcome(dataset: Dataset) -> Dataset:
-    dataset = dataset.narrowed(dataset.frame[dataset.outcome].notna().to_numpy(), "Outcome known")
+    dataset = dataset.narrowed(dataset.frame[dataset.outcome].notna().to_numpy(), OUTCOME_KNOWN)
     return replace(dataset, frame=dataset.frame.astype({dataset.outcome: "int64"}))
 
 
@@ -231,8 +232,11 @@ def read_all_rows(
         categorical=[*categorical, *([roles["site"]] if "site" in roles else [])],
         numeric=numeric,
     )
-    outcome = table.outcome(data.outcome, data.event).values.rename(data.outcome)
-    frame = pd.concat([frame, outcome], axis=1)
+    outcome = table.outcome(data.outcome, data.event)
+    frame = pd.concat([frame, outcome.values.rename(data.outcome)], axis=1)
+    columns = _columns(table, study, frame.columns)
+    about = columns[data.outcome]
+    columns[data.outcome] = replace(about, label=outcome.named(about.label))
     if (period := roles.get("period")) and table.kind(period) == "date":
         frame[period] = table.dates(period).dt.strftime("%Y")
     if extracted:
@@ -242,7 +246,7 @@ def read_all_rows(
         frame=frame,
         outcome=data.outcome,
         **roles,
-        columns=_columns(table, study, frame.columns),
+        columns=columns,
         provenance=_provenance(table, as_published),
     )
 

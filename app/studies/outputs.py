@@ -43,6 +43,7 @@ def results_json(results: StudyResults) -> dict[str, Any]:
         "as_published": development.dataset.provenance.as_published,
         "after_window": results.after_window,
         "outcome": model.outcome,
+        "outcome_label": model.outcome_label,
         "selected": model.names,
         "model": model.algorithm,
         "parameters": dict(model.parameters),

@@ -29,6 +29,11 @@ class Outcome:
     column: str
     values: "pd.Series[float]"  # 1, 0, or NaN where missing
     event: str
+    is_plain: bool = True  # the event is yes, and the other value no
+
+    def named(self, label: str) -> str:
+        """What the risk is of: "AKI", but "AKI = 0" or "Status = Alive"."""
+        return label if self.is_plain else f"{label} = {self.event}"
 
     @property
     def events(self) -> int:
@@ -83,7 +88,7 @@ def read_outcome(cells: pl.Series, event: str | None, table_name: str) -> Outcom
     coding = {label: float(key == wanted) for key, labels in classes.items() for label in labels}
     values = text.replace_strict(coding, default=None, return_dtype=pl.Float64)
     label = classes[wanted][0] if wanted in classes else event or wanted
-    return Outcome(cells.name, values.to_pandas(), label)
+    return Outcome(cells.name, values.to_pandas(), label, bool(plain) and wanted == "yes")
 
 
 def _meaning(key: str) -> str:

@@ -23,7 +23,7 @@ from cohortwise.modeling.validation.risk_map import RiskMap
 from cohortwise.modeling.validation.shift import Spread
 
 _MANIFEST, _PREPROCESSING = "model.json", "preprocessing.json"
-_MARKS = "development_rows.npy"
+_MARKS = {"marks": "development_rows.npy", "recalibration_marks": "recalibration_rows.npy"}
 _AGAIN = "Copy the whole folder again from where it was made."
 
 
@@ -73,9 +73,10 @@ def save_model(saved: SavedModel, folder: Path) -> None:
     files[_PREPROCESSING] = preprocessing.to_bytes(
         model.imputation, model.design, saved.backgrounds
     )
-    if saved.holds_patients and saved.marks is not None:
-        np.save(marks := io.BytesIO(), saved.marks, allow_pickle=False)
-        files[_MARKS] = marks.getvalue()
+    for kind, name in _MARKS.items():
+        if (marks := getattr(saved, kind)) is not None:
+            np.save(stored := io.BytesIO(), marks, allow_pickle=False)
+            files[name] = stored.getvalue()
     manifest = _Manifest(
         format_version=MODEL_VERSION,
         **{name: getattr(model, name) for name in _OF_MODEL},
@@ -152,8 +153,9 @@ def _assemble(folder: Path, manifest: _Manifest) -> SavedModel:
         **{name: getattr(manifest, name) for name in _OF_MODEL},
     )
     about = {name: getattr(manifest, name) for name in _OF_SAVED}
-    if _MARKS in manifest.sha256:
-        about["marks"] = np.load(io.BytesIO(read(_MARKS)), allow_pickle=False)
+    for kind, name in _MARKS.items():
+        if name in manifest.sha256:
+            about[kind] = np.load(io.BytesIO(read(name)), allow_pickle=False)
     return SavedModel(model=model, backgrounds=backgrounds, **about)
 
 

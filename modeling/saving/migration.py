@@ -18,7 +18,10 @@ def from_format_1(manifest: dict[str, Any]) -> dict[str, Any]:
         for item in manifest["inputs"]
     }
     unmoved = manifest["recalibrations"] if rule == "fixed" else ()
+    event, label = manifest["origin"].get("event"), manifest["outcome_label"]
+    is_plain = event is None or event.casefold() in ("1", "1.0", "yes", "y", "true", "t")
     return manifest | {
+        "outcome_label": label if is_plain else f"{label} = {event}",
         "origin": manifest["origin"] | {"threshold_rule": rule},
         "thresholds": dict.fromkeys(unmoved, threshold),
         "spreads": spreads,

@@ -45,6 +45,7 @@ class SavedModel:
 
     `notes` are what every user of the model must be told. `thresholds` go by recalibration.
     `marks` tell the development rows from new ones, and are kept only if it `holds_patients`.
+    `recalibration_marks` do so for the rows of the applied recalibration, and are never sent.
     """
 
     model: RiskModel = field(repr=False)
@@ -56,6 +57,12 @@ class SavedModel:
     notes: tuple[str, ...] = ()
     thresholds: Mapping[str, float] = field(default_factory=dict)
     marks: Marks | None = field(default=None, repr=False)
+    recalibration_marks: Marks | None = field(default=None, repr=False)
+
+    @property
+    def knows_its_rows(self) -> bool:
+        """Whether it can tell every row that shaped it from a new one."""
+        return self.marks is not None and not (self.applied and self.recalibration_marks is None)
 
     @property
     def threshold(self) -> float:

@@ -42,6 +42,7 @@ def save_both(saved: SavedModel, to_send: SavedModel | None, private: Path) -> N
 
 
 def without_patients(saved: SavedModel) -> SavedModel:
+    saved = replace(saved, marks=None, recalibration_marks=None)
     if not saved.holds_patients:
         return saved
     model, notes = saved.model, saved.notes

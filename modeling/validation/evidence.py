@@ -16,6 +16,7 @@ from cohortwise.modeling.validation.out_of_fold import excess_variance, widened
 from cohortwise.modeling.validation.results import INTERNAL, Evidence
 from cohortwise.modeling.validation.settings import Validation
 from cohortwise.modeling.validation.shift import drifts, spreads_of
+from cohortwise.modeling.validation.shift_disclosure import shareable_shifts
 from cohortwise.modeling.validation.subgroups import subgroups_for
 from cohortwise.modeling.validation.trials import sets_of
 
@@ -42,7 +43,7 @@ def gather_evidence(
         for name, scored in development.external.items():
             own = scored.dataset
             found = drifts(model.inputs, spreads, own.frame, own.columns, own.patients)
-            shifts = [drift.shift for drift in found]
+            shifts = shareable_shifts([drift.shift for drift in found], model.inputs, own)
             for warning in filter(None, (shift.warning for shift in shifts)):
                 say(f"  Warning: in {name}, {warning}")
             external[name], risks[name] = judge.external(scored, name, shifts)

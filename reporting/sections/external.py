@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from cohortwise.modeling.validation.results import External, Shift
 from cohortwise.reporting.document import Block, Paragraph, Section, Table
 from cohortwise.reporting.names import RECALIBRATIONS, Names
-from cohortwise.reporting.privacy import count, is_small, share_of
+from cohortwise.reporting.privacy import count, share_of
 from cohortwise.reporting.sections.cells import with_ci
 from cohortwise.reporting.sections.performance import (
     calibration_figure,
@@ -54,9 +54,7 @@ def _shifts(external: External, before: int, whose: str, number: int, names: Nam
             centre(shift, shift.development, shift.missing_development, before),
             centre(shift, shift.external, shift.missing_external, after),
         ]
-        is_masked = any(text[0] in "<>h" for text in centres) or is_small(
-            round(after * (1 - shift.missing_external))
-        )
+        is_masked = any(text[0] in "<>h" for text in centres)
         rows.append(
             [
                 names.with_unit(shift.column),
@@ -74,7 +72,8 @@ def _shifts(external: External, before: int, whose: str, number: int, names: Nam
         [*header, "Out of range"],
         rows,
         note="Values are medians, or the rounded share with the characteristic. SMD, standardised "
-        "mean difference. The last column counts values beyond any in the training set."
+        "mean difference. The last column counts values beyond any in the training set. A "
+        "figure that would describe a few patients is left out."
         + f" The {len(rows)} largest differences are shown."
         * (len(rows) < len(ordered)),
     )

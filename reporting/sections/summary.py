@@ -12,9 +12,20 @@ from cohortwise.modeling.statistics.sites import LARGE_OFFSET, AcrossSites, Grou
 from cohortwise.modeling.validation.results import INTERNAL, External
 from cohortwise.reporting.document import Block, Notice, Paragraph, Section
 from cohortwise.reporting.names import RECALIBRATIONS, Names, uncapitalised, window_in_words
-from cohortwise.reporting.privacy import count, count_of, patients_and_rows
+from cohortwise.reporting.privacy import (
+    FEW,
+    HIDDEN,
+    SMALL,
+    count,
+    count_of,
+    is_small,
+    patients_and_rows,
+    share_of,
+    splits_small,
+)
 from cohortwise.reporting.sections.cells import with_ci, withheld_at
 from cohortwise.reporting.sections.groups import miscalibrated_in_words
+from cohortwise.reporting.sections.patients import datasets_of
 from cohortwise.reporting.sections.performance import has_few_events
 from cohortwise.reporting.wording import capitalised, fixed, listed, percent, plural, span
 
@@ -28,6 +39,7 @@ SYNTHETIC = Notice(
 _FAIR_SLOPES = (0.8, 1.25)
 _LARGE_FALL = 0.05
 _LARGE_VIF = 10
+_MANY_UNKNOWN = 0.05
 
 
 def summary_section(results: StudyResults, names: Names) -> Section:
@@ -164,6 +176,8 @@ def _worries(results: StudyResults, names: Names) -> list[Block]:
             "that were not yet known, and patients who had already left or died."
         )
         notices.append(Notice(text, "Timed as published."))
+    for dataset in datasets_of(development):
+        notices += unknown_outcome_notices(*dataset.unknown_outcomes, names.within(dataset.name))
     needed = development.description.sample_size
     if patients_in(development.training.size) < needed.n:
         text = (
@@ -197,6 +211,23 @@ def _worries(results: StudyResults, names: Names) -> list[Block]:
         notices += site_notices(external.sites, f"In {names.within(name)}")
         notices += shift_notices(external, names.within(name), names)
     return notices
+
+
+def unknown_outcome_notices(unknown: int, rows: int, whose: str) -> list[Notice]:
+    """The share is rounded, as a flow chart may count these rows together with a few others."""
+    few = is_small(unknown)
+    # Whether the notice appears must not tell one small count from another.
+    if max(unknown, (SMALL - 1) * few) <= _MANY_UNKNOWN * rows:
+        return []
+    share = share_of(unknown / rows, rows)
+    amount = f"{'about ' * share[0].isdigit()}{share} of the rows"
+    if splits_small(unknown, rows) or share == HIDDEN:
+        amount = f"the rows of {FEW} patients" if few else "some of the rows"
+    text = (
+        f"In {whose}, {amount} were left out because their outcome is not known. If those patients "
+        "differ from the rest, the event rate, the risks and the performance are biased."
+    )
+    return [Notice(text, "Unknown outcomes.")]
 
 
 def _left_out_notices(across: AcrossSites, internal: Performance) -> list[Notice]:

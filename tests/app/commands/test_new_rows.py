@@ -179,7 +179,11 @@ def test_a_fixed_threshold_stays_and_the_results_describe_it(private, tmp_path):
     assert results["threshold"] == point["threshold"] == 0.2
     risks = found.validation.predictions
     assert point["tp"] == ((risks.risk_logistic >= 0.2) & (risks.outcome == 1)).sum()
-    assert any("recalibrated on" in note for note in validate(tmp_path / "local", LOW_RISK).notes)
+    for form, frame in (("model", LOW_RISK[:700]), ("model_to_send", LOW_RISK)):
+        with pytest.raises(CohortwiseError, match="whom the model was recalibrated on"):
+            validate(tmp_path / "local/private" / form, frame)
+    assert not list((tmp_path / "local/private/model_to_send").glob("*.npy"))
+    assert validate(tmp_path / "local", NEW).results.as_is.n == len(NEW)
     with pytest.raises(CohortwiseError, match="another table"):
         recalibrate(private, NEW, tmp_path / "local")
 

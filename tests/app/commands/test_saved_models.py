@@ -14,6 +14,7 @@ from scipy.special import expit, logit
 
 from cohortwise import CohortwiseError, predict, recalibrate, validate
 from cohortwise.modeling.saving.from_study import save_study_models
+from cohortwise.modeling.statistics.calibration import calibration_line
 from cohortwise.modeling.statistics.discrimination import auc
 from support.cli import cohortwise
 from support.planted import dataset, patients, results_of, study
@@ -144,8 +145,8 @@ def test_recalibrate_saves_a_model_for_the_new_site(model, tmp_path):
     assert private.patient_id.tolist() == site.patient_id.tolist()
     assert private.risk.to_numpy() == pytest.approx(before.risk)
 
-    judged = validate(tmp_path / "local/private/model_to_send", site).results.as_is
-    assert judged.calibration_slope.estimate == pytest.approx(1)
+    sent = predict(tmp_path / "local/private/model_to_send", site).risk
+    assert calibration_line(site.died.to_numpy(float), sent)[1].estimate == pytest.approx(1)
     again = recalibrate(tmp_path / "local", site).model
     assert predict(again, site).risk == pytest.approx(after.risk)
     with pytest.raises(CohortwiseError, match="another command's results"):
