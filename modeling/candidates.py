@@ -88,7 +88,7 @@ def refuse_giveaways(candidates: Sequence[Input], training: Dataset, allow: Sequ
         raise CohortwiseError(
             f"In {training.name}, {found} all but gives {training.outcome} away by itself. "
             f"If it was recorded after the outcome or made from it, add {excluding(leaks)}. If it "
-            "is truly known in time, list it under allow in the study's [data]."
+            f"is truly known in time, add {allowing(leaks)}."
         )
 
 
@@ -109,6 +109,10 @@ def refuse_lacking(candidates: Sequence[Input], external: Dataset) -> None:
 
 def excluding(names: Iterable[str]) -> str:
     return " ".join(f"--exclude {quote(name)}" for name in names)
+
+
+def allowing(names: Iterable[str]) -> str:
+    return " ".join(f"--allow {quote(name)}" for name in names)
 
 
 def _auc_alone(item: Input, codes: Floats, y: Ints, pairs: Sequence[tuple[Ints, Ints]]) -> float:

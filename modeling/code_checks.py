@@ -1,10 +1,16 @@
 """Stopping a study whose tables hold codes that a model would take for something else."""
 
-from collections.abc import Collection, Sequence
-from shlex import quote
+from collections.abc import Collection, Mapping, Sequence
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.codes import code_for_missing, may_use_minus_one, once_per_patient
+from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.candidates import allowing, excluding
+from cohortwise.modeling.codes import (
+    code_for_missing,
+    may_use_minus_one,
+    once_per_patient,
+    two_scales,
+)
 from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.inputs import Input
 from cohortwise.modeling.validation.shift import coding_fault, spreads_of
@@ -25,10 +31,17 @@ def check_codes(
             if fault := coding_fault(item, spreads[item.name], external.frame[item.name]):
                 raise CohortwiseError(
                     f"In {external.name}, {item.name} {fault}. Code it as in {dataset.name}, or "
-                    f"add --exclude {quote(item.name)}. If it is right, list it under allow in "
-                    "the study's [data]."
+                    f"add {excluding([item.name])}. If it is right, add {allowing([item.name])}."
                 )
     return notes
+
+
+def codes_found(source: str, codes: Mapping[str, float], columns: Mapping[str, Floats]) -> str:
+    found = "; ".join(
+        f"{name} is {code:g} in {(columns[name] == code).sum():,} of its rows"
+        for name, code in codes.items()
+    )
+    return f"In {source}, {found}. That looks like a code for a missing value."
 
 
 def _check_missing_codes(inputs: Sequence[Input], dataset: Dataset) -> list[str]:
@@ -36,18 +49,20 @@ def _check_missing_codes(inputs: Sequence[Input], dataset: Dataset) -> list[str]
     columns = {item.name: item.codes(dataset.frame[item.name]) for item in numeric}
     patients = dataset.patients
     known = {name: once_per_patient(values, patients) for name, values in columns.items()}
-    codes = {name: code_for_missing(values) for name, values in known.items()}
-    found = [
-        f"{name} is {code:g} in {(columns[name] == code).sum():,} of its rows"
-        for name, code in codes.items()
-        if code is not None
-    ]
-    if found:
+    found = {name: code_for_missing(values) for name, values in known.items()}
+    if codes := {name: code for name, code in found.items() if code is not None}:
         raise CohortwiseError(
-            f"In {dataset.name}, {'; '.join(found)}. That looks like a code for a missing value. "
-            "Leave those cells empty, or give the column's plausible range under ranges in the "
-            "study's [cleaning]. If it is a true value, list the column under allow in [data]."
+            f"{codes_found(dataset.name, codes, columns)} Leave those cells empty, or give the "
+            "column's plausible range under ranges in the study's [cleaning]. If it is a true "
+            f"value, add {allowing(codes)}."
         )
+    for name, values in known.items():
+        if scales := two_scales(values):
+            raise CohortwiseError(
+                f"In {dataset.name}, {name} seems to be in two units: its values lie around "
+                f"{scales[0]:.3g} or around {scales[1]:.3g}, with none between. Convert them to "
+                f"one unit. If they are right, add {allowing([name])}."
+            )
     return [
         f"In {dataset.name}, {name} has no negative value but -1, which was used as a number. If "
         "it stands for a missing value, give the column a plausible range."

@@ -103,6 +103,22 @@ def code_beyond(values: Floats, low: float, high: float) -> float | None:
     return float(codes[far][0]) if far.any() else None
 
 
+def two_scales(values: Floats) -> tuple[float, float] | None:
+    """The medians of two compact groups with nothing between them, as two units give."""
+    ordered = np.sort(values[values > 0])
+    least = int(max(_COMMON_SHARE * len(ordered), 2 * _COMMON_ROWS))
+    if len(ordered) < 2 * least or (values < 0).any():
+        return None
+    ratios = (ordered[1:] / ordered[:-1])[least - 1 : len(ordered) - least]
+    groups = np.split(ordered, [least + int(ratios.argmax())])
+    is_compact = all(
+        len(np.unique(each)) > MOST_CODES and np.quantile(each, 0.05) > np.median(each) / 3
+        for each in groups
+    )
+    lower, upper = (float(np.median(each)) for each in groups)
+    return (lower, upper) if ratios.max() >= 2 and is_compact else None
+
+
 def may_use_minus_one(values: Floats) -> bool:
     """Whether -1 is the one negative value among many others, which is doubtful but not proof."""
     distinct = np.unique(values)

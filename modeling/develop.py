@@ -56,6 +56,8 @@ def develop(
     with threadpool_limits(1):
         prepared = prepare(study.at_effort(effort), dataset, externals)
         say(prepared.summary())
+        for note in prepared.notes:
+            say(f"Note: {note}")
         leaf = least_rows(prepared.training.patients)
         known = {name: replace(each, least_leaf=leaf) for name, each in known.items()}
         return _develop(prepared, known, stages or Stages())

@@ -7,15 +7,18 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.stats import hypergeom
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.candidates import excluding, matching
+from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.candidates import allowing, excluding, matching
 from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.identifiers import words_of
 from cohortwise.modeling.inputs import Input
+from cohortwise.modeling.patients import one_row_each
 from cohortwise.modeling.statistics.discrimination import Ranking
 
+_TELLING_SHARE, _TELLING_RATIO, _BY_CHANCE = 0.1, 50, 1e-6
 _LENGTH_OF_STAY = re.compile(r"\b(los|length ?of ?(\w+ )?stay)\b")
 _EARLIER = re.compile(r"\b(pre(op\w*|icu|admission|v|vious)?|prior|before)\b")
 _DISCHARGE = re.compile(r"\b(pre)?discharged?\b")
@@ -50,9 +53,40 @@ def refuse_follow_up(candidates: Sequence[Input], training: Dataset, allow: Sequ
         raise CohortwiseError(
             f"In {training.name}, {', '.join(names)} looks like the time until {training.outcome} "
             "or the end of follow-up, which is not known when a prediction is made. Add "
-            f"{excluding(names)}. If it is truly known in time, list it under allow in the study's "
-            "[data]."
+            f"{excluding(names)}. If it is truly known in time, add {allowing(names)}."
         )
+
+
+def refuse_one_sided(candidates: Sequence[Input], training: Dataset, allow: Sequence[str]) -> None:
+    """Stop at a column that is filled, or empty, for one outcome alone, as a cause of death is."""
+    sample = training.take(one_row_each(training.patients))
+    found = {
+        item.name: sign
+        for item in _doubted(candidates, allow)
+        if (sign := _one_sided(np.isnan(item.codes(sample.frame[item.name])), sample.y))
+    }
+    if found:
+        signs = "; ".join(f"{name} is {sign}" for name, sign in found.items())
+        raise CohortwiseError(
+            f"In {training.name}, whether a column has a value gives {training.outcome} away: "
+            f"{signs}. If it was recorded after the outcome or because of it, add "
+            f"{excluding(found)}. If it is truly known in time, add {allowing(found)}."
+        )
+
+
+def _one_sided(gaps: Mask, y: Ints) -> str | None:
+    for state, rows in (("filled", ~gaps), ("empty", gaps)):
+        for side, group in (("with", y == 1), ("without", y == 0)):
+            here, there = int(rows[group].sum()), int(rows[~group].sum())
+            size, rest = int(group.sum()), int((~group).sum())
+            if here < _TELLING_SHARE * size or there * size * _TELLING_RATIO > here * rest:
+                continue
+            if hypergeom.sf(here - 1, len(y), size, here + there) < _BY_CHANCE:
+                return (
+                    f"{state} for {here:,} of {size:,} patients {side} the event and {there:,} of "
+                    f"the other {rest:,}"
+                )
+    return None
 
 
 def _doubted(candidates: Sequence[Input], allow: Sequence[str]) -> list[Input]:

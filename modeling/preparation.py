@@ -9,6 +9,7 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.candidates import (
+    allowing,
     matching,
     of_few_patients,
     offered_columns,
@@ -20,11 +21,12 @@ from cohortwise.modeling.code_checks import check_codes
 from cohortwise.modeling.dataset import Column, Dataset
 from cohortwise.modeling.development import OUT_OF_FOLD, TEST, TRAINING, Cleaning
 from cohortwise.modeling.inputs import Input, as_numbers, encode
-from cohortwise.modeling.leakage import known_at_the_end, refuse_follow_up
+from cohortwise.modeling.leakage import known_at_the_end, refuse_follow_up, refuse_one_sided
 from cohortwise.modeling.overlap import refuse_overlap, row_marks
 from cohortwise.modeling.patients import count_rows
 from cohortwise.modeling.splitting import Split
 from cohortwise.modeling.study import Study
+from cohortwise.modeling.zeros import ranges_without_zero
 
 FEWEST_PATIENTS = 40
 FEWEST_OF_EACH_OUTCOME = 10
@@ -74,6 +76,8 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
 
     offered, dropped = offered_columns(training, study)
     categorical = tuple(matching(study.data.categorical, offered))
+    zeros = ranges_without_zero(_unsettled(study, dataset, offered, categorical), training, dataset)
+    study = study.changed(cleaning={"ranges": study.cleaning.ranges | zeros})
     candidates, unusable = _usable(study, training, offered, categorical)
     dropped |= unusable
     refuse_giveaways(candidates, training, study.data.allow)
@@ -81,6 +85,7 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
     late = known_at_the_end(candidates, study.data.allow)
     dropped |= dict.fromkeys(late, "named as if known only when the stay ends")
     candidates = tuple(item for item in candidates if item.name not in late)
+    refuse_one_sided(candidates, training, study.data.allow)
     for external in externals:
         _check_both_outcomes(external.name, external)
         refuse_lacking(candidates, external)
@@ -105,6 +110,12 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
 
     allowed = matching(study.data.allow, [item.name for item in candidates])
     notes = check_codes(candidates, dataset, externals, allowed)
+    notes += [
+        f"In {name}, 0 was counted as missing, because the other values lie far from it. If 0 is "
+        f"a true value, add {allowing([name])}."
+        for name in zeros
+        if name not in late
+    ]
     if study.comparison.folds > (most := _rarer_outcome(training)):
         notes.append(
             f"Only {most} training patients had the rarer outcome, so cross-validation used "
@@ -120,6 +131,18 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
     return Prepared(
         study, dataset, training, test, (*externals,), split, cleaning, categorical, (*notes,)
     )
+
+
+def _unsettled(
+    study: Study, dataset: Dataset, offered: Mapping[str, Column], categorical: Sequence[str]
+) -> list[str]:
+    """The columns of which neither the study nor an extraction says what values they can have."""
+    extracted = [name for name, column in offered.items() if column.known]
+    if not extracted and dataset.column("at_risk").role == "flag":
+        return []  # a feature table without its dictionary
+    settled = {*extracted, *categorical, *study.cleaning.ranges}
+    settled.update(matching(study.data.allow, offered))
+    return [name for name in offered if name not in settled]
 
 
 def _usable(

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cohortwise.cli.options import Encoding, Jobs, Memory, Out
+from cohortwise.cli.options import Allow, Encoding, Jobs, Memory, Out
 
 commands = typer.Typer()
 
@@ -36,6 +36,7 @@ def counts(
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="COL", help="Not a feature. Repeatable.")
     ] = None,
+    allow: Allow = None,
     lag: Annotated[
         list[int] | None,
         typer.Option(metavar="N", help="Forecast from features N periods earlier. Repeatable."),
@@ -72,6 +73,7 @@ def counts(
         population=population,
         features=feature or (),
         exclude=exclude or (),
+        allow=allow or (),
         lag=lag or 0,
         threshold=threshold,
         sweep=sweep,

@@ -30,6 +30,12 @@ Patient = Annotated[
         help="The column of patients' ids, or none if each row is a different patient.",
     ),
 ]
+Allow = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--allow", metavar="COL", help="Use it as it is, though it looks wrong. Repeatable."
+    ),
+]
 Windows = Annotated[
     list[str] | None,
     typer.Option(

@@ -65,6 +65,7 @@ def run(
             "--exclude", metavar="COL", help="Not a predictor; * is a wildcard. Repeatable."
         ),
     ] = None,
+    allow: options.Allow = None,
     effort: Annotated[
         str, typer.Option("--effort", metavar="quick|full", help="Quick lowers counts and grids.")
     ] = "full",
@@ -101,6 +102,7 @@ def run(
         patient=patient,
         site=site,
         exclude=exclude or (),
+        allow=allow or (),
         effort=effort,
         cohort=cohort,
         windows=window or (),

@@ -17,6 +17,7 @@ from cohortwise.common.output import known_as, staged_folder
 from cohortwise.common.progress import say
 from cohortwise.common.resources import resources
 from cohortwise.modeling.counts.analysis import analyse_counts
+from cohortwise.modeling.counts.codes import refuse_codes
 from cohortwise.modeling.counts.panel import PAPER_THRESHOLDS, Settings
 from cohortwise.modeling.counts.results import CountsResults
 from cohortwise.modeling.workers import workers
@@ -62,6 +63,7 @@ def counts(
     population: str | None = None,
     features: str | Sequence[str] = (),
     exclude: str | Sequence[str] = (),
+    allow: str | Sequence[str] = (),
     lag: int | Sequence[int] = 0,
     threshold: int = 3,
     sweep: int | Sequence[int] | None = None,
@@ -87,17 +89,20 @@ def counts(
         exclude=as_list(exclude),
         test_from=first_day,
     )
+    allowed: list[str] = as_list(allow)
     settings = Settings(
         test_from=first_day,
         threshold=threshold,
         sweep=PAPER_THRESHOLDS if sweep is None else tuple(as_list(sweep)),
         lags=tuple(sorted(set(as_list(lag) or [0]))),
         features_named=bool(features),
+        allow=tuple(map(read.column, allowed)),
         max_correlation=max_correlation,
         effort=effort.strip().lower(),
         seed=seed,
     )
     say(read.summary())
+    refuse_codes(panel, settings, read.name, read.column(count))
     folder = None if out is None else Path(out).expanduser()
     figures = {}
     output: AbstractContextManager[Path | None] = nullcontext()

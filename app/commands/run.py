@@ -36,6 +36,7 @@ from cohortwise.studies.files import settings_from
 from cohortwise.studies.inputs import Gatherer, Given, check_revisions, set_names
 from cohortwise.studies.outputs import results_json, write_predictions
 from cohortwise.studies.replacing import PRIVATE, SHARE, names_of, results_folder
+from cohortwise.studies.strangers import refuse_strangers
 from cohortwise.tables import TableSource
 from cohortwise.tables.spelling import name_key
 
@@ -88,6 +89,7 @@ def run(
     patient: str | None = None,
     site: str | None = None,
     exclude: str | Sequence[str] = (),
+    allow: str | Sequence[str] = (),
     effort: str = "full",
     classifiers: Mapping[str, Any] | None = None,
     cohort: str | Path | None = None,
@@ -106,7 +108,7 @@ def run(
 
     A mapping for `validate` names the external sets. `classifiers` are scikit-learn classifiers, by
     name, to compare beside the study's own. The first of `windows` is modelled, and any others are
-    compared with it.
+    compared with it. `exclude` and `allow` add to the study's lists.
     """
     limits, level, folder = resources(jobs, memory), _effort(effort), Path(out).expanduser()
     file = open_study(study)
@@ -141,8 +143,12 @@ def run(
                 "were given. Leave them out, or give the databases themselves."
             )
         excluded: list[str] = as_list(exclude)
-        bound, notes = bind(asked, given[0].table, excluded, as_published, file.bundled)
+        allowed: list[str] = as_list(allow)
+        bound, notes = bind(asked, given[0].table, excluded, as_published, file.bundled, allowed)
         datasets = _datasets(given, [None, *names], bound, as_published)
+        for each, dataset in zip(given[1:], datasets[1:], strict=True):
+            if dataset.patient and asked.data.patient is None and each.table.metadata is None:
+                refuse_strangers(each.table, each.table.column(dataset.patient))
         bound = _retitled(bound, file, given[0], datasets[0], bool(cohort))
         for note in notes:
             say(f"Note: {note}")
@@ -234,8 +240,6 @@ def _datasets(
     datasets: list[Dataset] = []
     for table, name in zip(tables, set_names(tables, chosen), strict=True):
         datasets.append(read_dataset(table, name, study, as_published, next(iter(datasets), None)))
-        if patient := datasets[-1].patient:
-            table.identifiers(patient)
     for role in ("patient", "site"):
         if column := getattr(datasets[0], role):
             say(f"  The column {column} is taken as the {role}'s id, and so not as a predictor.")

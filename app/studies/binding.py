@@ -80,7 +80,12 @@ class _Names:
 
 
 def bind(
-    study: Study, table: Table, exclude: Sequence[str], as_published: bool, bundled: bool
+    study: Study,
+    table: Table,
+    exclude: Sequence[str],
+    as_published: bool,
+    bundled: bool,
+    allow: Sequence[str] = (),
 ) -> tuple[Study, list[str]]:
     """The study with every column spelled as the table has it and listed in full, and notes."""
     data, names, extracted = study.data, _Names(table, bundled), is_feature_table(table)
@@ -97,6 +102,8 @@ def bind(
         )
     excluded = names.all(data.exclude, "[data] exclude")
     excluded += _Names(table, lenient=False).all(exclude, "--exclude")
+    allowed = names.all(data.allow, "[data] allow")
+    allowed += _Names(table, lenient=False).all(allow, "--allow")
     if extracted:
         excluded += matching(study.extraction.leave_out, table.columns)
     notes = []
@@ -124,7 +131,7 @@ def bind(
             **roles,
             "predictors": [n for n in table.columns if n in offered and table.kind(n) != "date"],
             "exclude": excluded,
-            "allow": names.all(data.allow, "[data] allow"),
+            "allow": allowed,
             "categorical": names.all(data.categorical, "[data] categorical"),
             "labels": _Names(table, lenient=True).keys(data.labels, ""),
             "units": _Names(table, lenient=True).keys(units, ""),
@@ -232,6 +239,8 @@ def read_all_rows(
         categorical=[*categorical, *([roles["site"]] if "site" in roles else [])],
         numeric=numeric,
     )
+    if patient := roles.get("patient"):
+        frame[patient] = table.identifiers(patient)
     outcome = table.outcome(data.outcome, data.event)
     frame = pd.concat([frame, outcome.values.rename(data.outcome)], axis=1)
     columns = _columns(table, study, frame.columns)

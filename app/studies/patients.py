@@ -18,7 +18,9 @@ from cohortwise.modeling.identifiers import (
     named_like_persons_name,
 )
 from cohortwise.modeling.repeats import MOST_ROWS, grouping_columns, has_like_rows
+from cohortwise.studies.strangers import refuse_strangers
 from cohortwise.tables import Table
+from cohortwise.tables.identifiers import id_keys
 from cohortwise.tables.spelling import as_text
 
 EACH_ROW = "none"
@@ -51,6 +53,8 @@ def find_patient(
     columns = [name for name in table.columns if name not in ignored]
     named = _by_name(table, columns, usual)
     column = named and _filled(table, named)
+    if column:
+        refuse_strangers(table, column)
     _refuse_repeats(table, column, [name for name in columns if name != column], np.asarray(y))
     return column
 
@@ -60,16 +64,21 @@ def _by_name(table: Table, columns: list[str], usual: str | None) -> str | None:
     plain = [table.find(name) for name in (usual, *_PLAIN_NAMES) if name]
     ids = [name for name in columns if named_like_patient_id(name) or name in plain]
     names = [name for name in columns if named_like_persons_name(name)]
-    values = {name: as_text(table.grid.cells[name]) for name in (*ids, *names)}
+    values = {name: id_keys(table.grid.cells[name]) for name in (*ids, *names)}
     sizes = {name: each.drop_nulls().n_unique() for name, each in values.items()}
     usable = [name for name in sizes if sizes[name] > min(2, len(table) - 1)]
+    # An id with one or two values is of as many patients, if the model or its name says so.
+    few = [name for name in ids if sizes[name] and name not in usable]
+    if usual and (known := table.find(usual)) in few:
+        return known
     complete = [name for name in usable if values[name].null_count() <= _MOST_BLANK * len(table)]
     # A name may be a hospital's or a drug's, and is then shared by many rows.
     names = [name for name in names if sizes[name] >= len(table) / 20]
     for kind in (ids, names):
         if found := [name for name in kind if name in complete]:
             return min(found, key=lambda name: (sizes[name], not named_like_patient_id(name)))
-    return next((name for name in (*ids, *names) if name in usable), None)
+    last = [name for name in (*ids, *names) if name in usable]
+    return next(iter([*last, *filter(named_like_patient_id, few)]), None)
 
 
 def _filled(table: Table, column: str) -> str:
@@ -89,10 +98,10 @@ def _refuse_repeats(table: Table, patient: str | None, columns: list[str], y: Fl
     cells = table.grid.cells.head(MOST_ROWS)
     rows = np.arange(cells.height)
     if patient:
-        ids = as_text(cells[patient])
+        ids = id_keys(cells[patient])
         rows = rows[(ids.is_first_distinct() | ids.is_null()).to_numpy()]
     likeliest = sorted(columns, key=lambda name: not named_like_identifier(name))[:_MOST_COLUMNS]
-    readable = [name for name in likeliest if not _is_compound(cells[name])]
+    readable = [name for name in likeliest if table.is_plain(name)]
     frame = pd.DataFrame({name: _values(cells[name].gather(rows)) for name in readable})
     if frame.empty:
         return
@@ -116,10 +125,6 @@ def _refuse_repeats(table: Table, patient: str | None, columns: list[str], y: Fl
         f"patient who is counted as several makes a model look better than it is. {remedy} "
         + (f"If {patient} is right, give --patient {quote(patient)}." if patient else _OR_EACH_ROW)
     )
-
-
-def _is_compound(cells: pl.Series) -> bool:
-    return cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object, pl.Duration)
 
 
 def _values(cells: pl.Series) -> "pd.Series[float] | pd.Series[str]":

@@ -1,4 +1,4 @@
-"""Ids that a spreadsheet took for numbers or dates, so that different patients may share one."""
+"""Telling ids apart, and those that a spreadsheet took for numbers or dates."""
 
 import polars as pl
 
@@ -11,6 +11,11 @@ _SCIENTIFIC = r"^([1-9](?:[.,][0-9]+)?)([eE])\+([0-9]{2})$"
 _MONTH = "|".join(MONTHS)
 _DATE = rf"(?i)^(?:[0-9]{{1,2}}-(?:{_MONTH})|(?:{_MONTH})-[0-9]{{2}})$"
 _REMEDY = "Export the table again, with this column stored as text."
+
+
+def id_keys(cells: pl.Series) -> pl.Series:
+    """Equal for one patient, in whichever case the id was typed."""
+    return as_text(cells).str.to_lowercase()
 
 
 def refuse_damaged(cells: pl.Series) -> None:

@@ -178,6 +178,7 @@ def read_numbers(
     file_marks: Callable[[], Counter[str]],
     usual_mark: str | None,
     limits: bool,
+    among_counts: bool = False,
 ) -> tuple[pl.Series, list[Assumption]]:
     """The values, and what was assumed. `usual_mark` is the one that the kind of file implies."""
     if found.plain is not None:
@@ -191,10 +192,12 @@ def read_numbers(
         digits = digits.str.replace(",", ".", literal=True)
     values = digits.cast(pl.Float64)
     notes = [Assumption("decimal commas")] * (mark == ",") + _missing_notes(cells, values)
-    return finite(values), notes + _limit_notes(found.text, values, limits)
+    return finite(values), notes + _limit_notes(found.text, values, limits, among_counts)
 
 
-def _limit_notes(text: pl.Series, values: pl.Series, allowed: bool) -> list[Assumption]:
+def _limit_notes(
+    text: pl.Series, values: pl.Series, allowed: bool, among_counts: bool
+) -> list[Assumption]:
     below, above = text.str.contains(_BELOW), text.str.contains(_ABOVE)
     if not (is_limit := below | above).any():
         return []
@@ -202,7 +205,8 @@ def _limit_notes(text: pl.Series, values: pl.Series, allowed: bool) -> list[Assu
         raise CellError(
             is_limit,
             "is a limit, as a suppressed count is, and not a number. Give the true number, or "
-            "leave it empty.",
+            "use larger regions. An empty cell would bias the results, as only small counts "
+            "are hidden.",
         )
     if (opposed := below & values.is_in(values.filter(above).implode())).any():
         raise CellError(
@@ -212,13 +216,13 @@ def _limit_notes(text: pl.Series, values: pl.Series, allowed: bool) -> list[Assu
         )
     exact = values.filter(~is_limit)
     # A laboratory reports nothing under its limit. A registry that hides 1 to 4 still gives 0.
-    if (exact == 0).any() and (exact == exact.round()).all():
-        least = exact.filter(exact > 0).min()
+    if (among_counts or (exact == 0).any()) and (exact == exact.round()).all():
+        least = _LARGEST if among_counts else exact.filter(exact > 0).min()
         if least and (hidden := below & (values > 1) & (values <= least)).any():
             raise CellError(
                 hidden,
                 "seems to be a suppressed count. Give the true number, or a number that you "
-                "choose for it, or leave it empty.",
+                "choose for it, or leave the column out with --exclude.",
             )
     written = text.filter(is_limit)
     return [

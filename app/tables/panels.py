@@ -55,6 +55,7 @@ def read_panel(
     order = np.lexsort((period, codes))
     late = (days >= pd.Timestamp(test_from)).to_numpy()
     later = period[late]
+    columns = {name: table.numbers(name, among_counts=True) for name in names}
     panel = Panel(
         unit=unit,
         regions=list(regions),
@@ -62,7 +63,7 @@ def read_panel(
         period=period[order],
         starts=starts,
         count=counts[order],
-        columns=table.select(names, numeric=names).iloc[order].reset_index(drop=True),
+        columns=pd.DataFrame(columns, pd.RangeIndex(len(table))).iloc[order].reset_index(drop=True),
         population=_population(table, population, known | late, order),
         groups=_groups(table, group, labels) if group else {},
         readings=table.readings(),

@@ -16,7 +16,7 @@ from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.labels import label_key, tidy
 from cohortwise.tables.dates import are_day_numbers, looks_like_dates, read_dates
 from cohortwise.tables.grid import Assumption, CellError, Grid
-from cohortwise.tables.identifiers import refuse_damaged
+from cohortwise.tables.identifiers import id_keys, refuse_damaged
 from cohortwise.tables.numbers import (
     Numerals,
     finite,
@@ -99,6 +99,11 @@ class Table:
     def where(self, position: int) -> str:
         return f"{self.name}, row {self.grid.rows[position]}"
 
+    def is_plain(self, name: str) -> bool:
+        """Whether the column's type can be read as numbers, text or dates."""
+        dtype = self.grid.cells[self.column(name)].dtype
+        return not (dtype.is_nested() or dtype in (pl.Binary, pl.Object, pl.Duration))
+
     def kind(self, name: str) -> Kind:
         """What a column mostly holds. A numeric column with stray words is still numeric."""
         column = self.column(name)
@@ -107,9 +112,17 @@ class Table:
         return self._kinds[column]
 
     def numbers(
-        self, name: str, *, limits: bool = True, yes_no: bool | None = None
+        self,
+        name: str,
+        *,
+        limits: bool = True,
+        among_counts: bool = False,
+        yes_no: bool | None = None,
     ) -> "pd.Series[float]":
-        """`limits` lets <5 stand for 5. `yes_no` says, if it is known, that these are answers."""
+        """`limits` lets <5 stand for 5. `yes_no` says, if it is known, that these are answers.
+
+        `among_counts`, a limit in a column of whole numbers is a suppressed count.
+        """
         with self._reading(name, "Numbers") as cells:
             if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
                 return finite(cells.cast(pl.Float64)).to_pandas()
@@ -121,7 +134,9 @@ class Table:
                 self._assumed[cells.name] = read_as_missing(cells, answers)
                 return answers.to_pandas()
             usual = self.grid.usual_mark
-            values, notes = read_numbers(cells, found, lambda: self._marks, usual, limits)
+            values, notes = read_numbers(
+                cells, found, lambda: self._marks, usual, limits, among_counts
+            )
             self._assumed[cells.name] = notes
             return values.to_pandas()
 
@@ -140,10 +155,15 @@ class Table:
             return as_text(exact).to_pandas().astype("str")
 
     def identifiers(self, name: str) -> "pd.Series[str]":
-        """Text that must tell patients apart."""
+        """Text that must tell patients apart. Ids that differ only in case get one spelling."""
         with self._reading(name, "Text") as cells:
             refuse_damaged(cells)
-        return self.text(name)
+        text, keys = self.text(name), id_keys(cells)
+        if keys.drop_nulls().n_unique() >= text.nunique():
+            return text
+        merged = "ids that differ only in case were one patient"
+        self._assumed[cells.name] = [Assumption(merged, merged)]
+        return text.groupby(keys.to_numpy()).transform("first").astype("str")
 
     def categories(self, name: str, known: Iterable[str] = ()) -> "pd.Series[str]":
         """Labels, with one spelling each: that in `known`, or else the commonest."""
@@ -282,7 +302,7 @@ class Table:
     @contextmanager
     def _reading(self, name: str, read_as: str) -> Iterator[pl.Series]:
         cells = self.grid.cells[self.column(name)]
-        if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object, pl.Duration):
+        if not self.is_plain(name):
             raise CohortwiseError(
                 f"{self.name}: the column {cells.name} holds values of the type {cells.dtype}. "
                 "Turn them into numbers or text, or leave the column out."

@@ -55,6 +55,10 @@ def candidates(panel: Panel, split: Split, settings: Settings) -> Candidates:
     return Candidates(frame.fillna(usual.set_axis(frame.index)), frame.isna(), left_out, calendar)
 
 
+def named_like_area_id(name: str) -> bool:
+    return named_like_identifier(name) or bool(_AREA_CODE.search(name))
+
+
 def _lagged(name: str, lag: int, unit: str) -> str:
     return f"{name} ({lag} {unit}{'s' * (lag > 1)} earlier)"
 
@@ -69,7 +73,7 @@ def _why_unfit(
         return "the same in every training row"
     if settings.features_named:
         return None
-    if named_like_identifier(name) or _AREA_CODE.search(name):
+    if named_like_area_id(name):
         return "named like an identifier"
     periods = panel.period[train]
     in_order = pd.Series(seen[np.argsort(periods)]).dropna()

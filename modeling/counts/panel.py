@@ -57,6 +57,7 @@ class Settings:
     sweep: tuple[int, ...] = PAPER_THRESHOLDS
     lags: tuple[int, ...] = (0,)
     features_named: bool = False  # by the user, so that none is second-guessed
+    allow: tuple[str, ...] = ()  # columns whose odd values are true
     max_correlation: float = 0.9
     effort: str = "full"
     seed: int = 0

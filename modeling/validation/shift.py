@@ -7,22 +7,24 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.codes import Codes, code_beyond, once_per_patient
 from cohortwise.modeling.dataset import Column
 from cohortwise.modeling.inputs import OTHER, Input, as_numbers, encode
-from cohortwise.modeling.patients import count_rows
+from cohortwise.modeling.patients import SMALL, count_rows, patients_in
 from cohortwise.modeling.statistics.differences import (
     difference_of_counts,
     difference_of_moments,
 )
 from cohortwise.modeling.validation.results import Shift
+from cohortwise.modeling.zeros import has_new_zeros
 
 # With fewer values than this, an odd column may just be a few odd patients.
 ENOUGH_TO_JUDGE = 10
 _SUSPECT_RATIO = 2.0
 _SUSPECT_MISSINGNESS = 0.4
 _SUSPECT_SHARE = 0.1
+_DOUBTFUL_SHARE = 0.02
 _MOST_CODES_FOR_MISSING = 3
 
 
@@ -87,6 +89,8 @@ def coding_fault(item: Input, before: Spread, values: pd.Series) -> str | None:
         return None
     if (code := code_beyond(known, item.low, item.high)) is not None:
         return f"holds {code:g}, which looks like a code for a missing value"
+    if has_new_zeros(item, before.quartiles, known):
+        return "holds 0, which looks like a code for a missing value"
     return before.codes.fault(known)
 
 
@@ -125,6 +129,8 @@ def _drift(
             judged = np.append(known, set_aside) if is_varied else known
             other_units, doubt = _unit_fault(item, before, judged)
             fault = fault if fault and before.codes != Codes() else other_units or fault
+            stray, strays_doubt = _stray_fault(item, before, given, np.isnan(codes), patients)
+            fault, doubt = fault or stray, doubt or strays_doubt
             enough = known.size >= ENOUGH_TO_JUDGE
             centres = (item.typical, float(np.median(known)) if enough else math.nan)
     if column and item.unit and column.unit and column.unit.casefold() != item.unit.casefold():
@@ -183,3 +189,29 @@ def _unit_fault(item: Input, before: Spread, given: Floats) -> tuple[str | None,
     ):
         return f"seems to be in other units: {against}", None
     return None, f"may be in other units: {against}" if rescaled and apart else None
+
+
+def _stray_fault(
+    item: Input, before: Spread, given: Floats, gaps: Mask, patients: Ints | None
+) -> tuple[str | None, str | None]:
+    """Other units or a code in some of the rows, which leaves the median where it was."""
+    if not before.quartiles:
+        return None, None
+    width, middle = item.high - item.low, before.quartiles[-1] - before.quartiles[0]
+    far = (given > item.high + width) | (given < item.low - width)
+    if item.low > 0:
+        far |= given < min(item.low / 2, item.low - middle / 4)
+    known = ~np.isnan(given)
+
+    def is_common(rows: Mask, share: float) -> bool:
+        enough = patients_in(count_rows(rows, patients)) >= SMALL
+        return enough and bool(rows.sum() >= share * known.sum())
+
+    sign = "values far outside the training range, as if in other units or a code for missing"
+    if is_common(far & ~gaps, _SUSPECT_SHARE) and not item.known:
+        return f"has many {sign}", None
+    if is_common(far & ~gaps, _DOUBTFUL_SHARE):
+        return None, f"has {sign}"
+    if is_common(known & gaps, _SUSPECT_SHARE):
+        return None, "has many implausible values, which were counted as missing"
+    return None, None
