@@ -253,6 +253,8 @@ def _retitled(
     written = file.study
     outcomes = (written.data.outcome, written.as_published.outcome)
     same = dataset.outcome in [given.table.find(name) for name in outcomes if name]
+    is_plain = given.table.outcome(dataset.outcome, study.data.event).is_plain
+    same = same and (is_plain or study.data.event == written.data.event)
     if written.published and (other_cohort or not is_feature_table(given.table)):
         same = False
     if same and written.title:
