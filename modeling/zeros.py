@@ -37,10 +37,9 @@ def has_new_zeros(item: Input, quartiles: Sequence[float], values: Floats) -> bo
     zeros, body = int((values == 0).sum()), values[values > 0]
     if not (zeros and quartiles) or item.low <= 0 or _reach_down(body, zeros, item.typical):
         return False
-    decimals = max(
-        len(f"{each:.6f}".rstrip("0").partition(".")[2])
-        for each in (item.low, item.high, *quartiles)
-    )
+    # A quartile of whole numbers may fall between two of them.
+    recorded = (item.low, item.high, *(each for each in quartiles if each % 0.25))
+    decimals = max(len(f"{each:.6f}".rstrip("0").partition(".")[2]) for each in recorded)
     step = 10.0**-decimals
     return _is_clear_of_zero(item.usual, quartiles, step, item.high - item.low >= MOST_CODES * step)
 

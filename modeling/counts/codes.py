@@ -16,7 +16,7 @@ from cohortwise.modeling.zeros import has_detached_zeros
 def refuse_codes(panel: Panel, settings: Settings, source: str, count: str) -> None:
     columns = {count: panel.count} | {
         name: panel.columns[name].to_numpy(np.float64)
-        for name in panel.columns
+        for name in panel.columns.columns
         if settings.features_named or not named_like_area_id(name)
     }
     codes = {}
