@@ -23,7 +23,7 @@ from cohortwise.modeling.development import OUT_OF_FOLD, TEST, TRAINING, Cleanin
 from cohortwise.modeling.inputs import Input, as_numbers, encode
 from cohortwise.modeling.leakage import known_at_the_end, refuse_follow_up, refuse_one_sided
 from cohortwise.modeling.overlap import refuse_overlap, row_marks
-from cohortwise.modeling.patients import count_rows
+from cohortwise.modeling.patients import count_rows, refuse_too_few_to_hide
 from cohortwise.modeling.splitting import Split
 from cohortwise.modeling.study import Study
 from cohortwise.modeling.zeros import ranges_without_zero
@@ -88,6 +88,7 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
     refuse_one_sided(candidates, training, study.data.allow)
     for external in externals:
         _check_both_outcomes(external.name, external)
+        refuse_too_few_to_hide(external.name, external.patients)
         refuse_lacking(candidates, external)
     externals = [_other_patients(external, dataset) for external in externals]
     for external in externals:
@@ -107,6 +108,7 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
     _check_candidates(study, candidates, dropped, dataset)
     for external in externals:
         _check_both_outcomes(external.name, external)
+        refuse_too_few_to_hide(external.name, external.patients)
 
     allowed = matching(study.data.allow, [item.name for item in candidates])
     notes = check_codes(candidates, dataset, externals, allowed)
