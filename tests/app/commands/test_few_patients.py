@@ -21,7 +21,7 @@ from support.planted import dataset, patients, study
 
 COLUMNS = ["patient_id", "age", "creatinine", "female", "died"]
 OWN, NEW = patients(400, 0)[COLUMNS], patients(120, 1)[COLUMNS]
-SOLO = NEW[:12].assign(patient_id="solo", died=[0, 1] * 6)
+SOLO = NEW[:12].assign(patient_id="solo", age=70.0, female=1.0, died=[0, 1] * 6)
 
 
 def text_of(file):
@@ -106,7 +106,7 @@ def test_a_few_patients_cannot_be_an_external_set(tmp_path):
 
 def test_no_difference_from_development_describes_a_few_patients(out):
     others = NEW[12:32].assign(creatinine=np.nan, female=0.0)
-    frame = pd.concat([SOLO.assign(creatinine=1.37, female=1.0), others])
+    frame = pd.concat([SOLO.assign(creatinine=1.37), others])
     shifts = {each.column: each for each in validate(out, frame).results.shifts}
     for name in ("creatinine", "female"):
         assert math.isnan(shifts[name].smd)
