@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from cohortwise.cohorts.catalog import Catalog
 from cohortwise.cohorts.code_lists import Cells
+from cohortwise.cohorts.contract import with_contract_types
 from cohortwise.cohorts.definition import Definition, outside_tables
 from cohortwise.cohorts.names import respell_names
 from cohortwise.cohorts.settings import Parameter
@@ -38,6 +39,8 @@ class Binder:
             placeholder.replace(_bracketed(exp.convert(value)))
         if not definition.bundled:
             respell_names(self._catalog, definition, query)
+            if self._catalog.folders.get(definition.name) == "sources":
+                return with_contract_types(definition, query)
         return query
 
     def columns(self, definition: Definition) -> list[tuple[exp.Expr, str, Cells]]:

@@ -15,15 +15,17 @@ from cohortwise.cohorts.code_lists import (
     bundled_rows,
     code_list,
     extended,
+    joined,
 )
 from cohortwise.cohorts.code_spelling import folded, respelled
+from cohortwise.cohorts.contract import supplied_relations
 from cohortwise.cohorts.definition import Definition
 from cohortwise.cohorts.vocabulary import completed
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.common.layouts import DATABASES, layout
+from cohortwise.common.layouts import Layout, Layouts, layout, layouts
 
-COHORTS = ("cabg", "ckd-cad", "all-stays")
 BUNDLED = Path(str(files("cohortwise.sql")))
+COHORTS = sorted(file.stem.replace("_", "-") for file in BUNDLED.glob("cohorts/*.sql"))
 
 _SHARED_FOLDERS = ("relations", "selection", "windows", "features", "scores", "outcomes", "outputs")
 _LISTS = (".csv", ".tsv", ".xlsx")
@@ -33,7 +35,7 @@ _LARGEST_FILE = 1_000_000
 
 @dataclass
 class Catalog:
-    database: str
+    layout: Layout
     cohort: Definition
     definitions: dict[str, Definition] = field(default_factory=dict)
     folders: dict[str, str] = field(default_factory=dict)
@@ -42,6 +44,10 @@ class Catalog:
     code_lists: dict[str, CodeList] = field(default_factory=dict)
     own_files: dict[str, str] = field(default_factory=dict)
     """Where each of the user's new tables lies in their folder, in case nothing reads it."""
+
+    @property
+    def database(self) -> str:
+        return self.layout.database
 
     @cached_property
     def source_lists(self) -> set[str]:
@@ -79,27 +85,41 @@ def bundled_cohort_sql(name: str) -> str:
 def load_catalog(
     database: str, cohort: str | Path, own: Path | None, read_rows: RowReader
 ) -> Catalog:
-    catalog = Catalog(database, _cohort(cohort))
-    for folder, file in _files(BUNDLED, database):
-        if folder == "codes":
-            rows = bundled_rows(file.name, file.read_text(encoding="utf-8"))
-            catalog.code_lists[file.stem] = code_list(file.stem, file.name, rows)
-        else:
+    known = layouts(own)
+    catalog = Catalog(layout(database, known), _cohort(cohort))
+    for folder, file in _files(BUNDLED, catalog.database):
+        if folder != "codes":
             _add(catalog, folder, _read(file, bundled=True))
+    # Every source's lists are there, so that one folder of a user's rows serves for all.
+    for file in [*sorted(BUNDLED.glob("codes/*.csv")), *_source_lists(known)]:
+        if file.is_relative_to(BUNDLED):
+            rows = bundled_rows(file.name, file.read_text(encoding="utf-8"))
+        else:
+            rows = read_rows(file, NUMERIC_COLUMNS)
+        part = code_list(_name(file), file.name, rows)
+        so_far = catalog.code_lists.get(part.name)
+        catalog.code_lists[part.name] = joined(so_far, part) if so_far else part
     bundled = dict(catalog.code_lists)
     if own is not None:
-        _require_all_read(own, catalog)
+        _require_all_read(own, catalog, known)
         _add_own(catalog, own, read_rows)
+    for definition in supplied_relations(catalog.layout, catalog.definitions):
+        _add(catalog, "sources", definition)
     catalog.code_lists = completed(catalog.code_lists, bundled)
     return catalog
 
 
-def _require_all_read(own: Path, catalog: Catalog) -> None:
+def _source_lists(known: Layouts) -> list[Path]:
+    return [file for each in known for file in sorted(each.folder.glob("codes/*.csv"))]
+
+
+def _require_all_read(own: Path, catalog: Catalog, known: Layouts) -> None:
     """Beside its folders may lie cohorts and anything else, but no file that looks like ours."""
-    read = {file for database in DATABASES for _, file in _files(own, database)}
+    read = {file for each in known for _, file in _files(own, each.database)}
+    ours = {*read, *_source_lists(known), *own.glob("sources/*/tables.toml")}
     for file in sorted(own.rglob("*")):
         first, *rest = parts = file.relative_to(own).parts
-        if file in read or file.is_dir() or any(map(_NOT_DEFINITIONS.fullmatch, parts)):
+        if file in ours or file.is_dir() or any(map(_NOT_DEFINITIONS.fullmatch, parts)):
             continue
         is_ours = _name(file) in catalog.code_lists or _name(file) in catalog.definitions
         is_definition = file.suffix.lower() in (".sql", ".csv")
@@ -109,7 +129,7 @@ def _require_all_read(own: Path, catalog: Catalog) -> None:
             if rest
             else (is_ours and is_definition and _name(file) != catalog.cohort.name)
         ):
-            places = " or ".join(f"sources/{folded(database)}/" for database in DATABASES)
+            places = " or ".join(f"sources/{folded(each.database)}/" for each in known)
             raise CohortwiseError(
                 f"{file} would not be read. In the folder given to --definitions, put SQL files in "
                 f"features/, outcomes/, {places}, and CSV files in codes/."
@@ -127,7 +147,7 @@ def _add_own(catalog: Catalog, own: Path, read_rows: RowReader) -> None:
     for folder, file in _files(own, catalog.database):
         name = _name(file)
         taken = catalog.definitions if folder == "codes" else lists
-        if name in (*layout(catalog.database).tables, *taken, "listed_items"):
+        if name in (*catalog.layout.tables, *taken, "listed_items"):
             raise CohortwiseError(f"{file}: the name {name} is taken. Rename the file.")
         if folder != "functions" and seen.setdefault(name, file) != file:
             raise CohortwiseError(f"{file} and {seen[name]} have the same name. Keep one.")

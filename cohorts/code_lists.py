@@ -79,6 +79,16 @@ def code_list(name: str, file: str, rows: list[Row]) -> CodeList:
     return CodeList(name, tuple(rows[0][1]), tuple(_typed(row) for row in rows))
 
 
+def joined(first: CodeList, second: CodeList) -> CodeList:
+    """A list with a source's part of it: more rows, or more columns for the same rows."""
+    columns = tuple(dict.fromkeys(first.columns + second.columns))
+    key = _KEYS.get(columns[:2], columns)
+    merged: dict[tuple[Value, ...], Cells] = {}
+    for row in (*first.rows, *second.rows):
+        merged.setdefault(tuple(map(row.get, key)), dict.fromkeys(columns)).update(row)
+    return CodeList(first.name, columns, tuple(merged.values()))
+
+
 def extended(
     bundled: CodeList, file: str, rows: list[Row], respelled: Callable[[Cells], list[Cells]]
 ) -> CodeList:

@@ -16,7 +16,6 @@ from cohortwise.cohorts.definition import DIALECT
 from cohortwise.cohorts.plan import FEATURES, MEMBERS, OWN_ITEMS, OWN_MATCHES, Plan, Step
 from cohortwise.cohorts.population import CRITERIA
 from cohortwise.cohorts.sources import Need
-from cohortwise.common.layouts import layout
 from cohortwise.common.progress import Advance
 
 _MOST_AT_ONCE = 4  # each takes its share of the memory
@@ -73,7 +72,7 @@ def run_steps(
 
 def rehearse(connection: DuckDBPyConnection, plan: Plan, needs: Iterable[Need]) -> None:
     """Run on empty tables: it finds mistakes at once, and gives the outputs their types."""
-    tables = layout(plan.catalog.database).tables
+    tables = plan.catalog.layout.tables
     empty = {}
     for need in needs:
         columns = tables[need.table].columns.values()

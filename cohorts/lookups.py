@@ -7,8 +7,6 @@ from sqlglot import exp
 from cohortwise.cohorts.definition import outside_tables
 from cohortwise.cohorts.plan import Plan
 
-_PATIENT_KEYS = ("stay_id", "hadm_id", "subject_id", "patientunitstayid")
-
 
 def add_lookups(
     plan: Plan, raw: Collection[str], indexed: Callable[[str], Collection[str]]
@@ -23,10 +21,10 @@ def add_lookups(
         if step.definition and step.definition.bundled:
             for table in outside_tables(step.query):
                 if table.name in raw and isinstance(table.parent, exp.From):
-                    _add_lookup(table, indexed(table.name))
+                    _add_lookup(table, plan.catalog.layout.patient_keys, indexed(table.name))
 
 
-def _add_lookup(table: exp.Table, indexed: Collection[str]) -> None:
+def _add_lookup(table: exp.Table, keys: Collection[str], indexed: Collection[str]) -> None:
     """Bundled SQL reads a chart as `FROM chart INNER JOIN stays ON chart.key = stays.id`."""
     select = table.parent_select
     join = select.args["joins"][0] if select and select.args.get("joins") else None
@@ -34,7 +32,7 @@ def _add_lookup(table: exp.Table, indexed: Collection[str]) -> None:
     if not (select and join and isinstance(same, exp.EQ)):
         return
     key, stays = same.this, same.expression
-    if key.table != table.alias_or_name or key.name not in _PATIENT_KEYS:
+    if key.table != table.alias_or_name or key.name not in keys:
         return
     ids = exp.Array(expressions=[exp.select(stays.copy()).distinct().from_(join.this.copy())])
     if key.name in indexed:

@@ -10,7 +10,6 @@ from cohortwise.cohorts.contract import contract
 from cohortwise.cohorts.definition import Definition
 from cohortwise.cohorts.vocabulary import names_of, values_of
 from cohortwise.common.errors import did_you_mean
-from cohortwise.common.layouts import layout
 
 _MOST_SHOWN = 12
 
@@ -65,7 +64,7 @@ def _choices(catalog: Catalog, definition: Definition, column: str) -> list[str]
     """What a column can hold, if it can only come from relations that declare that."""
     if any(alias.alias == column for alias in definition.query.find_all(exp.Alias)):
         return None
-    raw = layout(catalog.database).tables
+    raw = catalog.layout.tables
     choices: list[str] = []
     for name in definition.reads:
         read = catalog.definitions.get(name) or catalog.code_lists.get(name) or raw.get(name)

@@ -7,7 +7,6 @@ from duckdb import DuckDBPyConnection
 from cohortwise.cohorts.code_lists import ADDED_IN
 from cohortwise.cohorts.plan import OWN_ITEMS, OWN_MATCHES, Plan
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.common.layouts import layout
 
 
 def check_own_rows(results: DuckDBPyConnection, plan: Plan, *, synthetic: bool) -> list[str]:
@@ -64,7 +63,7 @@ def _plain(unit: object) -> str:
 
 
 def _title(plan: Plan) -> str:
-    return layout(plan.catalog.database).title
+    return plan.catalog.layout.title
 
 
 def _lacked(plan: Plan, where: str, item: str, place: str, hint: str = "") -> CohortwiseError:

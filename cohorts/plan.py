@@ -16,7 +16,6 @@ from cohortwise.cohorts.population import CRITERIA, INDEX_MINUTE, KNOWN_MINUTE
 from cohortwise.cohorts.settings import Parameter, Window, parse_parameters
 from cohortwise.cohorts.vocabulary import charted, in_one_icd_version
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.common.layouts import layout
 
 FEATURES = "feature_table"
 FAULTS = "faults"
@@ -204,7 +203,7 @@ class _Planner:
     def __init__(self, catalog: Catalog, binder: Binder) -> None:
         self._catalog = catalog
         self._binder = binder
-        self._raw_tables = layout(catalog.database).tables
+        self._raw_tables = catalog.layout.tables
         self._added: dict[tuple[str, str | None], str] = {}
         self._path: list[Definition] = []
         self.steps: dict[str, Step] = {}
@@ -307,7 +306,7 @@ class _Planner:
         choices = [*self._catalog.definitions, *self._catalog.code_lists, *self._raw_tables]
         raise reader.mistake(
             f"there is no table {name} among the definitions, or in "
-            f"{layout(self._catalog.database).title}.{did_you_mean(name, choices)}",
+            f"{self._catalog.layout.title}.{did_you_mean(name, choices)}",
             reader.mention(name),
         )
 

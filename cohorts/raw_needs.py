@@ -1,6 +1,6 @@
 """Works out from the SQL which columns and rows of the raw tables it can possibly look at."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import duckdb
@@ -10,15 +10,12 @@ from cohortwise.cohorts.definition import outside_tables
 from cohortwise.cohorts.duckdb_runner import create_table, fetch
 from cohortwise.cohorts.plan import Plan
 from cohortwise.cohorts.sources import Need, RowFilter
-from cohortwise.common.layouts import TableLayout, layout
-
-# The columns that say what a row of a large table is about.
-_ITEM_COLUMNS = ("itemid", "labname", "nursingchartcelltypevalname", "respchartvaluelabel")
+from cohortwise.common.layouts import TableLayout
 
 
 def find_needs(plan: Plan) -> list[Need]:
     """Also writes the items into the plan's queries, where indexes and file statistics see them."""
-    tables = layout(plan.catalog.database).tables
+    tables = plan.catalog.layout.tables
     constants: set[str] = set()
     for step in plan.steps.values():
         if constants.issuperset(step.reads):
@@ -51,7 +48,10 @@ def find_needs(plan: Plan) -> list[Need]:
             for table in outside_tables(step.query):
                 if declared := tables.get(table.name):
                     filters = (
-                        _filter(declared, test, listed(test)) for test in _tests(table, declared)
+                        _filter(declared, test, listed(test))
+                        for test in _tests(
+                            table, declared.columns.keys() & plan.catalog.layout.item_columns
+                        )
                     )
                     keep = next(filter(None, filters), None)
                     need = Need(table.name, _columns(step.query, table, declared), keep)
@@ -71,7 +71,7 @@ def _columns(query: exp.Query, table: exp.Table, declared: TableLayout) -> froze
     return frozenset(named.intersection(declared.columns) or [next(iter(declared.columns))])
 
 
-def _tests(table: exp.Table, declared: TableLayout) -> Iterator[exp.In]:
+def _tests(table: exp.Table, item_columns: Collection[str]) -> Iterator[exp.In]:
     """Tests of the form `item IN (...)` that every row of the table must pass."""
     select = table.parent_select
     where = select.args.get("where") if select else None
@@ -79,8 +79,7 @@ def _tests(table: exp.Table, declared: TableLayout) -> Iterator[exp.In]:
         return
     for test in where.this.flatten() if isinstance(where.this, exp.And) else [where.this]:
         column = test.this
-        is_item = isinstance(column, exp.Column) and column.name in _ITEM_COLUMNS
-        if not (is_item and column.name in declared.columns):
+        if not (isinstance(column, exp.Column) and column.name in item_columns):
             continue
         if column.table in ("", table.alias_or_name):
             if isinstance(test, exp.In) and not test.args.get("negate"):

@@ -15,8 +15,8 @@ DIALECTS = ("duckdb", "postgres")
 
 def write_script(plan: Plan, dialect: str, schemas: Sequence[str] | None) -> str:
     """With several windows, the result has a row for each stay and window."""
-    database = plan.catalog.database
-    raw = {need.table: portable_relation(database, need, schemas) for need in find_needs(plan)}
+    layout, database = plan.catalog.layout, plan.catalog.database
+    raw = {need.table: portable_relation(layout, need, schemas) for need in find_needs(plan)}
     keys = ["window_name"] if len(plan.windows) > 1 else []
     columns = keys + [entry.column for entry in plan.dictionaries[plan.windows[0]]]
     final = exp.select(*(exp.column(name, FEATURES) for name in columns))

@@ -17,7 +17,6 @@ from cohortwise.cohorts.definition import DIALECT
 from cohortwise.cohorts.plan import FEATURES, Plan
 from cohortwise.cohorts.population import INDEX_MINUTE
 from cohortwise.common.formats import FEATURE_TABLE_VERSION
-from cohortwise.common.layouts import layout
 from cohortwise.common.spreadsheets import defused
 
 FILES = (
@@ -50,7 +49,7 @@ def write_outputs(
         "synthetic": source["synthetic"],
         "parameters": plan.parameters,
         "time_zero": plan.time_zero if is_moved else None,
-        "follow_up": layout(plan.catalog.database).follow_up,
+        "follow_up": plan.catalog.layout.follow_up,
         "attrition": attrition,
     }
     for window, dictionary in plan.dictionaries.items():

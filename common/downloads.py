@@ -12,12 +12,11 @@ from typing import cast
 from isal import igzip
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.layouts import DATABASES, SYNTHETIC_FILE, Layout, layout
+from cohortwise.common.layouts import SYNTHETIC_FILE, Layout, Layouts
 
 # In order of preference: PhysioNet's own form comes first, and carries a checksum.
 _FORMATS = (".csv.gz", ".csv", ".parquet")
-_MODULES = ("hosp", "icu", "core")
-_DEEPEST = 4  # wget leaves physionet.org/files/mimiciv/3.1
+_DEEPEST = 4  # wget leaves physionet.org/files/<database>/<release>
 _MOST_FOLDERS = 2000
 _GZIP_MAGIC = b"\x1f\x8b"
 
@@ -44,9 +43,9 @@ class Download:
         return preferred
 
 
-def find_downloads(folder: Path) -> list[Download]:
+def find_downloads(folder: Path, among: Layouts) -> list[Download]:
     """Every download in or beneath a folder."""
-    if folder.name.lower() in _MODULES and (whole := _downloads_at(folder.parent)):
+    if folder.name.lower() in _modules(among) and (whole := _downloads_at(folder.parent, among)):
         return whole
     found: list[Download] = []
     queue = deque([(folder, 0)])
@@ -54,7 +53,7 @@ def find_downloads(folder: Path) -> list[Download]:
         if not queue:
             return found
         current, depth = queue.popleft()
-        if here := _downloads_at(current):
+        if here := _downloads_at(current, among):
             found += here
         elif depth < _DEEPEST:
             queue += [(Path(entry), depth + 1) for entry in _entries(current) if _is_folder(entry)]
@@ -70,20 +69,26 @@ def uncompressed(raw: BufferedReader) -> BufferedIOBase:
     return raw
 
 
-def _downloads_at(root: Path) -> list[Download]:
+def _modules(among: Layouts) -> set[str]:
+    return {module for each in among for module in each.modules}
+
+
+def _downloads_at(root: Path, among: Layouts) -> list[Download]:
     copies: dict[str, list[Path]] = {}
-    for file in sorted(_table_files(root), key=lambda file: _FORMATS.index(_format(file))):
+    for file in sorted(
+        _table_files(root, _modules(among)), key=lambda file: _FORMATS.index(_format(file))
+    ):
         copies.setdefault(file.name.lower().removesuffix(_format(file)), []).append(file)
     return [
         Download(each, root, {table: copies[table] for table in each.tables if table in copies})
-        for each in map(layout, DATABASES)
+        for each in among
         if each.stays_table in copies
     ]
 
 
-def _table_files(root: Path) -> Iterator[Path]:
+def _table_files(root: Path, modules: set[str]) -> Iterator[Path]:
     entries = _entries(root)
-    for module in [entry for entry in entries if entry.name.lower() in _MODULES]:
+    for module in [entry for entry in entries if entry.name.lower() in modules]:
         entries += _entries(Path(module))
     for entry in entries:
         if entry.name.lower().endswith(_FORMATS):

@@ -1,16 +1,20 @@
-"""The raw tables of each database, as `sql/sources/*/tables.toml` declares them."""
+"""The databases and their raw tables, as each `sources/*/tables.toml` declares them."""
 
+import os
+import re
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any, Literal
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 
 Kind = Literal["integer", "double", "text", "timestamp", "date"]
 
-DATABASES = ("mimic-iv", "eicu")
+_FILE = "tables.toml"
 
 # Generated data is marked by this file in its folder, and by this table beside its stays table.
 SYNTHETIC_FILE = "SYNTHETIC.txt"
@@ -73,37 +77,110 @@ class Layout:
     refused_releases: dict[str, str]
     """Each with what is wrong with it."""
     tables: dict[str, TableLayout]
+    folder: Path
+    """Holds its `tables.toml`, its SQL and its code lists."""
+    aliases: tuple[str, ...]
+    modules: tuple[str, ...]
+    """The folders or schemas that its tables are split among. The first has the stays table."""
+    patient_keys: tuple[str, ...]
+    """The columns by which a table's rows belong to a stay or a patient."""
+    item_columns: tuple[str, ...]
+    """The columns that say what a row of a large table is about."""
 
 
-@cache
-def layout(database: str) -> Layout:
-    if database not in DATABASES:
-        raise CohortwiseError(
-            f"There is no database called {database}. Choose {' or '.join(DATABASES)}."
-            + did_you_mean(database, DATABASES)
-        )
-    file = files("cohortwise.sql") / "sources" / database.replace("-", "_") / "tables.toml"
-    declared = tomllib.loads(file.read_text(encoding="utf-8"))
-    return Layout(
-        database=database,
-        title=declared["title"],
-        follow_up=declared["follow_up"],
-        stays_table=declared["stays_table"],
-        stay_column=declared["stay_column"],
-        schemas=tuple(declared["schemas"]),
-        refused_releases=declared.get("refused_releases", {}),
-        tables={name: _table(name, table) for name, table in declared["tables"].items()},
+Layouts = Sequence[Layout]
+
+
+def layouts(definitions: str | os.PathLike[str] | None = None) -> Layouts:
+    """The bundled databases, and any that a user's folder of definitions declares."""
+    found = list(_bundled())
+    for own in _declared_in(Path(definitions).expanduser()) if definitions else ():
+        if named(own.database, found):
+            raise CohortwiseError(
+                f"{own.folder / _FILE}: the name {own.database} is taken. Rename the folder."
+            )
+        found.append(own)
+    return found
+
+
+def layout(database: str, among: Layouts | None = None) -> Layout:
+    among = among or layouts()
+    if found := named(database, among):
+        return found
+    names = [each.database for each in among]
+    raise CohortwiseError(
+        f"There is no database called {database}. Choose {' or '.join(names)}."
+        + did_you_mean(database, names)
     )
 
 
-def _table(name: str, declared: dict[str, Any]) -> TableLayout:
+def named(name: str, among: Layouts) -> Layout | None:
+    """Letter case and punctuation do not matter."""
+
+    def plain(text: str) -> str:
+        return re.sub(r"[-_\s]", "", text.lower())
+
+    return next((e for e in among if plain(name) in map(plain, (e.database, *e.aliases))), None)
+
+
+def titles(among: Layouts, joined_by: str = "or") -> str:
+    return f" {joined_by} ".join(each.title for each in among)
+
+
+@cache
+def _bundled() -> Layouts:
+    return _declared_in(Path(str(files("cohortwise.sql"))))
+
+
+def _declared_in(root: Path) -> Layouts:
+    return sorted(map(_read, root.glob(f"sources/*/{_FILE}")), key=lambda each: each.title)
+
+
+def _read(file: Path) -> Layout:
+    try:
+        return _layout(file.parent, tomllib.loads(file.read_text(encoding="utf-8-sig")))
+    except KeyError as error:
+        raise CohortwiseError(f"{file} does not give {error.args[0]}. Add it.") from None
+    except (ValueError, TypeError, AttributeError) as error:
+        raise CohortwiseError(f"{file} cannot be read: {error}. Correct it.") from None
+
+
+def _layout(folder: Path, declared: dict[str, Any]) -> Layout:
+    schemas = tuple(declared.get("schemas", [folder.name.lower()]))
+    tables = {name: _table(name, each, schemas[0]) for name, each in declared["tables"].items()}
+    stays_table, stay_column = declared["stays_table"], declared["stay_column"]
+    if stays_table not in tables or stay_column not in tables[stays_table].columns:
+        raise KeyError(f"{stay_column} under [tables.{stays_table}.columns]")
+    return Layout(
+        database=folder.name.lower().replace("_", "-"),
+        title=declared["title"],
+        follow_up=declared["follow_up"],
+        stays_table=stays_table,
+        stay_column=stay_column,
+        schemas=schemas,
+        refused_releases=declared.get("refused_releases", {}),
+        tables=tables,
+        folder=folder,
+        aliases=tuple(declared.get("aliases", ())),
+        modules=tuple(declared.get("modules", ())),
+        patient_keys=tuple(declared.get("patient_keys", ())),
+        item_columns=tuple(declared.get("item_columns", ())),
+    )
+
+
+def _table(name: str, declared: dict[str, Any], schema: str) -> TableLayout:
     booleans = declared.get("booleans", {})
+    for column, postgres_type in declared["columns"].items():
+        if f"{name}{column}" != f"{name}{column}".lower():
+            raise ValueError(f"{name}.{column} must be written in lower case")
+        if postgres_type.partition("(")[0] not in _KINDS:
+            raise ValueError(f"the type of {name}.{column} must be one of {', '.join(_KINDS)}")
     return TableLayout(
         name=name,
-        file=declared["file"],
-        schema=declared["schema"],
+        file=declared.get("file", f"{name}.csv.gz"),
+        schema=declared.get("schema", schema),
         optional=declared.get("optional", False),
-        rows=declared["rows"],
+        rows=declared.get("rows", {}),
         optional_columns=tuple(declared.get("optional_columns", ())),
         columns={
             column: Column(column, postgres_type, tuple(booleans.get(column, ())))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
-from cohortwise.common.layouts import DATABASES, layout
+from cohortwise.common.layouts import layouts
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
 from cohortwise.modeling.dataset import Dataset, Provenance
 from cohortwise.modeling.development import OUT_OF_FOLD, TEST, TRAINING, Development
@@ -16,7 +16,7 @@ from cohortwise.reporting.wording import amount, listed
 
 RECALIBRATIONS = {"intercept": "intercept-only", "logistic": "logistic", "isotonic": "isotonic"}
 
-_DATABASES = {name: layout(name).title for name in DATABASES}
+_DATABASES = {each.database: each.title for each in layouts()}
 _PROPER_NAMES = ("Charlson", "Glasgow", "Oxford", "Simplified", "Sequential", "Kawasaki")
 
 
@@ -91,7 +91,8 @@ def uncapitalised(label: str) -> str:
 
 
 def database_of(dataset: Dataset) -> str | None:
-    return _DATABASES.get(dataset.provenance.database or "")
+    name = dataset.provenance.database
+    return name and _DATABASES.get(name, name)
 
 
 def window_in_words(origin: Provenance) -> str:

@@ -13,14 +13,9 @@ from nbclient import NotebookClient
 
 import cohortwise
 from support.once import made_once
-from support.reference_pages import DOCS, pages, sections
+from support.reference_pages import DOCS, blocks, pages, sections
 
 PAGES = [*sorted(DOCS.parent.glob("*.md")), *sorted(DOCS.glob("*.md"))]
-BLOCK = re.compile(r"^```(\w+) (run|file=\S+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-
-
-def blocks(page):
-    return BLOCK.findall(page.read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize(

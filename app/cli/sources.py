@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cohortwise.cli.options import Cache, Jobs, Memory, Schemas
+from cohortwise.cli.options import Cache, Definitions, Jobs, Memory, Schemas
 
 commands = typer.Typer()
 
@@ -19,13 +19,16 @@ def check(
     ],
     schemas: Schemas = None,
     cache: Cache = None,
+    definitions: Definitions = None,
     jobs: Jobs = None,
     memory: Memory = None,
 ) -> None:
     """Say which database a source is, and what is missing or damaged."""
     from cohortwise.commands.check import check
 
-    result = check(source, schemas=schemas, cache=cache, jobs=jobs, memory=memory)
+    result = check(
+        source, schemas=schemas, cache=cache, definitions=definitions, jobs=jobs, memory=memory
+    )
     print(result)
     if not result.ok:
         raise typer.Exit(1)

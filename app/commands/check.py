@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cohortwise.cohorts.sources import TableCheck, open_source
-from cohortwise.common.layouts import layout
+from cohortwise.common.layouts import layouts
 from cohortwise.common.progress import say
 from cohortwise.common.resources import resources
 
@@ -16,6 +16,7 @@ class Check:
     source: str
     """A name for the source that holds no password."""
     database: str
+    title: str
     version: str
     synthetic: bool
     stays: int
@@ -30,9 +31,8 @@ class Check:
         return not self.problems
 
     def __str__(self) -> str:
-        title = layout(self.database).title
         lines = [
-            f"{self.source}: {title} ({self.version}), {self.stays:,} ICU stays",
+            f"{self.source}: {self.title} ({self.version}), {self.stays:,} ICU stays",
             "",
             f"{'table':<20} {'rows':>12} {'expected':>12}  checksum",
             *map(_line, self.tables.values()),
@@ -48,6 +48,7 @@ def check(
     *,
     schemas: Sequence[str] | None = None,
     cache: str | os.PathLike[str] | None = None,
+    definitions: str | os.PathLike[str] | None = None,
     jobs: int | None = None,
     memory: str | None = None,
 ) -> Check:
@@ -61,12 +62,14 @@ def check(
         source,
         cache=Path(cache) if cache else None,
         schemas=schemas,
+        among=layouts(definitions),
         resources=resources(jobs, memory),
     ) as opened:
         say(f"Checking {opened.label}")
         return Check(
             source=opened.label,
             database=opened.database,
+            title=opened.layout.title,
             version=opened.version,
             synthetic=opened.synthetic,
             stays=opened.stays,

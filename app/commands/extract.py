@@ -12,6 +12,7 @@ from cohortwise.cohorts.settings import Parameter, parse_window
 from cohortwise.cohorts.sources import open_source
 from cohortwise.cohorts.writing import FILES
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.layouts import layouts
 from cohortwise.common.output import known_as, staged_folder
 from cohortwise.common.resources import resources
 from cohortwise.planning import PathLike, Windows, plan_for
@@ -84,7 +85,11 @@ def extract(
     temporary = tempfile.TemporaryDirectory(prefix="cohortwise-") if out is None else None
     folder = Path(temporary.name if temporary else out or ".").expanduser()
     with open_source(
-        source, cache=Path(cache) if cache else None, schemas=schemas, resources=limits
+        source,
+        cache=Path(cache) if cache else None,
+        schemas=schemas,
+        among=layouts(definitions),
+        resources=limits,
     ) as opened:
         plan = plan_for(
             cohort,

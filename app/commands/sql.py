@@ -6,7 +6,6 @@ from cohortwise.cohorts.script import DIALECTS, write_script
 from cohortwise.cohorts.settings import Parameter
 from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.layouts import layout
 from cohortwise.planning import PathLike, Windows, plan_for
 
 
@@ -21,13 +20,13 @@ def sql(
     definitions: PathLike | None = None,
     schemas: Sequence[str] | None = None,
 ) -> str:
-    """The SQL for "mimic-iv" or "eicu", in the dialect "duckdb" or "postgres"."""
+    """The SQL for a database, such as "eicu", in the dialect "duckdb" or "postgres"."""
     dialect = dialect.strip().lower().removesuffix("ql")
     if dialect not in DIALECTS:
         raise CohortwiseError(f"--dialect must be {' or '.join(DIALECTS)}.")
     plan = plan_for(
         cohort,
-        layout(database.strip().lower().replace("_", "-")).database,
+        database,
         windows=24 if windows is None else windows,
         settings=settings,
         as_published=as_published,

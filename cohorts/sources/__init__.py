@@ -15,6 +15,7 @@ from cohortwise.cohorts.sources.normalise import portable_relation
 from cohortwise.cohorts.sources.server import PLANNER_SETTINGS, PostgresSource
 from cohortwise.cohorts.sources.workspace import open_workspace
 from cohortwise.common.arguments import as_list
+from cohortwise.common.layouts import Layouts, layouts
 from cohortwise.common.postgres import connect
 from cohortwise.common.resources import Resources
 
@@ -39,10 +40,11 @@ def open_source(
     *,
     cache: Path | None = None,
     schemas: Sequence[str] | None = None,
+    among: Layouts | None = None,
     resources: Resources,
 ) -> Iterator[Source]:
     """Open a source to read. `schemas` applies to databases, and `cache` to all but Postgres."""
-    parsed, schemas = parse_address(address), as_list(schemas)
+    parsed, schemas = parse_address(address, among or layouts()), as_list(schemas)
     if parsed.kind == "postgres":
         with connect(parsed.location) as server:
             yield PostgresSource(parsed, schemas, server)

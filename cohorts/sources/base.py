@@ -1,10 +1,10 @@
 """What every kind of source has in common: its checks, its version and its relations."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from sqlglot import exp
 
@@ -17,10 +17,8 @@ from cohortwise.cohorts.sources.releases import (
     row_count_finding,
 )
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.common.layouts import Layout, layout
+from cohortwise.common.layouts import Layout, Layouts, titles
 from cohortwise.common.progress import say
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -196,17 +194,13 @@ class BaseSource(ABC):
             say(f"Warning: {finding.message}")
 
 
-def choose_database(
-    found: Sequence[T], database_of: Callable[[T], str], wanted: str | None, label: str, hint: str
-) -> list[T]:
-    """Those of the things found in a source that belong to the one database to be read."""
-    chosen = [each for each in found if wanted in (None, database_of(each))]
-    if not chosen:
-        title = layout(wanted).title if wanted else "MIMIC-IV or eICU"
-        raise CohortwiseError(f"There is no {title} in {label}. {hint}")
-    if len(set(map(database_of, chosen))) > 1:
+def require_one_database(found: Layouts, sought: Layouts, label: str, hint: str) -> None:
+    held = [each for each in sought if each in found]
+    if not held:
+        raise CohortwiseError(f"There is no {titles(sought)} in {label}. {hint}")
+    if len(held) > 1:
+        prefixes = " or ".join(f"{each.database}=" for each in held)
         raise CohortwiseError(
-            f"{label} holds both MIMIC-IV and eICU. "
-            "Choose one by putting mimic-iv= or eicu= before the source."
+            f"{label} holds {'both ' * (len(held) == 2)}{titles(held, 'and')}. "
+            f"Choose one by putting {prefixes} before the source."
         )
-    return chosen

@@ -39,9 +39,9 @@ class DuckDBFileSource(DatabaseSource):
                 f"{label} cannot be opened: {first_line(error)}. Close any program that is "
                 "writing to it; if there is none, the file is damaged and must be built again."
             ) from error
-        known = set(known_table_names())
+        known = set(known_table_names(address.layouts))
         catalog = [row for row in rows if row[1].lower() in known]
-        super().__init__(find_install(catalog, address.database, schemas, label), label)
+        super().__init__(find_install(catalog, address.layouts, schemas, label), label)
 
     def _value(self, query: exp.Select) -> Any:
         try:

@@ -15,7 +15,7 @@ import duckdb
 from sqlglot import exp
 
 from cohortwise.cohorts.sources.address import Address
-from cohortwise.cohorts.sources.base import BaseSource, choose_database
+from cohortwise.cohorts.sources.base import BaseSource, require_one_database
 from cohortwise.cohorts.sources.cache import Cache
 from cohortwise.cohorts.sources.csv_file import CsvFile
 from cohortwise.cohorts.sources.needs import Need
@@ -165,17 +165,17 @@ class FolderSource(BaseSource):
 
 def find_download(address: Address) -> Download:
     folder = Path(address.location)
-    hint = "Give the folder that holds MIMIC-IV's hosp and icu, or eICU's patient.csv.gz."
-    found = choose_database(
-        find_downloads(folder), lambda d: d.layout.database, address.database, str(folder), hint
-    )
+    found = find_downloads(folder, address.layouts)
+    marks = (f"{each.title}'s {each.tables[each.stays_table].file}" for each in address.layouts)
+    hint = f"Give the folder that holds {', or '.join(marks)}."
+    require_one_database([each.layout for each in found], address.layouts, str(folder), hint)
     download = found[0]
     if len(found) > 1:
         raise CohortwiseError(
             f"{folder} holds {download.layout.title} more than once. Give one of: "
             + ", ".join(str(each.root) for each in found)
         )
-    release = download.root.resolve().name.rpartition("-")[2]  # 3.0 or mimic-iv-3.0
+    release = download.root.resolve().name.rpartition("-")[2]  # 3.0 or name-3.0
     if fault := download.layout.refused_releases.get(release):
         raise CohortwiseError(
             f"{download.root} is {download.layout.title} {release}, which {fault}. "

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from cohortwise.cohorts.sources.needs import Need
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.layouts import Column, Kind, TableLayout, layout
+from cohortwise.common.layouts import Column, Kind, Layout, TableLayout
 
 # Stands for the type of a column in the cache, which is already as it should be.
 NORMALISED = "normalised"
@@ -82,10 +82,10 @@ def relation(
 
 
 def portable_relation(
-    database: str, need: Need, schemas: Sequence[str] | None = None
+    layout: Layout, need: Need, schemas: Sequence[str] | None = None
 ) -> exp.Select:
     """The same values as a source's relation, whichever usual build holds the table."""
-    declared = layout(database).tables[need.table]
+    declared = layout.tables[need.table]
     columns = []
     for name in _in_order(declared, need):
         column, reference = declared.columns[name], exp.column(name)
@@ -152,6 +152,6 @@ def _schema_among(schemas: Sequence[str], declared: TableLayout) -> str:
     if len(named) != 1:
         raise CohortwiseError(
             f"Without a database to look in, it is unclear which of {', '.join(schemas)} holds "
-            f"{declared.name}. Give one --schema, or two whose names contain hosp and icu."
+            f"{declared.name}. Give one --schema, or one for each of its folders, named after it."
         )
     return named[0]

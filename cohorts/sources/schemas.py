@@ -8,11 +8,11 @@ from typing import Any
 
 from sqlglot import exp
 
-from cohortwise.cohorts.sources.base import BaseSource, choose_database
+from cohortwise.cohorts.sources.base import BaseSource, require_one_database
 from cohortwise.cohorts.sources.needs import Need
 from cohortwise.cohorts.sources.normalise import StoredColumn, StoredTable, relation
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.common.layouts import DATABASES, SYNTHETIC_TABLE, Layout, layout
+from cohortwise.common.layouts import SYNTHETIC_TABLE, Layout, Layouts, titles
 
 CatalogRow = tuple[str, str, str, str]  # schema, table, column, type
 
@@ -56,8 +56,8 @@ class DatabaseSource(BaseSource):
         return relation(declared, stored, need, cast_ids=cast_ids)
 
 
-def known_table_names() -> list[str]:
-    return [SYNTHETIC_TABLE, *(table for name in DATABASES for table in layout(name).tables)]
+def known_table_names(among: Layouts) -> list[str]:
+    return [SYNTHETIC_TABLE, *(table for each in among for table in each.tables)]
 
 
 def stored_column(name: str, type_name: str) -> StoredColumn:
@@ -65,7 +65,7 @@ def stored_column(name: str, type_name: str) -> StoredColumn:
 
 
 def find_install(
-    catalog: Iterable[CatalogRow], database: str | None, schemas: Sequence[str] | None, label: str
+    catalog: Iterable[CatalogRow], among: Layouts, schemas: Sequence[str] | None, label: str
 ) -> Install:
     by_schema: dict[str, dict[str, StoredTable]] = {}
     for schema, table, column, type_name in catalog:
@@ -73,29 +73,27 @@ def find_install(
         stored = tables.setdefault(table.lower(), StoredTable(schema, table, {}))
         if stored.name == table:
             stored.columns[column.lower()] = stored_column(column, type_name)
-    named = [_real_name(schema, by_schema, label) for schema in schemas or []]
+    named = [_real_name(schema, by_schema, label, among) for schema in schemas or []]
     homes = [
         (each, schema)
-        for each in map(layout, DATABASES)
+        for each in among
         for schema in named or sorted(by_schema)
         if (stays := by_schema[schema].get(each.stays_table)) and each.stay_column in stays.columns
     ]
-    hint = (
-        "cohortwise looks for a table icustays with a column stay_id, or a table patient with a "
-        f"column patientunitstayid, in {', '.join(named) or 'every schema'}."
-    )
-    homes = choose_database(homes, lambda home: home[0].database, database, label, hint)
+    marks = (f"a table {each.stays_table} with a column {each.stay_column}" for each in among)
+    hint = f"cohortwise looks for {', or '.join(marks)}, in {', '.join(named) or 'every schema'}."
+    require_one_database([each for each, _ in homes], among, label, hint)
     found = homes[0][0]
-    searched = named or _with_companions(_one_home(homes, label), by_schema)
+    searched = named or _with_companions(_one_home(homes, label), found.modules, by_schema)
     tables = {name: table for each in reversed(searched) for name, table in by_schema[each].items()}
     return Install(found, searched, tables)
 
 
-def _real_name(schema: str, existing: Iterable[str], label: str) -> str:
+def _real_name(schema: str, existing: Iterable[str], label: str, among: Layouts) -> str:
     matches = [name for name in existing if name.lower() == schema.lower()]
     if not matches:
         raise CohortwiseError(
-            f"{label} has no schema {schema} with tables of MIMIC-IV or eICU."
+            f"{label} has no schema {schema} with tables of {titles(among)}."
             + did_you_mean(schema, existing)
         )
     return schema if schema in matches else matches[0]
@@ -113,8 +111,10 @@ def _one_home(homes: Sequence[tuple[Layout, str]], label: str) -> str:
     return names[0]
 
 
-def _with_companions(home: str, existing: Iterable[str]) -> list[str]:
-    """mimiciv_icu goes with mimiciv_hosp only, so that two releases are never mixed."""
-    before, icu, after = home.lower().rpartition("icu")
-    companions = [before + module + after for module in ("hosp", "core")] if icu else []
+def _with_companions(home: str, modules: Sequence[str], existing: Iterable[str]) -> list[str]:
+    """v3_icu goes with v3_hosp only, so that two releases are never mixed."""
+    if not modules:
+        return [home]
+    before, found, after = home.lower().rpartition(modules[0])
+    companions = [before + module + after for module in modules[1:]] if found else []
     return [home, *(schema for schema in existing if schema.lower() in companions)]

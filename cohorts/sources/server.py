@@ -74,9 +74,9 @@ class PostgresSource(DatabaseSource):
         self._connection = connection
         connection.read_only = True
         with self._transaction() as cursor:
-            catalog = cursor.execute(_CATALOG, [known_table_names()]).fetchall()
+            catalog = cursor.execute(_CATALOG, [known_table_names(address.layouts)]).fetchall()
         label = describe(connection)
-        super().__init__(find_install(catalog, address.database, schemas, label), label)
+        super().__init__(find_install(catalog, address.layouts, schemas, label), label)
 
     def copy_csv(self, query: str, file: Path) -> None:
         """Write a query's rows as CSV with a header, in which NULL is bare and '' is quoted."""

@@ -13,7 +13,7 @@ from cohortwise.cohorts.binding import Binder
 from cohortwise.cohorts.contract import contract
 from cohortwise.cohorts.names import respell_names
 from cohortwise.cohorts.vocabulary import names_of
-from cohortwise.common.layouts import DATABASES, SYNTHETIC_FILE
+from cohortwise.common.layouts import SYNTHETIC_FILE
 from cohortwise.modeling.dataset import Provenance
 from cohortwise.planning import plan_for
 from cohortwise.reporting.names import window_in_words
@@ -21,6 +21,7 @@ from cohortwise.synthetic.loading import load_folder
 from support import cli
 from support.cases import write_download, write_files
 from support.charts import MICU, eicu_stay, mimic_stay
+from support.demos import DATABASES
 from support.once import made_once
 
 CREATININE, LACTATE, CRP, PROPOFOL, ESMOLOL = 50912, 50813, 50889, 222168, 221429
@@ -271,7 +272,8 @@ def test_the_bundled_definitions_keep_to_the_contract_and_the_vocabulary(databas
     catalog = plan.catalog
     for name, relation in contract().items():
         keys = ["stay_id", "window_name"] if relation.readers == "features" else []
-        assert [*keys, *relation.columns] == catalog.definitions[name].columns, name
+        if relation.readers:
+            assert [*keys, *relation.columns] == catalog.definitions[name].columns, name
     binder = Binder(catalog, plan.parameters | {"as_published": False})
     for definition in catalog.within("features", "scores"):
         respell_names(catalog, definition, binder.bind(definition))

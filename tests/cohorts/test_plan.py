@@ -4,8 +4,8 @@ from cohortwise import CohortwiseError
 from cohortwise.cohorts.catalog import COHORTS
 from cohortwise.cohorts.constructs import require_portable
 from cohortwise.cohorts.raw_needs import find_needs
-from cohortwise.common.layouts import DATABASES
 from cohortwise.planning import plan_for
+from support.demos import DATABASES
 
 LARGE = ["chartevents", "labevents", "inputevents", "prescriptions", "nursecharting", "lab"]
 LARGE += ["vitalperiodic", "vitalaperiodic", "respiratorycharting", "intakeoutput", "medication"]

@@ -9,6 +9,11 @@ from cohortwise.cohorts.contract import contract
 from cohortwise.planning import plan_for
 
 DOCS = Path(__file__).parents[2] / "docs"
+BLOCK = re.compile(r"^```(\w+) (run|file=\S+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+def blocks(page):
+    return BLOCK.findall(page.read_text(encoding="utf-8"))
 
 
 def table(header, rows):
@@ -20,11 +25,12 @@ def term(row):
     return f"`{row['name']}`" + (f" ({row['class']})" if row["class"] else "")
 
 
-def relations(wanted):
-    def meaning(column):
-        values = ", ".join(f"`{value}`" for value in column.values)
-        return f"{column.meaning}: {values}" if values else column.meaning
+def meaning(column):
+    values = ", ".join(f"`{value}`" for value in column.values)
+    return f"{column.meaning}: {values}" if values else column.meaning
 
+
+def relations(wanted):
     return "\n".join(
         f"### `{name}`\n\nFor {relation.readers}. {relation.about}\n\n"
         + table(
@@ -32,6 +38,18 @@ def relations(wanted):
         )
         for name, relation in contract().items()
         if wanted(relation.readers)
+    )
+
+
+def supplied():
+    return "\n".join(
+        f"### `{name}`\n\n{relation.supplied.capitalize()}. {relation.about}\n\n"
+        + table(
+            ["Column", "Type", "Meaning"],
+            [[f"`{n}`", c.type, meaning(c)] for n, c in relation.columns.items()],
+        )
+        for name, relation in sorted(contract().items(), key=lambda r: r[1].supplied, reverse=True)
+        if relation.supplied
     )
 
 
@@ -60,7 +78,8 @@ def sections():
         return ", ".join(f"({item})" if (measure, item) in fallbacks else item for item in own)
 
     return {
-        "whole": relations(lambda readers: readers != "features"),
+        "whole": relations(lambda readers: "outcomes" in readers),
+        "supplied": supplied(),
         "windowed": relations(lambda readers: readers == "features"),
         "terms": table(
             ["Kind", "Names"],
@@ -111,7 +130,9 @@ def sections():
 def pages():
     """Each page that has such a part, and the text that it should have."""
     made = sections()
-    for page in (DOCS / "cohorts.md", DOCS / "features.md", DOCS / "relations.md"):
+    for page in (
+        DOCS / f"{name}.md" for name in ("cohorts", "features", "relations", "own-database")
+    ):
         yield (
             page,
             re.sub(

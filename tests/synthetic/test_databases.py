@@ -5,8 +5,9 @@ import polars as pl
 import pytest
 
 import cohortwise
-from cohortwise.common.layouts import DATABASES, layout
+from cohortwise.common.layouts import layout
 from cohortwise.synthetic import databases
+from support.demos import DATABASES
 from support.synthetic import PATIENTS, read_truth, synthetic_folder
 
 CRITERIA = {

@@ -12,6 +12,7 @@ import pytest
 
 from cohortwise import CohortwiseError
 from cohortwise.cohorts.sources import Need, RowFilter, open_source, portable_relation
+from cohortwise.common.layouts import layout
 from cohortwise.synthetic.loading import load_folder
 from support.downloads import LIMITS, chart_row, mimic, read, write
 
@@ -78,7 +79,7 @@ def test_every_kind_of_source_gives_the_same_values(folder, url, tmp_path):
     for need, rows in EXPECTED:
         database = "eicu" if need.table in ("lab", "hospital") else "mimic-iv"
         assert read(f"{database}={folder}", need) == read(f"{database}={file}", need) == rows
-        portable = portable_relation(database, need)
+        portable = portable_relation(layout(database), need)
         with open_source(f"{database}={url}", resources=LIMITS) as source:
             select = source.relations([need])[need.table]
         assert run(url, select.sql("postgres")) == run(url, portable.sql("postgres")) == rows
