@@ -284,20 +284,24 @@ class _Planner:
             circle = " reads ".join(each.name for each in [*self._path, definition])
             raise self._path[-1].mistake(f"{circle}. Break the circle, or rename the file.")
         self._path.append(definition)
-        fuller = {} if definition.bundled else self._with_charts(definition)
+        fuller = self._fuller(definition)
         targets = {name: self.add(fuller.get(name, name), scope) for name in definition.reads}
         self._path.pop()
         return targets
 
-    def _with_charts(self, definition: Definition) -> dict[str, str]:
-        """A query that names what can be charted at the bedside gets that evidence too."""
-        named = {literal.name for literal in self._binder.bind(definition).find_all(exp.Literal)}
-        lists = self._catalog.code_lists
-        return {
-            f"{kind}s": f"charted_{kind}s"
-            for kind in ("condition", "procedure")
-            if not named.isdisjoint(charted(lists, kind))
-        }
+    def _fuller(self, definition: Definition) -> dict[str, str]:
+        """Relations that cost another pass over a large table, where a user's own needs them."""
+        lists, fuller = self._catalog.code_lists, {}
+        if lists["drugs"].added and definition.name != "own_drug_names":
+            fuller["drug_names"] = "own_drug_names"
+        if not definition.bundled:
+            named = {
+                literal.name for literal in self._binder.bind(definition).find_all(exp.Literal)
+            }
+            for kind in ("condition", "procedure"):
+                if not named.isdisjoint(charted(lists, kind)):
+                    fuller[f"{kind}s"] = f"charted_{kind}s"
+        return fuller
 
     def _find(self, name: str) -> Definition:
         if name in self._catalog.definitions:

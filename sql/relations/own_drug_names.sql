@@ -1,0 +1,16 @@
+-- Takes the place of `drug_names` once a user adds a drug, as it costs a pass over the orders. The
+-- bundled drugs list their codes. For a user's, an order with no name goes by the name that is most
+-- often written beside its code.
+WITH usual_names AS (
+    SELECT name, hicl
+    FROM order_codes
+    QUALIFY row_number() OVER (PARTITION BY hicl ORDER BY orders DESC, name) = 1
+)
+
+SELECT name, hicl, drug, added_in
+FROM drug_names
+UNION
+SELECT '', usual_names.hicl, drugs.drug, drugs.added_in
+FROM drugs
+INNER JOIN usual_names ON names_drug(usual_names.name, drugs.pattern)
+WHERE drugs.added_in <> ''
