@@ -4,47 +4,24 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from cohortwise.cohorts.duckdb_runner import rehearse, run_steps
-from cohortwise.cohorts.lookups import add_lookups
+from cohortwise.cohorts.engines import run_plan
 from cohortwise.cohorts.own_rows import check_own_rows
 from cohortwise.cohorts.plan import FAULTS, Plan
 from cohortwise.cohorts.population import CRITERIA, HINDSIGHT, INDEX_MINUTE
-from cohortwise.cohorts.postgres_runner import run_on_server
-from cohortwise.cohorts.raw_needs import find_needs
 from cohortwise.cohorts.sources import Source
-from cohortwise.cohorts.sources.engine import open_engine
 from cohortwise.cohorts.writing import write_outputs
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.progress import progress, say
+from cohortwise.common.progress import say
 from cohortwise.common.resources import Resources
 
 
 def extract_into(folder: Path, plan: Plan, source: Source, resources: Resources) -> None:
-    needs = find_needs(plan)
-    if source.dialect == "postgres":
-        with open_engine(resources, folder / ".spill", source.label) as local:
-            rehearse(local, plan, needs)
-            raw = source.relations(needs)
-            add_lookups(plan, raw, source.indexed_columns)
-            with progress("Building the cohort and its features on the server"):
-                run_on_server(source.copy_csv, local, plan, raw, folder)
-            _write(local, plan, source, folder)
-        return
-    if plan.catalog.own():
-        with open_engine(resources, folder / ".spill", source.label) as local:
-            rehearse(local, plan, needs)
-    raw = source.relations(needs)
-    with progress("Building the cohort and its features", len(plan.steps)) as advance:
-        run_steps(source.connection, plan, raw, advance, resources.memory_bytes)
-    _write(source.connection, plan, source, folder)
-
-
-def _write(results: DuckDBPyConnection, plan: Plan, source: Source, folder: Path) -> None:
-    _refuse_faults(results, plan)
-    notes = plan.notes + check_own_rows(results, plan, synthetic=source.synthetic)
-    for note in notes:
-        say(f"Note: {note}")
-    write_outputs(results, plan, source.fingerprint(), notes, folder)
+    with run_plan(plan, source, resources, folder) as results:
+        _refuse_faults(results, plan)
+        notes = plan.notes + check_own_rows(results, plan, synthetic=source.synthetic)
+        for note in notes:
+            say(f"Note: {note}")
+        write_outputs(results, plan, source.fingerprint(), notes, folder)
 
 
 def _refuse_faults(results: DuckDBPyConnection, plan: Plan) -> None:

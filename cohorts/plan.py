@@ -272,7 +272,10 @@ class _Planner:
             scope = _FOLLOWED_UP if folder == "outcomes" else None
         if (name, scope) not in self._added:
             targets = self._add_reads(definition, scope)
-            is_copy = folder != "outcomes" and any(a != b for a, b in targets.items())
+            fuller = self._fuller(definition)
+            is_copy = folder != "outcomes" and any(
+                fuller.get(a, a) != b for a, b in targets.items()
+            )
             step = f"{name}_for_{scope}" if is_copy else name
             if step not in self.steps:
                 self._add_bound(step, definition, targets)

@@ -1,0 +1,44 @@
+"""Runs a plan where the source's tables are."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from cohortwise.cohorts.duckdb_runner import rehearse, run_steps
+from cohortwise.cohorts.lookups import add_lookups
+from cohortwise.cohorts.plan import Plan
+from cohortwise.cohorts.postgres_runner import run_on_server
+from cohortwise.cohorts.raw_needs import find_needs
+from cohortwise.cohorts.sources import Source
+from cohortwise.cohorts.sources.engine import open_engine
+from cohortwise.common.progress import progress
+from cohortwise.common.resources import Resources
+
+_BUILDING = "Building the cohort and its features"
+
+
+@contextmanager
+def run_plan(
+    plan: Plan, source: Source, resources: Resources, scratch: Path
+) -> Iterator[DuckDBPyConnection]:
+    """Gives a connection that has a table for each of the plan's outputs, whatever the engine."""
+    needs = find_needs(plan)
+    local_engine = open_engine(resources, scratch / ".spill", source.label)
+    if source.dialect == "postgres":
+        with local_engine as local:
+            rehearse(local, plan, needs)
+            raw = source.relations(needs)
+            add_lookups(plan, raw, source.indexed_columns)
+            with progress(f"{_BUILDING} on the server"):
+                run_on_server(source.copy_csv, local, plan, raw, scratch)
+            yield local
+        return
+    if plan.catalog.own():
+        with local_engine as local:
+            rehearse(local, plan, needs)
+    raw = source.relations(needs)
+    with progress(_BUILDING, len(plan.steps)) as advance:
+        run_steps(source.connection, plan, raw, advance, resources.memory_bytes)
+    yield source.connection
