@@ -140,9 +140,9 @@ class _Check:
     def external(self) -> None:
         external, truth = self.evidence.external[self.name], self.truth
         add(self.tally, "external: ", external.as_is, truth)
-        for each in external.recalibrations.values():
+        for method, each in external.recalibrations.items():
             after = true_values(self.true, each.map(self.risk), each.threshold)
-            add(self.tally, "recalibrated: ", each.performance, after)
+            add(self.tally, f"after {method}: ", each.performance, after)
         line = {"intercept": truth["calibration_intercept"], "slope": truth["calibration_slope"]}
         add(self.tally, "recalibration's ", external.recalibrations["logistic"].map, line)
 

@@ -1,6 +1,7 @@
 """Judging recalibration out of fold, and finding how many local events it needs."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from cohortwise.modeling.dataset import Scored
 from cohortwise.modeling.splitting import folds
 from cohortwise.modeling.statistics import calibration
 from cohortwise.modeling.statistics.clusters import clusters_of, dependence
-from cohortwise.modeling.statistics.estimates import Z_95
+from cohortwise.modeling.statistics.estimates import Z_95, point
 from cohortwise.modeling.statistics.performance import performance
 from cohortwise.modeling.validation.groups import ranking_of, sites_of
 from cohortwise.modeling.validation.recalibration import Recalibrator
@@ -59,6 +60,12 @@ def recalibrated(
     judged = performance(
         y, updated, acted_at, patients, sites_of(dataset), out_of_fold=True, flagged=flagged
     )
+    if method == "isotonic":  # a line through its steps is less steady than its interval says
+        judged = replace(
+            judged,
+            calibration_slope=point(judged.calibration_slope.estimate),
+            calibration_intercept=point(judged.calibration_intercept.estimate),
+        )
     return Recalibrated(whole, count, judged, equivalent, acted_at), updated
 
 
