@@ -11,6 +11,7 @@ from cohortwise.cohorts.settings import parse_window
 from cohortwise.cohorts.sources import is_source
 from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.layouts import Layouts, layouts
 from cohortwise.common.output import WORK_FOLDER, known_as
 from cohortwise.common.progress import say
 from cohortwise.common.resources import Resources, resources
@@ -121,7 +122,7 @@ def run(
         )
     algorithms_of(asked, level, classifiers)
     names, externals = _named(validate)
-    identity = _identity(asked, develop, as_published, folder)
+    identity = _identity(asked, develop, as_published, folder, layouts(definitions))
     inputs = [study, develop, *externals, cohort, cache, definitions]
 
     with results_folder(folder, "run", inputs, identity) as staging:
@@ -179,12 +180,14 @@ def _effort(effort: str) -> Effort:
     return cast(Effort, level)
 
 
-def _identity(study: Study, develop: TableSource, as_published: bool, out: Path) -> Identity:
+def _identity(
+    study: Study, develop: TableSource, as_published: bool, out: Path, known: Layouts
+) -> Identity:
     """Other settings and external sets make an edited study. Any of these makes another."""
     own = study.data.outcome or "hospital_death"
     outcome = (as_published and study.as_published.outcome) or own
     identity = {"study": [study.name], "outcome": [outcome, name_key(outcome)]}
-    if not is_source(develop):
+    if not is_source(develop, known):
         return identity | {"table or database": names_of(develop, outcome, out)}
     cohort = Path(study.extraction.cohort).stem
     source = known_as(develop, out)

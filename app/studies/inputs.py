@@ -12,6 +12,7 @@ from cohortwise.cohorts.settings import parse_window
 from cohortwise.cohorts.sources import is_source
 from cohortwise.commands.extract import Extraction, extract
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.layouts import layouts
 from cohortwise.common.output import WORK_FOLDER
 from cohortwise.modeling.dataset import Dataset
 from cohortwise.modeling.development import OUT_OF_FOLD, TEST, TRAINING
@@ -47,7 +48,10 @@ class Gatherer:
 
     def gather(self, given: Sequence[TableSource]) -> list[Given]:
         """Tables are read first, since a fault in one shows sooner than an extraction ends."""
-        tables = [None if is_source(x) else read_table(x, encoding=self.encoding) for x in given]
+        known = layouts(self.options.get("definitions"))
+        tables = [
+            None if is_source(x, known) else read_table(x, encoding=self.encoding) for x in given
+        ]
         found = []
         for number, (source, table) in enumerate(zip(given, tables, strict=True)):
             if table is not None:
