@@ -4,10 +4,10 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from cohortwise.cohorts.catalog import load_catalog
-from cohortwise.cohorts.code_lists import Row
-from cohortwise.cohorts.plan import Plan, make_plan
-from cohortwise.cohorts.settings import Parameter, parse_windows
+from cohortwise.cohorts.compile.catalog import load_catalog
+from cohortwise.cohorts.compile.code_lists import Row
+from cohortwise.cohorts.compile.plan import Plan, make_plan
+from cohortwise.cohorts.compile.settings import Parameter, parse_windows
 from cohortwise.common.arguments import as_list
 
 PathLike = str | os.PathLike[str]

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from cohortwise.cohorts.compile.plan import FAULTS, Plan
+from cohortwise.cohorts.compile.population import CRITERIA, HINDSIGHT, INDEX_MINUTE
 from cohortwise.cohorts.engines import run_plan
 from cohortwise.cohorts.own_rows import check_own_rows
-from cohortwise.cohorts.plan import FAULTS, Plan
-from cohortwise.cohorts.population import CRITERIA, HINDSIGHT, INDEX_MINUTE
-from cohortwise.cohorts.sources import Source
+from cohortwise.cohorts.storage import Source
 from cohortwise.cohorts.writing import write_outputs
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import say

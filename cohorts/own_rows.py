@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from duckdb import DuckDBPyConnection
 
-from cohortwise.cohorts.code_lists import ADDED_IN
-from cohortwise.cohorts.plan import OWN_ITEMS, OWN_MATCHES, Plan
+from cohortwise.cohorts.compile.code_lists import ADDED_IN
+from cohortwise.cohorts.compile.plan import OWN_ITEMS, OWN_MATCHES, Plan
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 
 

@@ -12,10 +12,10 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 from sqlglot import exp
 
-from cohortwise.cohorts.contract import contract
-from cohortwise.cohorts.definition import DIALECT
-from cohortwise.cohorts.plan import FEATURES, Plan
-from cohortwise.cohorts.population import INDEX_MINUTE
+from cohortwise.cohorts.compile.contract import contract
+from cohortwise.cohorts.compile.definition import DIALECT
+from cohortwise.cohorts.compile.plan import FEATURES, Plan
+from cohortwise.cohorts.compile.population import INDEX_MINUTE
 from cohortwise.common.formats import FEATURE_TABLE_VERSION
 from cohortwise.common.spreadsheets import defused
 

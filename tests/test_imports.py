@@ -42,5 +42,7 @@ def test_help_and_usage_errors_import_nothing_heavy(arguments):
 
 
 def test_the_sql_command_keeps_its_name_beside_the_folder_of_definitions():
-    code = "import cohortwise.sql, cohortwise.cohorts.catalog; assert callable(cohortwise.sql)"
+    code = (
+        "import cohortwise.sql, cohortwise.cohorts.compile.catalog; assert callable(cohortwise.sql)"
+    )
     assert subprocess.run([sys.executable, "-P", "-c", code], check=False).returncode == 0

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cohortwise.cohorts.sources import TableCheck, open_source
+from cohortwise.cohorts.storage import TableCheck, open_source
 from cohortwise.common.layouts import layouts
 from cohortwise.common.progress import say
 from cohortwise.common.resources import resources

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cohortwise.cohorts.compile.settings import Parameter, parse_window
 from cohortwise.cohorts.extraction import extract_into
-from cohortwise.cohorts.settings import Parameter, parse_window
-from cohortwise.cohorts.sources import open_source
+from cohortwise.cohorts.storage import open_source
 from cohortwise.cohorts.writing import FILES
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.layouts import layouts

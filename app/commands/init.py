@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cohortwise.cohorts.catalog import bundled_cohort_sql
+from cohortwise.cohorts.compile.catalog import bundled_cohort_sql
 from cohortwise.common.output import staged_folder
 from cohortwise.studies import bundled_text, load_study
 

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from cohortwise.cohorts.settings import parse_window
-from cohortwise.cohorts.sources import is_source
+from cohortwise.cohorts.compile.settings import parse_window
+from cohortwise.cohorts.storage import is_source
 from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.layouts import Layouts, layouts

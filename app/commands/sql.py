@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from cohortwise.cohorts.script import DIALECTS, write_script
-from cohortwise.cohorts.settings import Parameter
+from cohortwise.cohorts.compile.settings import Parameter
+from cohortwise.cohorts.engines.script import DIALECTS, write_script
 from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.planning import PathLike, Windows, plan_for

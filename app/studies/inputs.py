@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from cohortwise.cohorts.settings import parse_window
-from cohortwise.cohorts.sources import is_source
+from cohortwise.cohorts.compile.settings import parse_window
+from cohortwise.cohorts.storage import is_source
 from cohortwise.commands.extract import Extraction, extract
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.layouts import layouts

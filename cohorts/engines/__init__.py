@@ -6,13 +6,13 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from cohortwise.cohorts.duckdb_runner import rehearse, run_steps
-from cohortwise.cohorts.lookups import add_lookups
-from cohortwise.cohorts.plan import Plan
-from cohortwise.cohorts.postgres_runner import run_on_server
-from cohortwise.cohorts.raw_needs import find_needs
-from cohortwise.cohorts.sources import Source
-from cohortwise.cohorts.sources.engine import open_engine
+from cohortwise.cohorts.compile.plan import Plan
+from cohortwise.cohorts.engines.duckdb_runner import rehearse, run_steps
+from cohortwise.cohorts.engines.lookups import add_lookups
+from cohortwise.cohorts.engines.postgres_runner import run_on_server
+from cohortwise.cohorts.engines.raw_needs import find_needs
+from cohortwise.cohorts.storage import Source
+from cohortwise.cohorts.storage.engine import open_engine
 from cohortwise.common.progress import progress
 from cohortwise.common.resources import Resources
 

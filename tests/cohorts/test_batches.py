@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import cohortwise
-from cohortwise.cohorts import duckdb_runner
+from cohortwise.cohorts.engines import duckdb_runner
 from support.demos import DATABASES, WINDOWS, extracted
 from support.synthetic import synthetic_folder
 

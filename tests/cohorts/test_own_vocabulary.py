@@ -9,10 +9,10 @@ import pytest
 
 import cohortwise
 from cohortwise import CohortwiseError
-from cohortwise.cohorts.binding import Binder
-from cohortwise.cohorts.contract import contract
-from cohortwise.cohorts.names import respell_names
-from cohortwise.cohorts.vocabulary import names_of
+from cohortwise.cohorts.compile.binding import Binder
+from cohortwise.cohorts.compile.contract import contract
+from cohortwise.cohorts.compile.names import respell_names
+from cohortwise.cohorts.compile.vocabulary import names_of
 from cohortwise.common.layouts import SYNTHETIC_FILE
 from cohortwise.modeling.dataset import Provenance
 from cohortwise.planning import plan_for

@@ -1,9 +1,9 @@
 import pytest
 
 from cohortwise import CohortwiseError
-from cohortwise.cohorts.catalog import COHORTS
-from cohortwise.cohorts.constructs import require_portable
-from cohortwise.cohorts.raw_needs import find_needs
+from cohortwise.cohorts.compile.catalog import COHORTS
+from cohortwise.cohorts.compile.constructs import require_portable
+from cohortwise.cohorts.engines.raw_needs import find_needs
 from cohortwise.planning import plan_for
 from support.demos import DATABASES
 

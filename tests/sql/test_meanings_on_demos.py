@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import cohortwise
-from cohortwise.cohorts.catalog import BUNDLED
+from cohortwise.cohorts.compile.catalog import BUNDLED
 from support.cases import write_files
 from support.demos import demo_folder, extracted, features
 

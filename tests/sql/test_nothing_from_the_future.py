@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import cohortwise
-from cohortwise.cohorts.raw_needs import find_needs
+from cohortwise.cohorts.engines.raw_needs import find_needs
 from cohortwise.planning import plan_for
 from support.demos import COHORTS, DATABASES, WINDOWS, demo_folder, extracted, features
 from support.future import rewrite_future, rewritten_tables

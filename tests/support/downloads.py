@@ -2,7 +2,7 @@
 
 import gzip
 
-from cohortwise.cohorts.sources import Need, RowFilter, open_source
+from cohortwise.cohorts.storage import Need, RowFilter, open_source
 from cohortwise.common.resources import Resources
 
 LIMITS = Resources(jobs=2, memory_bytes=2**30)

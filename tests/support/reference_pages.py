@@ -4,8 +4,8 @@ import csv
 import re
 from pathlib import Path
 
-from cohortwise.cohorts.catalog import BUNDLED
-from cohortwise.cohorts.contract import contract
+from cohortwise.cohorts.compile.catalog import BUNDLED
+from cohortwise.cohorts.compile.contract import contract
 from cohortwise.planning import plan_for
 
 DOCS = Path(__file__).parents[2] / "docs"

@@ -2,7 +2,7 @@ import psycopg
 import pytest
 
 from cohortwise import CohortwiseError
-from cohortwise.cohorts.sources import open_source
+from cohortwise.cohorts.storage import open_source
 from cohortwise.synthetic.loading import check_target, load_folder
 from support.downloads import LIMITS, chart_row, mimic, write
 

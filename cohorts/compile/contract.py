@@ -1,0 +1,85 @@
+"""The relations that sources supply and users' SQL reads, as `sql/contract.toml` defines them."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal
+
+from sqlglot import exp
+
+from cohortwise.cohorts.compile.definition import DIALECT, Definition
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.layouts import Layout
+
+
+@dataclass(frozen=True)
+class Column:
+    meaning: str
+    type: str = ""
+    """Given for what a source supplies."""
+    values: tuple[str, ...] = ()
+    """Every text that it can hold, if that is fixed."""
+    terms: tuple[str, ...] = ()
+    """The kinds of term whose names it holds."""
+
+
+@dataclass(frozen=True)
+class Relation:
+    about: str
+    columns: dict[str, Column]
+    readers: str = ""
+    """Which of a user's queries may read it."""
+    supplied: Literal["required", "optional", ""] = ""
+    """Whether a source must give it, or may. The others are worked out from those."""
+
+
+@cache
+def contract() -> dict[str, Relation]:
+    text = (files("cohortwise.sql") / "contract.toml").read_text(encoding="utf-8")
+    return {
+        name: Relation(**said | {"columns": {n: _column(c) for n, c in said["columns"].items()}})
+        for name, said in tomllib.loads(text).items()
+    }
+
+
+def _column(said: str | dict[str, Any]) -> Column:
+    if isinstance(said, str):
+        return Column(said)
+    lists: dict[str, Any] = {key: tuple(said.get(key, ())) for key in ("values", "terms")}
+    return Column(**said | lists)
+
+
+def supplied_relations(layout: Layout, given: Mapping[str, Definition]) -> Iterator[Definition]:
+    """Holds a source to the contract, and gives an empty relation for each that it may lack."""
+    for name, relation in contract().items():
+        if name in given and relation.supplied:
+            if absent := [each for each in relation.columns if each not in given[name].columns]:
+                raise given[name].mistake(
+                    f"a source's {name} must give {', '.join(absent)}. Add each by name, as NULL "
+                    "where the database has nothing for it."
+                )
+        elif relation.supplied == "required":
+            raise CohortwiseError(
+                f"{layout.folder} has no {name}.sql, which every source needs. It must give "
+                f"{', '.join(relation.columns)}."
+            )
+        elif relation.supplied:
+            nulls = (exp.cast(exp.null(), c.type).as_(n) for n, c in relation.columns.items())
+            empty = exp.select(*nulls).where(exp.false()).sql(DIALECT)
+            yield Definition(name, "sql/contract.toml", empty, bundled=True)
+
+
+def with_contract_types(definition: Definition, query: exp.Query) -> exp.Query:
+    """A user's relation of a source, in which a bare NULL or a whole number would be mistyped."""
+    relation = contract().get(definition.name)
+    if relation is None or not relation.supplied:
+        return query
+    columns = [
+        exp.cast(exp.column(name), relation.columns[name].type).as_(name)
+        if name in relation.columns
+        else exp.column(name)
+        for name in definition.columns
+    ]
+    return exp.select(*columns).from_(query.subquery("supplied", copy=False), copy=False)

@@ -1,0 +1,150 @@
+"""What each column of a feature table means and when it is known, read from the definitions."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from string import Template
+
+from sqlglot import exp
+
+from cohortwise.cohorts.compile.binding import Binder
+from cohortwise.cohorts.compile.catalog import BUNDLED, Catalog
+from cohortwise.cohorts.compile.code_lists import ADDED_IN, bundled_rows
+from cohortwise.cohorts.compile.definition import Definition
+from cohortwise.cohorts.compile.settings import Parameter
+from cohortwise.common.errors import CohortwiseError
+
+# From the safest to the least safe.
+KNOWN = ("in_window", "assumed_preexisting", "after_window")
+
+
+@dataclass(frozen=True)
+class Entry:
+    column: str
+    role: str
+    unit: str
+    known: str
+    description: str
+    revision: int = 1
+    """Rises when a release changes what the column means, so that an older model can tell."""
+
+
+def describe(
+    catalog: Catalog,
+    binder: Binder,
+    parameters: Mapping[str, Parameter | None],
+    *,
+    whole_stay: bool,
+) -> dict[Definition, list[Entry]]:
+    """The columns that each definition gives to the table, in the table's order.
+
+    A column that a user works out takes the place of a bundled one of the same name and role.
+    """
+    as_published = bool(parameters["as_published"])
+    timing = _Timing(catalog, as_published=as_published, whole_stay=whole_stay)
+    parts = [(catalog.definitions["identifiers"], "id", "in_window")]
+    parts += [(catalog.definitions["flags"], "flag", "in_window")]
+    parts += [(outcome, "outcome", "after_window") for outcome in catalog.within("outcomes")]
+    parts += [
+        (feature, "feature", timing.of_feature(feature))
+        for feature in catalog.within("features", "scores")
+    ]
+    revisions = _revisions(as_published)
+    owners: dict[str, tuple[Definition, Entry, object]] = {}
+    for definition, role, known in parts:
+        keys = ["stay_id"] if role == "outcome" else ["stay_id", "window_name"]
+        if absent := [key for key in keys if key not in definition.columns]:
+            raise definition.mistake(f"the SELECT must give the column {absent[0]}. Add it.")
+        for column, name, term in binder.columns(definition):
+            if name == "window_name" or (name == "stay_id" and role != "id"):
+                continue
+            if name in ("", "*"):
+                raise definition.mistake("a column has no name. Name each one, with AS.", column)
+            if name in owners:
+                owner, entry, added_in = owners.pop(name)
+                is_own = not definition.bundled and isinstance(column, exp.Alias)
+                if not (is_own and owner.bundled and entry.role == role):
+                    if definition.bundled and (where := term.get(ADDED_IN) or added_in):
+                        raise CohortwiseError(
+                            f"{where}: there is already a column {name}. Rename it."
+                        )
+                    raise definition.mistake(
+                        f"{owner.file} already gives a column {name}. Rename it.", column
+                    )
+            values = {key: value or "" for key, value in term.items()}
+            note = Template(definition.note(column)).safe_substitute({**parameters, **values})
+            label, unit = _label_and_unit(note or name.replace("_", " ").capitalize())
+            changes = (n for pattern, n in revisions if fnmatchcase(name, pattern))
+            revision = max(changes, default=1) if definition.bundled else 1
+            entry = Entry(
+                name, role, unit, "after_window" if name == "in_cohort" else known, label, revision
+            )
+            owners[name] = definition, entry, term.get(ADDED_IN)
+    return {
+        part: [entry for owner, entry, _ in owners.values() if owner is part] for part, *_ in parts
+    }
+
+
+def _revisions(as_published: bool) -> list[tuple[str, int]]:
+    file, mode = BUNDLED / "revisions.csv", "as_published" if as_published else "default"
+    rows = bundled_rows(file.name, file.read_text(encoding="utf-8"))
+    return [(str(row["columns"]), int(str(row[mode]))) for _, row in rows]
+
+
+def _label_and_unit(note: str) -> tuple[str, str]:
+    match = re.fullmatch(r"(.*?)\s*\[([^\]]*)\]", note)
+    return (match[1], match[2]) if match else (note, "")
+
+
+class _Timing:
+    """A feature is known no earlier than the latest thing it reads.
+
+    The files of `windows/` cut what they read at the window's end, and say in a comment how safe
+    the result is. Whatever reaches the data by another way may hold the future.
+    """
+
+    def __init__(self, catalog: Catalog, *, as_published: bool, whole_stay: bool) -> None:
+        self._catalog = catalog
+        self._whole_stay = whole_stay
+        self._as_published = as_published
+        self._found: dict[str, str] = {}
+
+    def of_feature(self, feature: Definition) -> str:
+        known = self._of(feature.name)
+        if known == "after_window" and not self._as_published:
+            table = next((name for name in feature.reads if self._of(name) == known), None)
+            if table is None:
+                raise feature.mistake("a feature from after the window needs --as-published.")
+            windowed = ", ".join(each.name for each in self._catalog.within("windows"))
+            raise feature.mistake(
+                f"{table} holds what happened after the window, so a feature may not read it. "
+                f"Read one of: {windowed}. If your SQL itself keeps only what was known by "
+                "stay_windows.end_minute, say so with the line: -- known: in_window",
+                feature.mention(table),
+            )
+        return known
+
+    def _of(self, name: str) -> str:
+        if name in self._catalog.code_lists:
+            return "in_window"
+        if name not in self._catalog.definitions:
+            return "after_window"
+        if name not in self._found:
+            definition = self._catalog.definitions[name]
+            self._found[name] = self._declared(definition) or max(
+                map(self._of, definition.reads), key=KNOWN.index, default="in_window"
+            )
+        return self._found[name]
+
+    def _declared(self, definition: Definition) -> str | None:
+        published = definition.setting("known as published") if self._as_published else None
+        known = published or definition.setting("known")
+        if known is not None and known not in KNOWN:
+            raise definition.mistake(f"known is {known}. Write one of {', '.join(KNOWN)}.")
+        cuts = definition.bundled and self._catalog.folders[definition.name] == "windows"
+        known = known or ("in_window" if cuts else None)
+        # What is gathered over a whole stay is known only once the stay has ended.
+        if known and self._whole_stay and definition.name != "window_stays":
+            return "after_window"
+        return known

@@ -1,0 +1,194 @@
+"""Runs a plan on DuckDB, a step at a time, so that a mistake is traced to its file."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from graphlib import TopologicalSorter
+from typing import Any
+
+import duckdb
+from duckdb import DuckDBPyConnection
+from sqlglot import exp
+
+from cohortwise.cohorts.compile.assembly import batch_of
+from cohortwise.cohorts.compile.definition import DIALECT
+from cohortwise.cohorts.compile.plan import FEATURES, MEMBERS, OWN_ITEMS, OWN_MATCHES, Plan, Step
+from cohortwise.cohorts.compile.population import CRITERIA
+from cohortwise.cohorts.storage import Need
+from cohortwise.common.progress import Advance
+
+_MOST_AT_ONCE = 4  # each takes its share of the memory
+_MEMORY_OF_ROW = 2**16  # for all the steps that lead to one stay's features in one window
+# What a batch adds its rows to.
+_GATHERED = (FEATURES, "hourly_fluids", "value_checks", "label_counts", OWN_ITEMS, OWN_MATCHES)
+_MISTAKES = (
+    duckdb.BinderException,
+    duckdb.CatalogException,
+    duckdb.ParserException,
+    duckdb.DataError,
+    duckdb.InvalidInputException,
+)
+
+
+def run_steps(
+    connection: DuckDBPyConnection,
+    plan: Plan,
+    raw: Mapping[str, exp.Select],
+    advance: Advance,
+    memory_bytes: int,
+) -> None:
+    """Leave a table for each of the plan's outputs.
+
+    A large cohort's features are worked out a batch of stays at a time, since spilling them all to
+    disk takes several times as long.
+    """
+    connection.execute("SET preserve_insertion_order = false")  # every output is sorted
+    for name, select in raw.items():
+        _create(connection, "VIEW", name, select)
+    before, batched, after = _phases(plan)
+    kept = {*plan.outputs, *(read for step in (*batched, *after) for read in step.reads)}
+    _run(connection, plan, before, kept, advance)
+    if not batched:
+        return
+    ((stays,),) = connection.table(MEMBERS).count("*").fetchall()
+    batches = 1 + stays * len(plan.windows) * _MEMORY_OF_ROW // memory_bytes
+    gathered = [step.name for step in batched if step.name in _GATHERED]
+    _rename(connection, MEMBERS, _whole(MEMBERS))
+    for batch in range(batches):
+        members = batch_of(_whole(MEMBERS), batch, batches)
+        steps = [Step(MEMBERS, members, (), None), *batched]
+        _run(connection, plan, steps, gathered, lambda done: advance(done / batches))
+        for name in gathered:
+            if batch == 0:
+                _rename(connection, name, _whole(name))
+            else:
+                connection.table(name).insert_into(_whole(name))
+                _drop(connection, name)
+    for name in (MEMBERS, *gathered):
+        _rename(connection, _whole(name), name)
+    _run(connection, plan, after, plan.outputs, advance)
+
+
+def rehearse(connection: DuckDBPyConnection, plan: Plan, needs: Iterable[Need]) -> None:
+    """Run on empty tables: it finds mistakes at once, and gives the outputs their types."""
+    tables = plan.catalog.layout.tables
+    empty = {}
+    for need in needs:
+        columns = tables[need.table].columns.values()
+        nulls = [
+            exp.cast(exp.null(), "BIGINT" if c.kind == "integer" else c.kind).as_(
+                c.name, quoted=True
+            )
+            for c in columns
+        ]
+        empty[need.table] = exp.select(*nulls).where(exp.false())
+    run_steps(connection, plan, empty, lambda _: None, _MEMORY_OF_ROW)
+
+
+def create_table(connection: DuckDBPyConnection, step: Step) -> None:
+    try:
+        _create(connection, "TABLE", step.name, step.query)
+    except _MISTAKES as error:
+        if step.definition is None or (step.definition.bundled and not _is_binding(error)):
+            raise
+        message = str(error).partition("\n\nLINE")[0].partition("Error: ")[2]
+        message = " ".join(message.partition("Candidate functions")[0].split())
+        names = re.findall(r"[\"']([^\"']+)[\"']", message)
+        # A table is named before its missing column, which marks the line better.
+        places = map(step.definition.mention, names[1:2] + names if "named" in message else names)
+        raise step.definition.mistake(message, next(filter(None, places), None)) from None
+
+
+def fetch(connection: DuckDBPyConnection, query: exp.Expr) -> list[tuple[Any, ...]]:
+    return _execute(connection, query).fetchall()
+
+
+def _phases(plan: Plan) -> tuple[list[Step], list[Step], list[Step]]:
+    """The steps before the batches, those of each batch, and those after them."""
+    # A user's own feature may compare stays with one another, so it must see them all.
+    if any(definition is not plan.catalog.cohort for definition in plan.catalog.own()):
+        return list(plan.steps.values()), [], []
+    later = {step.name for step in plan.following(MEMBERS)}
+    batched = later.intersection(step.name for step in plan.leading_to(*_GATHERED))
+    before, during, after = (
+        [step for step in plan.steps.values() if step.name in names]
+        for names in (plan.steps.keys() - later, batched, later - batched)
+    )
+    return before, during, after
+
+
+def _run(
+    connection: DuckDBPyConnection,
+    plan: Plan,
+    steps: Sequence[Step],
+    kept: Collection[str],
+    advance: Advance,
+) -> None:
+    """Most steps are too small for DuckDB to share among its threads, so several run at once."""
+    by_name = {step.name: step for step in steps}
+    reads = {step.name: by_name.keys() & step.reads for step in steps}
+    readers = Counter(read for names in reads.values() for read in names)
+    order = TopologicalSorter(reads)
+    order.prepare()
+    ((threads,),) = connection.execute("SELECT current_setting('threads')").fetchall()
+    running: dict[Future[None], tuple[str, DuckDBPyConnection]] = {}
+    with ThreadPoolExecutor(min(threads, _MOST_AT_ONCE)) as pool:
+        try:
+            while order.is_active():
+                for name in order.get_ready():
+                    cursor = connection.cursor()
+                    running[pool.submit(create_table, cursor, by_name[name])] = name, cursor
+                for done in wait(running, return_when=FIRST_COMPLETED).done:
+                    name, cursor = running.pop(done)
+                    done.result()
+                    if name == CRITERIA:
+                        _require_boolean_criteria(cursor, plan)
+                    readers.subtract(reads[name])
+                    for read in reads[name].difference(kept):
+                        if not readers[read]:
+                            _drop(cursor, read)
+                    order.done(name)
+                    advance(1)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            for _, cursor in running.values():
+                cursor.interrupt()
+
+
+def _whole(name: str) -> str:
+    return f"{name}_of_all_batches"
+
+
+def _is_binding(error: Exception) -> bool:
+    """A bundled file fails to bind when a user's file that replaces another lacks a column."""
+    return isinstance(error, duckdb.BinderException)
+
+
+def _create(connection: DuckDBPyConnection, kind: str, name: str, query: exp.Query) -> None:
+    target = exp.table_(name, quoted=True).sql(DIALECT)
+    connection.execute(f"CREATE {kind} {target} AS {query.sql(DIALECT, comments=False)}")
+
+
+def _rename(connection: DuckDBPyConnection, name: str, new_name: str) -> None:
+    _execute(connection, exp.rename_table(name, new_name))
+
+
+def _drop(connection: DuckDBPyConnection, name: str) -> None:
+    _execute(connection, exp.Drop(kind="TABLE", tables=[exp.table_(name, quoted=True)]))
+
+
+def _execute(connection: DuckDBPyConnection, statement: exp.Expr) -> DuckDBPyConnection:
+    return connection.execute(statement.sql(DIALECT, copy=False, comments=False))
+
+
+def _require_boolean_criteria(connection: DuckDBPyConnection, plan: Plan) -> None:
+    table, cohort = connection.table(CRITERIA), plan.catalog.cohort
+    for name, kind in zip(table.columns, table.types, strict=True):
+        if name in plan.criteria and str(kind) != "BOOLEAN":
+            column = next(c for c in cohort.query.selects if c.output_name == name)
+            raise cohort.mistake(
+                f"{name} is not true or false, but every column after stay_id is a criterion. "
+                "Compare it with something, or leave it out.",
+                column,
+            )

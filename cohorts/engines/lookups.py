@@ -1,0 +1,43 @@
+"""Lets Postgres drop other patients' rows as it reads, which a join to a CTE does not allow."""
+
+from collections.abc import Callable, Collection
+
+from sqlglot import exp
+
+from cohortwise.cohorts.compile.definition import outside_tables
+from cohortwise.cohorts.compile.plan import Plan
+
+
+def add_lookups(
+    plan: Plan, raw: Collection[str], indexed: Callable[[str], Collection[str]]
+) -> None:
+    """Repeat each join to the cohort's stays as a test against an array, which changes no result.
+
+    For all stays there is nothing to drop, and a plain scan is quicker.
+    """
+    if plan.catalog.cohort.name == "all_stays":
+        return
+    for step in plan.following("followed", "followed_up"):
+        if step.definition and step.definition.bundled:
+            for table in outside_tables(step.query):
+                if table.name in raw and isinstance(table.parent, exp.From):
+                    _add_lookup(table, plan.catalog.layout.patient_keys, indexed(table.name))
+
+
+def _add_lookup(table: exp.Table, keys: Collection[str], indexed: Collection[str]) -> None:
+    """Bundled SQL reads a chart as `FROM chart INNER JOIN stays ON chart.key = stays.id`."""
+    select = table.parent_select
+    join = select.args["joins"][0] if select and select.args.get("joins") else None
+    same = join.args.get("on") if join and not join.side else None
+    if not (select and join and isinstance(same, exp.EQ)):
+        return
+    key, stays = same.this, same.expression
+    if key.table != table.alias_or_name or key.name not in keys:
+        return
+    ids = exp.Array(expressions=[exp.select(stays.copy()).distinct().from_(join.this.copy())])
+    if key.name in indexed:
+        select.where(key.copy().eq(exp.Any(this=exp.Paren(this=ids))), copy=False)
+    else:
+        # ANY would search the array for every row. This is hashed, by each parallel worker.
+        listed = exp.select("*").from_(exp.Unnest(expressions=[ids]))
+        select.where(key.copy().isin(query=listed), copy=False)

@@ -1,0 +1,42 @@
+"""A plan as a script for people to read and run."""
+
+from collections.abc import Sequence
+from string import Template
+
+from sqlglot import exp
+
+from cohortwise.cohorts.compile.plan import FEATURES, Plan
+from cohortwise.cohorts.engines.raw_needs import find_needs
+from cohortwise.cohorts.engines.statement import one_statement
+from cohortwise.cohorts.storage import PLANNER_SETTINGS, portable_relation
+
+DIALECTS = ("duckdb", "postgres")
+
+
+def write_script(plan: Plan, dialect: str, schemas: Sequence[str] | None) -> str:
+    """With several windows, the result has a row for each stay and window."""
+    layout, database = plan.catalog.layout, plan.catalog.database
+    raw = {need.table: portable_relation(layout, need, schemas) for need in find_needs(plan)}
+    keys = ["window_name"] if len(plan.windows) > 1 else []
+    columns = keys + [entry.column for entry in plan.dictionaries[plan.windows[0]]]
+    final = exp.select(*(exp.column(name, FEATURES) for name in columns))
+    final = final.from_(FEATURES).order_by(*keys, "stay_id")
+    statement = one_statement(plan, raw, final, [FEATURES])
+    for node in statement.walk():
+        if node.comments:
+            node.comments = [Template(c).safe_substitute(plan.parameters) for c in node.comments]
+    mode = "as published" if plan.as_published else "with only what was known in the window"
+    windows = ", ".join(window.name for window in plan.windows)
+    return (
+        f"-- cohortwise: the {plan.catalog.cohort.name} cohort on {database}, {mode} ({windows}).\n"
+        "-- It only reads, and gives one result.\n\n"
+        + (_planner_settings() if dialect == "postgres" else "")
+        + statement.sql(dialect, copy=False, pretty=True, max_text_width=100)
+        + ";\n"
+    )
+
+
+def _planner_settings() -> str:
+    why = "-- For this session only: the planner misjudges the windows, and picks slow joins.\n"
+    lines = (f"SET {name} = '{value}';\n" for name, value in PLANNER_SETTINGS.items())
+    return f"{why}{''.join(lines)}\n"

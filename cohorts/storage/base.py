@@ -1,0 +1,206 @@
+"""What every kind of source has in common: its checks, its version and its relations."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+from sqlglot import exp
+
+from cohortwise.cohorts.storage.needs import Need
+from cohortwise.cohorts.storage.normalise import StoredColumn, type_fault
+from cohortwise.cohorts.storage.releases import (
+    Finding,
+    expected_rows,
+    release_with,
+    row_count_finding,
+)
+from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.common.layouts import Layout, Layouts, titles
+from cohortwise.common.progress import say
+
+
+@dataclass(frozen=True)
+class TableCheck:
+    table: str
+    rows: int | None
+    """None if the table is absent or could not be read."""
+    expected_rows: int | None
+    checksum_matches: bool | None
+    """None if the source lists no checksum for it."""
+    problems: tuple[str, ...]
+
+
+class BaseSource(ABC):
+    kind: ClassVar[str]
+
+    def __init__(self, layout: Layout, label: str, synthetic: bool) -> None:
+        self.layout = layout
+        self.database = layout.database
+        self.label = label
+        self.synthetic = synthetic
+        self._used: set[str] = set()
+
+    @cached_property
+    def stays(self) -> int:
+        self._enforce(self._column_findings(self.layout.stays_table, [self.layout.stay_column]))
+        return self._count(self.layout.stays_table)
+
+    @property
+    def version(self) -> str:
+        if self.synthetic:
+            return "synthetic"
+        return release_with(self.layout, self.stays) or "subset or other release"
+
+    def fingerprint(self) -> dict[str, Any]:
+        """What was read, for a manifest. It names no password, path or host."""
+        return {
+            "database": self.database,
+            "version": self.version,
+            "kind": self.kind,
+            "synthetic": self.synthetic,
+            "stays": self.stays,
+            "tables": {table: self._describe(table) for table in sorted(self._used)},
+        }
+
+    def relations(self, needs: Iterable[Need]) -> dict[str, exp.Select]:
+        """Check the source, and give a SELECT of the needed columns of each table."""
+        merged: dict[str, Need] = {}
+        for need in needs:
+            self._require_declared(need)
+            merged[need.table] = merged[need.table].union(need) if need.table in merged else need
+        self._enforce(
+            finding
+            for need in merged.values()
+            for finding in self._column_findings(need.table, need.columns_read)
+        )
+        selects = self._relations(list(merged.values()))
+        self._enforce(
+            finding
+            for table in merged
+            for finding in self._row_findings(table, self._quick_count(table))
+        )
+        self._used.update(merged)
+        return selects
+
+    def check_table(self, table: str) -> TableCheck:
+        """Every check that this kind of source allows, however long it takes."""
+        declared = self.layout.tables[table]
+        rows, expected, findings = None, None, []
+        try:
+            if self._has(table) or not declared.optional:
+                required = declared.columns.keys() - declared.optional_columns
+                findings += self._column_findings(table, required)
+            if self._has(table):
+                rows = self._thorough_count(table)
+        except CohortwiseError as error:
+            findings.append(Finding(str(error)))
+        if rows is not None:
+            expected = self._expected(table)
+            findings += self._row_findings(table, rows)
+        matches = self._checksum_matches(table) if self._has(table) else None
+        if matches is False:
+            findings.append(
+                Finding(
+                    f"{self._where(table)} does not have the checksum that SHA256SUMS.txt lists. "
+                    "It was damaged or changed: fetch the file again."
+                )
+            )
+        problems = tuple(finding.message for finding in findings)
+        return TableCheck(table, rows, expected, matches, problems)
+
+    @abstractmethod
+    def _has(self, table: str) -> bool: ...
+
+    @abstractmethod
+    def _where(self, table: str) -> str:
+        """What messages call a table, present or not."""
+
+    @abstractmethod
+    def _columns(self, table: str) -> dict[str, StoredColumn]: ...
+
+    @abstractmethod
+    def _count(self, table: str) -> int: ...
+
+    @abstractmethod
+    def _relations(self, needs: Sequence[Need]) -> dict[str, exp.Select]: ...
+
+    def _quick_count(self, table: str) -> int:
+        """A count that is good enough to tell whether a table is whole."""
+        return self._count(table)
+
+    def _thorough_count(self, table: str) -> int:
+        return self._count(table)
+
+    def _checksum_matches(self, table: str) -> bool | None:
+        return None
+
+    def _describe(self, table: str) -> dict[str, Any]:
+        return {"rows": self._count(table)}
+
+    def _expected(self, table: str) -> int | None:
+        if self.synthetic:
+            return None
+        return expected_rows(self.layout, self.layout.tables[table], self.stays)
+
+    def _row_findings(self, table: str, rows: int) -> list[Finding]:
+        if self.synthetic:
+            return []
+        declared = self.layout.tables[table]
+        finding = row_count_finding(self.layout, declared, self._where(table), rows, self.stays)
+        return [finding] if finding else []
+
+    def _column_findings(self, table: str, names: Iterable[str]) -> list[Finding]:
+        where = self._where(table)
+        if not self._has(table):
+            return [Finding(f"{where} is missing from {self.label}. Fetch or load it.")]
+        stored, declared = self._columns(table), self.layout.tables[table].columns
+        findings = [
+            Finding(f"{where} holds {name} {fault}.")
+            for name in sorted(stored.keys() & set(names))
+            if (fault := type_fault(declared[name], stored[name]))
+        ]
+        if missing := sorted(set(names) - stored.keys()):
+            findings.append(
+                Finding(
+                    f"{where} has no column {', '.join(missing)}. Fetch or load the table again, "
+                    f"from a release of {self.layout.title} that cohortwise reads "
+                    f"({', '.join(self.layout.tables[self.layout.stays_table].rows)})."
+                )
+            )
+        return findings
+
+    def _require_declared(self, need: Need) -> None:
+        title, tables = self.layout.title, self.layout.tables
+        if need.table not in tables:
+            raise CohortwiseError(
+                f"cohortwise knows no table {need.table} in {title}."
+                + did_you_mean(need.table, tables)
+            )
+        columns = tables[need.table].columns
+        if unknown := sorted(need.columns_read - columns.keys()):
+            raise CohortwiseError(
+                f"{need.table} in {title} has no column {unknown[0]}."
+                + did_you_mean(unknown[0], columns)
+            )
+
+    @staticmethod
+    def _enforce(findings: Iterable[Finding]) -> None:
+        found = list(findings)
+        if fatal := [finding.message for finding in found if finding.stops_extraction]:
+            raise CohortwiseError("\n".join(fatal))
+        for finding in found:
+            say(f"Warning: {finding.message}")
+
+
+def require_one_database(found: Layouts, sought: Layouts, label: str, hint: str) -> None:
+    held = [each for each in sought if each in found]
+    if not held:
+        raise CohortwiseError(f"There is no {titles(sought)} in {label}. {hint}")
+    if len(held) > 1:
+        prefixes = " or ".join(f"{each.database}=" for each in held)
+        raise CohortwiseError(
+            f"{label} holds {'both ' * (len(held) == 2)}{titles(held, 'and')}. "
+            f"Choose one by putting {prefixes} before the source."
+        )
