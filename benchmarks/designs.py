@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit, ndtr
 
-from cohortwise.modeling.dataset import Dataset
+from cohortwise.modeling.data.dataset import Dataset
 
 _SHARED_BY_ROWS = 0.8  # of the variance of a patient's predictors, and of their luck
 _POPULATION = 40_000

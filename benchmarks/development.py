@@ -23,14 +23,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 
-from cohortwise.modeling.dataset import Dataset
-from cohortwise.modeling.description import describe_effects
-from cohortwise.modeling.develop import develop
-from cohortwise.modeling.preparation import prepare
-from cohortwise.modeling.stages import Stages
+from cohortwise.modeling.data.dataset import Dataset
+from cohortwise.modeling.execution.stages import Stages
+from cohortwise.modeling.prediction.description import describe_effects
+from cohortwise.modeling.prediction.evidence import internal
+from cohortwise.modeling.prediction.pipeline import develop
+from cohortwise.modeling.prediction.preparation import prepare
+from cohortwise.modeling.settings.study import Study
 from cohortwise.modeling.statistics.calibration import calibration_line
-from cohortwise.modeling.study import Study
-from cohortwise.modeling.validation import internal
 
 Random = np.random.Generator
 EFFECTS = {"x": 1.0, "z": 0.0, "skewed": 0.5, "sign": 0.7, "ward: b against a": 0.6}

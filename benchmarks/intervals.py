@@ -12,7 +12,8 @@ from designs import Design, population, true_auc, true_values
 from scipy.special import expit, ndtri
 from simulation import Tally, main
 
-from cohortwise.modeling.dataset import Scored
+from cohortwise.modeling.data.dataset import Scored
+from cohortwise.modeling.settings.validation import Subgroup, Validation
 from cohortwise.modeling.statistics import calibration
 from cohortwise.modeling.statistics.discrimination import compare_aucs
 from cohortwise.modeling.statistics.estimates import Estimate
@@ -22,7 +23,6 @@ from cohortwise.modeling.statistics.thresholds import net_benefit_difference
 from cohortwise.modeling.validation.attempts import Attempts
 from cohortwise.modeling.validation.external import Judge
 from cohortwise.modeling.validation.groups import ranking_of
-from cohortwise.modeling.validation.settings import Subgroup, Validation
 
 THRESHOLD = 0.2
 TOO_HIGH = 0.3  # the model's log odds, over those of the average site

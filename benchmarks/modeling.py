@@ -14,12 +14,12 @@ from pathlib import Path
 import pandas as pd
 
 from cohortwise.common.resources import resources
-from cohortwise.modeling.dataset import Dataset, Provenance
-from cohortwise.modeling.develop import IMPUTING, IMPUTING_SELECTED, develop
+from cohortwise.modeling.data.dataset import Dataset, Provenance
+from cohortwise.modeling.execution.stages import Stages
+from cohortwise.modeling.execution.workers import workers
+from cohortwise.modeling.prediction.pipeline import IMPUTING, IMPUTING_SELECTED, develop
 from cohortwise.modeling.selection.protocol import stage_of
-from cohortwise.modeling.stages import Stages
-from cohortwise.modeling.study import Study
-from cohortwise.modeling.workers import workers
+from cohortwise.modeling.settings.study import Study
 
 CANDIDATES = 55
 OUTCOME = "In-hospital_death"

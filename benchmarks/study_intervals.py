@@ -15,13 +15,13 @@ from intervals import THRESHOLD, add, add_bins, add_sites
 from simulation import Tally, main
 
 from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
-from cohortwise.modeling.dataset import Dataset, Provenance
-from cohortwise.modeling.develop import develop
-from cohortwise.modeling.development import Development
-from cohortwise.modeling.recipe import Recipe, refit
-from cohortwise.modeling.study import Study
-from cohortwise.modeling.validation.evidence import gather_evidence
-from cohortwise.modeling.validation.extras import DEVELOPMENT, Extras
+from cohortwise.modeling.data.dataset import Dataset, Provenance
+from cohortwise.modeling.prediction.development import Development
+from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT, Extras
+from cohortwise.modeling.prediction.evidence.gathering import gather_evidence
+from cohortwise.modeling.prediction.pipeline import develop
+from cohortwise.modeling.prediction.recipe import Recipe, refit
+from cohortwise.modeling.settings.study import Study
 from cohortwise.modeling.validation.results import INTERNAL, Evidence
 
 _POPULATION = 12_000

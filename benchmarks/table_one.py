@@ -14,11 +14,11 @@ from scipy.special import expit
 from simulation import Tally, simulate, table
 
 from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
-from cohortwise.modeling.dataset import Dataset
-from cohortwise.modeling.description import describe
-from cohortwise.modeling.preparation import prepare
-from cohortwise.modeling.recipe import Recipe, refit
-from cohortwise.modeling.study import Study
+from cohortwise.modeling.data.dataset import Dataset
+from cohortwise.modeling.prediction.description import describe
+from cohortwise.modeling.prediction.preparation import prepare
+from cohortwise.modeling.prediction.recipe import Recipe, refit
+from cohortwise.modeling.settings.study import Study
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.sections.table_one import by_database, by_outcome
 

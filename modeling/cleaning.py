@@ -10,11 +10,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from cohortwise.common.arguments import as_list
 from cohortwise.common.labels import label_key
 from cohortwise.modeling.arrays import Ints
-from cohortwise.modeling.dataset import Column, Dataset
-from cohortwise.modeling.inputs import OTHER, Input, as_numbers, as_text, encode
-from cohortwise.modeling.patients import SMALL, without_extremes
-from cohortwise.modeling.rounding import rounded_outward
-from cohortwise.modeling.study import CleaningSettings
+from cohortwise.modeling.data.dataset import Column, Dataset
+from cohortwise.modeling.data.inputs import OTHER, Input, as_numbers, as_text, encode
+from cohortwise.modeling.data.patients import SMALL, without_extremes
+from cohortwise.modeling.data.rounding import rounded_outward
+from cohortwise.modeling.settings.study import CleaningSettings
 
 MOST_CATEGORIES = 30
 

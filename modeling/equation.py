@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from cohortwise.modeling.arrays import Floats
-from cohortwise.modeling.inputs import Design, Input
+from cohortwise.modeling.data.inputs import Design, Input
 from cohortwise.modeling.risk_model import RiskModel
 
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.modeling.algorithms.scoring import risk_of
 from cohortwise.modeling.arrays import Floats
-from cohortwise.modeling.dataset import Provenance
+from cohortwise.modeling.data.dataset import Provenance
+from cohortwise.modeling.data.inputs import Design, Input, encode
 from cohortwise.modeling.imputation.fitted import Imputation
-from cohortwise.modeling.inputs import Design, Input, encode
-from cohortwise.modeling.scoring import risk_of
-from cohortwise.modeling.validation.risk_map import RiskMap
+from cohortwise.modeling.statistics.risk_map import RiskMap
 
 
 @dataclass(frozen=True)

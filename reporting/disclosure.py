@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cohortwise.modeling.patients import patients_in, rest_of
+from cohortwise.modeling.data.patients import patients_in, rest_of
 from cohortwise.modeling.statistics.sites import GroupPerformance
 from cohortwise.modeling.statistics.thresholds import RATES, OperatingPoint
 from cohortwise.reporting.privacy import (

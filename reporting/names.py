@@ -6,11 +6,11 @@ from typing import Self
 
 from cohortwise.common.layouts import layouts
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
-from cohortwise.modeling.dataset import Dataset, Provenance
-from cohortwise.modeling.development import OUT_OF_FOLD, TEST, TRAINING, Development
-from cohortwise.modeling.inputs import Input
+from cohortwise.modeling.data.dataset import Dataset, Provenance
+from cohortwise.modeling.data.inputs import Input
+from cohortwise.modeling.prediction.development import OUT_OF_FOLD, TEST, TRAINING, Development
+from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT
 from cohortwise.modeling.risk_model import RiskModel
-from cohortwise.modeling.validation.extras import DEVELOPMENT
 from cohortwise.modeling.validation.results import INTERNAL
 from cohortwise.reporting.wording import amount, listed
 

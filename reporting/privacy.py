@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohortwise.modeling.patients import FEW as FEW
-from cohortwise.modeling.patients import SMALL as SMALL
-from cohortwise.modeling.patients import count as count
-from cohortwise.modeling.patients import is_small as is_small
-from cohortwise.modeling.patients import patients_in, without_extremes
-from cohortwise.modeling.patients import splits_small as splits_small
-from cohortwise.modeling.rounding import rounded_outward, rounded_share, share_step
+from cohortwise.modeling.data.patients import FEW as FEW
+from cohortwise.modeling.data.patients import SMALL as SMALL
+from cohortwise.modeling.data.patients import count as count
+from cohortwise.modeling.data.patients import is_small as is_small
+from cohortwise.modeling.data.patients import patients_in, without_extremes
+from cohortwise.modeling.data.patients import splits_small as splits_small
+from cohortwise.modeling.data.rounding import rounded_outward, rounded_share, share_step
 from cohortwise.reporting.wording import decimals_for, percent
 
 HIDDEN = "hidden"

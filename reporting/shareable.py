@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from cohortwise.modeling.dataset import Dataset, Provenance
+from cohortwise.modeling.data.dataset import Dataset, Provenance
+from cohortwise.modeling.data.inputs import Design, Input
+from cohortwise.modeling.data.rounding import rounded_within, significant
 from cohortwise.modeling.explanation.results import Importance
-from cohortwise.modeling.inputs import Design, Input
-from cohortwise.modeling.rounding import rounded_within, significant
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.statistics.sites import AcrossSites, GroupPerformance
 from cohortwise.modeling.statistics.table_one import TableOne

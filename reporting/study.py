@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from cohortwise.modeling.development import TRAINING
-from cohortwise.modeling.results import StudyResults
+from cohortwise.modeling.prediction.development import TRAINING
+from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.validation.results import INTERNAL, Evidence, Optimism
 from cohortwise.reporting.calculator.page import write_calculator
 from cohortwise.reporting.document import Block, Document, Section, Table

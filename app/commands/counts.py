@@ -20,7 +20,7 @@ from cohortwise.modeling.counts.analysis import analyse_counts
 from cohortwise.modeling.counts.codes import refuse_codes
 from cohortwise.modeling.counts.panel import PAPER_THRESHOLDS, Settings
 from cohortwise.modeling.counts.results import CountsResults
-from cohortwise.modeling.workers import workers
+from cohortwise.modeling.execution.workers import workers
 from cohortwise.reporting.counts import counts_document
 from cohortwise.reporting.counts.methods import data_notes
 from cohortwise.reporting.counts.summary import findings

@@ -14,9 +14,9 @@ from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.output import staged_file
 from cohortwise.common.progress import progress, say
 from cohortwise.modeling.arrays import Floats, Mask
-from cohortwise.modeling.inputs import encode
-from cohortwise.modeling.saving.folder import load_model
-from cohortwise.modeling.saving.saved_model import SavedModel
+from cohortwise.modeling.data.inputs import encode
+from cohortwise.modeling.prediction.saving.folder import load_model
+from cohortwise.modeling.prediction.saving.saved_model import SavedModel
 from cohortwise.models.matching import checked_shifts, far_outside, match, set_aside
 from cohortwise.tables import Table, TableSource, read_table, write_table
 

@@ -8,10 +8,10 @@ from typing import get_args
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.progress import say
-from cohortwise.modeling.saving.folder import load_model
-from cohortwise.modeling.saving.saved_model import SavedModel
-from cohortwise.modeling.saving.sending import MODEL, can_be_sent, save_both
-from cohortwise.modeling.validation.settings import Recalibration, Validation
+from cohortwise.modeling.prediction.saving.folder import load_model
+from cohortwise.modeling.prediction.saving.saved_model import SavedModel
+from cohortwise.modeling.prediction.saving.sending import MODEL, can_be_sent, save_both
+from cohortwise.modeling.settings.validation import Recalibration, Validation
 from cohortwise.models.new_site import SiteValidation, judge_on_table, output_folder, write_findings
 from cohortwise.tables import TableSource, read_table
 

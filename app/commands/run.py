@@ -16,18 +16,18 @@ from cohortwise.common.output import WORK_FOLDER, known_as
 from cohortwise.common.progress import say
 from cohortwise.common.resources import Resources, resources
 from cohortwise.common.written import Identity
-from cohortwise.modeling import develop as modeling
 from cohortwise.modeling.algorithms.catalog import algorithms_of
-from cohortwise.modeling.dataset import Dataset
-from cohortwise.modeling.results import RunRecord, StudyResults
+from cohortwise.modeling.data.dataset import Dataset
+from cohortwise.modeling.execution.stages import Stages, versions
+from cohortwise.modeling.execution.workers import workers
+from cohortwise.modeling.prediction import pipeline as modeling
+from cohortwise.modeling.prediction.evidence.gathering import gather_evidence
+from cohortwise.modeling.prediction.results import RunRecord, StudyResults
+from cohortwise.modeling.prediction.saving.from_study import save_study_models
 from cohortwise.modeling.risk_model import RiskModel
-from cohortwise.modeling.saving.from_study import save_study_models
-from cohortwise.modeling.stages import Stages, versions
+from cohortwise.modeling.settings.study import Effort, Study
 from cohortwise.modeling.statistics.performance import Performance
-from cohortwise.modeling.study import Effort, Study
-from cohortwise.modeling.validation.evidence import gather_evidence
 from cohortwise.modeling.validation.results import External
-from cohortwise.modeling.workers import workers
 from cohortwise.reporting.rendering import Picture
 from cohortwise.reporting.shareable import write_json
 from cohortwise.reporting.study import write_study

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import say
-from cohortwise.modeling.saving.folder import load_model
+from cohortwise.modeling.prediction.saving.folder import load_model
 
 _PACKAGE = "cohortwise.reporting.calculator"
 _LOOPBACK = "127.0.0.1"

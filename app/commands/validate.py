@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from cohortwise.modeling.saving.folder import load_model
-from cohortwise.modeling.validation.settings import Validation
+from cohortwise.modeling.prediction.saving.folder import load_model
+from cohortwise.modeling.settings.validation import Validation
 from cohortwise.models.new_site import SiteValidation, judge_on_table, output_folder, write_findings
 from cohortwise.tables import TableSource, read_table
 

@@ -9,11 +9,11 @@ import pandas as pd
 from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.modeling.arrays import Ints, Mask
-from cohortwise.modeling.dataset import Column
-from cohortwise.modeling.inputs import OTHER, Input
-from cohortwise.modeling.saving.saved_model import SavedModel
+from cohortwise.modeling.checks.shift import Drift, drifts
+from cohortwise.modeling.data.dataset import Column
+from cohortwise.modeling.data.inputs import OTHER, Input
+from cohortwise.modeling.prediction.saving.saved_model import SavedModel
 from cohortwise.modeling.validation.results import Shift
-from cohortwise.modeling.validation.shift import Drift, drifts
 from cohortwise.tables import Table
 from cohortwise.tables.dictionary import feature_metadata
 from cohortwise.tables.spelling import name_key

@@ -13,16 +13,16 @@ from cohortwise.common.formats import RESULTS_VERSION
 from cohortwise.common.output import known_as
 from cohortwise.common.progress import progress, say
 from cohortwise.modeling.arrays import Mask
-from cohortwise.modeling.dataset import Column, Dataset, Scored
-from cohortwise.modeling.overlap import Marks, row_marks
-from cohortwise.modeling.patients import FEWEST_TO_DESCRIBE, count_rows, refuse_too_few_to_hide
-from cohortwise.modeling.saving.folder import model_folder
-from cohortwise.modeling.saving.saved_model import SavedModel
-from cohortwise.modeling.saving.seen import checksums
+from cohortwise.modeling.data.dataset import Column, Dataset, Scored
+from cohortwise.modeling.data.overlap import Marks, row_marks
+from cohortwise.modeling.data.patients import FEWEST_TO_DESCRIBE, count_rows, refuse_too_few_to_hide
+from cohortwise.modeling.prediction.saving.folder import model_folder
+from cohortwise.modeling.prediction.saving.saved_model import SavedModel
+from cohortwise.modeling.prediction.saving.seen import checksums
+from cohortwise.modeling.settings.validation import Validation
 from cohortwise.modeling.validation.attempts import Attempts
 from cohortwise.modeling.validation.external import Judge
 from cohortwise.modeling.validation.results import External, Skipped
-from cohortwise.modeling.validation.settings import Validation
 from cohortwise.modeling.validation.shift_disclosure import shareable_shifts
 from cohortwise.models.matching import checked_shifts, match, set_aside
 from cohortwise.models.new_patients import (

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from cohortwise.modeling.patients import patients_in
+from cohortwise.modeling.data.patients import patients_in
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.evaluation import RiskEvaluation
 from cohortwise.modeling.statistics.performance import Performance

@@ -12,8 +12,8 @@ from pydantic import ValidationError
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.formats import STUDY_VERSION, require_readable
-from cohortwise.modeling.section import plain_word
-from cohortwise.modeling.study import Study
+from cohortwise.modeling.settings.section import plain_word
+from cohortwise.modeling.settings.study import Study
 
 BUNDLED = ("default", "cabg", "ckd-cad", "sfts-injury", "kawasaki")
 _MOST_BYTES = 2**20

@@ -14,10 +14,10 @@ from cohortwise.commands.extract import Extraction, extract
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.layouts import layouts
 from cohortwise.common.output import WORK_FOLDER
-from cohortwise.modeling.dataset import Dataset
-from cohortwise.modeling.development import OUT_OF_FOLD, TEST, TRAINING
-from cohortwise.modeling.study import Study
-from cohortwise.modeling.validation.extras import DEVELOPMENT, Extras
+from cohortwise.modeling.data.dataset import Dataset
+from cohortwise.modeling.prediction.development import OUT_OF_FOLD, TEST, TRAINING
+from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT, Extras
+from cohortwise.modeling.settings.study import Study
 from cohortwise.modeling.validation.results import INTERNAL
 from cohortwise.studies.binding import is_feature_table, read_all_rows, with_known_outcome
 from cohortwise.tables import Table, TableSource, read_table

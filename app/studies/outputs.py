@@ -8,7 +8,7 @@ import pandas as pd
 
 from cohortwise.common.formats import RESULTS_VERSION
 from cohortwise.modeling.equation import equation_of
-from cohortwise.modeling.results import StudyResults
+from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.validation.results import INTERNAL
 
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats
-from cohortwise.modeling.identifiers import (
+from cohortwise.modeling.data.identifiers import (
     could_be_id,
     is_identifier,
     named_like_id,
@@ -17,7 +17,7 @@ from cohortwise.modeling.identifiers import (
     named_like_patient_id,
     named_like_persons_name,
 )
-from cohortwise.modeling.repeats import MOST_ROWS, grouping_columns, has_like_rows
+from cohortwise.modeling.data.repeats import MOST_ROWS, grouping_columns, has_like_rows
 from cohortwise.studies.strangers import refuse_strangers
 from cohortwise.tables import Table
 from cohortwise.tables.identifiers import id_keys

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.identifiers import is_identifier, words_of
+from cohortwise.modeling.data.identifiers import is_identifier, words_of
 from cohortwise.tables import Table
 from cohortwise.tables.identifiers import id_keys
 from cohortwise.tables.spelling import as_text

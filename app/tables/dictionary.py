@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.spreadsheets import undefused
-from cohortwise.modeling.dataset import Role
+from cohortwise.modeling.data.dataset import Role
 from cohortwise.tables.delimited import read_delimited
 from cohortwise.tables.spelling import name_key
 from cohortwise.tables.table import Table

@@ -12,10 +12,10 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
+from cohortwise.modeling.algorithms.scoring import decision_values, risk_of
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.leaves import LEAST_LEAF
-from cohortwise.modeling.scoring import decision_values, risk_of
-from cohortwise.modeling.splitting import at_most, folds
+from cohortwise.modeling.data.leaves import LEAST_LEAF
+from cohortwise.modeling.data.splitting import at_most, folds
 
 Parameters = Mapping[str, Any]
 # Scores of some rows at several values of one setting, from a fit at the largest of them.

@@ -10,7 +10,7 @@ from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.counts.panel import Panel, Settings
 from cohortwise.modeling.counts.split import Split
-from cohortwise.modeling.identifiers import named_like_identifier
+from cohortwise.modeling.data.identifiers import named_like_identifier
 
 _AREA_CODE = re.compile(r"(?i:(^|[\W_])(code|fips))$|[a-z]Code$")
 _MOST_MISSING = 0.5

@@ -5,12 +5,12 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats
-from cohortwise.modeling.candidates import allowing
-from cohortwise.modeling.code_checks import codes_found
-from cohortwise.modeling.codes import code_for_missing
+from cohortwise.modeling.checks.candidates import allowing
+from cohortwise.modeling.checks.code_checks import codes_found
+from cohortwise.modeling.checks.zeros import has_detached_zeros
 from cohortwise.modeling.counts.candidates import named_like_area_id
 from cohortwise.modeling.counts.panel import Panel, Settings
-from cohortwise.modeling.zeros import has_detached_zeros
+from cohortwise.modeling.data.codes import code_for_missing
 
 
 def refuse_codes(panel: Panel, settings: Settings, source: str, count: str) -> None:

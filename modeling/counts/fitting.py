@@ -12,7 +12,7 @@ from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.counts.baselines import CONSTANT_CALLS, POISSON, PoissonBaseline
 from cohortwise.modeling.counts.learners import CLASSIFIERS, REGRESSORS, fit
 from cohortwise.modeling.counts.scores import Scores, count_scores, occurrence_scores
-from cohortwise.modeling.workers import in_parallel
+from cohortwise.modeling.execution.workers import in_parallel
 
 MODIFIED = "modified_"
 IMPORTANCE_MODELS = ("gradient_boosting", f"{MODIFIED}gradient_boosting")

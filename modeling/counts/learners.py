@@ -13,9 +13,9 @@ from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.svm import SVC
 
+from cohortwise.modeling.algorithms.forests import ONE_THREAD, grow_forest
+from cohortwise.modeling.algorithms.scoring import decision_values, risk_of
 from cohortwise.modeling.arrays import Floats
-from cohortwise.modeling.forests import ONE_THREAD, grow_forest
-from cohortwise.modeling.scoring import decision_values, risk_of
 
 SVM_MOST_ROWS = 4000
 NETWORK_MOST_ROWS = 20_000

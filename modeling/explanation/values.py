@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cohortwise.modeling.algorithms.scoring import risk_of, without_platt
 from cohortwise.modeling.arrays import Floats
-from cohortwise.modeling.scoring import risk_of, without_platt
 
 Scale = Literal["log-odds", "probability"]
 Method = Literal["linear", "tree", "permutation"]

@@ -9,8 +9,8 @@ from sklearn.utils.validation import validate_data
 
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.imputation.fitting import fit_imputation
-from cohortwise.modeling.section import ImputationMethod
-from cohortwise.modeling.study import ImputationSettings
+from cohortwise.modeling.settings.section import ImputationMethod
+from cohortwise.modeling.settings.study import ImputationSettings
 
 
 class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]

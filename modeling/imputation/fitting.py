@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from cohortwise.modeling.algorithms.forests import grow_forest
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.forests import grow_forest
+from cohortwise.modeling.data.leaves import LEAST_LEAF
+from cohortwise.modeling.data.splitting import SAMPLED_ROWS
+from cohortwise.modeling.execution.workers import in_parallel
 from cohortwise.modeling.imputation.fitted import (
     Chain,
     ForestColumn,
@@ -13,10 +16,7 @@ from cohortwise.modeling.imputation.fitted import (
     refill,
     row_keys,
 )
-from cohortwise.modeling.leaves import LEAST_LEAF
-from cohortwise.modeling.splitting import SAMPLED_ROWS
-from cohortwise.modeling.study import ImputationSettings
-from cohortwise.modeling.workers import in_parallel
+from cohortwise.modeling.settings.study import ImputationSettings
 
 # This bounds each column's model, so that the work grows in proportion to the table.
 MOST_PREDICTORS = 30

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.data.inputs import Design
+from cohortwise.modeling.data.splitting import resample_patients
 from cohortwise.modeling.imputation.fitted import DONOR_POOL
-from cohortwise.modeling.inputs import Design
-from cohortwise.modeling.splitting import resample_patients
 
 ROUNDS = 5
 _RIDGE = 1e-6  # only to let collinear columns be solved

@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binom
 
+from cohortwise.modeling.algorithms.forests import grow_forest
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.forests import grow_forest
-from cohortwise.modeling.leaves import LEAST_LEAF
-from cohortwise.modeling.patients import one_row_each
+from cohortwise.modeling.data.leaves import LEAST_LEAF
+from cohortwise.modeling.data.patients import one_row_each
+from cohortwise.modeling.data.splitting import SAMPLED_ROWS, at_most
+from cohortwise.modeling.execution.workers import in_parallel
 from cohortwise.modeling.selection.base import RankingSelector
-from cohortwise.modeling.splitting import SAMPLED_ROWS, at_most
-from cohortwise.modeling.workers import in_parallel
 
 _BINS = 31
 _DEPTH = 5

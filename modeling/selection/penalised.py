@@ -10,10 +10,10 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.inputs import Design
+from cohortwise.modeling.data.inputs import Design
+from cohortwise.modeling.data.splitting import Pair, folds, resample_patients
+from cohortwise.modeling.execution.workers import in_parallel
 from cohortwise.modeling.selection.base import RankingSelector, Selector
-from cohortwise.modeling.splitting import Pair, folds, resample_patients
-from cohortwise.modeling.workers import in_parallel
 
 _BOOTSTRAPS_PER_TASK = 50
 

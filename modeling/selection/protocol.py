@@ -10,17 +10,17 @@ from sklearn.base import clone
 
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.inputs import Design
-from cohortwise.modeling.odds_ratios import pooled_logistic
+from cohortwise.modeling.association.odds_ratios import pooled_logistic
+from cohortwise.modeling.data.design_matrix import TrainingRows
+from cohortwise.modeling.data.inputs import Design
+from cohortwise.modeling.execution.stages import Stages
 from cohortwise.modeling.selection.base import Selector
 from cohortwise.modeling.selection.boruta import BorutaSelector
 from cohortwise.modeling.selection.consensus import consensus, ranks_of
 from cohortwise.modeling.selection.penalised import PenalisedSelector, StabilitySelector
 from cohortwise.modeling.selection.reduction import ShapReducer
 from cohortwise.modeling.selection.redundancy import CorrelationPruner, VifPruner
-from cohortwise.modeling.stages import Stages
-from cohortwise.modeling.study import SelectionSettings
-from cohortwise.modeling.training import TrainingRows
+from cohortwise.modeling.settings.study import SelectionSettings
 
 STABILITY = "stability"
 LABELS = {

@@ -7,15 +7,15 @@ import pandas as pd
 
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
+from cohortwise.modeling.algorithms.scoring import risk_of
 from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.data.inputs import Design
+from cohortwise.modeling.data.splitting import SAMPLED_ROWS, Pair, at_most, folds
+from cohortwise.modeling.execution.workers import in_parallel
 from cohortwise.modeling.explanation.values import shap_values
-from cohortwise.modeling.inputs import Design
-from cohortwise.modeling.scoring import risk_of
 from cohortwise.modeling.selection.base import RankingSelector
-from cohortwise.modeling.splitting import SAMPLED_ROWS, Pair, at_most, folds
 from cohortwise.modeling.statistics.discrimination import auc
 from cohortwise.modeling.statistics.thresholds import at_threshold
-from cohortwise.modeling.workers import in_parallel
 
 _EXPLAINED_ROWS = 300
 _EVERY_SIZE_UP_TO = 15

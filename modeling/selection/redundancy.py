@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.inputs import Design
+from cohortwise.modeling.data.inputs import Design
 from cohortwise.modeling.selection.base import Selector
 from cohortwise.modeling.statistics.collinearity import variance_inflation
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.inputs import as_text
-from cohortwise.modeling.patients import count_all, one_row_each, with_few_pooled
+from cohortwise.modeling.data.inputs import as_text
+from cohortwise.modeling.data.patients import count_all, one_row_each, with_few_pooled
 from cohortwise.modeling.statistics import group_tests
 from cohortwise.modeling.statistics.differences import difference_of_counts, difference_of_values
 from cohortwise.modeling.statistics.group_tests import GroupTest

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.modeling.arrays import Ints
-from cohortwise.modeling.dataset import Dataset, Scored
+from cohortwise.modeling.data.dataset import Dataset, Scored
+from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT
 from cohortwise.modeling.statistics.clusters import among, numbered
 from cohortwise.modeling.statistics.discrimination import Ranking
 from cohortwise.modeling.statistics.sites import MIN_EVENTS, GroupPerformance, group_performance
-from cohortwise.modeling.validation.extras import DEVELOPMENT
 from cohortwise.modeling.validation.results import INTERNAL
 
 

@@ -9,8 +9,9 @@ from sklearn.isotonic import isotonic_regression
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.patients import SMALL
-from cohortwise.modeling.rounding import significant
+from cohortwise.modeling.data.patients import SMALL
+from cohortwise.modeling.data.rounding import significant
+from cohortwise.modeling.settings.validation import Recalibration
 from cohortwise.modeling.statistics.calibration import (
     calibration_in_the_large,
     calibration_line,
@@ -18,8 +19,7 @@ from cohortwise.modeling.statistics.calibration import (
 )
 from cohortwise.modeling.statistics.clusters import clusters_of, numbered
 from cohortwise.modeling.statistics.estimates import UNKNOWN, outcomes_and_risks
-from cohortwise.modeling.validation.risk_map import FIXED_SLOPE, RiskMap
-from cohortwise.modeling.validation.settings import Recalibration
+from cohortwise.modeling.statistics.risk_map import FIXED_SLOPE, RiskMap
 
 _LEVEL_DIGITS, _KNOT_DIGITS = 2, 3
 _TAIL = 0.01  # of the way from an outer level to 0 or 1

@@ -8,16 +8,16 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.modeling.arrays import Floats
-from cohortwise.modeling.dataset import Dataset, Scored
+from cohortwise.modeling.data.dataset import Dataset, Scored
+from cohortwise.modeling.data.inputs import as_numbers, as_text
+from cohortwise.modeling.data.patients import with_few_pooled
 from cohortwise.modeling.explanation.explain import Explainer
-from cohortwise.modeling.inputs import as_numbers, as_text
-from cohortwise.modeling.patients import with_few_pooled
+from cohortwise.modeling.settings.validation import USUAL_SUBGROUPS, Subgroup, Validation
 from cohortwise.modeling.statistics.estimates import UNKNOWN
 from cohortwise.modeling.statistics.sites import rows_by_label
 from cohortwise.modeling.statistics.thresholds import operating_point
 from cohortwise.modeling.validation.groups import judge_groups, ranking_of
 from cohortwise.modeling.validation.results import SubgroupLevel, Subgroups
-from cohortwise.modeling.validation.settings import USUAL_SUBGROUPS, Subgroup, Validation
 
 _MOST_CODES = 6
 _MOST_LEVELS = 12

@@ -7,17 +7,17 @@ import numpy as np
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.dataset import Scored
-from cohortwise.modeling.splitting import folds
+from cohortwise.modeling.data.dataset import Scored
+from cohortwise.modeling.data.splitting import folds
+from cohortwise.modeling.settings.validation import Recalibration, ThresholdRule
 from cohortwise.modeling.statistics import calibration
 from cohortwise.modeling.statistics.clusters import clusters_of, dependence
 from cohortwise.modeling.statistics.estimates import Z_95, point
 from cohortwise.modeling.statistics.performance import performance
+from cohortwise.modeling.statistics.risk_map import RiskMap
 from cohortwise.modeling.validation.groups import ranking_of, sites_of
 from cohortwise.modeling.validation.recalibration import Recalibrator
 from cohortwise.modeling.validation.results import Recalibrated, SampleCurve, SamplePoint
-from cohortwise.modeling.validation.risk_map import RiskMap
-from cohortwise.modeling.validation.settings import Recalibration, ThresholdRule
 
 # Half the width of a 95% interval, for observed over expected events and for the slope.
 MARGIN = 0.1

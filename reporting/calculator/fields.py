@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from cohortwise.modeling.inputs import Input
-from cohortwise.modeling.rounding import rounded_outward
+from cohortwise.modeling.data.inputs import Input
+from cohortwise.modeling.data.rounding import rounded_outward
 
 RESEARCH_ONLY = (
     "For research only. This is not a medical device, and must not guide the care of a patient."

@@ -4,8 +4,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from cohortwise.modeling.patients import least_rows
-from cohortwise.modeling.results import StudyResults
+from cohortwise.modeling.data.patients import least_rows
+from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.validation.results import INTERNAL, Recalibrated
 from cohortwise.reporting.calculator.export import export
 from cohortwise.reporting.calculator.fields import RESEARCH_ONLY, field_for

@@ -6,9 +6,9 @@ import sys
 import pandas as pd
 import streamlit as st
 
-from cohortwise.modeling.inputs import Input
-from cohortwise.modeling.saving.folder import load_model
-from cohortwise.modeling.saving.saved_model import SavedModel
+from cohortwise.modeling.data.inputs import Input
+from cohortwise.modeling.prediction.saving.folder import load_model
+from cohortwise.modeling.prediction.saving.saved_model import SavedModel
 from cohortwise.reporting.calculator.fields import RESEARCH_ONLY, field_for
 from cohortwise.reporting.document import Notice
 from cohortwise.reporting.names import Names, uncapitalised

@@ -12,7 +12,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from PIL import Image
 
 from cohortwise.common.progress import progress
-from cohortwise.modeling.workers import in_parallel
+from cohortwise.modeling.execution.workers import in_parallel
 from cohortwise.reporting.document import SYNTHETIC_MARK, Block, Figure, walk
 from cohortwise.reporting.style import DPI, GREY, figure_style
 

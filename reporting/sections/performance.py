@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
-from cohortwise.modeling.patients import patients_in
+from cohortwise.modeling.data.patients import patients_in
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.statistics.thresholds import RATES

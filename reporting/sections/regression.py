@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from cohortwise.modeling.development import Development, OddsRatios
+from cohortwise.modeling.association.odds_ratios import FEWEST_IN_CELL
+from cohortwise.modeling.data.inputs import Input
 from cohortwise.modeling.equation import equation_of
-from cohortwise.modeling.inputs import Input
-from cohortwise.modeling.odds_ratios import FEWEST_IN_CELL
+from cohortwise.modeling.prediction.development import Development, OddsRatios
 from cohortwise.reporting.document import Block, Paragraph, Table
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.wording import amount, decimals_for, fixed, interval, p_value

@@ -4,7 +4,12 @@ from functools import partial
 
 import pandas as pd
 
-from cohortwise.modeling.development import BorutaRun, Development, PenaltyPath, Selection
+from cohortwise.modeling.prediction.development import (
+    BorutaRun,
+    Development,
+    PenaltyPath,
+    Selection,
+)
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
 from cohortwise.reporting.figures.curves import LinePanel, Series, draw_lines
 from cohortwise.reporting.figures.rows import MOST_ROWS, draw_shares, rows_height

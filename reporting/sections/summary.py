@@ -3,10 +3,10 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from cohortwise.modeling.dataset import Dataset
-from cohortwise.modeling.inputs import Input
-from cohortwise.modeling.patients import patients_in
-from cohortwise.modeling.results import StudyResults
+from cohortwise.modeling.data.dataset import Dataset
+from cohortwise.modeling.data.inputs import Input
+from cohortwise.modeling.data.patients import patients_in
+from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.statistics.performance import ADVISED_EVENTS, Performance
 from cohortwise.modeling.statistics.sites import LARGE_OFFSET, AcrossSites, GroupPerformance
 from cohortwise.modeling.validation.results import INTERNAL, External

@@ -14,7 +14,7 @@ from cohortwise.cohorts.compile.contract import contract
 from cohortwise.cohorts.compile.names import respell_names
 from cohortwise.cohorts.compile.vocabulary import names_of
 from cohortwise.common.layouts import SYNTHETIC_FILE
-from cohortwise.modeling.dataset import Provenance
+from cohortwise.modeling.data.dataset import Provenance
 from cohortwise.planning import plan_for
 from cohortwise.reporting.names import window_in_words
 from cohortwise.synthetic.loading import load_folder

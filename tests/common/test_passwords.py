@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import cohortwise
 from cohortwise.common.errors import without_passwords
 from cohortwise.common.progress import say
-from cohortwise.modeling.saving.from_study import save_study_models
+from cohortwise.modeling.prediction.saving.from_study import save_study_models
 from support.cli import cohortwise as command
 from support.planted import dataset, patients, results_of, study
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cohortwise.modeling.codes import Codes, code_beyond, code_for_missing, once_per_patient
+from cohortwise.modeling.data.codes import Codes, code_beyond, code_for_missing, once_per_patient
 
 RANDOM = np.random.default_rng(0)
 AGES = RANDOM.integers(18, 96, 600).astype(float)

@@ -10,11 +10,11 @@ from sklearn.svm import LinearSVC
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.resources import Resources
 from cohortwise.modeling.algorithms import catalog
-from cohortwise.modeling.dataset import Provenance
-from cohortwise.modeling.develop import develop
-from cohortwise.modeling.recipe import held_out_risks
-from cohortwise.modeling.stages import Stages
-from cohortwise.modeling.workers import workers
+from cohortwise.modeling.data.dataset import Provenance
+from cohortwise.modeling.execution.stages import Stages
+from cohortwise.modeling.execution.workers import workers
+from cohortwise.modeling.prediction.pipeline import develop
+from cohortwise.modeling.prediction.recipe import held_out_risks
 from support.studies import DRIVERS, dataset, planted, small_study
 
 THOROUGH = small_study(

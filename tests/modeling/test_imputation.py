@@ -3,9 +3,9 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from cohortwise.modeling.imputation.diagnostics import check_imputation
+from cohortwise.modeling.data.inputs import Input
 from cohortwise.modeling.imputation.estimator import Imputer
-from cohortwise.modeling.inputs import Input
+from cohortwise.modeling.prediction.imputation_checks import check_imputation
 
 NAN = np.nan
 

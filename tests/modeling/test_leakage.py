@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from cohortwise import CohortwiseError
-from cohortwise.modeling.inputs import Input
-from cohortwise.modeling.leakage import known_at_the_end
-from cohortwise.modeling.preparation import prepare
+from cohortwise.modeling.checks.leakage import known_at_the_end
+from cohortwise.modeling.data.inputs import Input
+from cohortwise.modeling.prediction.preparation import prepare
 from support.studies import dataset, planted, small_study
 
 

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from development import NO_TEST_SET, Design
 
-from cohortwise.modeling.dataset import Dataset
-from cohortwise.modeling.develop import develop
+from cohortwise.modeling.data.dataset import Dataset
+from cohortwise.modeling.prediction.evidence import internal
+from cohortwise.modeling.prediction.evidence.gathering import gather_evidence
+from cohortwise.modeling.prediction.pipeline import develop
 from cohortwise.modeling.selection.boruta import BorutaSelector
-from cohortwise.modeling.validation import internal
-from cohortwise.modeling.validation.evidence import gather_evidence
-from cohortwise.modeling.validation.settings import Validation
+from cohortwise.modeling.settings.validation import Validation
 from support.studies import planted
 
 RIVALS = NO_TEST_SET.changed(

@@ -4,9 +4,9 @@ import pytest
 
 from cohortwise import CohortwiseError
 from cohortwise.modeling.cleaning import describe_inputs
-from cohortwise.modeling.overlap import row_marks, shared_rows
-from cohortwise.modeling.preparation import prepare
-from cohortwise.modeling.study import CleaningSettings
+from cohortwise.modeling.data.overlap import row_marks, shared_rows
+from cohortwise.modeling.prediction.preparation import prepare
+from cohortwise.modeling.settings.study import CleaningSettings
 from support.studies import dataset, planted, small_study
 
 

@@ -4,10 +4,10 @@ import pytest
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.cleaning import Cleaner
-from cohortwise.modeling.dataset import Provenance
-from cohortwise.modeling.identifiers import named_like_identifier
-from cohortwise.modeling.inputs import Design
-from cohortwise.modeling.preparation import prepare
+from cohortwise.modeling.data.dataset import Provenance
+from cohortwise.modeling.data.identifiers import named_like_identifier
+from cohortwise.modeling.data.inputs import Design
+from cohortwise.modeling.prediction.preparation import prepare
 from support.studies import dataset, planted, small_study
 
 

@@ -3,7 +3,7 @@ import pytest
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.svm import SVC
 
-from cohortwise.modeling.scoring import decision_values, risk_of
+from cohortwise.modeling.algorithms.scoring import decision_values, risk_of
 
 
 @pytest.mark.parametrize("svm", [SVC(), SVC(C=3, gamma=0.01), SVC(kernel="poly")])

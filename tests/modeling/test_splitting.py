@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cohortwise.modeling.splitting import Split, at_most, folds, hold_out, resample_patients
+from cohortwise.modeling.data.splitting import Split, at_most, folds, hold_out, resample_patients
 from support.studies import dataset, planted
 
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from cohortwise import CohortwiseError
-from cohortwise.modeling.preparation import prepare
-from cohortwise.modeling.validation.shift import drifts, spreads_of
-from cohortwise.modeling.zeros import has_detached_zeros
+from cohortwise.modeling.checks.shift import drifts, spreads_of
+from cohortwise.modeling.checks.zeros import has_detached_zeros
+from cohortwise.modeling.prediction.preparation import prepare
 from support.studies import dataset, planted, small_study
 
 

@@ -9,10 +9,10 @@ from sklearn.ensemble import GradientBoostingClassifier
 
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
+from cohortwise.modeling.data.inputs import encode
+from cohortwise.modeling.data.leaves import merge_small_leaves
 from cohortwise.modeling.explanation.explain import Explainer
-from cohortwise.modeling.inputs import encode
-from cohortwise.modeling.leaves import merge_small_leaves
-from cohortwise.modeling.recipe import refit
+from cohortwise.modeling.prediction.recipe import refit
 from cohortwise.reporting.calculator.page import write_calculator
 from cohortwise.reporting.calculator.trees import ensemble_of, leaves_of
 from support.browser import watched_page

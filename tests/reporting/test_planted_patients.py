@@ -9,7 +9,7 @@ import pytest
 from scipy.special import expit
 
 import cohortwise
-from cohortwise.modeling.study import Study
+from cohortwise.modeling.settings.study import Study
 from support.once import made_once
 from support.repeated import long_numbers_of, names_of
 from support.shared_files import entries, rows_of, text_of

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from cohortwise.modeling.develop import develop
+from cohortwise.modeling.prediction.pipeline import develop
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.sections.regression import regression_blocks
 from support.studies import dataset, planted, small_study

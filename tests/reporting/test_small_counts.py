@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cohortwise.modeling.dataset import Dataset
-from cohortwise.modeling.patients import count_all
+from cohortwise.modeling.data.dataset import Dataset
+from cohortwise.modeling.data.patients import count_all
 from cohortwise.modeling.statistics.performance import performance
 from cohortwise.modeling.statistics.table_one import table_one
 from cohortwise.reporting.disclosure import Cut, merged_cuts, spaced_points, withheld_rates

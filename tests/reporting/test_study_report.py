@@ -4,8 +4,8 @@ import docx
 import pytest
 from PIL import Image
 
+from cohortwise.modeling.settings.study import Published
 from cohortwise.modeling.statistics.estimates import Estimate
-from cohortwise.modeling.study import Published
 from cohortwise.reporting.document import Figure, Notice, Paragraph, Table, numbering, walk
 from cohortwise.reporting.study import study_document
 from support.browser import watched_page

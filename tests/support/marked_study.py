@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from cohortwise.modeling.study import Study
+from cohortwise.modeling.settings.study import Study
 
 SCRIPT = "<img src=x onerror=alert(1)></script>$x^$"
 FORMULA = "=1+cmd|' /C calc'!A0"

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from cohortwise.modeling.dataset import Column, Dataset, Provenance
-from cohortwise.modeling.develop import develop
-from cohortwise.modeling.results import RunRecord, StudyResults
-from cohortwise.modeling.study import Study
-from cohortwise.modeling.validation.evidence import gather_evidence
+from cohortwise.modeling.data.dataset import Column, Dataset, Provenance
+from cohortwise.modeling.prediction.evidence.gathering import gather_evidence
+from cohortwise.modeling.prediction.pipeline import develop
+from cohortwise.modeling.prediction.results import RunRecord, StudyResults
+from cohortwise.modeling.settings.study import Study
 
 PREDICTORS = ["age", "creatinine", "female", "unit", "noise"]
 NO_REFITS = {"optimism_bootstraps": 0, "held_out_sites": 0, "by_period": False}

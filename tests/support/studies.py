@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from cohortwise.modeling.dataset import Dataset
-from cohortwise.modeling.study import Study
+from cohortwise.modeling.data.dataset import Dataset
+from cohortwise.modeling.settings.study import Study
 
 DRIVERS = ["x0", "x1", "x2"]
 

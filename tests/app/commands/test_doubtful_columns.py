@@ -6,7 +6,7 @@ import pytest
 from cohortwise import CohortwiseError, counts, run
 from cohortwise.modeling.counts.codes import refuse_codes
 from cohortwise.modeling.counts.panel import Settings
-from cohortwise.modeling.preparation import prepare
+from cohortwise.modeling.prediction.preparation import prepare
 from cohortwise.tables import read_table
 from cohortwise.tables.panels import first_test_day, read_panel
 from support.counts import COLUMNS, planted_counts

@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 from cohortwise import CohortwiseError, predict, recalibrate, run, validate
+from cohortwise.modeling.data.patients import count_rows
 from cohortwise.modeling.explanation.crossings import find_crossing
 from cohortwise.modeling.explanation.results import Importance
-from cohortwise.modeling.patients import count_rows
-from cohortwise.modeling.preparation import prepare
-from cohortwise.modeling.saving.folder import load_model
+from cohortwise.modeling.prediction.preparation import prepare
+from cohortwise.modeling.prediction.saving.folder import load_model
 from cohortwise.reporting.sections.summary import unknown_outcome_notices
 from cohortwise.reporting.shareable import shareable
 from cohortwise.tables import read_table

@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 
 from cohortwise import CohortwiseError, predict, recalibrate, validate
-from cohortwise.modeling.saving.folder import load_model, save_model
-from cohortwise.modeling.saving.from_study import save_study_models
-from cohortwise.modeling.saving.migration import from_format_1
+from cohortwise.modeling.prediction.saving.folder import load_model, save_model
+from cohortwise.modeling.prediction.saving.from_study import save_study_models
+from cohortwise.modeling.prediction.saving.migration import from_format_1
 from cohortwise.models.new_patients import refuse_development_rows
 from support.planted import PREDICTORS, dataset, patients, results_of, study
 

@@ -1,9 +1,9 @@
 """The generator plants late events that give the outcome away to features timed as published."""
 
 from cohortwise import extract
-from cohortwise.modeling.dataset import Dataset, Provenance
+from cohortwise.modeling.data.dataset import Dataset, Provenance
+from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT, Extras
 from cohortwise.modeling.statistics.discrimination import compare_aucs
-from cohortwise.modeling.validation.extras import DEVELOPMENT, Extras
 from support.planted import NO_REFITS, results_of, study
 from support.synthetic import read_truth, synthetic_folder
 

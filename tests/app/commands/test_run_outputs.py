@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from cohortwise import CohortwiseError, run
-from cohortwise.modeling import develop
-from cohortwise.modeling.preparation import prepare
-from cohortwise.modeling.study import Study
+from cohortwise.modeling.prediction import pipeline as develop
+from cohortwise.modeling.prediction.preparation import prepare
+from cohortwise.modeling.settings.study import Study
 from support.studies import planted
 
 STUDY = """
@@ -41,7 +41,9 @@ def finished(tmp_path_factory):
 
 @pytest.fixture
 def folder(finished, tmp_path, monkeypatch):
-    monkeypatch.setattr("cohortwise.modeling.develop.develop", Mock(side_effect=Fitting))
+    monkeypatch.setattr(
+        "cohortwise.modeling.prediction.pipeline.develop", Mock(side_effect=Fitting)
+    )
     monkeypatch.chdir(shutil.copytree(finished, tmp_path / "moved"))
     return tmp_path / "moved"
 

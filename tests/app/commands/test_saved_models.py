@@ -13,7 +13,7 @@ import pytest
 from scipy.special import expit, logit
 
 from cohortwise import CohortwiseError, predict, recalibrate, validate
-from cohortwise.modeling.saving.from_study import save_study_models
+from cohortwise.modeling.prediction.saving.from_study import save_study_models
 from cohortwise.modeling.statistics.calibration import calibration_line
 from cohortwise.modeling.statistics.discrimination import auc
 from support.cli import cohortwise

@@ -3,8 +3,8 @@ import pytest
 
 import cohortwise
 from cohortwise import CohortwiseError
-from cohortwise.modeling.develop import develop
-from cohortwise.modeling.preparation import prepare
+from cohortwise.modeling.prediction.pipeline import develop
+from cohortwise.modeling.prediction.preparation import prepare
 from cohortwise.modeling.statistics.discrimination import auc
 from cohortwise.reporting.disclosure import Cut, merged_cuts
 from cohortwise.studies import BUNDLED, load_study

@@ -5,7 +5,7 @@ import pytest
 
 import cohortwise
 from cohortwise import CohortwiseError
-from cohortwise.modeling.study import Study
+from cohortwise.modeling.settings.study import Study
 from cohortwise.studies import BUNDLED, bundled_text, load_study
 
 CLEAN = """format_version = 1

@@ -6,8 +6,8 @@ import pytest
 import xlsxwriter
 
 from cohortwise import CohortwiseError
-from cohortwise.modeling.develop import develop
-from cohortwise.modeling.preparation import prepare
+from cohortwise.modeling.prediction.pipeline import develop
+from cohortwise.modeling.prediction.preparation import prepare
 from cohortwise.modeling.statistics.discrimination import auc
 from cohortwise.studies.binding import bind, read_dataset
 from cohortwise.studies.patients import find_patient

@@ -13,8 +13,8 @@ from sklearn.naive_bayes import GaussianNB
 
 from cohortwise import CohortwiseError
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
-from cohortwise.modeling.saving.folder import load_model
-from cohortwise.modeling.saving.from_study import save_study_models
+from cohortwise.modeling.prediction.saving.folder import load_model
+from cohortwise.modeling.prediction.saving.from_study import save_study_models
 from support.planted import NO_REFITS, dataset, patients, results_of, study
 
 MARK = 0.123456
@@ -24,7 +24,7 @@ BRIEF = NO_REFITS | {"shap_patients": 30, "crossing_bootstraps": 20, "subgroups"
 PREDICT_ALL = """
 import json, sys
 import pandas as pd
-from cohortwise.modeling.saving.folder import load_model
+from cohortwise.modeling.prediction.saving.folder import load_model
 rows = pd.read_parquet(sys.argv[1])
 print(json.dumps([load_model(folder).risk(rows).tolist() for folder in sys.argv[2:]]))
 """

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cohortwise.modeling.dataset import Column, Dataset
+from cohortwise.modeling.data.dataset import Column, Dataset
 from cohortwise.modeling.explanation.results import Importance
+from cohortwise.modeling.prediction.evidence import internal
+from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT, Extras
+from cohortwise.modeling.prediction.evidence.gathering import gather_evidence
+from cohortwise.modeling.prediction.evidence.sensitivity import rank_agreement
+from cohortwise.modeling.settings.validation import Validation
 from cohortwise.modeling.statistics.discrimination import auc
-from cohortwise.modeling.validation import internal
-from cohortwise.modeling.validation.evidence import gather_evidence
-from cohortwise.modeling.validation.extras import DEVELOPMENT, Extras
-from cohortwise.modeling.validation.sensitivity import rank_agreement
-from cohortwise.modeling.validation.settings import Validation
 from support.planted import NO_REFITS, dataset, patients, results_of, study
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

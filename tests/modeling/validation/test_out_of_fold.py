@@ -7,7 +7,7 @@ from scipy.special import expit
 from simulation import simulate
 from study_intervals import PLANS, one_study
 
-from cohortwise.modeling.splitting import folds
+from cohortwise.modeling.data.splitting import folds
 from cohortwise.modeling.statistics.discrimination import auc
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.sites import GroupPerformance, group_performance

@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.model_selection import cross_val_predict
 
 from cohortwise import CohortwiseError
-from cohortwise.modeling.dataset import Dataset, Scored
+from cohortwise.modeling.data.dataset import Dataset, Scored
 from cohortwise.modeling.statistics.calibration import brier, hosmer_lemeshow
 from cohortwise.modeling.validation.recalibration import Recalibrator
 from cohortwise.modeling.validation.updating import recalibrated, sample_curve

@@ -1,8 +1,8 @@
 import pandas as pd
 
-from cohortwise.modeling.dataset import Dataset
-from cohortwise.modeling.validation.extras import DEVELOPMENT
-from cohortwise.modeling.validation.variations import with_short_stays
+from cohortwise.modeling.data.dataset import Dataset
+from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT
+from cohortwise.modeling.prediction.evidence.variations import with_short_stays
 
 
 def test_a_short_stay_with_no_known_outcome_is_not_added():

@@ -1,0 +1,1 @@
+"""Estimates of association, with intervals that are valid."""

@@ -1,0 +1,1 @@
+"""Columns and values that would mislead a model."""

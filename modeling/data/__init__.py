@@ -1,0 +1,1 @@
+"""Tables of patients: their columns, their numeric forms, and their splits."""

@@ -1,0 +1,136 @@
+"""A table of patients, with the part that each column plays and where it came from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.data.patients import count_all, count_rows, rest_of
+
+Role = Literal["id", "outcome", "flag", "feature"]
+OUTCOME_KNOWN = "Outcome known"
+
+
+@dataclass(frozen=True)
+class Column:
+    """`known` is in_window, assumed_preexisting, after_window, or empty for a user's column.
+
+    `revision` rises when an extracted column's definition changes its meaning.
+    """
+
+    label: str
+    unit: str = ""
+    known: str = ""
+    role: Role = "feature"
+    revision: int = 1
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """`attrition` is (step, rows remaining), from the cohort's first criterion to the last cut."""
+
+    synthetic: bool = False
+    database: str | None = None
+    cohort: str | None = None
+    window: str | None = None
+    as_published: bool = False
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    attrition: tuple[tuple[str, int], ...] = ()
+    time_zero: str | None = None
+    """What the window counts from, unless that is ICU admission for every row."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`frame` keeps every column, predictor or not, and its outcome is 0 or 1 in every row.
+
+    The index identifies a row across tables of one cohort: it is the stay's id in an extracted
+    table, and otherwise the row's position. `patient`, `site` and `period` name columns.
+    """
+
+    name: str
+    frame: pd.DataFrame
+    outcome: str
+    patient: str | None = None
+    site: str | None = None
+    period: str | None = None
+    columns: Mapping[str, Column] = field(default_factory=dict)
+    provenance: Provenance = field(default_factory=Provenance)
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @property
+    def y(self) -> Ints:
+        return self.frame[self.outcome].to_numpy(dtype=np.int64)
+
+    @property
+    def patient_ids(self) -> "pd.Series[str]":
+        """Each row's patient. A row with no id is a patient of its own."""
+        own = pd.Series("row " + self.frame.index.astype(str), index=self.frame.index)
+        if self.patient is None:
+            return own
+        ids = self.frame[self.patient]
+        return ids.astype(str).where(ids.notna(), own)
+
+    @property
+    def patients(self) -> Ints:
+        """Each row's patient as a number, for splitting."""
+        return pd.factorize(self.patient_ids)[0].astype(np.int64)
+
+    @property
+    def size(self) -> int:
+        """The rows, as a count that disclosure control judges by patient. So is `events`."""
+        return count_all(self.patients)
+
+    @property
+    def events(self) -> int:
+        return count_rows(self.y == 1, self.patients)
+
+    @property
+    def unknown_outcomes(self) -> tuple[int, int]:
+        """The rows that were left out for want of an outcome, and among how many."""
+        for (_, before), (step, left) in pairwise(self.provenance.attrition):
+            if step == OUTCOME_KNOWN:
+                return rest_of(left, before), int(before)
+        return 0, len(self)
+
+    def column(self, name: str) -> Column:
+        return self.columns.get(name) or Column(label=name)
+
+    def take(self, rows: Ints | Mask) -> Self:
+        """Some rows, by position or by mask."""
+        return replace(self, frame=self.frame.iloc[rows])
+
+    def only(self, predictors: Sequence[str]) -> Self:
+        """What a fit needs and no more, which is cheaper to hash and to send to a worker."""
+        roles = (self.outcome, self.patient, self.site, self.period)
+        names = [n for n in dict.fromkeys((*predictors, *roles)) if n and n in self.frame]
+        return replace(self, frame=self.frame[names], columns={n: self.column(n) for n in names})
+
+    def narrowed(self, keep: Mask, step: str) -> Self:
+        """Some rows, with the cut recorded in the attrition if it removes any."""
+        if keep.all():
+            return self
+        steps = self.provenance.attrition or (("Rows in the table", len(self)),)
+        # Numbered by a hash of the id, so that the patients of successive cuts can be added up.
+        patients = pd.util.hash_array(self.patient_ids.to_numpy(object)).astype(np.int64)
+        attrition = (*steps, (step, count_rows(keep, patients)))
+        provenance = replace(self.provenance, attrition=attrition)
+        return replace(self.take(keep), provenance=provenance)
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Patients and their risks, in the same order.
+
+    `flagged` marks the rows at or above their own fold's threshold, where folds chose thresholds.
+    """
+
+    dataset: Dataset
+    risk: Floats
+    flagged: Mask | None = None

@@ -1,0 +1,1 @@
+"""Developing a prediction model, gathering its evidence, and saving it."""

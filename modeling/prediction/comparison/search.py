@@ -1,0 +1,176 @@
+"""Grid search, and the outer step of nested cross-validation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+from scipy.special import expit
+from sklearn.model_selection import ParameterGrid
+
+from cohortwise.common.errors import CohortwiseError, first_line
+from cohortwise.modeling.algorithms.base import Algorithm, Parameters
+from cohortwise.modeling.algorithms.boosters import CatBoost
+from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
+from cohortwise.modeling.algorithms.scoring import risk_of
+from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.data.dataset import Dataset
+from cohortwise.modeling.data.design_matrix import TrainingRows
+from cohortwise.modeling.data.inputs import Design
+from cohortwise.modeling.data.leaves import merge_small_leaves
+from cohortwise.modeling.data.splitting import SAMPLED_ROWS, Pair, at_most, folds
+from cohortwise.modeling.prediction.recipe import Recipe, fit_each_set, refit
+from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.modeling.settings.study import Scaling, Study
+from cohortwise.modeling.statistics.discrimination import Ranking
+from cohortwise.modeling.statistics.logistic import fit_logistic
+from cohortwise.modeling.statistics.thresholds import best_threshold
+
+_PLATT_RIDGE = 1e-3
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """The best settings, with their mean AUC, Youden's threshold and risks, all out of fold."""
+
+    parameters: Parameters
+    auc: float
+    youden: float
+    risks: Floats
+
+
+@dataclass(frozen=True)
+class OuterFold:
+    """The held-out rows' risks, and what was chosen without them."""
+
+    risk: Floats
+    tuned: Tuned
+
+
+@dataclass(frozen=True)
+class Search:
+    """Settings are searched on the first imputed set, and on a sample of a large table."""
+
+    folds: int
+    repeats: int
+    by: Literal["brier", "auc"]
+    scaling: Scaling
+    seed: int
+
+    @classmethod
+    def inner(cls, study: Study) -> Self:
+        settings = study.comparison
+        return cls(settings.inner_folds, 1, settings.search_by, study.cleaning.scaling, study.seed)
+
+    def tune(self, algorithm: Algorithm, rows: TrainingRows) -> Tuned:
+        candidates = list(ParameterGrid({k: list(v) for k, v in algorithm.grid.items()}))
+        sample = at_most(rows.y, SAMPLED_ROWS, self.seed)
+        x, y = rows.sets[0][sample], rows.y[sample]
+        outcomes, scores = [], []
+        for fitted, held_out in folds(
+            y, rows.patients[sample], self.folds, self.seed, self.repeats
+        ):
+            if x.size and len(np.unique(y[held_out])) == len(np.unique(y[fitted])) == 2:
+                z = self.design(algorithm, rows.levels, x[fitted]).transform(x)
+                outcomes.append(y[held_out])
+                scores.append(
+                    algorithm.scores(candidates, z[fitted], y[fitted], z[held_out], self.seed)
+                )
+        if not scores:
+            return Tuned(candidates[0], 0.5, float(y.mean()), np.full(1, y.mean()))
+        merit = [
+            [self._merit(algorithm, outcome, score) for score in of_fold]
+            for outcome, of_fold in zip(outcomes, scores, strict=True)
+        ]
+        best = int(np.sum(merit, axis=0).argmax())
+        chosen = [of_fold[best] for of_fold in scores]
+        auc = float(np.mean(list(map(_auc, outcomes, chosen))))
+        outcome, risk = np.concatenate(outcomes), np.concatenate(chosen)
+        if algorithm.platt and (line := fit_logistic(outcome, risk, ridge=_PLATT_RIDGE)):
+            risk = expit(line.coefficients[0] + line.coefficients[1] * risk)
+        return Tuned(candidates[best], auc, best_threshold(Ranking(outcome, risk)), risk)
+
+    def risks(
+        self,
+        algorithm: Algorithm,
+        parameters: Parameters,
+        fitted: TrainingRows,
+        judged: TrainingRows,
+    ) -> Floats:
+        """Averaged over the imputed sets. With no column, they are the event rate."""
+        if not fitted.levels.size:
+            return np.full(len(judged.y), fitted.y.mean())
+        design = self.design(algorithm, fitted.levels, fitted.sets[0])
+        matrices = map(design.transform, fitted.sets)
+        fits = fit_each_set(algorithm, parameters, matrices, fitted.y, fitted.patients, self.seed)
+        pairs = zip(fits, judged.sets, strict=True)
+        return np.asarray(np.mean([risk_of(fit, design.transform(x)) for fit, x in pairs], axis=0))
+
+    def design(self, algorithm: Algorithm, levels: Ints, x: Floats) -> Design:
+        return Design.fit(levels, x, self.scaling if algorithm.scaled else None)
+
+    def _merit(self, algorithm: Algorithm, y: Ints, score: Floats) -> float:
+        if self.by == "auc" or algorithm.platt:
+            return _auc(y, score)
+        return -float(np.mean((y - score) ** 2))
+
+
+def _auc(y: Ints, score: Floats) -> float:
+    return Ranking(y, score).auc().estimate
+
+
+def leader(tuned: Mapping[str, Tuned]) -> str:
+    """The algorithm with the best AUC in its search, and the first of equals."""
+    return max(tuned, key=lambda name: tuned[name].auc)
+
+
+def outer_fold(
+    training: TrainingRows, search: Search, algorithm: Algorithm, pair: Pair, columns: Ints
+) -> OuterFold:
+    """Search and fit without the held-out rows, and then score them."""
+    fitted, held_out = (training.part(rows, columns) for rows in pair)
+    tuned = search.tune(algorithm, fitted)
+    return OuterFold(search.risks(algorithm, tuned.parameters, fitted, held_out), tuned)
+
+
+def plain_out_of_fold(
+    training: TrainingRows, pairs: Sequence[Pair], columns: Sequence[Ints]
+) -> Floats:
+    """The logistic sibling's risks over one round of folds, for its own threshold."""
+    nothing_to_search = Search(folds=2, repeats=1, by="brier", scaling="standard", seed=0)
+    risks = np.empty(len(training.y))
+    for pair, kept in zip(pairs, columns, strict=False):
+        sides = (training.part(rows, kept) for rows in pair)
+        risks[pair[1]] = nothing_to_search.risks(PLAIN_LOGISTIC, {}, *sides)
+    return risks
+
+
+def final_model(
+    dataset: Dataset, rows: TrainingRows, search: Search, sibling: RiskModel, recipe: Recipe
+) -> tuple[RiskModel, Tuned]:
+    """Search on all of the training rows, and fit with the preprocessing that the sibling has."""
+    tuned = search.tune(recipe.algorithm, rows)
+    model = refit(replace(recipe, parameters=tuned.parameters), dataset, preprocessing=sibling)
+    for classifier in model.classifiers:
+        if isinstance(classifier, CatBoost):
+            merge_small_leaves(classifier.booster_, classifier.min_samples_leaf)
+    return model, tuned
+
+
+def check_grid(algorithm: Algorithm) -> None:
+    """Try each value of a user's grid on a toy table, so that a bad one stops the run at once."""
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(200, 3)), np.arange(200) % 2
+    first: dict[str, Any] = {name: values[0] for name, values in algorithm.grid.items()}
+    for name, values in algorithm.grid.items():
+        for value in values:
+            trial = first | {name: value}
+            if isinstance(trees := trial.get("n_estimators"), int):
+                trial["n_estimators"] = min(trees, 2)
+            try:
+                algorithm.scores([trial], x, y, x, 0)
+            except Exception as error:  # each library raises its own kind
+                raise CohortwiseError(
+                    f"{algorithm.label} cannot be fitted with {first | {name: value}}: "
+                    f"{first_line(error)}. Correct its grid in the study."
+                ) from None

@@ -1,0 +1,211 @@
+"""What model development leaves behind: the model, and everything that the report draws.
+
+Tables name predictors by column and algorithms by key. `Development.labels` has words for both.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from cohortwise.modeling.data.dataset import Dataset, Scored
+from cohortwise.modeling.data.inputs import Input
+from cohortwise.modeling.data.splitting import Split
+from cohortwise.modeling.prediction.procedure import Procedure
+from cohortwise.modeling.prediction.recipe import Recipe
+from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.modeling.settings.study import Study
+from cohortwise.modeling.statistics.discrimination import Curve
+from cohortwise.modeling.statistics.sample_size import SampleSize
+from cohortwise.modeling.statistics.table_one import TableOne
+from cohortwise.modeling.statistics.thresholds import DecisionCurve
+
+# The names of the sets that are not external.
+TRAINING, OUT_OF_FOLD, TEST = "training", "cross-validation", "test"
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    """`candidates` are the columns that went on to selection; `dropped` says why others did not.
+
+    missingness: one row per offered column, with the share missing in each set (training first).
+    missing: the same as counts of rows, which know their patients.
+    implausible: the same shape, for columns with a range, counting the values outside it.
+    """
+
+    candidates: tuple[Input, ...]
+    dropped: Mapping[str, str]
+    missingness: pd.DataFrame
+    implausible: pd.DataFrame
+    missing: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+
+@dataclass(frozen=True)
+class ImputationCheck:
+    """Observed training values against the same columns once completed.
+
+    table: one row per imputed column, with missing_share, distance (KS, or total variation for a
+    discrete column), median_bias, mean_bias (both as shares of the observed value) and
+    variance_ratio. `index` is 100 x (1 - the mean distance).
+    """
+
+    table: pd.DataFrame
+    index: float
+
+
+@dataclass(frozen=True)
+class PenaltyPath:
+    """A LASSO or elastic net at its best mixing ratio. Both tables have a row per penalty.
+
+    coefficients: standardised, with a column per term. deviance: mean and se over the folds.
+    """
+
+    l1_ratio: float
+    coefficients: pd.DataFrame
+    deviance: pd.DataFrame
+    penalty_min: float
+    penalty_1se: float
+
+
+@dataclass(frozen=True)
+class BorutaRun:
+    """history: a row per iteration and a column per candidate, NaN once it is rejected.
+
+    shadows: min, mean and max for each iteration. Importance is the reduction in Gini impurity, in
+    units of the mean shadow's. decisions: confirmed, tentative or rejected.
+    """
+
+    history: pd.DataFrame
+    shadows: pd.DataFrame
+    decisions: "pd.Series[str]"
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Selection on the training rows. Details are those of the first imputed set.
+
+    steps: (step, predictors remaining).
+    chosen_by: each method's choice, for the overlap.
+    ranks: a row per candidate; a column per method (1 is best, NaN if not chosen), and borda.
+    stability: each candidate's share of bootstrap samples in which the LASSO kept it.
+    pruned: dropped, kept, correlation.
+    votes: a row per candidate with a vote; votes, kept and, with a limit on p, significant.
+    reduction: algorithm, features, auc, f1, sensitivity, specificity (cross-validated).
+    """
+
+    selected: tuple[str, ...]
+    steps: tuple[tuple[str, int], ...] = ()
+    chosen_by: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    ranks: pd.DataFrame | None = None
+    paths: Mapping[str, PenaltyPath] = field(default_factory=dict)
+    boruta: BorutaRun | None = None
+    stability: "pd.Series[float] | None" = None
+    pruned: pd.DataFrame | None = None
+    votes: pd.DataFrame | None = None
+    reduction: pd.DataFrame | None = None
+
+
+@dataclass(frozen=True)
+class AlgorithmCurves:
+    roc: Curve
+    precision_recall: Curve
+    decision: DecisionCurve
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`winner` has the best cross-validated AUC; `chosen` is the one that was kept.
+
+    cv_auc: the mean over the outer folds, each judging the algorithm that was chosen without it.
+    chosen_in_folds: those algorithms.
+    summary: a row per algorithm, best first, with cv_auc, sd, threshold, settings.
+    fold_scores: algorithm, repeat, fold, auc, average_precision, brier.
+    pairwise: first, second, difference, p, p_bonferroni, p_bh, in the set `tested_in`. It is empty
+        where there is no test or external set.
+    metrics: set, algorithm, n, events, auc, ci_low, ci_high, average_precision, brier, threshold,
+        accuracy, sensitivity, specificity, ppv, npv, f1, and cells: (tp, fp, fn, tn).
+    curves: by set, then by algorithm.
+    out_of_fold: the training rows' risks in the first repeat, with a column per algorithm.
+    per_imputation: set, algorithm, imputation, auc. splits: as metrics, with split for set.
+    selected_in_folds: each predictor's share of the outer folds whose selection kept it.
+    platt_scaled: the algorithms whose scores only rank, which are searched by AUC.
+    """
+
+    winner: str
+    chosen: str
+    cv_auc: float
+    chosen_in_folds: tuple[str, ...]
+    summary: pd.DataFrame
+    fold_scores: pd.DataFrame
+    pairwise: pd.DataFrame
+    tested_in: str | None
+    metrics: pd.DataFrame
+    curves: Mapping[str, Mapping[str, AlgorithmCurves]]
+    out_of_fold: pd.DataFrame = field(repr=False)
+    per_imputation: pd.DataFrame | None = None
+    splits: pd.DataFrame | None = None
+    selected_in_folds: "pd.Series[float] | None" = None
+    platt_scaled: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Description:
+    """Table 1 of the candidates: by outcome within each database, and between the databases.
+
+    `sample_size` counts every candidate term. Correlations and VIF are of the model's inputs in
+    the training rows; a categorical input has no correlations.
+    """
+
+    by_outcome: Mapping[str, TableOne]
+    by_database: TableOne | None
+    sample_size: SampleSize
+    correlations: pd.DataFrame
+    vif: "pd.Series[float]"
+
+
+@dataclass(frozen=True)
+class OddsRatios:
+    """A regression of its own on the model's predictors, fitted for inference and never to predict.
+
+    table: predictor, term, coefficient, se, odds_ratio, ci_low, ci_high, p, per unit. The first row
+        is the intercept. It is empty where none would be valid, and `withheld` then says why.
+    in_test_set: it comes from the test set alone, because the training set chose the predictors.
+    """
+
+    table: pd.DataFrame
+    in_test_set: bool = False
+    withheld: str | None = None
+
+
+@dataclass(frozen=True)
+class Development:
+    """`dataset` is every development row that was modelled: `training`, and `test` if there is one.
+
+    `internal` holds the test set's risks or, with no test set, the training rows' out-of-fold
+    risks, each from the predictors, algorithm and settings that its own fold chose. Each dataset's
+    provenance carries its attrition, to the last cut.
+    """
+
+    study: Study
+    dataset: Dataset
+    training: Dataset
+    test: Dataset | None
+    split: Split
+    cleaning: Cleaning
+    imputation: ImputationCheck | None
+    selection: Selection
+    comparison: Comparison
+    recipe: Recipe
+    model: RiskModel
+    sibling: RiskModel
+    procedure: Procedure = field(repr=False)
+    odds_ratios: OddsRatios
+    internal: Scored
+    external: Mapping[str, Scored]
+    description: Description
+    labels: Mapping[str, str]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def cv_auc(self) -> float:
+        return self.comparison.cv_auc

@@ -1,0 +1,1 @@
+"""The analyses of a developed model that fit it again."""

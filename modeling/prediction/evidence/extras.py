@@ -1,0 +1,29 @@
+"""Other tables of the same cohort, which sensitivity analyses need."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from cohortwise.modeling.data.dataset import Dataset
+
+DEVELOPMENT = "development"
+NEEDS_DATABASE = "It needs a database to extract from, and the study was given a table."
+
+
+@dataclass(frozen=True)
+class Extras:
+    """Each mapping of sets is keyed by `DEVELOPMENT` and the names of the external sets.
+
+    Tables need no cleaning or filtering, and keep `at_risk`. Their rows are matched to the study's
+    by index, and only predictors are taken from them. `other_timing` is as published if the study
+    is not, and the reverse. `published_predictors` are added to the model as published alone.
+    `all_stays` are the study's own tables before any cut. `hourly_fluids` have the columns
+    stay_id, hour and cumulative_intake.
+    """
+
+    windows: Mapping[int, Mapping[str, Dataset]] = field(default_factory=dict)
+    all_stays: Mapping[str, Dataset] = field(default_factory=dict)
+    other_timing: Mapping[str, Dataset] = field(default_factory=dict)
+    published_predictors: tuple[str, ...] = ()
+    hourly_fluids: Mapping[str, pd.DataFrame] = field(default_factory=dict)

@@ -1,0 +1,105 @@
+"""Everything that a study does with its model once it is developed."""
+
+from dataclasses import replace
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.progress import progress, say
+from cohortwise.modeling.checks.shift import drifts, spreads_of
+from cohortwise.modeling.explanation.explain import Explainer, explain
+from cohortwise.modeling.prediction.development import TRAINING, Development
+from cohortwise.modeling.prediction.evidence import internal, sensitivity
+from cohortwise.modeling.prediction.evidence.comparators import compare
+from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT, Extras
+from cohortwise.modeling.prediction.evidence.fluids import fluid_courses
+from cohortwise.modeling.prediction.evidence.trials import sets_of
+from cohortwise.modeling.settings.validation import Validation
+from cohortwise.modeling.validation.attempts import Attempts
+from cohortwise.modeling.validation.external import Judge, predictions
+from cohortwise.modeling.validation.out_of_fold import excess_variance, widened
+from cohortwise.modeling.validation.results import INTERNAL, Evidence
+from cohortwise.modeling.validation.shift_disclosure import shareable_shifts
+from cohortwise.modeling.validation.subgroups import subgroups_for
+
+
+def gather_evidence(
+    development: Development, settings: Validation, extras: Extras | None = None
+) -> Evidence:
+    """Validate, recalibrate and explain the model, and run the study's sensitivity analyses."""
+    if taken := {INTERNAL, DEVELOPMENT} & set(development.external):
+        raise CohortwiseError(f"An external set may not be named {taken.pop()}. Rename its file.")
+    extras, attempts = extras or Extras(), Attempts()
+    model, seed, held_out = development.model, development.recipe.seed, development.internal
+    groups = subgroups_for(settings, development.training)
+    judge = Judge(
+        settings, groups, model.threshold, seed, attempts, development.study.threshold.rule
+    )
+
+    risks, external = {INTERNAL: predictions(held_out)}, {}
+    with progress("Validating and recalibrating", len(development.external) + 1) as advance:
+        overall = judge.overall(held_out, out_of_fold=development.test is None)
+        sites = judge.sites(held_out, INTERNAL)
+        spreads = spreads_of(model.inputs, development.training.frame)
+        advance(1)
+        for name, scored in development.external.items():
+            own = scored.dataset
+            found = drifts(model.inputs, spreads, own.frame, own.columns, own.patients)
+            shifts = shareable_shifts([drift.shift for drift in found], model.inputs, own)
+            for warning in filter(None, (shift.warning for shift in shifts)):
+                say(f"  Warning: in {name}, {warning}")
+            external[name], risks[name] = judge.external(scored, name, shifts)
+            advance(1)
+
+    with progress("Explaining the model"):
+        explainer = Explainer.against(model, development.training.frame)
+        explanation = explain(
+            explainer, held_out.dataset, settings.shap_patients, settings.crossing_bootstraps, seed
+        )
+        subgroups = judge.subgroups(held_out, INTERNAL, explainer)
+
+    optimism = by_period = held_out_sites = timing = fluids = None
+    if count := settings.optimism_bootstraps:
+        optimism = attempts.run("Bootstrap optimism", internal.optimism, development, count)
+    if settings.by_period:
+        by_period = attempts.run("Validation by period", internal.by_period, development, settings)
+    if settings.held_out_sites:
+        held_out_sites = attempts.run(
+            "Leave-one-site-out", internal.held_out_sites, development, settings
+        )
+    apparent, rows = _apparent_auc(development), len(held_out.risk)
+    excess = excess_variance(apparent, overall.auc) if development.test is None else 0.0
+    if by_period:
+        by_period = replace(by_period, periods=widened(by_period.periods, excess, rows))
+    if held_out_sites:
+        left_out = held_out_sites.across.overall
+        held_out_sites = widened(
+            held_out_sites, excess_variance(apparent, left_out.auc), left_out.n
+        )
+    comparisons = compare(development, settings, risks, attempts, excess)
+    variants = sensitivity.variants(development, settings, extras, attempts)
+    if settings.sensitivity.timing:
+        analysis = "Features timed as published and as known at the time"
+        timing = attempts.run(analysis, sensitivity.timing, development, settings, extras)
+    if settings.sensitivity.hourly_fluids:
+        sets = sets_of(development)
+        fluids = attempts.run("Hourly fluid intake", fluid_courses, sets, extras.hourly_fluids)
+    return Evidence(
+        internal=widened(overall, excess, rows),
+        external=external,
+        explanation=explanation,
+        internal_sites=widened(sites, excess, rows),
+        internal_subgroups=widened(subgroups, excess, rows),
+        optimism=optimism,
+        by_period=by_period,
+        held_out_sites=held_out_sites,
+        comparisons=comparisons,
+        variants=variants,
+        timing=timing,
+        fluids=fluids or [],
+        skipped=attempts.skipped,
+        predictions=risks,
+    )
+
+
+def _apparent_auc(development: Development) -> float:
+    metrics = development.comparison.metrics.set_index(["set", "algorithm"])
+    return float(metrics["auc"][TRAINING, development.comparison.chosen])

@@ -1,0 +1,112 @@
+"""The study's sets of patients, changed in the one way that a sensitivity analysis asks."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.arrays import Mask
+from cohortwise.modeling.data.dataset import Dataset
+from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT, NEEDS_DATABASE
+from cohortwise.modeling.prediction.evidence.trials import Sets
+from cohortwise.modeling.settings.validation import OtherOutcome, Restriction
+from cohortwise.modeling.validation.subgroups import numbers_of
+
+_OTHER_OUTCOME = "(outcome)"
+
+
+def with_outcome(sets: Sets, outcome: OtherOutcome) -> Sets:
+    def change(dataset: Dataset) -> Dataset:
+        values = numbers_of(dataset, outcome.column)
+        known = ~np.isnan(values)
+        if outcome.above is None and not np.isin(values[known], (0, 1)).all():
+            raise CohortwiseError(f"{outcome.column} is not yes or no. Say `above` which value.")
+        event = values == 1 if outcome.above is None else values > outcome.above
+        frame = dataset.frame.assign(**{_OTHER_OUTCOME: event.astype(int)})
+        return replace(dataset, frame=frame[known], outcome=_OTHER_OUTCOME)
+
+    changed = _each(sets, outcome.column, change)
+    before, after = sets[DEVELOPMENT], changed[DEVELOPMENT]
+    if np.array_equal(before.y, after.y):
+        raise CohortwiseError("For these patients it is the same as the study's own outcome.")
+    return changed
+
+
+def restricted(sets: Sets, restriction: Restriction) -> Sets:
+    low = -np.inf if restriction.at_least is None else restriction.at_least
+    high = np.inf if restriction.at_most is None else restriction.at_most
+
+    def change(dataset: Dataset) -> Dataset:
+        values = numbers_of(dataset, restriction.column)
+        return dataset.take((values >= low) & (values <= high))
+
+    changed = _each(sets, restriction.column, change)
+    if all(len(dataset) == len(sets[name]) for name, dataset in changed.items()):
+        raise CohortwiseError("Every patient in the study already meets the restriction.")
+    return changed
+
+
+def with_short_stays(sets: Sets, all_stays: Sets) -> Sets:
+    """Also the stays that were not at risk when the window ended, as the papers model them."""
+    if DEVELOPMENT not in all_stays:
+        raise CohortwiseError(NEEDS_DATABASE)
+    changed = {}
+    for name in (name for name in sets if name in all_stays):
+        whole, studied = all_stays[name], sets[name].frame.index
+        known = whole.frame[whole.outcome].notna().to_numpy()
+        changed[name] = whole.take(known & (whole.frame.index.isin(studied) | ~_at_risk(whole)))
+    if all(len(dataset) == len(sets[name]) for name, dataset in changed.items()):
+        raise CohortwiseError("The study already includes every short stay.")
+    return changed
+
+
+def common_patients(sets: Sets, others: Sequence[Sets]) -> Sets:
+    """The patients whom every other table has, and who were at risk to the end of its window."""
+    common = {}
+    for name, dataset in sets.items():
+        if all(name in other for other in others):
+            kept = [dataset.frame.index.isin(_comparable(other[name], dataset)) for other in others]
+            common[name] = dataset.take(np.logical_and.reduce(kept))
+    if DEVELOPMENT not in common:
+        raise CohortwiseError(NEEDS_DATABASE)
+    return common
+
+
+def with_predictors_from(sets: Sets, other: Sets, predictors: Sequence[str]) -> Sets:
+    changed = {}
+    for name, dataset in sets.items():
+        source = other[name].frame
+        taken = source.loc[dataset.frame.index, [each for each in predictors if each in source]]
+        own = dataset.frame.drop(columns=list(predictors), errors="ignore")
+        changed[name] = replace(dataset, frame=pd.concat([own, taken], axis=1))
+    return changed
+
+
+def _comparable(other: Dataset, own: Dataset) -> pd.Index:
+    """Whoever was at risk when our window ended was in the ICU throughout any shorter one."""
+    theirs, ours = other.provenance, own.provenance
+    shorter = not ours.as_published and _hours(theirs.window) <= _hours(ours.window)
+    index = other.frame.index
+    return index if theirs.as_published or shorter else index[_at_risk(other)]
+
+
+def _hours(window: str | None) -> float:
+    return float(window.removesuffix("h")) if window and window.endswith("h") else math.nan
+
+
+def _at_risk(dataset: Dataset) -> Mask:
+    if "at_risk" not in dataset.frame:
+        return np.ones(len(dataset), dtype=bool)
+    return dataset.frame["at_risk"].fillna(False).to_numpy(bool)
+
+
+def _each(sets: Sets, column: str, change: Callable[[Dataset], Dataset]) -> dict[str, Dataset]:
+    """An external set without the column is left out; the development set must have it."""
+    return {
+        name: change(dataset)
+        for name, dataset in sets.items()
+        if name == DEVELOPMENT or (column in dataset.frame and dataset.frame[column].notna().any())
+    }

@@ -1,0 +1,59 @@
+"""All that development chooses, so that a refit can choose it again without the rows it judges."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cohortwise.modeling.algorithms.base import Algorithm, Parameters
+from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.data.dataset import Dataset
+from cohortwise.modeling.data.design_matrix import TrainingRows
+from cohortwise.modeling.prediction.comparison.search import Search, leader
+from cohortwise.modeling.prediction.recipe import Recipe
+from cohortwise.modeling.selection import protocol
+from cohortwise.modeling.settings.study import Study
+
+
+@dataclass(frozen=True)
+class Procedure:
+    """`dataset` and `rows` are the candidates of every development row, as recorded and as imputed.
+
+    `plain` is the plain logistic regression on all of them. Rows are named by their position.
+    """
+
+    study: Study
+    algorithms: Mapping[str, Algorithm]
+    plain: Recipe
+    dataset: Dataset
+    rows: TrainingRows
+
+    def choose(self, fitted: Ints) -> Recipe:
+        """The predictors, algorithm and settings that these rows alone lead to."""
+        study, settings = self.study, self.study.comparison
+        columns = np.arange(len(self.plain.predictors))
+        if protocol.is_active(study.selection):
+            forced = np.isin(self.plain.predictors, study.selection.forced)
+            columns = protocol.select_again(
+                self.rows, fitted, study.selection, forced, self.algorithms, study.seed
+            )
+        rows, search = self.rows.part(fitted, columns), Search.inner(study)
+        names = [settings.final] if settings.final else settings.algorithms
+        tuned = {name: search.tune(self.algorithms[name], rows) for name in names}
+        best = leader(tuned)
+        return self.recipe(columns, best, tuned[best].parameters)
+
+    def recipe(self, columns: Ints, algorithm: str, parameters: Parameters) -> Recipe:
+        return replace(
+            self.plain,
+            predictors=tuple(self.plain.predictors[column] for column in columns),
+            algorithm=self.algorithms[algorithm],
+            parameters=parameters,
+        )
+
+    def risks(self, fitted: Ints, judged: Ints) -> Floats:
+        """From a model that is chosen and fitted on some rows, without imputing again."""
+        recipe = self.choose(fitted)
+        columns = np.flatnonzero(np.isin(self.plain.predictors, recipe.predictors))
+        sides = self.rows.part(fitted, columns), self.rows.part(judged, columns)
+        return Search.inner(self.study).risks(recipe.algorithm, recipe.parameters, *sides)

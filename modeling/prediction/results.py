@@ -1,0 +1,38 @@
+"""A finished study."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from cohortwise.modeling.prediction.development import Development
+from cohortwise.modeling.settings.study import Effort, Study
+from cohortwise.modeling.validation.results import Evidence
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """`versions` has cohortwise, Python and each modelling library. `finished` is UTC, ISO 8601."""
+
+    effort: Effort
+    finished: str
+    versions: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class StudyResults:
+    """`study` holds the settings really used: after the effort, the options and the tables."""
+
+    study: Study
+    development: Development
+    evidence: Evidence
+    run: RunRecord
+    notes: tuple[str, ...] = ()
+
+    @property
+    def synthetic(self) -> bool:
+        externals = (scored.dataset for scored in self.development.external.values())
+        return any(each.provenance.synthetic for each in (self.development.dataset, *externals))
+
+    @property
+    def after_window(self) -> list[str]:
+        """The model's inputs that were not known when the window ended."""
+        return [item.name for item in self.development.model.inputs if item.known == "after_window"]

@@ -1,0 +1,40 @@
+"""Older formats of `model.json`, brought up to the present one."""
+
+from typing import Any
+
+from cohortwise.modeling.data.codes import MOST_CODES
+
+
+def from_format_1(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 records neither the threshold's rule nor the inputs' codes, but shows both."""
+    threshold = manifest["threshold"]
+    if round(threshold, 4) == threshold:  # Youden's is a patient's risk, and has every digit
+        rule = "fixed"
+    else:
+        events = threshold * manifest["training_rows"]
+        rule = "prevalence" if abs(events - manifest["training_events"]) < 1e-6 else "youden"
+    spreads = {
+        item["name"]: (spread := manifest["spreads"][item["name"]]) | _codes(item, spread)
+        for item in manifest["inputs"]
+    }
+    unmoved = manifest["recalibrations"] if rule == "fixed" else ()
+    event, label = manifest["origin"].get("event"), manifest["outcome_label"]
+    is_plain = event is None or event.casefold() in ("1", "1.0", "yes", "y", "true", "t")
+    return manifest | {
+        "outcome_label": label if is_plain else f"{label} = {event}",
+        "origin": manifest["origin"] | {"threshold_rule": rule},
+        "thresholds": dict.fromkeys(unmoved, threshold),
+        "spreads": spreads,
+    }
+
+
+def _codes(item: dict[str, Any], spread: dict[str, Any]) -> dict[str, Any]:
+    (low, high), quartiles = item["usual"], spread["quartiles"]
+    if not quartiles or high - low >= MOST_CODES or any(x % 1 for x in (low, high, *quartiles)):
+        return {}
+    # Only a column of two values has so great a variance for its mean.
+    greatest = (spread["mean"] - low) * (high - spread["mean"])
+    if high - low == 1 and 0 < greatest <= spread["variance"] < 1.03 * greatest:
+        return {"codes": {"lowest": low, "highest": high, "listed": [low, high]}}
+    ends = {"lowest": (item["low"], quartiles[0]), "highest": (item["high"], quartiles[-1])}
+    return {"codes": {end: value for end, (value, quartile) in ends.items() if value == quartile}}
