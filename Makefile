@@ -20,6 +20,7 @@ lint: environment
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/sqlfluff lint --processes 2 sql
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy -p cohortwise
 
 docs: environment

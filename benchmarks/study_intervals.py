@@ -16,13 +16,14 @@ from simulation import Tally, main
 
 from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
 from cohortwise.modeling.data.dataset import Dataset, Provenance
+from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL
 from cohortwise.modeling.prediction.development import Development
-from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT, Extras
+from cohortwise.modeling.prediction.evidence.extras import Extras
 from cohortwise.modeling.prediction.evidence.gathering import gather_evidence
 from cohortwise.modeling.prediction.pipeline import develop
 from cohortwise.modeling.prediction.recipe import Recipe, refit
 from cohortwise.modeling.settings.study import Study
-from cohortwise.modeling.validation.results import INTERNAL, Evidence
+from cohortwise.modeling.validation.results import Evidence
 
 _POPULATION = 12_000
 

@@ -8,10 +8,9 @@ from cohortwise.common.layouts import layouts
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
 from cohortwise.modeling.data.dataset import Dataset, Provenance
 from cohortwise.modeling.data.inputs import Input
-from cohortwise.modeling.prediction.development import OUT_OF_FOLD, TEST, TRAINING, Development
-from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT
+from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL, OUT_OF_FOLD, TEST, TRAINING
+from cohortwise.modeling.prediction.development import Development
 from cohortwise.modeling.risk_model import RiskModel
-from cohortwise.modeling.validation.results import INTERNAL
 from cohortwise.reporting.wording import amount, listed
 
 RECALIBRATIONS = {"intercept": "intercept-only", "logistic": "logistic", "isotonic": "isotonic"}

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from cohortwise.modeling.checks.shift import Shift
 from cohortwise.modeling.data.dataset import Dataset, Provenance
 from cohortwise.modeling.data.inputs import Design, Input
 from cohortwise.modeling.data.rounding import rounded_within, significant
@@ -23,7 +24,6 @@ from cohortwise.modeling.validation.results import (
     ByPeriod,
     Comparison,
     FluidCourse,
-    Shift,
     Subgroups,
     TimingResult,
     Variant,

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from cohortwise.modeling.prediction.development import TRAINING
+from cohortwise.modeling.data.set_names import INTERNAL, TRAINING
 from cohortwise.modeling.prediction.results import StudyResults
-from cohortwise.modeling.validation.results import INTERNAL, Evidence, Optimism
+from cohortwise.modeling.validation.results import Evidence, Optimism
 from cohortwise.reporting.calculator.page import write_calculator
 from cohortwise.reporting.document import Block, Document, Section, Table
 from cohortwise.reporting.names import Names

@@ -9,11 +9,10 @@ import pandas as pd
 from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.modeling.arrays import Ints, Mask
-from cohortwise.modeling.checks.shift import Drift, drifts
+from cohortwise.modeling.checks.shift import Drift, Shift, drifts
 from cohortwise.modeling.data.dataset import Column
 from cohortwise.modeling.data.inputs import OTHER, Input
 from cohortwise.modeling.prediction.saving.saved_model import SavedModel
-from cohortwise.modeling.validation.results import Shift
 from cohortwise.tables import Table
 from cohortwise.tables.dictionary import feature_metadata
 from cohortwise.tables.spelling import name_key

@@ -15,15 +15,15 @@ from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.layouts import layouts
 from cohortwise.common.output import WORK_FOLDER
 from cohortwise.modeling.data.dataset import Dataset
-from cohortwise.modeling.prediction.development import OUT_OF_FOLD, TEST, TRAINING
-from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT, Extras
+from cohortwise.modeling.data.set_names import (
+    DEVELOPMENT,
+    RESERVED,
+)
+from cohortwise.modeling.prediction.evidence.extras import Extras
 from cohortwise.modeling.settings.study import Study
-from cohortwise.modeling.validation.results import INTERNAL
 from cohortwise.studies.binding import is_feature_table, read_all_rows, with_known_outcome
 from cohortwise.tables import Table, TableSource, read_table
 from cohortwise.tables.dictionary import feature_metadata
-
-_RESERVED = (TRAINING, TEST, OUT_OF_FOLD, INTERNAL, DEVELOPMENT)
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ def set_names(tables: Sequence[Table], chosen: Sequence[str | None]) -> list[str
         if "." not in file:  # a data frame
             usual = "external" if number else "derivation"
         name = name or (table.metadata or {}).get("database") or usual
-        name = f"{name} set" if name in _RESERVED else name
+        name = f"{name} set" if name in RESERVED else name
         names.append(f"{name}-{number + 1}" if name in names else name)
     return names
 

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from cohortwise.common.formats import RESULTS_VERSION
+from cohortwise.modeling.data.set_names import INTERNAL
 from cohortwise.modeling.equation import equation_of
 from cohortwise.modeling.prediction.results import StudyResults
-from cohortwise.modeling.validation.results import INTERNAL
 
 
 def write_predictions(results: StudyResults, folder: Path) -> None:

@@ -17,7 +17,6 @@ from cohortwise.modeling.statistics.differences import (
     difference_of_counts,
     difference_of_moments,
 )
-from cohortwise.modeling.validation.results import Shift
 
 # With fewer values than this, an odd column may just be a few odd patients.
 ENOUGH_TO_JUDGE = 10
@@ -26,6 +25,22 @@ _SUSPECT_MISSINGNESS = 0.4
 _SUSPECT_SHARE = 0.1
 _DOUBTFUL_SHARE = 0.02
 _MOST_CODES_FOR_MISSING = 3
+
+
+@dataclass(frozen=True)
+class Shift:
+    """How a predictor differs from the development set. Centres are medians, or shares for a
+    yes/no column, and NaN for a categorical one. `outside` counts values beyond the training
+    range, or categories never seen."""
+
+    column: str
+    development: float
+    external: float
+    smd: float
+    missing_development: float
+    missing_external: float
+    outside: int
+    warning: str | None
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ import pandas as pd
 
 from cohortwise.modeling.data.dataset import Dataset, Scored
 from cohortwise.modeling.data.inputs import Input
+
+# The names of the sets that are not external.
 from cohortwise.modeling.data.splitting import Split
 from cohortwise.modeling.prediction.procedure import Procedure
 from cohortwise.modeling.prediction.recipe import Recipe
@@ -19,9 +21,6 @@ from cohortwise.modeling.statistics.discrimination import Curve
 from cohortwise.modeling.statistics.sample_size import SampleSize
 from cohortwise.modeling.statistics.table_one import TableOne
 from cohortwise.modeling.statistics.thresholds import DecisionCurve
-
-# The names of the sets that are not external.
-TRAINING, OUT_OF_FOLD, TEST = "training", "cross-validation", "test"
 
 
 @dataclass(frozen=True)

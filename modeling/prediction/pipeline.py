@@ -17,13 +17,14 @@ from cohortwise.modeling.data.dataset import Dataset, Scored
 from cohortwise.modeling.data.design_matrix import TrainingRows, training_positions
 from cohortwise.modeling.data.inputs import encode, levels_of
 from cohortwise.modeling.data.patients import least_rows
+from cohortwise.modeling.data.set_names import TEST, TRAINING
 from cohortwise.modeling.data.splitting import SAMPLED_ROWS
 from cohortwise.modeling.execution.stages import Stages
 from cohortwise.modeling.imputation import fitting
 from cohortwise.modeling.prediction.comparison import contest, search
 from cohortwise.modeling.prediction.comparison.tables import choose_threshold
 from cohortwise.modeling.prediction.description import describe, describe_effects
-from cohortwise.modeling.prediction.development import TEST, TRAINING, Development, Selection
+from cohortwise.modeling.prediction.development import Development, Selection
 from cohortwise.modeling.prediction.imputation_checks import check_imputation
 from cohortwise.modeling.prediction.preparation import Prepared, prepare
 from cohortwise.modeling.prediction.procedure import Procedure

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.modeling.checks.shift import Shift
 from cohortwise.modeling.data.dataset import Scored
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.settings.validation import Subgroup, ThresholdRule, Validation
@@ -12,7 +13,7 @@ from cohortwise.modeling.statistics.performance import Performance, performance
 from cohortwise.modeling.statistics.sites import AcrossSites, across_sites
 from cohortwise.modeling.validation.attempts import Attempts
 from cohortwise.modeling.validation.groups import sites_of
-from cohortwise.modeling.validation.results import External, SampleCurve, Shift, Subgroups
+from cohortwise.modeling.validation.results import External, SampleCurve, Subgroups
 from cohortwise.modeling.validation.subgroups import by_subgroup
 from cohortwise.modeling.validation.updating import recalibrated, sample_curve
 

@@ -7,11 +7,10 @@ import pandas as pd
 
 from cohortwise.modeling.arrays import Ints
 from cohortwise.modeling.data.dataset import Dataset, Scored
-from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT
+from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL
 from cohortwise.modeling.statistics.clusters import among, numbered
 from cohortwise.modeling.statistics.discrimination import Ranking
 from cohortwise.modeling.statistics.sites import MIN_EVENTS, GroupPerformance, group_performance
-from cohortwise.modeling.validation.results import INTERNAL
 
 
 def sites_of(dataset: Dataset) -> Ints | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from cohortwise.modeling.checks.shift import Shift
 from cohortwise.modeling.explanation.results import Explanation, Importance
 from cohortwise.modeling.statistics.discrimination import AucDifference, Curve
 from cohortwise.modeling.statistics.estimates import PRIVATE, Estimate
@@ -11,8 +12,6 @@ from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.statistics.risk_map import RiskMap
 from cohortwise.modeling.statistics.sites import AcrossSites, GroupPerformance
 from cohortwise.modeling.statistics.thresholds import DecisionCurve
-
-INTERNAL = "internal"
 
 
 @dataclass(frozen=True)
@@ -52,22 +51,6 @@ class SampleCurve:
     tolerance: float
     enough: int
     enough_events: int
-
-
-@dataclass(frozen=True)
-class Shift:
-    """How a predictor differs from the development set. Centres are medians, or shares for a
-    yes/no column, and NaN for a categorical one. `outside` counts values beyond the training
-    range, or categories never seen."""
-
-    column: str
-    development: float
-    external: float
-    smd: float
-    missing_development: float
-    missing_external: float
-    outside: int
-    warning: str | None
 
 
 @dataclass(frozen=True)

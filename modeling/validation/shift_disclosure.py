@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.checks.shift import Shift
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.inputs import Input, encode
 from cohortwise.modeling.data.patients import FEWEST_TO_DESCRIBE, count_all, is_small, patients_in
-from cohortwise.modeling.validation.results import Shift
 
 
 def shareable_shifts(

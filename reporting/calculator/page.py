@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from cohortwise.modeling.data.patients import least_rows
+from cohortwise.modeling.data.set_names import INTERNAL
 from cohortwise.modeling.prediction.results import StudyResults
-from cohortwise.modeling.validation.results import INTERNAL, Recalibrated
+from cohortwise.modeling.validation.results import Recalibrated
 from cohortwise.reporting.calculator.export import export
 from cohortwise.reporting.calculator.fields import RESEARCH_ONLY, field_for
 from cohortwise.reporting.document import Notice

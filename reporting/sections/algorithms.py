@@ -6,13 +6,8 @@ from typing import cast
 
 import pandas as pd
 
-from cohortwise.modeling.prediction.development import (
-    OUT_OF_FOLD,
-    TEST,
-    TRAINING,
-    Comparison,
-    Development,
-)
+from cohortwise.modeling.data.set_names import OUT_OF_FOLD, TEST, TRAINING
+from cohortwise.modeling.prediction.development import Comparison, Development
 from cohortwise.modeling.statistics.thresholds import RATES
 from cohortwise.reporting.disclosure import withheld_rates
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table

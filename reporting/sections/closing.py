@@ -1,9 +1,9 @@
 """The published figures beside ours, the analyses that were not done, and provenance."""
 
+from cohortwise.modeling.data.set_names import INTERNAL
 from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.settings.study import PublishedCohort
 from cohortwise.modeling.statistics.performance import Performance
-from cohortwise.modeling.validation.results import INTERNAL
 from cohortwise.reporting.document import Facts, Paragraph, Section, Table
 from cohortwise.reporting.names import Names, database_of
 from cohortwise.reporting.privacy import count, count_of

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from cohortwise.modeling.validation.results import External, Shift
+from cohortwise.modeling.checks.shift import Shift
+from cohortwise.modeling.validation.results import External
 from cohortwise.reporting.document import Block, Paragraph, Section, Table
 from cohortwise.reporting.names import RECALIBRATIONS, Names
 from cohortwise.reporting.privacy import count, share_of

@@ -1,11 +1,11 @@
 """The methods, written from the settings that were really used."""
 
 from cohortwise.modeling.association.odds_ratios import IMPUTED_SETS
+from cohortwise.modeling.data.set_names import INTERNAL
 from cohortwise.modeling.equation import equation_of
 from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.selection.protocol import FOLD_BOOTSTRAPS, FOLD_BORUTA_ITERATIONS
 from cohortwise.modeling.settings.study import SelectionSettings
-from cohortwise.modeling.validation.results import INTERNAL
 from cohortwise.reporting.document import Block, Paragraph, Section
 from cohortwise.reporting.names import (
     RECALIBRATIONS,

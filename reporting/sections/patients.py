@@ -7,7 +7,8 @@ import pandas as pd
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.patients import splits_small, whole_of
 from cohortwise.modeling.data.rounding import rounded_share
-from cohortwise.modeling.prediction.development import TEST, TRAINING, Development, ImputationCheck
+from cohortwise.modeling.data.set_names import TEST, TRAINING
+from cohortwise.modeling.prediction.development import Development, ImputationCheck
 from cohortwise.reporting.disclosure import Cut, merged_cuts, shown_counts
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
 from cohortwise.reporting.figures.flow import Stage, draw_flow, flow_height, flow_width

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
+from cohortwise.modeling.data.set_names import INTERNAL
 from cohortwise.modeling.validation.results import (
-    INTERNAL,
     Comparison,
     Evidence,
     FluidCourse,

@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.inputs import Input
 from cohortwise.modeling.data.patients import patients_in
+from cohortwise.modeling.data.set_names import INTERNAL
 from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.statistics.performance import ADVISED_EVENTS, Performance
 from cohortwise.modeling.statistics.sites import LARGE_OFFSET, AcrossSites, GroupPerformance
-from cohortwise.modeling.validation.results import INTERNAL, External
+from cohortwise.modeling.validation.results import External
 from cohortwise.reporting.document import Block, Notice, Paragraph, Section
 from cohortwise.reporting.names import RECALIBRATIONS, Names, uncapitalised, window_in_words
 from cohortwise.reporting.privacy import (

@@ -11,13 +11,14 @@ from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.design_matrix import TrainingRows
 from cohortwise.modeling.data.inputs import encode, levels_of
+from cohortwise.modeling.data.set_names import OUT_OF_FOLD, TRAINING
 from cohortwise.modeling.data.splitting import Pair, Split, folds, hold_out
 from cohortwise.modeling.execution.stages import Stages
 from cohortwise.modeling.execution.workers import in_parallel
 from cohortwise.modeling.prediction.comparison import tables
 from cohortwise.modeling.prediction.comparison.nested import CrossValidation
 from cohortwise.modeling.prediction.comparison.search import Search, final_model, outer_fold
-from cohortwise.modeling.prediction.development import OUT_OF_FOLD, TRAINING, Comparison
+from cohortwise.modeling.prediction.development import Comparison
 from cohortwise.modeling.prediction.recipe import Recipe
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.settings.study import Study

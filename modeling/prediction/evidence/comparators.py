@@ -9,10 +9,10 @@ from cohortwise.common.progress import progress
 from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
 from cohortwise.modeling.checks.candidates import matching
 from cohortwise.modeling.data.dataset import Dataset, Scored
+from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL
 from cohortwise.modeling.data.splitting import Split
 from cohortwise.modeling.execution.workers import in_parallel
 from cohortwise.modeling.prediction.development import Development
-from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT
 from cohortwise.modeling.prediction.evidence.trials import (
     Sets,
     Trial,
@@ -32,7 +32,7 @@ from cohortwise.modeling.statistics.thresholds import (
 from cohortwise.modeling.validation.attempts import Attempts, attempt
 from cohortwise.modeling.validation.groups import judge_group, ranking_of, scored_rows
 from cohortwise.modeling.validation.out_of_fold import widened, widened_alone
-from cohortwise.modeling.validation.results import INTERNAL, BenefitGain, Comparison, Skipped
+from cohortwise.modeling.validation.results import BenefitGain, Comparison, Skipped
 from cohortwise.modeling.validation.subgroups import column_of
 
 _EXTERNAL_FOLDS = 5

@@ -7,7 +7,6 @@ import pandas as pd
 
 from cohortwise.modeling.data.dataset import Dataset
 
-DEVELOPMENT = "development"
 NEEDS_DATABASE = "It needs a database to extract from, and the study was given a table."
 
 

@@ -5,18 +5,19 @@ from dataclasses import replace
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import progress, say
 from cohortwise.modeling.checks.shift import drifts, spreads_of
+from cohortwise.modeling.data.set_names import INTERNAL, RESERVED, TRAINING
 from cohortwise.modeling.explanation.explain import Explainer, explain
-from cohortwise.modeling.prediction.development import TRAINING, Development
+from cohortwise.modeling.prediction.development import Development
 from cohortwise.modeling.prediction.evidence import internal, sensitivity
 from cohortwise.modeling.prediction.evidence.comparators import compare
-from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT, Extras
+from cohortwise.modeling.prediction.evidence.extras import Extras
 from cohortwise.modeling.prediction.evidence.fluids import fluid_courses
 from cohortwise.modeling.prediction.evidence.trials import sets_of
 from cohortwise.modeling.settings.validation import Validation
 from cohortwise.modeling.validation.attempts import Attempts
 from cohortwise.modeling.validation.external import Judge, predictions
 from cohortwise.modeling.validation.out_of_fold import excess_variance, widened
-from cohortwise.modeling.validation.results import INTERNAL, Evidence
+from cohortwise.modeling.validation.results import Evidence
 from cohortwise.modeling.validation.shift_disclosure import shareable_shifts
 from cohortwise.modeling.validation.subgroups import subgroups_for
 
@@ -25,7 +26,7 @@ def gather_evidence(
     development: Development, settings: Validation, extras: Extras | None = None
 ) -> Evidence:
     """Validate, recalibrate and explain the model, and run the study's sensitivity analyses."""
-    if taken := {INTERNAL, DEVELOPMENT} & set(development.external):
+    if taken := set(RESERVED).intersection(development.external):
         raise CohortwiseError(f"An external set may not be named {taken.pop()}. Rename its file.")
     extras, attempts = extras or Extras(), Attempts()
     model, seed, held_out = development.model, development.recipe.seed, development.internal

@@ -9,11 +9,12 @@ import pandas as pd
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import progress
 from cohortwise.modeling.data.inputs import encode
+from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL
 from cohortwise.modeling.execution.workers import in_parallel
 from cohortwise.modeling.explanation.results import Importance
 from cohortwise.modeling.prediction.development import Development
 from cohortwise.modeling.prediction.evidence import variations
-from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT, Extras
+from cohortwise.modeling.prediction.evidence.extras import Extras
 from cohortwise.modeling.prediction.evidence.trials import (
     Sets,
     Trial,
@@ -31,7 +32,6 @@ from cohortwise.modeling.validation.attempts import Attempts, attempt
 from cohortwise.modeling.validation.groups import judge_group, ranking_of, scored_rows
 from cohortwise.modeling.validation.out_of_fold import excess_variance, widened
 from cohortwise.modeling.validation.results import (
-    INTERNAL,
     RankAgreement,
     Timing,
     TimingResult,

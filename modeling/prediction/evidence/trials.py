@@ -10,11 +10,11 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.data.dataset import Dataset
+from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL
 from cohortwise.modeling.data.splitting import Split
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.explanation.results import Importance
 from cohortwise.modeling.prediction.development import Development
-from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT
 from cohortwise.modeling.prediction.recipe import (
     Recipe,
     eligible,
@@ -24,7 +24,6 @@ from cohortwise.modeling.prediction.recipe import (
 )
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.statistics.discrimination import auc
-from cohortwise.modeling.validation.results import INTERNAL
 
 Sets = Mapping[str, Dataset]
 

@@ -10,7 +10,8 @@ import pandas as pd
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Mask
 from cohortwise.modeling.data.dataset import Dataset
-from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT, NEEDS_DATABASE
+from cohortwise.modeling.data.set_names import DEVELOPMENT
+from cohortwise.modeling.prediction.evidence.extras import NEEDS_DATABASE
 from cohortwise.modeling.prediction.evidence.trials import Sets
 from cohortwise.modeling.settings.validation import OtherOutcome, Restriction
 from cohortwise.modeling.validation.subgroups import numbers_of

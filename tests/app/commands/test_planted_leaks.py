@@ -2,7 +2,8 @@
 
 from cohortwise import extract
 from cohortwise.modeling.data.dataset import Dataset, Provenance
-from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT, Extras
+from cohortwise.modeling.data.set_names import DEVELOPMENT
+from cohortwise.modeling.prediction.evidence.extras import Extras
 from cohortwise.modeling.statistics.discrimination import compare_aucs
 from support.planted import NO_REFITS, results_of, study
 from support.synthetic import read_truth, synthetic_folder

@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 from cohortwise.modeling.data.dataset import Column, Dataset
+from cohortwise.modeling.data.set_names import DEVELOPMENT
 from cohortwise.modeling.explanation.results import Importance
 from cohortwise.modeling.prediction.evidence import internal
-from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT, Extras
+from cohortwise.modeling.prediction.evidence.extras import Extras
 from cohortwise.modeling.prediction.evidence.gathering import gather_evidence
 from cohortwise.modeling.prediction.evidence.sensitivity import rank_agreement
 from cohortwise.modeling.settings.validation import Validation

@@ -1,7 +1,7 @@
 import pandas as pd
 
 from cohortwise.modeling.data.dataset import Dataset
-from cohortwise.modeling.prediction.evidence.extras import DEVELOPMENT
+from cohortwise.modeling.data.set_names import DEVELOPMENT
 from cohortwise.modeling.prediction.evidence.variations import with_short_stays
 
 
