@@ -3,7 +3,7 @@
 import csv
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from operator import itemgetter
 from pathlib import Path
@@ -16,6 +16,7 @@ from cohortwise.cohorts.compile.contract import contract
 from cohortwise.cohorts.compile.definition import DIALECT
 from cohortwise.cohorts.compile.plan import FEATURES, Plan
 from cohortwise.cohorts.compile.population import INDEX_MINUTE
+from cohortwise.common.feature_metadata import KEY, FeatureMetadata
 from cohortwise.common.formats import FEATURE_TABLE_VERSION
 from cohortwise.common.spreadsheets import defused
 
@@ -41,24 +42,25 @@ def write_outputs(
     connection.execute("SET disabled_optimizers = 'statistics_propagation'")
     attrition = _attrition(connection, plan, window=None)
     is_moved = bool(connection.table(FEATURES).filter(f"{INDEX_MINUTE} > 0").limit(1).fetchall())
-    provenance = {
-        "format_version": FEATURE_TABLE_VERSION,
-        "cohort": plan.catalog.cohort.name.replace("_", "-"),
-        "database": plan.catalog.database,
-        "as_published": plan.as_published,
-        "synthetic": source["synthetic"],
-        "parameters": plan.parameters,
-        "time_zero": plan.time_zero if is_moved else None,
-        "follow_up": plan.catalog.layout.follow_up,
-        "attrition": attrition,
-    }
+    provenance = FeatureMetadata(
+        format_version=FEATURE_TABLE_VERSION,
+        cohort=plan.catalog.cohort.name.replace("_", "-"),
+        database=plan.catalog.database,
+        as_published=plan.as_published,
+        synthetic=source["synthetic"],
+        parameters=plan.parameters,
+        time_zero=plan.time_zero if is_moved else None,
+        follow_up=plan.catalog.layout.follow_up,
+        attrition=attrition,
+    )
     for window, dictionary in plan.dictionaries.items():
         rows = _stored_columns(connection).where(exp.column("window_name").eq(window.name))
-        metadata = provenance | {
-            "window": window.name,
-            "attrition": _attrition(connection, plan, window.name),
-            "dictionary": list(map(asdict, dictionary)),
-        }
+        metadata = replace(
+            provenance,
+            window=window.name,
+            attrition=_attrition(connection, plan, window.name),
+            dictionary=list(map(asdict, dictionary)),
+        )
         file = folder / f"features_{window.name}.parquet"
         _write_parquet(connection, rows.order_by("stay_id"), file, metadata)
     hourly = exp.select("*").from_("hourly_fluids").order_by("stay_id", "hour")
@@ -78,7 +80,7 @@ def write_outputs(
     _write_csv(folder / "coverage.csv", coverage.columns, coverage.fetchall())
     (folder / "coverage.csv").chmod(0o600)  # labels that staff typed for single patients
     (tied,) = coverage.filter("topic = 'order'").select("stays").fetchall()[0]
-    manifest = provenance | {
+    manifest = provenance.as_dict() | {
         "windows": [window.name for window in plan.windows],
         "stays": attrition[-1]["remaining"],
         "stays_with_tied_order": tied,
@@ -134,12 +136,12 @@ def _stored_columns(connection: DuckDBPyConnection) -> exp.Select:
 
 
 def _write_parquet(
-    connection: DuckDBPyConnection, rows: exp.Select, file: Path, metadata: Mapping[str, Any]
+    connection: DuckDBPyConnection, rows: exp.Select, file: Path, metadata: FeatureMetadata
 ) -> None:
     connection.execute(
         f"COPY ({rows.sql(DIALECT, copy=False, identify=True)}) TO $file "
-        "(FORMAT parquet, KV_METADATA {cohortwise: $metadata})",
-        {"file": str(file), "metadata": json.dumps(metadata)},
+        f"(FORMAT parquet, KV_METADATA {{{KEY}: $metadata}})",
+        {"file": str(file), "metadata": json.dumps(metadata.as_dict())},
     )
     file.chmod(0o600)  # patients' rows
 

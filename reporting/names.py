@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from cohortwise.common.layouts import layouts
+from cohortwise.common.windows import parse_window
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
 from cohortwise.modeling.data.dataset import Dataset, Provenance
 from cohortwise.modeling.data.inputs import Input
@@ -95,6 +96,6 @@ def database_of(dataset: Dataset) -> str | None:
 
 
 def window_in_words(origin: Provenance) -> str:
-    hours = str(origin.window).removesuffix("h")
-    span = "the whole ICU stay" if hours == "stay" else f"the first {hours} hours in the ICU"
+    hours = parse_window(str(origin.window)).hours
+    span = f"the first {hours:g} hours in the ICU" if hours else "the whole ICU stay"
     return f"{span} after {uncapitalised(origin.time_zero)}" if origin.time_zero else span

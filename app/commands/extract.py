@@ -7,14 +7,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cohortwise.cohorts.compile.settings import Parameter, parse_window
+from cohortwise.cohorts.compile.settings import Parameter
 from cohortwise.cohorts.extraction import extract_into
 from cohortwise.cohorts.storage import open_source
 from cohortwise.cohorts.writing import FILES
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.feature_metadata import KEY
 from cohortwise.common.layouts import layouts
 from cohortwise.common.output import known_as, staged_folder
 from cohortwise.common.resources import resources
+from cohortwise.common.windows import parse_window
 from cohortwise.planning import PathLike, Windows, plan_for
 
 if TYPE_CHECKING:
@@ -56,8 +58,8 @@ class Extraction:
                 f"The window {name} was not extracted. Choose {', '.join(self.tables)}."
             )
         frame = pd.read_parquet(self.tables[name])
-        stored = pq.read_schema(self.tables[name]).metadata[b"cohortwise"]
-        frame.attrs["cohortwise"] = stored.decode()
+        stored = pq.read_schema(self.tables[name]).metadata[KEY.encode()]
+        frame.attrs[KEY] = stored.decode()
         return frame
 
 

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from cohortwise.cohorts.compile.settings import parse_window
 from cohortwise.cohorts.storage import is_source
 from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError
@@ -15,6 +14,7 @@ from cohortwise.common.layouts import Layouts, layouts
 from cohortwise.common.output import WORK_FOLDER, known_as
 from cohortwise.common.progress import say
 from cohortwise.common.resources import Resources, resources
+from cohortwise.common.windows import parse_window
 from cohortwise.common.written import Identity
 from cohortwise.modeling.algorithms.catalog import algorithms_of
 from cohortwise.modeling.data.dataset import Dataset

@@ -146,14 +146,14 @@ def _revision_notes(
 
 def _timing_notes(saved: SavedModel, table: Table, allowed: bool) -> list[str]:
     trained, given = saved.model.provenance, feature_metadata(table)
-    if given is None or trained.window is None:
+    if given is None or given.window is None or trained.window is None:
         return []
 
     def timing(window: str, as_published: bool) -> str:
         return f"the {window} window, {'as published' if as_published else 'as known at the time'}"
 
     ours = timing(trained.window, trained.as_published)
-    theirs = timing(given["window"], given["as_published"])
+    theirs = timing(given.window, given.as_published)
     notes = []
     if ours != theirs:
         notes.append(f"{table.name} has features of {theirs}; the model takes those of {ours}.")
@@ -163,11 +163,11 @@ def _timing_notes(saved: SavedModel, table: Table, allowed: bool) -> list[str]:
                 f"{notes[0]} Extract with --window {trained.window.removesuffix('h')}{flag} or, to "
                 f"go on regardless, add --allow {_TIMING}."
             )
-    if trained.cohort != given["cohort"]:
-        notes.append(f"The table's cohort is {given['cohort']}; the model's, {trained.cohort}.")
+    if trained.cohort != given.cohort:
+        notes.append(f"The table's cohort is {given.cohort}; the model's, {trained.cohort}.")
     notes += [
         f"The table was extracted with {name} = {value}; the model's, {trained.parameters[name]}."
-        for name, value in given["parameters"].items()
+        for name, value in given.parameters.items()
         if trained.parameters.get(name, value) != value
     ]
     return notes

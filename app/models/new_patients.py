@@ -15,7 +15,7 @@ _SOURCE = "the model's development table"
 
 def seen_patients(saved: SavedModel, table: Table, dataset: Dataset) -> Mask:
     """Rows of the development set's patients. Ids show that only within one real database."""
-    trained, database = saved.model.provenance, (table.metadata or {}).get("database")
+    trained, database = saved.model.provenance, table.metadata and table.metadata.database
     is_real = not (trained.synthetic or table.synthetic)
     one_database = is_real and database and database == trained.database
     if saved.marks is None or not (one_database and dataset.patient):

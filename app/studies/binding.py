@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.common.feature_metadata import FeatureMetadata
 from cohortwise.common.progress import say
 from cohortwise.modeling.checks.candidates import matching
 from cohortwise.modeling.data.dataset import OUTCOME_KNOWN, Column, Dataset, Provenance, Role
@@ -178,7 +179,7 @@ def _refuse_unfollowed(table: Table, outcome: str | None) -> None:
         and table.numbers(name).dropna().isin((0, 1)).all()
     ]
     closest = get_close_matches(outcome, others, len(others) or 1, cutoff=0)
-    followed = (table.metadata or {}).get("follow_up")
+    followed = table.metadata and table.metadata.follow_up
     raise CohortwiseError(
         f"{outcome} is unknown for every stay of {table.name}"
         + (f", whose patients are followed {followed}. " if followed else ". ")
@@ -288,9 +289,9 @@ def _columns(table: Table, study: Study, names: Iterable[str]) -> dict[str, Colu
 
 
 def _provenance(table: Table, as_published: bool) -> Provenance:
-    about = table.metadata or {}
+    about = table.metadata or FeatureMetadata()
     steps: list[tuple[str, int]] = []
-    for step in about.get("attrition", ()):
+    for step in about.attrition:
         removed = steps[-1][1] - step["remaining"] if steps else 0
         left = count_left(step["remaining"], removed, step.get("patients_removed", removed))
         steps.append((step["step"], left))
@@ -298,13 +299,13 @@ def _provenance(table: Table, as_published: bool) -> Provenance:
         steps.append(("Rows in the table", len(table)))
     return Provenance(
         synthetic=table.synthetic,
-        database=about.get("database"),
-        cohort=about.get("cohort"),
-        window=about.get("window"),
+        database=about.database,
+        cohort=about.cohort,
+        window=about.window,
         as_published=as_published,
-        parameters=about.get("parameters", {}),
+        parameters=about.parameters,
         attrition=tuple(steps),
-        time_zero=about.get("time_zero"),
+        time_zero=about.time_zero,
     )
 
 

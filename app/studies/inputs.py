@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from cohortwise.cohorts.compile.settings import parse_window
 from cohortwise.cohorts.storage import is_source
 from cohortwise.commands.extract import Extraction, extract
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.layouts import layouts
 from cohortwise.common.output import WORK_FOLDER
+from cohortwise.common.windows import parse_window
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.set_names import (
     DEVELOPMENT,
@@ -134,7 +134,7 @@ def set_names(tables: Sequence[Table], chosen: Sequence[str | None]) -> list[str
         usual = sheet or Path(file.removesuffix(".gz")).stem
         if "." not in file:  # a data frame
             usual = "external" if number else "derivation"
-        name = name or (table.metadata or {}).get("database") or usual
+        name = name or (table.metadata and table.metadata.database) or usual
         name = f"{name} set" if name in RESERVED else name
         names.append(f"{name}-{number + 1}" if name in names else name)
     return names
@@ -164,14 +164,14 @@ def _table(extraction: Extraction, window: float | str) -> Table:
 def _check_alike(tables: Sequence[Table], as_published: bool) -> None:
     extracted = [(table.name, about) for table in tables if (about := feature_metadata(table))]
     for name, about in extracted:
-        if about["as_published"] != as_published:
+        if about.as_published != as_published:
             made, remedy = ("without", "Leave out") if as_published else ("with", "Add")
             raise CohortwiseError(
                 f"{name} was extracted {made} --as-published. {remedy} that option here, or "
                 "extract the table again."
             )
-        if about["window"] != (first := extracted[0][1]["window"]):
+        if about.window != (first := extracted[0][1].window):
             raise CohortwiseError(
-                f"{name} has the window {about['window']}, and {extracted[0][0]} has {first}. "
+                f"{name} has the window {about.window}, and {extracted[0][0]} has {first}. "
                 "Develop and validate on the same window."
             )

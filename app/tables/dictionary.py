@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.feature_metadata import FeatureMetadata
 from cohortwise.common.spreadsheets import undefused
 from cohortwise.modeling.data.dataset import Role
 from cohortwise.tables.delimited import read_delimited
@@ -17,8 +18,8 @@ _NAME = "dictionary.csv"
 _HEADER = [b"column", b"role", b"unit", b"known", b"description"]
 
 
-def feature_metadata(table: Table) -> dict[str, Any] | None:
-    if table.metadata and "window" not in table.metadata:
+def feature_metadata(table: Table) -> FeatureMetadata | None:
+    if table.metadata and table.metadata.window is None:
         raise CohortwiseError(
             f"{table.name} was written by extract, but is not a table of features. Give one of "
             "the features_*.parquet files beside it."

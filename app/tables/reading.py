@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.common.formats import FEATURE_TABLE_VERSION, require_readable
+from cohortwise.common.feature_metadata import KEY, FeatureMetadata
 from cohortwise.common.layouts import SYNTHETIC_FILE
 from cohortwise.tables.delimited import read_delimited
 from cohortwise.tables.dictionary import dictionary_beside
@@ -78,22 +78,17 @@ def _from_file(path: Path, sheet: str | None, encoding: str) -> Table:
     return Table(path.name, grid, metadata, marked, dictionary)
 
 
-def _metadata(name: str, stored: str | bytes | None) -> dict[str, Any] | None:
-    """What `extract` records in a feature table."""
-    if not stored:
-        return None
-    metadata = dict(json.loads(stored))
-    require_readable(name, metadata.get("format_version", 1), FEATURE_TABLE_VERSION)
-    return metadata
+def _metadata(name: str, stored: str | bytes | None) -> FeatureMetadata | None:
+    return FeatureMetadata.from_json(stored, name) if stored else None
 
 
-def _read_parquet(path: Path) -> tuple[Grid, dict[str, Any] | None]:
+def _read_parquet(path: Path) -> tuple[Grid, FeatureMetadata | None]:
     try:
         with pq.ParquetFile(path) as file:
             check_size(path.name, file.metadata.num_rows, len(file.schema_arrow))
             stored = file.metadata.metadata or {}
             attrs = json.loads(stored.get(b"PANDAS_ATTRS", "{}"))  # if pandas saved it again
-            metadata = _metadata(path.name, stored.get(b"cohortwise") or attrs.get("cohortwise"))
+            metadata = _metadata(path.name, stored.get(KEY.encode()) or attrs.get(KEY))
             table = file.read()
     except (pa.ArrowException, ValueError, TypeError):
         raise CohortwiseError(
@@ -121,7 +116,7 @@ def _from_frame(frame: pd.DataFrame | pl.DataFrame | pl.LazyFrame) -> Table:
     columns = (_from_pandas(column) for _, column in frame.items())
     cells = pl.DataFrame(dict(zip(names, columns, strict=True)))
     grid = replace(_typed_grid(cells, names), original=original)
-    return Table(name, grid, _metadata(name, original.attrs.get("cohortwise")))
+    return Table(name, grid, _metadata(name, original.attrs.get(KEY)))
 
 
 def _from_pandas(column: "pd.Series[Any]") -> pl.Series:

@@ -13,6 +13,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.common.feature_metadata import FeatureMetadata
 from cohortwise.common.labels import label_key, tidy
 from cohortwise.tables.dates import are_day_numbers, looks_like_dates, read_dates
 from cohortwise.tables.grid import Assumption, CellError, Grid
@@ -43,14 +44,14 @@ class Table:
         self,
         name: str,
         grid: Grid,
-        metadata: dict[str, Any] | None = None,
+        metadata: FeatureMetadata | None = None,
         marked: bool = False,
         dictionary: Iterable[dict[str, Any]] = (),
     ) -> None:
         self.name = name
         self.grid = grid
         self.metadata = metadata
-        self.synthetic = marked or bool(metadata and metadata.get("synthetic"))
+        self.synthetic = marked or bool(metadata and metadata.synthetic)
         self.columns = [column for column, heading in grid.headings.items() if tidy(heading)]
         self._by_key: dict[str, list[str]] = {}
         for column in self.columns:
@@ -62,7 +63,7 @@ class Table:
         # What `extract` says of each column, under the table's own spelling of its name.
         self.dictionary = {
             column: entry
-            for entry in (metadata or {}).get("dictionary", dictionary)
+            for entry in (metadata.dictionary if metadata else dictionary)
             for column in self._by_key.get(name_key(entry["column"]), ())
         }
 

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from cohortwise.cohorts.compile.definition import Definition
 from cohortwise.cohorts.compile.dictionary import Entry
-from cohortwise.cohorts.compile.settings import Window
+from cohortwise.common.windows import Window
 
 
 def windows(wanted: Sequence[Window]) -> exp.Select:

@@ -13,9 +13,10 @@ from cohortwise.cohorts.compile.constructs import require_portable
 from cohortwise.cohorts.compile.definition import Definition, outside_tables
 from cohortwise.cohorts.compile.dictionary import Entry, describe
 from cohortwise.cohorts.compile.population import CRITERIA, INDEX_MINUTE, KNOWN_MINUTE
-from cohortwise.cohorts.compile.settings import Parameter, Window, parse_parameters
+from cohortwise.cohorts.compile.settings import Parameter, parse_parameters
 from cohortwise.cohorts.compile.vocabulary import charted, in_one_icd_version
 from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.common.windows import Window
 
 FEATURES = "feature_table"
 FAULTS = "faults"

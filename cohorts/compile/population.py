@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from cohortwise.cohorts.compile.assembly import union_all
 from cohortwise.cohorts.compile.definition import DIALECT, Definition
-from cohortwise.cohorts.compile.settings import Window
+from cohortwise.common.windows import Window
 
 CRITERIA = "criteria"
 INDEX_MINUTE = "index_minute"

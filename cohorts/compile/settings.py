@@ -2,42 +2,15 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 from cohortwise.cohorts.compile.catalog import BUNDLED
 from cohortwise.cohorts.compile.code_lists import TRUTHS, bundled_rows
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.windows import Window, parse_window
 
 Parameter = str | int | float | bool
 
-_LONGEST_HOURS = 24 * 365
 _MOST_WINDOWS = 48
-
-
-@dataclass(frozen=True)
-class Window:
-    hours: float | None
-    """None for the whole ICU stay."""
-
-    @property
-    def name(self) -> str:
-        return "stay" if self.hours is None else f"{self.hours:g}h"
-
-    @property
-    def minutes(self) -> float | None:
-        return None if self.hours is None else round(60 * self.hours, 6)
-
-
-def parse_window(given: str | float) -> Window:
-    text = str(given).strip().lower()
-    if text == "stay":
-        return Window(None)
-    hours = _number(text.removesuffix("h"))
-    if hours is None or not 0 < hours <= _LONGEST_HOURS:
-        raise CohortwiseError(
-            f"--window is {given}. Give hours, above 0 and up to {_LONGEST_HOURS}, or stay."
-        )
-    return Window(hours)
 
 
 def parse_windows(given: Iterable[str | float], *, as_published: bool) -> list[Window]:

@@ -1,11 +1,12 @@
 """The settings of a study. Each class is a section of the study file."""
 
-import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.formats import STUDY_VERSION
+from cohortwise.common.windows import parse_window
 from cohortwise.modeling.settings.section import Count, ImputationMethod, Section, Share, plain_word
 from cohortwise.modeling.settings.validation import Validation
 
@@ -17,12 +18,10 @@ Grid = dict[str, list[Any]]
 
 
 def _window(given: Any) -> float | str:
-    text = str(given).strip().lower()
-    if text == "stay":
-        return text
-    if not re.fullmatch(r"\d+(\.\d+)? ?h?", text):
-        raise ValueError(f"{given} is not a window. Give a number of hours, or stay")
-    return float(text.removesuffix("h"))
+    try:
+        return parse_window(given).setting
+    except CohortwiseError:
+        raise ValueError(f"{given} is not a window. Give hours, up to a year, or stay") from None
 
 
 Window = Annotated[float | Literal["stay"], BeforeValidator(_window)]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.windows import parse_window
 from cohortwise.modeling.arrays import Mask
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.set_names import DEVELOPMENT
@@ -95,7 +96,7 @@ def _comparable(other: Dataset, own: Dataset) -> pd.Index:
 
 
 def _hours(window: str | None) -> float:
-    return float(window.removesuffix("h")) if window and window.endswith("h") else math.nan
+    return (window and parse_window(window).hours) or math.nan
 
 
 def _at_risk(dataset: Dataset) -> Mask:

@@ -3,6 +3,7 @@ import pytest
 
 import cohortwise
 from cohortwise import CohortwiseError
+from cohortwise.common.feature_metadata import FeatureMetadata
 from cohortwise.modeling.prediction.pipeline import develop
 from cohortwise.modeling.prediction.preparation import prepare
 from cohortwise.modeling.statistics.discrimination import auc
@@ -71,7 +72,7 @@ def test_a_column_has_the_revision_that_the_dictionary_gives_it(exported):
 def test_an_outcome_beyond_the_follow_up_is_stopped_with_the_nearest_one_named(exported):
     frame = exported.assign(death_28d=None, hospital_death_28d=exported["HOSPITAL_DEATH"])
     table = read_table(frame)
-    table.metadata = {"follow_up": "until hospital discharge"}
+    table.metadata = FeatureMetadata(follow_up="until hospital discharge")
     expected = (
         "followed until hospital discharge. Choose an outcome that it has: hospital_death_28d"
     )

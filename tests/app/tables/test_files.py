@@ -160,7 +160,7 @@ def test_our_own_parquet_brings_its_metadata_unless_it_is_newer(tmp_path):
         return read_table(tmp_path / "f.parquet")
 
     read = written(format_version=1, cohort="cabg", synthetic=True)
-    assert (read.metadata["cohort"], read.synthetic) == ("cabg", True)
+    assert (read.metadata.cohort, read.synthetic) == ("cabg", True)
     with pytest.raises(CohortwiseError, match="newer cohortwise"):
         written(format_version=3)
 

@@ -1,0 +1,39 @@
+"""What `extract` records in each parquet file that it writes."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any, Self
+
+from cohortwise.common.formats import FEATURE_TABLE_VERSION, require_readable
+
+KEY = "cohortwise"
+
+
+@dataclass(frozen=True)
+class FeatureMetadata:
+    """The defaults stand for what an earlier format did not record."""
+
+    format_version: int = 1
+    cohort: str | None = None
+    database: str | None = None
+    as_published: bool = False
+    synthetic: bool = False
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    time_zero: str | None = None
+    """What the window counts from, unless that is ICU admission for every stay."""
+    follow_up: str | None = None
+    attrition: Sequence[Mapping[str, Any]] = ()
+    window: str | None = None
+    """None in a file that is not a table of features."""
+    dictionary: Sequence[dict[str, Any]] = ()
+
+    @classmethod
+    def from_json(cls, stored: str | bytes, table_name: str) -> Self:
+        given = dict(json.loads(stored))
+        require_readable(table_name, given.get("format_version", 1), FEATURE_TABLE_VERSION)
+        return cls(**{each.name: given[each.name] for each in fields(cls) if each.name in given})
+
+    def as_dict(self) -> dict[str, Any]:
+        left_out = () if self.window else ("window", "dictionary")
+        return {name: value for name, value in asdict(self).items() if name not in left_out}
