@@ -57,7 +57,7 @@ def measure(database: str, copies: int, asked: argparse.Namespace) -> dict[str, 
     with tempfile.TemporaryDirectory(dir=asked.folder) as scratch:
 
         def extract(name: str, *arguments: object) -> None:
-            places = ["--out", f"{scratch}/out", "--cache", f"{scratch}/cache"]
+            places = ["--out", f"{scratch}/{name}", "--cache", f"{scratch}/cache"]
             timing = timed(*COHORTWISE, "extract", *arguments, *places)
             figures = {"seconds": timing.seconds, "peak_gb": timing.peak_gb}
             if isinstance(load := results.get("load_s"), float):

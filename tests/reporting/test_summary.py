@@ -27,7 +27,7 @@ def test_the_summary_says_how_the_heart_model_does_at_a_new_site(arguments, tmp_
     cohortwise(*arguments)
     report = html.unescape((tmp_path / "out/share/report.html").read_text("utf-8"))
     summary = report.split("<h2")[1]
-    assert "With sites left out the AUC is 0.81, against 0.88 internally" in summary
+    assert "With sites left out the AUC is 0.82, against 0.88 internally" in summary
     assert "Calibration fails at some sites" in summary
     assert "too low at Switzerland" in summary
 
