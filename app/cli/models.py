@@ -22,7 +22,7 @@ Allow = Annotated[
     typer.Option(
         "--allow",
         metavar="COL",
-        help="Accept an input that is absent or looks wrong, or `timing`. Repeatable.",
+        help="Accept an absent or odd input, `timing` or `definitions`. Repeatable.",
     ),
 ]
 

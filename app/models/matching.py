@@ -18,6 +18,7 @@ from cohortwise.tables.dictionary import feature_metadata
 from cohortwise.tables.spelling import name_key
 
 _TIMING = "timing"
+_DEFINITIONS = "definitions"
 _FAR = 0.25  # of the span from the 1st to the 99th centile
 
 
@@ -36,13 +37,14 @@ def match(
     saved: SavedModel, table: Table, allow: str | Sequence[str], outcome: str | None = None
 ) -> Matched:
     """`outcome` is the column that stands for the model's own outcome, if another does."""
-    names = {name_key(name): name for name in (saved.model.outcome, *saved.model.names, _TIMING)}
+    choices = (saved.model.outcome, *saved.model.names, _TIMING, _DEFINITIONS)
+    names = {name_key(name): name for name in choices}
     wanted: list[str] = as_list(allow)
     for name in wanted:
         if name_key(name) not in names:
             raise CohortwiseError(
-                f"--allow {name} is not one of the model's inputs, its outcome, or {_TIMING}."
-                + did_you_mean(name, names.values())
+                f"--allow {name} is not one of the model's inputs, its outcome, {_TIMING} or "
+                f"{_DEFINITIONS}." + did_you_mean(name, names.values())
             )
     allowed = frozenset(names[name_key(name)] for name in wanted)
     notes = [f"About the model: {note}" for note in saved.notes]
@@ -126,22 +128,18 @@ def _revision_notes(
     revisions = {item.name: item.revision for item in model.inputs}
     if outcome is None or name_key(outcome) == name_key(model.outcome):
         revisions[model.outcome] = saved.origin.outcome_revision
-    changed = {
-        name: f"{name} (revision {theirs} in the table, {ours} in the model)"
-        for name, ours in revisions.items()
-        if (theirs := table.revision(name)) not in (None, ours)
-    }
-    if refused := [name for name in changed if name not in allowed]:
+    changed = [name for name, ours in revisions.items() if table.revision(name) not in (None, ours)]
+    if _DEFINITIONS not in allowed and (refused := [n for n in changed if n not in allowed]):
         raise CohortwiseError(
             f"{table.name} and the model's development table were extracted under different "
-            f"definitions of {', '.join(changed[name] for name in refused)}. Extract both with "
-            "this release and develop the model again or, to go on regardless, add "
-            f"{' '.join(f'--allow {name}' for name in refused)}."
+            f"definitions of {', '.join(refused)}. Extract both with this release and develop the "
+            "model again or, to go on regardless, add "
+            f"--allow {refused[0] if len(refused) == 1 else _DEFINITIONS}."
         )
-    return [
-        f"The definition of {each} differs from development, and it was used regardless."
-        for each in changed.values()
-    ]
+    note = (
+        f"The definition of {', '.join(changed)} differs from development, and was used regardless."
+    )
+    return [note] * bool(changed)
 
 
 def _timing_notes(saved: SavedModel, table: Table, allowed: bool) -> list[str]:
@@ -163,6 +161,12 @@ def _timing_notes(saved: SavedModel, table: Table, allowed: bool) -> list[str]:
                 f"{notes[0]} Extract with --window {trained.window.removesuffix('h')}{flag} or, to "
                 f"go on regardless, add --allow {_TIMING}."
             )
+    # A model whose own stays all began at time zero has none recorded, but has the same parameters.
+    if given.time_zero and not trained.time_zero and given.parameters.keys() - trained.parameters:
+        notes.append(
+            f"The table's windows have another time zero ({given.time_zero}); the model's count "
+            "from ICU admission."
+        )
     if trained.cohort != given.cohort:
         notes.append(f"The table's cohort is {given.cohort}; the model's, {trained.cohort}.")
     notes += [

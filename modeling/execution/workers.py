@@ -1,5 +1,6 @@
 """Running fits and drawings side by side through joblib. Each has one thread, so none varies."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
@@ -28,6 +29,9 @@ def workers(limits: Resources, table_bytes: int, scheduler: str | None = None) -
         )
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
+        # loky replaces a worker that has grown, as one does on loading a library. No work is lost.
+        stack.enter_context(warnings.catch_warnings())
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         if scheduler:
             stack.enter_context(_dask_client(scheduler))
             stack.enter_context(parallel_config("dask", n_jobs=-1))

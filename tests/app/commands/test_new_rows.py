@@ -118,9 +118,11 @@ def test_the_hourly_fluids_are_not_taken_for_features(private):
 def test_a_column_whose_meaning_changed_is_refused_until_allowed(private, column):
     table = extracted(dictionary=[{"column": column, "revision": 2}, {"column": "age"}])
     for command, model in ((predict, FORMAT_1), (validate, private), (recalibrate, private)):
-        with pytest.raises(CohortwiseError, match=rf"of {column} \(revision 2.*--allow {column}"):
+        with pytest.raises(CohortwiseError, match=rf"definitions of {column}\. .*--allow {column}"):
             command(model, table)
-    assert any(f"definition of {column}" in n for n in validate(private, table, allow=column).notes)
+    for allow in (column, "definitions"):
+        notes = validate(private, table, allow=allow).notes
+        assert any(f"definition of {column}" in note for note in notes)
 
 
 ONE_CHANGED = OWN.assign(noise=OWN.noise.mask(OWN.index == 7, 0.5))

@@ -118,6 +118,11 @@ def test_validate_judges_those_at_risk_who_have_an_outcome(developed, tmp_path):
     assert any("not at risk" in note for note in predict(developed[0], file).notes)
 
 
+def test_a_model_from_before_time_zero_was_moved_says_so(model, tmp_path):
+    file = extracted(tmp_path, time_zero="The operation", parameters={"from_operation": True})
+    assert any("another time zero (The operation)" in note for note in predict(model, file).notes)
+
+
 def test_one_class_only_is_refused_and_nothing_is_written(model, tmp_path):
     with pytest.raises(CohortwiseError, match="None of the 200 patients had the event"):
         validate(model, NEW.assign(died=0), tmp_path / "out")
