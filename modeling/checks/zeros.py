@@ -17,6 +17,7 @@ from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.inputs import Input, as_numbers
 
 _FEWEST_VALUES = 30
+_SLIPS = 0.002  # of the rows: so few zeros are typing errors, and no way of coding
 
 
 def has_detached_zeros(values: Floats) -> bool:
@@ -35,7 +36,9 @@ def has_detached_zeros(values: Floats) -> bool:
 def has_new_zeros(item: Input, quartiles: Sequence[float], values: Floats) -> bool:
     """The same of new rows, where the training rows had no 0."""
     zeros, body = int((values == 0).sum()), values[values > 0]
-    if not (zeros and quartiles) or item.low <= 0 or _reach_down(body, zeros, item.typical):
+    if zeros <= _SLIPS * values.size or not quartiles or item.low <= 0:
+        return False
+    if _reach_down(body, zeros, item.typical):
         return False
     # A quartile of whole numbers may fall between two of them.
     recorded = (item.low, item.high, *(each for each in quartiles if each % 0.25))

@@ -98,3 +98,9 @@ def test_two_units_in_the_development_table_stop_the_study():
     frame.loc[:80, "albumin"] /= 10
     with pytest.raises(CohortwiseError, match=r"albumin seems to be in two units.*--allow albumin"):
         prepare(small_study(), dataset(frame))
+
+
+def test_one_stray_zero_in_a_large_external_set_stops_nothing():
+    other = pd.concat([with_albumin(1, 1), with_albumin(0, 2)], ignore_index=True)
+    prepared = prepare(small_study(), dataset(with_albumin()), [dataset(other, "other")])
+    assert "albumin" in [item.name for item in prepared.cleaning.candidates]
