@@ -11,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from cohortwise import modeling
 from cohortwise.common.progress import progress, say
 from cohortwise.modeling.execution.fingerprint import fingerprint
 from cohortwise.modeling.execution.workers import in_parallel
@@ -102,7 +103,7 @@ def versions() -> dict[str, str]:
 @cache
 def _code() -> str:
     digest = hashlib.sha256(repr(versions()).encode())
-    for file in sorted(Path(__file__).parent.rglob("*.py")):
+    for file in sorted(Path(modeling.__file__).parent.rglob("*.py")):
         digest.update(file.read_bytes())
     return digest.hexdigest()
 
