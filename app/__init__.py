@@ -7,7 +7,7 @@ package, and `--help`, stay quick.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.errors import CohortwiseError, CohortwiseWarning
 
 if TYPE_CHECKING:
     from cohortwise.commands.check import check
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CohortwiseError",
+    "CohortwiseWarning",
     "check",
     "counts",
     "demo",

@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The one error, and the one warning, that users are meant to see."""
 
 import re
 from collections.abc import Iterable
@@ -26,6 +26,10 @@ class CohortwiseError(Exception):
 
     def __init__(self, message: str) -> None:
         super().__init__(without_passwords(message))
+
+
+class CohortwiseWarning(UserWarning):
+    """A note that bears on the results. The work went on."""
 
 
 def did_you_mean(name: str, choices: Iterable[str]) -> str:

@@ -4,13 +4,14 @@ import gc
 import io
 import signal
 import sys
+import warnings
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from cohortwise.cli import counts, extraction, models, serve, sources, studies, synth
-from cohortwise.common.errors import CohortwiseError, without_passwords
+from cohortwise.common.errors import CohortwiseError, CohortwiseWarning, without_passwords
 
 _UsageError: Any = typer.BadParameter.__base__  # which typer does not export
 
@@ -54,7 +55,22 @@ def _options(
     pass
 
 
+def _show_notes_plainly() -> None:
+    usual = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+        from cohortwise.common.progress import say
+
+        if issubclass(category, CohortwiseWarning):
+            say(f"Note: {message}")
+        else:
+            usual(message, category, *place, **more)
+
+    warnings.showwarning = show
+
+
 def main() -> None:
+    _show_notes_plainly()
     gc.set_threshold(50_000)  # imports and syntax trees make many objects, and little garbage
     # A cluster's polite kill then cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
