@@ -24,6 +24,7 @@ def plan_for(
     settings: Mapping[str, Parameter] | None,
     as_published: bool,
     definitions: PathLike | None,
+    also: Sequence[str] | None = None,
 ) -> Plan:
     own = Path(definitions).expanduser() if definitions else None
     catalog = load_catalog(database, os.fspath(cohort), own, _read_rows)
@@ -32,7 +33,7 @@ def plan_for(
         windows = [_DEFAULT_HOURS, published or _DEFAULT_HOURS]
     given: list[str | float] = as_list(windows)
     wanted = parse_windows(given, as_published=as_published)
-    return make_plan(catalog, wanted, settings or {}, as_published=as_published)
+    return make_plan(catalog, wanted, settings or {}, as_published=as_published, also=as_list(also))
 
 
 def _read_rows(file: Path, numeric: Collection[str]) -> list[Row]:

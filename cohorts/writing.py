@@ -20,15 +20,14 @@ from cohortwise.common.feature_metadata import KEY, FeatureMetadata
 from cohortwise.common.formats import FEATURE_TABLE_VERSION
 from cohortwise.common.spreadsheets import defused
 
-FILES = (
-    "features_*.parquet",
-    "hourly_fluids.parquet",
-    "attrition.csv",
-    "dictionary.csv",
-    "coverage.csv",
-    "manifest.json",
-)
+_DESCRIBING = ("attrition.csv", "dictionary.csv", "coverage.csv", "manifest.json")
 _DICTIONARY = ("column", "role", "unit", "known", "description")
+
+
+def possible_files(plan: Plan) -> list[str]:
+    """Patterns for all that an extraction can write, so that no earlier one's file is left."""
+    tables = (f"{table.name}.parquet" for table in plan.catalog.within("tables"))
+    return ["features_*.parquet", *tables, *_DESCRIBING]
 
 
 def write_outputs(
@@ -54,7 +53,8 @@ def write_outputs(
         attrition=attrition,
     )
     for window, dictionary in plan.dictionaries.items():
-        rows = _stored_columns(connection).where(exp.column("window_name").eq(window.name))
+        rows = _stored_columns(connection, FEATURES, "window_name")
+        rows = rows.where(exp.column("window_name").eq(window.name))
         metadata = replace(
             provenance,
             window=window.name,
@@ -63,8 +63,9 @@ def write_outputs(
         )
         file = folder / f"features_{window.name}.parquet"
         _write_parquet(connection, rows.order_by("stay_id"), file, metadata)
-    hourly = exp.select("*").from_("hourly_fluids").order_by("stay_id", "hour")
-    _write_parquet(connection, hourly, folder / "hourly_fluids.parquet", provenance)
+    for name in plan.tables:
+        rows = _stored_columns(connection, name).order_by("ALL", dialect=DIALECT)
+        _write_parquet(connection, rows, folder / f"{name}.parquet", provenance)
 
     _write_csv(
         folder / "attrition.csv",
@@ -82,6 +83,7 @@ def write_outputs(
     (tied,) = coverage.filter("topic = 'order'").select("stays").fetchall()[0]
     manifest = provenance.as_dict() | {
         "windows": [window.name for window in plan.windows],
+        "tables": plan.tables,
         "stays": attrition[-1]["remaining"],
         "stays_with_tied_order": tied,
         "at_risk": {window.name: _at_risk(connection, window.name) for window in plan.windows},
@@ -121,18 +123,18 @@ def _at_risk(connection: DuckDBPyConnection, window: str) -> dict[str, int]:
     return dict(zip(tests, counts.fetchall()[0], strict=True))
 
 
-def _stored_columns(connection: DuckDBPyConnection) -> exp.Select:
+def _stored_columns(connection: DuckDBPyConnection, output: str, *without: str) -> exp.Select:
     """Sums of whole numbers and decimal literals have types that data frames handle badly."""
-    table = connection.table(FEATURES)
+    table = connection.table(output)
     plain = {"hugeint": "BIGINT", "decimal": "DOUBLE"}
     columns = [
         exp.cast(exp.column(name), plain[kind.id]).as_(name)
         if kind.id in plain
         else exp.column(name)
         for name, kind in zip(table.columns, table.types, strict=True)
-        if name != "window_name"
+        if name not in without
     ]
-    return exp.select(*columns, copy=False).from_(FEATURES, copy=False)
+    return exp.select(*columns, copy=False).from_(exp.table_(output), copy=False)
 
 
 def _write_parquet(

@@ -27,6 +27,10 @@ def extract(
     window: options.Windows = None,
     settings: options.Settings = None,
     as_published: options.AsPublished = False,
+    also: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TABLE", help="A further table, such as hourly_fluids. Repeatable."),
+    ] = None,
     definitions: options.Definitions = None,
     cache: options.Cache = None,
     schema: options.Schemas = None,
@@ -43,6 +47,7 @@ def extract(
         windows=window or None,
         settings=options.parse_settings(settings),
         as_published=as_published,
+        also=also,
         cache=cache,
         definitions=definitions,
         schemas=schema,
@@ -63,7 +68,7 @@ def extract(
         )
         if n["excluded_later"]:
             print(f"{'':>9}  This includes {n['excluded_later']:,} who fail a criterion only later")
-    for table in done.tables.values():
+    for table in [*done.tables.values(), *map(done.table, done.manifest["tables"])]:
         print(f"Wrote {table}")
 
 

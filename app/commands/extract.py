@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from cohortwise.cohorts.compile.settings import Parameter
 from cohortwise.cohorts.extraction import extract_into
 from cohortwise.cohorts.storage import open_source
-from cohortwise.cohorts.writing import FILES
+from cohortwise.cohorts.writing import possible_files
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.feature_metadata import KEY
 from cohortwise.common.layouts import layouts
@@ -34,9 +34,15 @@ class Extraction:
         """The feature table of each window, such as "24h" or "stay", from the shortest."""
         return {name: self.folder / f"features_{name}.parquet" for name in self.manifest["windows"]}
 
+    def table(self, name: str) -> Path:
+        """The parquet file of a further table. `name` is as in `also`."""
+        if name not in self.manifest["tables"]:
+            raise CohortwiseError(f'{name} was not extracted. Extract again with also=["{name}"].')
+        return self.folder / f"{name}.parquet"
+
     @property
     def hourly_fluids(self) -> Path:
-        return self.folder / "hourly_fluids.parquet"
+        return self.table("hourly_fluids")
 
     @property
     def attrition(self) -> list[tuple[str, int]]:
@@ -71,6 +77,7 @@ def extract(
     windows: Windows | None = None,
     settings: Mapping[str, Parameter] | None = None,
     as_published: bool = False,
+    also: Sequence[str] | None = None,
     cache: PathLike | None = None,
     definitions: PathLike | None = None,
     schemas: Sequence[str] | None = None,
@@ -100,13 +107,14 @@ def extract(
             settings=settings,
             as_published=as_published,
             definitions=definitions,
+            also=also,
         )
         identity = {
             "cohort": [plan.catalog.cohort.name],
             "database": [opened.database],
             "source": known_as(source, folder),
         }
-        with staged_folder(folder, FILES, identity=identity) as staging:
+        with staged_folder(folder, possible_files(plan), identity=identity) as staging:
             extract_into(staging, plan, opened, limits)
     manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
     return Extraction(folder, manifest, temporary)

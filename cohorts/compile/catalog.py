@@ -27,7 +27,10 @@ from cohortwise.common.layouts import Layout, Layouts, layout, layouts
 BUNDLED = Path(str(files("cohortwise.sql")))
 COHORTS = sorted(file.stem.replace("_", "-") for file in BUNDLED.glob("cohorts/*.sql"))
 
-_SHARED_FOLDERS = ("relations", "selection", "windows", "features", "scores", "outcomes", "outputs")
+_FOLDERS = (
+    *("sources", "codes", "functions", "relations", "selection", "windows"),
+    *("features", "scores", "outcomes", "tables", "outputs"),
+)
 _LISTS = (".csv", ".tsv", ".xlsx")
 _NOT_DEFINITIONS = re.compile(r"(?i)[.~].*|.*(\.md|~)|readme.*|thumbs\.db|desktop\.ini")
 _LARGEST_FILE = 1_000_000
@@ -123,7 +126,7 @@ def _require_all_read(own: Path, catalog: Catalog, known: Layouts) -> None:
             continue
         is_ours = _name(file) in catalog.code_lists or _name(file) in catalog.definitions
         is_definition = file.suffix.lower() in (".sql", ".csv")
-        in_our_folder = first.lower() in (*_SHARED_FOLDERS, "sources", "functions", "codes")
+        in_our_folder = first.lower() in _FOLDERS
         if (
             (in_our_folder or (is_definition and first.lower() != "cohorts"))
             if rest
@@ -183,9 +186,7 @@ def _files(root: Path, database: str) -> Iterator[tuple[str, Path]]:
         place = folded(file.parent.relative_to(root).as_posix())
         folder = "sources" if place in (source, f"{source}/steps") else place
         wanted = _LISTS if folder == "codes" else (".sql",)
-        is_read = (
-            folder in (*_SHARED_FOLDERS, "sources", "functions", "codes") and place != "sources"
-        )
+        is_read = folder in _FOLDERS and place != "sources"
         if is_read and file.suffix.lower() in wanted and not _NOT_DEFINITIONS.fullmatch(file.name):
             yield folder, file
 

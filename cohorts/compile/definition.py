@@ -63,9 +63,13 @@ class Definition:
     def setting(self, name: str) -> str | None:
         """The value of a comment line such as `-- known: in_window`."""
         match = re.search(
-            rf"^\s*--\s*{name}\s*:\s*(\S+)\s*$", self.text, re.MULTILINE | re.IGNORECASE
+            rf"^\s*--\s*{name}\s*:\s*(\S+(?:, *\S+)*)\s*$", self.text, re.MULTILINE | re.IGNORECASE
         )
         return match[1].lower() if match else None
+
+    def listed(self, name: str) -> list[str]:
+        """The items of a comment line such as `-- measures: creatinine, weight`."""
+        return (self.setting(name) or "").replace(",", " ").split()
 
     def note(self, column: exp.Expr) -> str:
         """The comment that ends the line on which a column gets its name."""

@@ -9,6 +9,7 @@ from sqlglot import exp
 from cohortwise.cohorts.compile import assembly, population
 from cohortwise.cohorts.compile.binding import Binder, redirect
 from cohortwise.cohorts.compile.catalog import Catalog
+from cohortwise.cohorts.compile.code_spelling import folded
 from cohortwise.cohorts.compile.constructs import require_portable
 from cohortwise.cohorts.compile.definition import Definition, outside_tables
 from cohortwise.cohorts.compile.dictionary import Entry, describe
@@ -52,6 +53,8 @@ class Plan:
     """Those that the SQL uses."""
     steps: dict[str, Step]
     outputs: tuple[str, ...]
+    tables: Sequence[str]
+    """The outputs that are written beside the feature tables, each under its name."""
     criteria: dict[str, str]
     """The cohort's criteria in order, with their descriptions."""
     time_zero: str
@@ -78,6 +81,7 @@ def make_plan(
     settings: Mapping[str, Parameter],
     *,
     as_published: bool,
+    also: Sequence[str],
 ) -> Plan:
     settings = {name.strip().lower().replace("-", "_"): value for name, value in settings.items()}
     parameters = parse_parameters(settings, as_published=as_published)
@@ -90,7 +94,8 @@ def make_plan(
     criteria = _criteria(catalog.cohort, parameters)
     checks = planner.add_cohort(list(criteria), windows)
     lists = catalog.code_lists
-    outputs = ["coverage", "hourly_fluids"]
+    tables = _tables(catalog, [*catalog.cohort.listed("also"), *also])
+    outputs = ["coverage", *tables]
     outputs += [OWN_ITEMS] * bool(lists["listed_items"].added)
     outputs += [OWN_MATCHES] * any(each.added for each in lists.values())
     for name in (*(d.name for d in catalog.within("outcomes", "features", "scores")), *outputs):
@@ -124,6 +129,7 @@ def make_plan(
         },
         steps=planner.steps,
         outputs=(FEATURES, "attrition", FAULTS, *outputs),
+        tables=tables,
         criteria=criteria,
         time_zero=_time_zero(catalog.cohort, parameters),
         dictionaries={
@@ -132,6 +138,16 @@ def make_plan(
         },
         notes=list(_notes(catalog, binder, planner.steps, parts)),
     )
+
+
+def _tables(catalog: Catalog, asked: Sequence[str]) -> list[str]:
+    names = [table.name for table in catalog.within("tables")]
+    for name in (name for name in asked if folded(name) not in names):
+        raise CohortwiseError(
+            f"No further table is called {name}. Choose {', '.join(names)}, or put your own in "
+            f"tables/ of the folder given to --definitions.{did_you_mean(name, names)}"
+        )
+    return [name for name in names if name in map(folded, asked)]
 
 
 def _following(steps: Iterable[Step], names: Iterable[str]) -> list[Step]:

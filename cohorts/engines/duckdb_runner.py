@@ -20,8 +20,8 @@ from cohortwise.common.progress import Advance
 
 _MOST_AT_ONCE = 4  # each takes its share of the memory
 _MEMORY_OF_ROW = 2**16  # for all the steps that lead to one stay's features in one window
-# What a batch adds its rows to.
-_GATHERED = (FEATURES, "hourly_fluids", "value_checks", "label_counts", OWN_ITEMS, OWN_MATCHES)
+# What each batch adds its rows to, besides the plan's further tables.
+_APPENDED = (FEATURES, "value_checks", "label_counts", OWN_ITEMS, OWN_MATCHES)
 _MISTAKES = (
     duckdb.BinderException,
     duckdb.CatalogException,
@@ -53,19 +53,19 @@ def run_steps(
         return
     ((stays,),) = connection.table(MEMBERS).count("*").fetchall()
     batches = 1 + stays * len(plan.windows) * _MEMORY_OF_ROW // memory_bytes
-    gathered = [step.name for step in batched if step.name in _GATHERED]
+    appended = [step.name for step in batched if step.name in (*_APPENDED, *plan.tables)]
     _rename(connection, MEMBERS, _whole(MEMBERS))
     for batch in range(batches):
         members = batch_of(_whole(MEMBERS), batch, batches)
         steps = [Step(MEMBERS, members, (), None), *batched]
-        _run(connection, plan, steps, gathered, lambda done: advance(done / batches))
-        for name in gathered:
+        _run(connection, plan, steps, appended, lambda done: advance(done / batches))
+        for name in appended:
             if batch == 0:
                 _rename(connection, name, _whole(name))
             else:
                 connection.table(name).insert_into(_whole(name))
                 _drop(connection, name)
-    for name in (MEMBERS, *gathered):
+    for name in (MEMBERS, *appended):
         _rename(connection, _whole(name), name)
     _run(connection, plan, after, plan.outputs, advance)
 
@@ -110,7 +110,7 @@ def _phases(plan: Plan) -> tuple[list[Step], list[Step], list[Step]]:
     if any(definition is not plan.catalog.cohort for definition in plan.catalog.own()):
         return list(plan.steps.values()), [], []
     later = {step.name for step in plan.following(MEMBERS)}
-    batched = later.intersection(step.name for step in plan.leading_to(*_GATHERED))
+    batched = later.intersection(step.name for step in plan.leading_to(*_APPENDED, *plan.tables))
     before, during, after = (
         [step for step in plan.steps.values() if step.name in names]
         for names in (plan.steps.keys() - later, batched, later - batched)

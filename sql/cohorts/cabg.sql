@@ -1,4 +1,5 @@
 -- Adults in intensive care after coronary bypass surgery (Liu et al., prolonged stay after CABG).
+-- also: hourly_fluids
 -- The paper leaves these open:
 -- * The stay is the one that follows the operation, which need not be the admission's first. On eICU
 --   it is the one admitted with a CABG diagnosis, as a text search also finds past operations and

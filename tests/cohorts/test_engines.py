@@ -10,7 +10,7 @@ import pytest
 
 import cohortwise
 from cohortwise.synthetic.loading import load_folder
-from support.demos import COHORTS, DATABASES, WINDOWS, demo_folder, extracted, features
+from support.demos import ASKED, COHORTS, DATABASES, WINDOWS, demo_folder, extracted, features
 from support.synthetic import synthetic_folder
 
 
@@ -41,7 +41,7 @@ def assert_same(found, expected):
 def test_postgres_and_psql(shared, postgres, server, tmp_path_factory, database, cohort, published):
     files = extracted(tmp_path_factory, demo_folder(shared, database), cohort, published)
     asked = {"windows": WINDOWS, "as_published": published}
-    served = cohortwise.extract(cohort, f"{database}={server}", **asked)
+    served = cohortwise.extract(cohort, f"{database}={server}", **asked | ASKED)
     printed = subprocess.run(
         [postgres.binaries / "psql", "-qX", "--csv", "-v", "ON_ERROR_STOP=1", server],
         input=cohortwise.sql(cohort, database, "postgres", **asked),

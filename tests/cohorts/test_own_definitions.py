@@ -138,3 +138,15 @@ def test_a_mistake_is_reported_with_its_place(download, tmp_path, name, text, me
         cohortwise.extract(cohort, download, tmp_path / "out", definitions=definitions)
     assert str(own / name) in str(error.value) or name.split("/")[-1] in str(error.value)
     assert not (tmp_path / "out").exists()
+
+
+def test_further_tables_are_written_when_the_cohort_or_the_caller_asks(download, tmp_path):
+    ages = "SELECT stay_id, window_name, age FROM window_stays"
+    own, out = write_files(tmp_path / "own", {"tables/ages.sql": ages}), tmp_path / "out"
+    done = cohortwise.extract("all-stays", download, out, definitions=own, also="ages")
+    assert pd.read_parquet(done.table("ages")).age.tolist() == [70, 30, 80]
+    with pytest.raises(CohortwiseError, match="hourly_fluids was not extracted"):
+        done.table("hourly_fluids")
+    cohortwise.extract("all-stays", download, out, definitions=own)
+    assert not (out / "ages.parquet").exists()
+    assert cohortwise.extract("cabg", download).hourly_fluids.exists()

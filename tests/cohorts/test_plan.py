@@ -83,6 +83,7 @@ def test_criteria_are_described_with_the_values_in_force():
         ({"windows": [0]}, "above 0"),
         ({"windows": ["day"]}, "--window is day"),
         ({"cohort": "cabbg"}, "Did you mean cabg"),
+        ({"also": "hourly_fluid"}, "Did you mean hourly_fluids"),
         ({"cohort": "absent.sql"}, "cannot be read"),
         ({"settings": {"min_aeg": 3}}, "Did you mean min_age"),
         ({"settings": {"min_icu_hours": 3}}, "No SQL of this extraction uses"),

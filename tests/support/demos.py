@@ -8,6 +8,7 @@ from support.once import made_once
 DATABASES = ["mimic-iv", "eicu"]
 COHORTS = ["cabg", "ckd-cad", "all-stays"]
 WINDOWS = [6, 12, 24]
+ASKED = {"windows": WINDOWS, "also": ["hourly_fluids"]}
 
 
 def demo_folder(shared, database):
@@ -16,7 +17,7 @@ def demo_folder(shared, database):
 
 def extracted(tmp_path_factory, source, cohort, published=False):
     def extract(folder):
-        cohortwise.extract(cohort, source, folder, windows=WINDOWS, as_published=published)
+        cohortwise.extract(cohort, source, folder, as_published=published, **ASKED)
 
     return made_once(tmp_path_factory, f"extracted-{source.name}-{cohort}-{published}", extract)
 
