@@ -6,8 +6,8 @@ from pathlib import Path
 
 from cohortwise.cohorts.compile.catalog import load_catalog
 from cohortwise.cohorts.compile.code_lists import Row
+from cohortwise.cohorts.compile.parameters import Parameter, parse_windows
 from cohortwise.cohorts.compile.plan import Plan, make_plan
-from cohortwise.cohorts.compile.settings import Parameter, parse_windows
 from cohortwise.common.arguments import as_list
 
 PathLike = str | os.PathLike[str]

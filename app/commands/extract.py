@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cohortwise.cohorts.compile.settings import Parameter
+from cohortwise.cohorts.compile.parameters import Parameter
 from cohortwise.cohorts.extraction import extract_into
 from cohortwise.cohorts.storage import open_source
 from cohortwise.cohorts.writing import possible_files

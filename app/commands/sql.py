@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from cohortwise.cohorts.compile.settings import Parameter
+from cohortwise.cohorts.compile.parameters import Parameter
 from cohortwise.cohorts.engines.script import DIALECTS, write_script
 from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError

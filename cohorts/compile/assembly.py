@@ -21,15 +21,17 @@ def batch_of(stays: str, batch: int, batches: int) -> exp.Select:
     return exp.select("stay_id").from_(stays).qualify(place.eq(batch + 1))
 
 
-def feature_table(parts: Mapping[Definition, Sequence[Entry]]) -> exp.Select:
-    first, *others = parts
+def feature_table(definitions: Mapping[Definition, Sequence[Entry]]) -> exp.Select:
+    first, *others = definitions
     select = exp.select(exp.column("window_name", first.name)).from_(exp.table_(first.name))
-    for part, entries in parts.items():
-        select.select(*(exp.column(e.column, part.name, quoted=True) for e in entries), copy=False)
-    for part in others:
-        keys = [key for key in ("stay_id", "window_name") if key in part.columns]
-        same = [exp.column(key, first.name).eq(exp.column(key, part.name)) for key in keys]
-        select.join(exp.table_(part.name), on=exp.and_(*same), join_type="left", copy=False)
+    for definition, entries in definitions.items():
+        select.select(
+            *(exp.column(e.column, definition.name, quoted=True) for e in entries), copy=False
+        )
+    for definition in others:
+        keys = [key for key in ("stay_id", "window_name") if key in definition.columns]
+        same = [exp.column(key, first.name).eq(exp.column(key, definition.name)) for key in keys]
+        select.join(exp.table_(definition.name), on=exp.and_(*same), join_type="left", copy=False)
     return select
 
 

@@ -9,7 +9,7 @@ from cohortwise.cohorts.compile.code_lists import Cells
 from cohortwise.cohorts.compile.contract import with_contract_types
 from cohortwise.cohorts.compile.definition import Definition, outside_tables
 from cohortwise.cohorts.compile.names import respell_names
-from cohortwise.cohorts.compile.settings import Parameter
+from cohortwise.cohorts.compile.parameters import Parameter
 from cohortwise.cohorts.compile.vocabulary import KINDS, summarised
 
 _DEEPEST_CALL = 20

@@ -28,7 +28,7 @@ BUNDLED = Path(str(files("cohortwise.sql")))
 COHORTS = sorted(file.stem.replace("_", "-") for file in BUNDLED.glob("cohorts/*.sql"))
 
 _FOLDERS = (
-    *("sources", "codes", "functions", "relations", "selection", "windows"),
+    *("sources", "codes", "functions", "concepts", "population", "windows"),
     *("features", "scores", "outcomes", "tables", "outputs"),
 )
 _LISTS = (".csv", ".tsv", ".xlsx")

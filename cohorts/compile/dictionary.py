@@ -12,7 +12,7 @@ from cohortwise.cohorts.compile.binding import Binder
 from cohortwise.cohorts.compile.catalog import BUNDLED, Catalog
 from cohortwise.cohorts.compile.code_lists import ADDED_IN, bundled_rows
 from cohortwise.cohorts.compile.definition import Definition
-from cohortwise.cohorts.compile.settings import Parameter
+from cohortwise.cohorts.compile.parameters import Parameter
 from cohortwise.common.errors import CohortwiseError
 
 # From the safest to the least safe.
@@ -43,16 +43,16 @@ def describe(
     """
     as_published = bool(parameters["as_published"])
     timing = _Timing(catalog, as_published=as_published, whole_stay=whole_stay)
-    parts = [(catalog.definitions["identifiers"], "id", "in_window")]
-    parts += [(catalog.definitions["flags"], "flag", "in_window")]
-    parts += [(outcome, "outcome", "after_window") for outcome in catalog.within("outcomes")]
-    parts += [
+    definitions = [(catalog.definitions["identifiers"], "id", "in_window")]
+    definitions += [(catalog.definitions["flags"], "flag", "in_window")]
+    definitions += [(outcome, "outcome", "after_window") for outcome in catalog.within("outcomes")]
+    definitions += [
         (feature, "feature", timing.of_feature(feature))
         for feature in catalog.within("features", "scores")
     ]
     revisions = _revisions(as_published)
     owners: dict[str, tuple[Definition, Entry, object]] = {}
-    for definition, role, known in parts:
+    for definition, role, known in definitions:
         keys = ["stay_id"] if role == "outcome" else ["stay_id", "window_name"]
         if absent := [key for key in keys if key not in definition.columns]:
             raise definition.mistake(f"the SELECT must give the column {absent[0]}. Add it.")
@@ -82,7 +82,8 @@ def describe(
             )
             owners[name] = definition, entry, term.get(ADDED_IN)
     return {
-        part: [entry for owner, entry, _ in owners.values() if owner is part] for part, *_ in parts
+        definition: [entry for owner, entry, _ in owners.values() if owner is definition]
+        for definition, *_ in definitions
     }
 
 

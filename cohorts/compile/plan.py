@@ -13,8 +13,8 @@ from cohortwise.cohorts.compile.code_spelling import folded
 from cohortwise.cohorts.compile.constructs import require_portable
 from cohortwise.cohorts.compile.definition import Definition, outside_tables
 from cohortwise.cohorts.compile.dictionary import Entry, describe
+from cohortwise.cohorts.compile.parameters import Parameter, parse_parameters
 from cohortwise.cohorts.compile.population import CRITERIA, INDEX_MINUTE, KNOWN_MINUTE
-from cohortwise.cohorts.compile.settings import Parameter, parse_parameters
 from cohortwise.cohorts.compile.vocabulary import charted, in_one_icd_version
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.windows import Window
@@ -29,10 +29,10 @@ OWN_MATCHES = "own_matches"
 _BUILT = (MEMBERS, "cohort_stays", "time_zeros", "known_members", "windows")
 _RESERVED = (*_BUILT, "attrition", CRITERIA, "criteria_as_known", FEATURES, FAULTS)
 
-# Charts are read for the stays in `followed`, as far as their windows reach. A cohort needs them
+# Charts are read for the stays in `chart_periods`, as far as their windows reach. A cohort needs them
 # for everyone, and an outcome to the admission's end, so each gets its own copies of those steps.
-_EVERYONE, _FOLLOWED_UP = "everyone", "followed_up"
-_WINDOWED_FOLDERS = ("selection", "windows", "features", "scores")
+_COHORT, _OUTCOMES = "cohort_periods", "outcome_periods"
+_WINDOWED_FOLDERS = ("windows", "features", "scores")
 
 
 @dataclass(frozen=True)
@@ -106,10 +106,10 @@ def make_plan(
         whole_stay: describe(catalog, binder, parameters, whole_stay=whole_stay)
         for whole_stay in {window.hours is None for window in windows}
     }
-    parts = next(iter(described.values()))
-    planner.add_built(FEATURES, assembly.feature_table(parts))
+    entries = next(iter(described.values()))
+    planner.add_built(FEATURES, assembly.feature_table(entries))
     planner.add_built("attrition", population.attrition(list(criteria)))
-    checks += [assembly.repeated_stay(own.name, own.columns) for own in parts if not own.bundled]
+    checks += [assembly.repeated_stay(own.name, own.columns) for own in entries if not own.bundled]
     planner.add_built(FAULTS, assembly.union_all(checks))
 
     for name in settings.keys() - binder.used.keys():
@@ -133,10 +133,10 @@ def make_plan(
         criteria=criteria,
         time_zero=_time_zero(catalog.cohort, parameters),
         dictionaries={
-            window: [entry for part in described[window.hours is None].values() for entry in part]
+            window: [entry for own in described[window.hours is None].values() for entry in own]
             for window in windows
         },
-        notes=list(_notes(catalog, binder, planner.steps, parts)),
+        notes=list(_notes(catalog, binder, planner.steps, entries)),
     )
 
 
@@ -180,7 +180,7 @@ def _notes(
     catalog: Catalog,
     binder: Binder,
     steps: Mapping[str, Step],
-    parts: Mapping[Definition, Sequence[Entry]],
+    entries: Mapping[Definition, Sequence[Entry]],
 ) -> Iterator[str]:
     used = {*steps, *(step.definition.name for step in steps.values() if step.definition)}
     for name, file in catalog.own_files.items():
@@ -188,9 +188,9 @@ def _notes(
             others = catalog.code_lists.keys() - {name} if name in catalog.code_lists else ()
             yield f"Nothing in this extraction reads {file}.{did_you_mean(name, others)}"
     yield from in_one_icd_version(catalog.code_lists, catalog.source_lists)
-    own = {entry.column for part in parts if not part.bundled for entry in parts[part]}
-    for part in parts if own else ():
-        for _, name, term in binder.columns(part) if part.bundled else ():
+    own = {entry.column for owner in entries if not owner.bundled for entry in entries[owner]}
+    for owner in entries if own else ():
+        for _, name, term in binder.columns(owner) if owner.bundled else ():
             if name in own and not term.get("added_in"):
                 yield f"Your column {name} takes the place of the bundled one."
 
@@ -229,7 +229,7 @@ class _Planner:
         """Gives the queries that have a row if the cohort is faulty."""
         cohort = self._catalog.cohort
         population.require_time_zero_for_all(cohort)
-        targets = self._add_reads(cohort, _EVERYONE)
+        targets = self._add_reads(cohort, _COHORT)
         self._add_bound(CRITERIA, cohort, targets)
         self.add_built("windows", assembly.windows(windows))
         # The later steps repeat the cohort's query, and read this. So its mistakes show in its own.
@@ -267,13 +267,13 @@ class _Planner:
     def add(self, name: str, scope: str | None = None) -> str:
         """Add a relation after all that it reads, and give the name of its step.
 
-        `scope` names the relation that takes the place of `followed`.
+        `scope` names the relation that takes the place of `chart_periods`.
         """
         if name in self._raw_tables:
             return name
-        if scope and name == "followed":
+        if scope and name == "chart_periods":
             return self.add(scope)
-        if name in _BUILT and scope == _EVERYONE:
+        if name in _BUILT and scope == _COHORT:
             read = self._path[1].name if len(self._path) > 1 else name
             raise self._catalog.cohort.mistake(
                 f"a cohort may not read {read}, which is worked out for the cohort's stays. Read "
@@ -285,8 +285,8 @@ class _Planner:
         if name in _BUILT or name in self._catalog.code_lists:
             return name
         definition, folder = self._find(name), self._catalog.folders[name]
-        if scope != _EVERYONE and folder in ("outcomes", *_WINDOWED_FOLDERS):
-            scope = _FOLLOWED_UP if folder == "outcomes" else None
+        if scope != _COHORT and folder in ("outcomes", *_WINDOWED_FOLDERS):
+            scope = _OUTCOMES if folder == "outcomes" else None
         if (name, scope) not in self._added:
             targets = self._add_reads(definition, scope)
             fuller = self._fuller(definition)

@@ -7,10 +7,10 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from cohortwise.cohorts.compile.plan import Plan
-from cohortwise.cohorts.engines.duckdb_runner import rehearse, run_steps
+from cohortwise.cohorts.engines.duckdb_runner import dry_run, run_steps
 from cohortwise.cohorts.engines.lookups import add_lookups
 from cohortwise.cohorts.engines.postgres_runner import run_on_server
-from cohortwise.cohorts.engines.raw_needs import find_needs
+from cohortwise.cohorts.engines.pushdown import table_scans
 from cohortwise.cohorts.storage import Source
 from cohortwise.cohorts.storage.engine import open_engine
 from cohortwise.common.progress import progress
@@ -24,12 +24,12 @@ def run_plan(
     plan: Plan, source: Source, resources: Resources, scratch: Path
 ) -> Iterator[DuckDBPyConnection]:
     """Gives a connection that has a table for each of the plan's outputs, whatever the engine."""
-    needs = find_needs(plan)
+    scans = table_scans(plan)
     local_engine = open_engine(resources, scratch / ".spill", source.label)
     if source.dialect == "postgres":
         with local_engine as local:
-            rehearse(local, plan, needs)
-            raw = source.relations(needs)
+            dry_run(local, plan, scans)
+            raw = source.relations(scans)
             add_lookups(plan, raw, source.indexed_columns)
             with progress(f"{_BUILDING} on the server"):
                 run_on_server(source.copy_csv, local, plan, raw, scratch)
@@ -37,8 +37,8 @@ def run_plan(
         return
     if plan.catalog.own():
         with local_engine as local:
-            rehearse(local, plan, needs)
-    raw = source.relations(needs)
+            dry_run(local, plan, scans)
+    raw = source.relations(scans)
     with progress(_BUILDING, len(plan.steps)) as advance:
         run_steps(source.connection, plan, raw, advance, resources.memory_bytes)
     yield source.connection

@@ -15,7 +15,7 @@ from cohortwise.cohorts.compile.assembly import batch_of
 from cohortwise.cohorts.compile.definition import DIALECT
 from cohortwise.cohorts.compile.plan import FEATURES, MEMBERS, OWN_ITEMS, OWN_MATCHES, Plan, Step
 from cohortwise.cohorts.compile.population import CRITERIA
-from cohortwise.cohorts.storage import Need
+from cohortwise.cohorts.storage import Scan
 from cohortwise.common.progress import Advance
 
 _MOST_AT_ONCE = 4  # each takes its share of the memory
@@ -70,19 +70,19 @@ def run_steps(
     _run(connection, plan, after, plan.outputs, advance)
 
 
-def rehearse(connection: DuckDBPyConnection, plan: Plan, needs: Iterable[Need]) -> None:
+def dry_run(connection: DuckDBPyConnection, plan: Plan, scans: Iterable[Scan]) -> None:
     """Run on empty tables: it finds mistakes at once, and gives the outputs their types."""
     tables = plan.catalog.layout.tables
     empty = {}
-    for need in needs:
-        columns = tables[need.table].columns.values()
+    for scan in scans:
+        columns = tables[scan.table].columns.values()
         nulls = [
             exp.cast(exp.null(), "BIGINT" if c.kind == "integer" else c.kind).as_(
                 c.name, quoted=True
             )
             for c in columns
         ]
-        empty[need.table] = exp.select(*nulls).where(exp.false())
+        empty[scan.table] = exp.select(*nulls).where(exp.false())
     run_steps(connection, plan, empty, lambda _: None, _MEMORY_OF_ROW)
 
 

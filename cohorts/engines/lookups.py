@@ -17,7 +17,7 @@ def add_lookups(
     """
     if plan.catalog.cohort.name == "all_stays":
         return
-    for step in plan.following("followed", "followed_up"):
+    for step in plan.following("chart_periods", "outcome_periods"):
         if step.definition and step.definition.bundled:
             for table in outside_tables(step.query):
                 if table.name in raw and isinstance(table.parent, exp.From):

@@ -19,7 +19,7 @@ def run_on_server(
     raw: Mapping[str, exp.Select],
     scratch: Path,
 ) -> None:
-    """Fill the output tables that a rehearsal left in `connection`.
+    """Fill the output tables that a dry run left in `connection`.
 
     The outputs share their steps, so they come back stacked in one result: as text, each row
     marked with its output and padded to the widest.

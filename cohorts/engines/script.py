@@ -6,7 +6,7 @@ from string import Template
 from sqlglot import exp
 
 from cohortwise.cohorts.compile.plan import FEATURES, Plan
-from cohortwise.cohorts.engines.raw_needs import find_needs
+from cohortwise.cohorts.engines.pushdown import table_scans
 from cohortwise.cohorts.engines.statement import one_statement
 from cohortwise.cohorts.storage import PLANNER_SETTINGS, portable_relation
 
@@ -16,7 +16,7 @@ DIALECTS = ("duckdb", "postgres")
 def write_script(plan: Plan, dialect: str, schemas: Sequence[str] | None) -> str:
     """With several windows, the result has a row for each stay and window."""
     layout, database = plan.catalog.layout, plan.catalog.database
-    raw = {need.table: portable_relation(layout, need, schemas) for need in find_needs(plan)}
+    raw = {scan.table: portable_relation(layout, scan, schemas) for scan in table_scans(plan)}
     keys = ["window_name"] if len(plan.windows) > 1 else []
     columns = keys + [entry.column for entry in plan.dictionaries[plan.windows[0]]]
     final = exp.select(*(exp.column(name, FEATURES) for name in columns))

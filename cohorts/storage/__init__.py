@@ -10,8 +10,8 @@ from cohortwise.cohorts.storage.base import TableCheck
 from cohortwise.cohorts.storage.duckdb_file import DuckDBFileSource
 from cohortwise.cohorts.storage.engine import open_engine
 from cohortwise.cohorts.storage.folder import FolderSource, find_download
-from cohortwise.cohorts.storage.needs import Need, RowFilter
 from cohortwise.cohorts.storage.normalise import portable_relation
+from cohortwise.cohorts.storage.scans import RowFilter, Scan
 from cohortwise.cohorts.storage.server import PLANNER_SETTINGS, PostgresSource
 from cohortwise.cohorts.storage.workspace import open_workspace
 from cohortwise.common.arguments import as_list
@@ -21,8 +21,8 @@ from cohortwise.common.resources import Resources
 
 __all__ = [
     "PLANNER_SETTINGS",
-    "Need",
     "RowFilter",
+    "Scan",
     "Source",
     "TableCheck",
     "is_source",

@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 
 from sqlglot import exp
 
-from cohortwise.cohorts.storage.needs import Need
 from cohortwise.cohorts.storage.normalise import StoredColumn, type_fault
 from cohortwise.cohorts.storage.releases import (
     Finding,
@@ -16,6 +15,7 @@ from cohortwise.cohorts.storage.releases import (
     release_with,
     row_count_finding,
 )
+from cohortwise.cohorts.storage.scans import Scan
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.layouts import Layout, Layouts, titles
 from cohortwise.common.progress import say
@@ -64,16 +64,16 @@ class BaseSource(ABC):
             "tables": {table: self._describe(table) for table in sorted(self._used)},
         }
 
-    def relations(self, needs: Iterable[Need]) -> dict[str, exp.Select]:
+    def relations(self, scans: Iterable[Scan]) -> dict[str, exp.Select]:
         """Check the source, and give a SELECT of the needed columns of each table."""
-        merged: dict[str, Need] = {}
-        for need in needs:
-            self._require_declared(need)
-            merged[need.table] = merged[need.table].union(need) if need.table in merged else need
+        merged: dict[str, Scan] = {}
+        for scan in scans:
+            self._require_declared(scan)
+            merged[scan.table] = merged[scan.table].union(scan) if scan.table in merged else scan
         self._enforce(
             finding
-            for need in merged.values()
-            for finding in self._column_findings(need.table, need.columns_read)
+            for scan in merged.values()
+            for finding in self._column_findings(scan.table, scan.columns_read)
         )
         selects = self._relations(list(merged.values()))
         self._enforce(
@@ -124,7 +124,7 @@ class BaseSource(ABC):
     def _count(self, table: str) -> int: ...
 
     @abstractmethod
-    def _relations(self, needs: Sequence[Need]) -> dict[str, exp.Select]: ...
+    def _relations(self, scans: Sequence[Scan]) -> dict[str, exp.Select]: ...
 
     def _quick_count(self, table: str) -> int:
         """A count that is good enough to tell whether a table is whole."""
@@ -171,17 +171,17 @@ class BaseSource(ABC):
             )
         return findings
 
-    def _require_declared(self, need: Need) -> None:
+    def _require_declared(self, scan: Scan) -> None:
         title, tables = self.layout.title, self.layout.tables
-        if need.table not in tables:
+        if scan.table not in tables:
             raise CohortwiseError(
-                f"cohortwise knows no table {need.table} in {title}."
-                + did_you_mean(need.table, tables)
+                f"cohortwise knows no table {scan.table} in {title}."
+                + did_you_mean(scan.table, tables)
             )
-        columns = tables[need.table].columns
-        if unknown := sorted(need.columns_read - columns.keys()):
+        columns = tables[scan.table].columns
+        if unknown := sorted(scan.columns_read - columns.keys()):
             raise CohortwiseError(
-                f"{need.table} in {title} has no column {unknown[0]}."
+                f"{scan.table} in {title} has no column {unknown[0]}."
                 + did_you_mean(unknown[0], columns)
             )
 

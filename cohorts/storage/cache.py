@@ -19,12 +19,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from cohortwise.cohorts.storage.csv_file import CsvFile
-from cohortwise.cohorts.storage.needs import Need, RowFilter
+from cohortwise.cohorts.storage.scans import RowFilter, Scan
 from cohortwise.cohorts.storage.workspace import Workspace, cache_errors
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import Advance, progress, say
 
-Convert = Callable[[CsvFile, Need, Path, Advance], int]
+Convert = Callable[[CsvFile, Scan, Path, Advance], int]
 
 _RECORD = "entry.json"
 _ORIGIN = "origin"
@@ -35,7 +35,7 @@ _ORPHAN_SECONDS = 7 * 24 * 3600  # long enough for a disk that is merely unplugg
 @dataclass(frozen=True)
 class Entry:
     folder: Path
-    need: Need
+    scan: Scan
     rows: int
     """In the file, kept or not."""
     parts: list[Path]
@@ -52,16 +52,16 @@ class Cache:
         """How many rows a file has, if an entry knows."""
         return next((entry.rows for entry in self._current(file)), None)
 
-    def entries(self, wanted: Sequence[tuple[CsvFile, Need]], convert: Convert) -> dict[str, Entry]:
+    def entries(self, wanted: Sequence[tuple[CsvFile, Scan]], convert: Convert) -> dict[str, Entry]:
         """An entry for each table, which stays until this run ends."""
         with cache_errors(self._workspace.root), self._locked():
             found, missing = {}, []
-            for file, need in wanted:
+            for file, scan in wanted:
                 current = self._current(file)
-                if covering := [entry for entry in current if entry.need.covers(need)]:
-                    found[need.table] = self._keep_only(covering[-1], current)
+                if covering := [entry for entry in current if entry.scan.covers(scan)]:
+                    found[scan.table] = self._keep_only(covering[-1], current)
                 else:
-                    missing.append((file, reduce(Need.union, [e.need for e in current], need)))
+                    missing.append((file, reduce(Scan.union, [e.scan for e in current], scan)))
             if missing:
                 self._remove_orphans()
                 found |= self._build_all(missing, convert)
@@ -82,24 +82,24 @@ class Cache:
         finally:
             lock.release()
 
-    def _build_all(self, missing: list[tuple[CsvFile, Need]], convert: Convert) -> dict[str, Entry]:
+    def _build_all(self, missing: list[tuple[CsvFile, Scan]], convert: Convert) -> dict[str, Entry]:
         sizes = {file.name: file.path.stat().st_size for file, _ in missing}
         say(f"Later extractions will reuse the cache in {self._workspace.root.parent}")
         description = f"Reading {len(missing)} of the download's files into the cache"
         with progress(description, sum(sizes.values())) as advance:
             # Small files first, so that most faults show at once.
             return {
-                need.table: self._build(file, need, convert, advance)
-                for file, need in sorted(missing, key=lambda pair: sizes[pair[0].name])
+                scan.table: self._build(file, scan, convert, advance)
+                for file, scan in sorted(missing, key=lambda pair: sizes[pair[0].name])
             }
 
-    def _build(self, file: CsvFile, need: Need, convert: Convert, advance: Advance) -> Entry:
-        self._remove_except(need.table, self._current(file))  # stale ones only take room
+    def _build(self, file: CsvFile, scan: Scan, convert: Convert, advance: Advance) -> Entry:
+        self._remove_except(scan.table, self._current(file))  # stale ones only take room
         draft = self._workspace.run / f"draft-{uuid.uuid4().hex}"
         draft.mkdir()
         state = _state(file)
         # A new CsvFile, so that the header too is read after the state was noted.
-        rows = convert(CsvFile(file.path, file.name, file.table), need, draft, advance)
+        rows = convert(CsvFile(file.path, file.name, file.table), scan, draft, advance)
         if _state(file) != state:
             raise CohortwiseError(
                 f"{file.name} changed while it was being read. If it is still being downloaded, "
@@ -108,22 +108,22 @@ class Cache:
         parts = _part_states(draft)
         record = {
             "state": state,
-            "columns": sorted(need.columns_read),
-            "keep": need.keep and [need.keep.column, sorted(need.keep.values)],
+            "columns": sorted(scan.columns_read),
+            "keep": scan.keep and [scan.keep.column, sorted(scan.keep.values)],
             "rows": rows,
             "parts": parts,
         }
         (draft / _RECORD).write_text(json.dumps(record), encoding="utf-8")
-        folder = draft.rename(self._folder / f"{need.table}-{time.time_ns()}")
-        entry = Entry(folder, need, rows, [folder / name for name in parts])
+        folder = draft.rename(self._folder / f"{scan.table}-{time.time_ns()}")
+        entry = Entry(folder, scan, rows, [folder / name for name in parts])
         self._workspace.hold(folder.name)
-        self._remove_except(need.table, [entry])
+        self._remove_except(scan.table, [entry])
         return entry
 
     def _keep_only(self, entry: Entry, current: list[Entry]) -> Entry:
         """Hold an entry, and clear away earlier ones that another run was using."""
         self._workspace.hold(entry.folder.name)
-        self._remove_except(entry.need.table, [entry, current[-1]])
+        self._remove_except(entry.scan.table, [entry, current[-1]])
         return entry
 
     def _current(self, file: CsvFile) -> list[Entry]:
@@ -135,9 +135,9 @@ class Cache:
                 if record["state"] == state and record["parts"] == _part_states(folder):
                     kept = record["keep"]
                     keep = RowFilter(kept[0], frozenset(kept[1])) if kept else None
-                    need = Need(file.table.name, frozenset(record["columns"]), keep)
+                    scan = Scan(file.table.name, frozenset(record["columns"]), keep)
                     parts = [folder / name for name in record["parts"]]
-                    entries.append(Entry(folder, need, record["rows"], parts))
+                    entries.append(Entry(folder, scan, record["rows"], parts))
         return entries
 
     def _folders_of(self, table: str) -> list[Path]:

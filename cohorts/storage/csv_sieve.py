@@ -8,7 +8,7 @@ import pyarrow as pa
 from cohortwise.cohorts.storage.csv_bits import nth_from, word_from
 from cohortwise.cohorts.storage.csv_file import Header
 from cohortwise.cohorts.storage.csv_rows import Rows
-from cohortwise.cohorts.storage.needs import RowFilter
+from cohortwise.cohorts.storage.scans import RowFilter
 
 _MOST_DIGITS = 7  # with the separator after them, they fill one word
 

@@ -5,7 +5,7 @@ import polars as pl
 from cohortwise.cohorts.storage.csv_file import CsvFile
 from cohortwise.cohorts.storage.csv_rows import LineFault, Rows
 from cohortwise.cohorts.storage.csv_sieve import Sieve, text_of
-from cohortwise.cohorts.storage.needs import Need
+from cohortwise.cohorts.storage.scans import Scan
 from cohortwise.common.layouts import Kind
 
 _TYPES: dict[Kind, pl.DataType] = {
@@ -30,17 +30,17 @@ _ROW = "row number"
 
 
 class Parser:
-    def __init__(self, file: CsvFile, need: Need) -> None:
+    def __init__(self, file: CsvFile, scan: Scan) -> None:
         self._header = file.header
-        self._keep = need.keep
+        self._keep = scan.keep
         self._kinds: dict[str, Kind] = {
             name: column.kind
             for name, column in file.table.columns.items()
-            if name in need.columns_read
+            if name in scan.columns_read
         }
         self.empty = pl.DataFrame(schema={name: _TYPES[kind] for name, kind in self._kinds.items()})
         self._is_kept, self._sieve = pl.lit(True), None
-        if keep := need.keep:
+        if keep := scan.keep:
             kind = self._kinds[keep.column]
             items = pl.Series(list(keep.values), dtype=_TYPES[kind])
             self._is_kept = pl.col(keep.column).is_in(items.implode())
@@ -96,14 +96,14 @@ class Parser:
             name if name in self._kinds else f"unused {index}": types.get(name, pl.String())
             for index, name in enumerate(self._header.names)
         }
-        scan = pl.scan_csv(
+        rows = pl.scan_csv(
             text_of(rows),
             has_header=False,
             separator=self._header.separator,
             quote_char=None if rows.block.quotes is None else '"',
             schema=schema,
         )
-        frame = scan.select(list(self._kinds)).collect(engine="in-memory")
+        frame = rows.select(list(self._kinds)).collect(engine="in-memory")
         if frame.height != len(rows.starts):
             raise LineFault(0, "begins a stretch whose rows cannot be told apart")
         return frame

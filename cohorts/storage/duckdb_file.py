@@ -7,7 +7,7 @@ import duckdb
 from sqlglot import exp
 
 from cohortwise.cohorts.storage.address import Address
-from cohortwise.cohorts.storage.needs import Need
+from cohortwise.cohorts.storage.scans import Scan
 from cohortwise.cohorts.storage.schemas import DatabaseSource, find_install, known_table_names
 from cohortwise.common.errors import CohortwiseError, first_line
 
@@ -56,8 +56,8 @@ class DuckDBFileSource(DatabaseSource):
         everything = exp.select("COUNT(*)", "MAX(COLUMNS(*))", dialect="duckdb")
         return int(self._value(everything.from_(self._install.tables[table].reference)))
 
-    def _relations(self, needs: Sequence[Need]) -> dict[str, exp.Select]:
-        return {need.table: _attached(self._relation(need, cast_ids=True)) for need in needs}
+    def _relations(self, scans: Sequence[Scan]) -> dict[str, exp.Select]:
+        return {scan.table: _attached(self._relation(scan, cast_ids=True)) for scan in scans}
 
 
 def _attached(query: exp.Select) -> exp.Select:

@@ -18,7 +18,6 @@ from cohortwise.cohorts.storage.address import Address
 from cohortwise.cohorts.storage.base import BaseSource, require_one_database
 from cohortwise.cohorts.storage.cache import Cache
 from cohortwise.cohorts.storage.csv_file import CsvFile
-from cohortwise.cohorts.storage.needs import Need
 from cohortwise.cohorts.storage.normalise import (
     NORMALISED,
     UTC_TIMESTAMP,
@@ -26,6 +25,7 @@ from cohortwise.cohorts.storage.normalise import (
     StoredTable,
     relation,
 )
+from cohortwise.cohorts.storage.scans import Scan
 from cohortwise.cohorts.storage.schemas import stored_column
 from cohortwise.cohorts.storage.workspace import Workspace
 from cohortwise.common.downloads import Download, find_downloads
@@ -84,7 +84,9 @@ class FolderSource(BaseSource):
         if table not in self._counts:
             if file := self._csv(table):
                 rows = self._cache.rows(file)
-                self._counts[table] = self._scan(file, lambda _: None) if rows is None else rows
+                self._counts[table] = (
+                    self._read_whole(file, lambda _: None) if rows is None else rows
+                )
             else:
                 self._counts[table] = self._count_parquet(table, "COUNT(*)")
         return self._counts[table]
@@ -94,7 +96,7 @@ class FolderSource(BaseSource):
         if file is None:
             return self._count_parquet(table, "COUNT(*), MAX(COLUMNS(*))")  # reads every value
         with progress(f"Reading {file.name}", file.path.stat().st_size) as advance:
-            return self._scan(file, advance)
+            return self._read_whole(file, advance)
 
     def _checksum_matches(self, table: str) -> bool | None:
         listed = self._checksums.get(self._where(table).lower())
@@ -110,36 +112,36 @@ class FolderSource(BaseSource):
             return described | {"sha256_of_ends": file.sample_digest()}
         return described
 
-    def _relations(self, needs: Sequence[Need]) -> dict[str, exp.Select]:
-        wanted = [(file, need) for need in needs if (file := self._csv(need.table))]
+    def _relations(self, scans: Sequence[Scan]) -> dict[str, exp.Select]:
+        wanted = [(file, scan) for scan in scans if (file := self._csv(scan.table))]
         entries = self._cache.entries(wanted, self._convert)
         selects = {}
-        for need in needs:
-            if entry := entries.get(need.table):
-                self._counts[need.table] = entry.rows
+        for scan in scans:
+            if entry := entries.get(scan.table):
+                self._counts[scan.table] = entry.rows
                 files = entry.parts
-                columns = {name: StoredColumn(name, NORMALISED) for name in need.columns_read}
-                need = replace(need, keep=None) if entry.need.keep == need.keep else need
+                columns = {name: StoredColumn(name, NORMALISED) for name in scan.columns_read}
+                scan = replace(scan, keep=None) if entry.scan.keep == scan.keep else scan
             else:
-                files, columns = [self._download.file(need.table)], self._columns(need.table)
-            view = StoredTable(_SCHEMA, need.table, columns)
+                files, columns = [self._download.file(scan.table)], self._columns(scan.table)
+            view = StoredTable(_SCHEMA, scan.table, columns)
             self.connection.execute(
                 f"CREATE OR REPLACE VIEW {view.reference.sql('duckdb')} AS FROM {_parquet(files)}"
             )
-            selects[need.table] = relation(
-                self.layout.tables[need.table], view, need, cast_ids=True
+            selects[scan.table] = relation(
+                self.layout.tables[scan.table], view, scan, cast_ids=True
             )
         return selects
 
-    def _scan(self, file: CsvFile, advance: Advance) -> int:
+    def _read_whole(self, file: CsvFile, advance: Advance) -> int:
         columns = frozenset(file.header.names).intersection(file.table.columns)
-        return self._convert(file, Need(file.table.name, columns), None, advance)
+        return self._convert(file, Scan(file.table.name, columns), None, advance)
 
-    def _convert(self, file: CsvFile, need: Need, folder: Path | None, advance: Advance) -> int:
+    def _convert(self, file: CsvFile, scan: Scan, folder: Path | None, advance: Advance) -> int:
         _import_polars(self._resources.jobs)
         from cohortwise.cohorts.storage.streaming import stream
 
-        return stream(file, need, folder, self._resources, advance)
+        return stream(file, scan, folder, self._resources, advance)
 
     def _count_parquet(self, table: str, aggregates: str) -> int:
         with self._reading_parquet(table) as rows:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
-from cohortwise.cohorts.storage.needs import Need
+from cohortwise.cohorts.storage.scans import Scan
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.layouts import Column, Kind, Layout, TableLayout
 
@@ -62,9 +62,9 @@ class StoredTable:
 
 
 def relation(
-    declared: TableLayout, stored: StoredTable, need: Need, *, cast_ids: bool
+    declared: TableLayout, stored: StoredTable, scan: Scan, *, cast_ids: bool
 ) -> exp.Select:
-    """Rows outside the need's filter are left out, so that all sources give the same rows."""
+    """Rows outside the scan's filter are left out, so that all sources give the same rows."""
 
     def value(name: str) -> exp.Expr:
         column, found = declared.columns[name], stored.columns[name]
@@ -73,21 +73,21 @@ def relation(
             return reference
         return _normalised(reference, column, found.type)
 
-    columns = [value(name).as_(name, quoted=True) for name in _in_order(declared, need)]
+    columns = [value(name).as_(name, quoted=True) for name in _in_order(declared, scan)]
     select = exp.select(*columns).from_(stored.reference)
-    if need.keep is None:
+    if scan.keep is None:
         return select
-    values = sorted(need.keep.values)
-    return select.where(value(need.keep.column).isin(*values) if values else exp.false())
+    values = sorted(scan.keep.values)
+    return select.where(value(scan.keep.column).isin(*values) if values else exp.false())
 
 
 def portable_relation(
-    layout: Layout, need: Need, schemas: Sequence[str] | None = None
+    layout: Layout, scan: Scan, schemas: Sequence[str] | None = None
 ) -> exp.Select:
     """The same values as a source's relation, whichever usual build holds the table."""
-    declared = layout.tables[need.table]
+    declared = layout.tables[scan.table]
     columns = []
-    for name in _in_order(declared, need):
+    for name in _in_order(declared, scan):
         column, reference = declared.columns[name], exp.column(name)
         if _is_id(column):
             columns.append(reference.as_(name))
@@ -140,8 +140,8 @@ def _is_id(column: Column) -> bool:
     return column.kind == "integer" and column.name.endswith("id")
 
 
-def _in_order(declared: TableLayout, need: Need) -> list[str]:
-    return [name for name in declared.columns if name in need.columns]
+def _in_order(declared: TableLayout, scan: Scan) -> list[str]:
+    return [name for name in declared.columns if name in scan.columns]
 
 
 def _schema_among(schemas: Sequence[str], declared: TableLayout) -> str:

@@ -9,8 +9,8 @@ from typing import Any
 from sqlglot import exp
 
 from cohortwise.cohorts.storage.base import BaseSource, require_one_database
-from cohortwise.cohorts.storage.needs import Need
 from cohortwise.cohorts.storage.normalise import StoredColumn, StoredTable, relation
+from cohortwise.cohorts.storage.scans import Scan
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.layouts import SYNTHETIC_TABLE, Layout, Layouts, titles
 
@@ -51,9 +51,9 @@ class DatabaseSource(BaseSource):
             self._counts[table] = int(self._value(query))
         return self._counts[table]
 
-    def _relation(self, need: Need, *, cast_ids: bool) -> exp.Select:
-        declared, stored = self.layout.tables[need.table], self._install.tables[need.table]
-        return relation(declared, stored, need, cast_ids=cast_ids)
+    def _relation(self, scan: Scan, *, cast_ids: bool) -> exp.Select:
+        declared, stored = self.layout.tables[scan.table], self._install.tables[scan.table]
+        return relation(declared, stored, scan, cast_ids=cast_ids)
 
 
 def known_table_names(among: Layouts) -> list[str]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from sqlglot import exp
 
 from cohortwise.cohorts.storage.address import Address
-from cohortwise.cohorts.storage.needs import Need
+from cohortwise.cohorts.storage.scans import Scan
 from cohortwise.cohorts.storage.schemas import DatabaseSource, find_install, known_table_names
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.postgres import describe, explained_errors
@@ -131,8 +131,8 @@ class PostgresSource(DatabaseSource):
         with self._transaction() as cursor:
             return cursor.execute(query.sql("postgres").encode()).fetchall()[0][0]
 
-    def _relations(self, needs: Sequence[Need]) -> dict[str, exp.Select]:
-        return {need.table: self._relation(need, cast_ids=False) for need in needs}
+    def _relations(self, scans: Sequence[Scan]) -> dict[str, exp.Select]:
+        return {scan.table: self._relation(scan, cast_ids=False) for scan in scans}
 
     def _quick_count(self, table: str) -> int:
         """Counting a large table is a scan, so it is done only if the table looks wrong."""

@@ -13,7 +13,7 @@ import polars as pl
 from cohortwise.cohorts.storage.csv_file import CsvFile
 from cohortwise.cohorts.storage.csv_rows import Block, LineFault, checked_rows, read_block
 from cohortwise.cohorts.storage.csv_values import Parser
-from cohortwise.cohorts.storage.needs import Need
+from cohortwise.cohorts.storage.scans import Scan
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import Advance
 from cohortwise.common.resources import Resources
@@ -26,7 +26,7 @@ _MEMORY_OF_WORKER = 192 * 2**20
 
 
 def stream(
-    file: CsvFile, need: Need, folder: Path | None, resources: Resources, advance: Advance
+    file: CsvFile, scan: Scan, folder: Path | None, resources: Resources, advance: Advance
 ) -> int:
     """Check every row, write what is needed to `folder` if there is one, and count the rows."""
     # One more than the cores, since one or another is nearly always waiting for its turn.
@@ -34,7 +34,7 @@ def stream(
     workers = min(wanted, _MOST_WORKERS, resources.memory_bytes // _MEMORY_OF_WORKER)
     # Once it has freed a buffer this large, glibc reuses smaller ones and stops mapping each anew.
     bytes(30 * 2**20)
-    parser = Parser(file, need)
+    parser = Parser(file, scan)
     parts = _Parts(folder, parser.empty)
     with file.opened() as (raw, text), ThreadPoolExecutor(workers) as pool:
         work = _Pass(file, raw, text, parser, parts, advance)

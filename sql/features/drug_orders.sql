@@ -3,7 +3,7 @@
 SELECT
     stay_id,
     window_name,
-    seen(drug = $drug, $supplied AND medications_supplied) AS drug  -- $label
+    any_recorded(drug = $drug, $supplied AND medications_supplied) AS drug  -- $label
 FROM window_stays
 LEFT JOIN window_medications USING (stay_id, window_name)
 GROUP BY stay_id, window_name

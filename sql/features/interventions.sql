@@ -4,11 +4,11 @@
 SELECT
     stay_id,
     window_name,
-    seen(
+    any_recorded(
         procedure = $procedure,
         $supplied AND (treatments_supplied OR ($heart_surgery AND reason_supplied))
     ) AS procedure,  -- $label
-    CASE seen(procedure = 'cabg', treatments_supplied OR reason_supplied)
+    CASE any_recorded(procedure = 'cabg', treatments_supplied OR reason_supplied)
         WHEN 1 THEN sum(arteries) WHEN 0 THEN 0
     END AS grafts  -- Number of grafts
 FROM window_stays

@@ -4,10 +4,10 @@
 SELECT
     stay_id,
     window_name,
-    seen(class = 'vasopressor', infusions_supplied) AS vasopressor,  -- Vasopressor
-    seen(class = 'inotrope', infusions_supplied) AS inotrope,  -- Inotrope
+    any_recorded(class = 'vasopressor', infusions_supplied) AS vasopressor,  -- Vasopressor
+    any_recorded(class = 'inotrope', infusions_supplied) AS inotrope,  -- Inotrope
     highest_dose($dose, $supplied AND infusions_supplied) AS dose_max,  -- $label, highest dose [$unit]
-    seen(continuous AND $infusion IN (drug, class), $supplied AND infusions_supplied)
+    any_recorded(continuous AND $infusion IN (drug, class), $supplied AND infusions_supplied)
         AS infusion_infusion  -- $label, by infusion
 FROM window_stays
 LEFT JOIN window_infusions USING (stay_id, window_name)

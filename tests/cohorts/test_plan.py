@@ -3,7 +3,7 @@ import pytest
 from cohortwise import CohortwiseError
 from cohortwise.cohorts.compile.catalog import COHORTS
 from cohortwise.cohorts.compile.constructs import require_portable
-from cohortwise.cohorts.engines.raw_needs import find_needs
+from cohortwise.cohorts.engines.pushdown import table_scans
 from cohortwise.planning import plan_for
 from support.demos import DATABASES
 
@@ -46,8 +46,8 @@ def test_no_large_table_is_read_more_than_twice(database):
 
 @pytest.mark.parametrize("database", DATABASES)
 def test_one_cache_serves_every_cohort_window_and_mode(database):
-    first = set(find_needs(plan("cabg", database)))
-    assert first == set(find_needs(plan("ckd-cad", database, windows=[3], as_published=True)))
+    first = set(table_scans(plan("cabg", database)))
+    assert first == set(table_scans(plan("ckd-cad", database, windows=[3], as_published=True)))
     assert sum(need.keep is not None for need in first) >= 2
 
 
@@ -56,7 +56,7 @@ def test_a_query_of_any_item_keeps_every_row(tmp_path):
     file.write_text(
         "SELECT stay_id, 0 AS known_minute FROM chartevents WHERE itemid = 1 OR warning = 1"
     )
-    need = next(need for need in find_needs(plan(file)) if need.table == "chartevents")
+    need = next(need for need in table_scans(plan(file)) if need.table == "chartevents")
     assert need.keep is None
     assert "warning" in need.columns
 

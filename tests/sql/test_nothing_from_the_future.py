@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import cohortwise
-from cohortwise.cohorts.engines.raw_needs import find_needs
+from cohortwise.cohorts.engines.pushdown import table_scans
 from cohortwise.planning import plan_for
 from support.demos import COHORTS, DATABASES, WINDOWS, demo_folder, extracted, features
 from support.future import rewrite_future, rewritten_tables
@@ -17,7 +17,7 @@ def test_every_table_that_is_read_is_rewritten(database, cohort):
     plan = plan_for(
         cohort, database, windows=None, settings=None, as_published=False, definitions=None
     )
-    assert {need.table for need in find_needs(plan)} <= rewritten_tables(database)
+    assert {need.table for need in table_scans(plan)} <= rewritten_tables(database)
 
 
 @pytest.mark.parametrize("database", DATABASES)

@@ -2,12 +2,12 @@
 
 import gzip
 
-from cohortwise.cohorts.storage import Need, RowFilter, open_source
+from cohortwise.cohorts.storage import RowFilter, Scan, open_source
 from cohortwise.common.resources import Resources
 
 LIMITS = Resources(jobs=2, memory_bytes=2**30)
 CHART_HEADER = "stay_id,charttime,itemid,value,valuenum"
-CHART = Need("chartevents", frozenset(CHART_HEADER.split(",")))
+CHART = Scan("chartevents", frozenset(CHART_HEADER.split(",")))
 
 
 def write(file, text):
@@ -29,7 +29,7 @@ def mimic(folder, *rows, header=CHART_HEADER, name="chartevents.csv.gz"):
 
 
 def items(*ids, columns=("itemid",)):
-    return Need("chartevents", frozenset(columns), RowFilter("itemid", frozenset(ids)))
+    return Scan("chartevents", frozenset(columns), RowFilter("itemid", frozenset(ids)))
 
 
 def rows_of(source, select):

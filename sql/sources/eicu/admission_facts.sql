@@ -24,7 +24,7 @@ facts AS (
     UNION ALL
     SELECT records.stay_id, 'reason_given', greatest(records.shift, 0)
     FROM problems
-    INNER JOIN records ON problems.part_id = records.part_id
+    INNER JOIN records ON problems.linked_id = records.linked_id
     WHERE problems.evidence = 'admission_diagnosis'
 )
 

@@ -31,7 +31,7 @@ WITH noted AS (
         END AS part,
         physicalexam.physicalexamvalue AS value
     FROM physicalexam
-    INNER JOIN records ON physicalexam.patientunitstayid = records.part_id
+    INNER JOIN records ON physicalexam.patientunitstayid = records.linked_id
     WHERE
         physicalexam.physicalexamoffset BETWEEN records.from_offset AND records.last_offset
         AND physicalexam.physicalexampath LIKE '%/Neurologic/GCS/%'

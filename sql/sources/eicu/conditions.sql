@@ -1,7 +1,7 @@
 -- Conditions from the problem list, past history and admission diagnosis. Many entries have no code,
 -- so strings are matched too. The list codes flutter as I48.1, which now means fibrillation.
 WITH entries AS (
-    SELECT part_id, evidence, entry, codes, entry_offset
+    SELECT linked_id, evidence, entry, codes, entry_offset
     FROM notes
     WHERE evidence IN (SELECT evidence FROM eicu_conditions)
 ),
@@ -27,11 +27,11 @@ by_string AS (
 ),
 
 noted AS (
-    SELECT entries.part_id, entries.evidence, entries.entry_offset, by_code.condition
+    SELECT entries.linked_id, entries.evidence, entries.entry_offset, by_code.condition
     FROM entries
     INNER JOIN by_code ON entries.codes = by_code.codes
     UNION ALL
-    SELECT entries.part_id, entries.evidence, entries.entry_offset, by_string.condition
+    SELECT entries.linked_id, entries.evidence, entries.entry_offset, by_string.condition
     FROM entries
     INNER JOIN by_string ON entries.evidence = by_string.evidence AND entries.entry = by_string.entry
 )
@@ -39,12 +39,12 @@ noted AS (
 SELECT
     records.stay_id,
     firsts.condition,
-    CASE WHEN records.part_id = records.stay_id THEN 'this_stay' ELSE 'same_admission' END AS origin,
+    CASE WHEN records.linked_id = records.stay_id THEN 'this_stay' ELSE 'same_admission' END AS origin,
     firsts.evidence,
     greatest(firsts.entry_offset, records.from_offset) + records.shift AS known_minute
 FROM (
-    SELECT part_id, evidence, condition, min(entry_offset) AS entry_offset
+    SELECT linked_id, evidence, condition, min(entry_offset) AS entry_offset
     FROM noted
-    GROUP BY part_id, evidence, condition
+    GROUP BY linked_id, evidence, condition
 ) AS firsts
-INNER JOIN records ON firsts.part_id = records.part_id
+INNER JOIN records ON firsts.linked_id = records.linked_id

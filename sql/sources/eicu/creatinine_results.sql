@@ -7,7 +7,7 @@ SELECT
     ) AS known_minute,
     lab.labresult AS value
 FROM lab
-INNER JOIN links ON lab.patientunitstayid = links.part_id
+INNER JOIN links ON lab.patientunitstayid = links.linked_id
 WHERE lab.labname IN (
     SELECT item FROM measure_items WHERE place = 'eicu_lab' AND measure = 'creatinine'
 )

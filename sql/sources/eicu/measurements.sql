@@ -8,8 +8,8 @@ WITH sizes AS (
         patient.admissionheight BETWEEN 30 AND 110 AND patient.admissionweight BETWEEN 140 AND 210
             AS exchanged
     FROM patient
-    INNER JOIN records ON patient.patientunitstayid = records.part_id
-    WHERE records.part_id = records.stay_id
+    INNER JOIN records ON patient.patientunitstayid = records.linked_id
+    WHERE records.linked_id = records.stay_id
 ),
 
 bedside AS (

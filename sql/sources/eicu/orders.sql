@@ -9,7 +9,7 @@ SELECT
         + records.shift
     ) AS minute
 FROM medication
-INNER JOIN records ON medication.patientunitstayid = records.part_id
+INNER JOIN records ON medication.patientunitstayid = records.linked_id
 WHERE
     medication.drugordercancelled IS DISTINCT FROM 'Yes'
     AND coalesce(medication.drugorderoffset, medication.drugstartoffset) IS NOT NULL

@@ -22,11 +22,11 @@ noted AS (
         meanings.procedure,
         meanings.arteries,
         greatest(notes.entry_offset, records.from_offset) + records.shift AS known_minute,
-        notes.evidence = 'admission_diagnosis' AND records.part_id = records.stay_id AS led_to_stay
+        notes.evidence = 'admission_diagnosis' AND records.linked_id = records.stay_id AS led_to_stay
     FROM notes
     INNER JOIN meanings ON notes.evidence = meanings.evidence AND notes.entry = meanings.entry
-    INNER JOIN records ON notes.part_id = records.part_id
-    WHERE records.part_id = records.stay_id OR meanings.procedure <> 'cabg_as_published'
+    INNER JOIN records ON notes.linked_id = records.linked_id
+    WHERE records.linked_id = records.stay_id OR meanings.procedure <> 'cabg_as_published'
 )
 
 SELECT

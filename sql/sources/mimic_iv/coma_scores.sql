@@ -1,7 +1,7 @@
 -- The Glasgow Coma Scale at each chart time. A part that is absent comes from the chart time just
 -- before, if that was under 6 h earlier and the patient has not been extubated since; otherwise it
 -- counts as normal. "No Response-ETT" is stored with the number 1, like a true lack of response.
-WITH parts AS (
+WITH components AS (
     SELECT
         chart_rows.stay_id,
         chart_rows.minute,
@@ -18,14 +18,14 @@ WITH parts AS (
 
 paired AS (
     SELECT
-        parts.*,
+        components.*,
         lag(eyes) OVER in_stay AS last_eyes,
         lag(verbal) OVER in_stay AS last_verbal,
         lag(motor) OVER in_stay AS last_motor,
         lag(tube) OVER in_stay AS last_tube,
         minute - lag(minute) OVER in_stay < 360
         AND NOT coalesce(lag(tube) OVER in_stay AND NOT tube, FALSE) AS carries
-    FROM parts
+    FROM components
     WINDOW in_stay AS (PARTITION BY stay_id ORDER BY minute)
 ),
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from cohortwise import CohortwiseError
-from cohortwise.cohorts.storage import Need, open_source, streaming
+from cohortwise.cohorts.storage import Scan, open_source, streaming
 from support.downloads import CHART, LIMITS, chart_row, items, mimic, read, rows_of
 
 ROWS = [chart_row(item=item) for item in (1, 2, 3)]
@@ -159,6 +159,6 @@ def test_the_cache_of_a_download_that_is_long_gone_is_removed(tmp_path, folder, 
 
 def test_a_warm_read_imports_no_heavy_library(folder):
     read(folder)
-    read(folder, Need("icustays", frozenset({"stay_id"})))
+    read(folder, Scan("icustays", frozenset({"stay_id"})))
     code = "read(sys.argv[1]); print({'polars', 'pandas', 'pyarrow', 'psycopg'} & set(sys.modules))"
     assert in_new_process(code, folder).stdout == "set()\n"

@@ -11,21 +11,21 @@ import psycopg
 import pytest
 
 from cohortwise import CohortwiseError
-from cohortwise.cohorts.storage import Need, RowFilter, open_source, portable_relation
+from cohortwise.cohorts.storage import RowFilter, Scan, open_source, portable_relation
 from cohortwise.common.layouts import layout
 from cohortwise.synthetic.loading import load_folder
 from support.downloads import LIMITS, chart_row, mimic, read, write
 
-CODES = Need("diagnoses_icd", frozenset({"icd_code"}))
+CODES = Scan("diagnoses_icd", frozenset({"icd_code"}))
 EXPECTED = [
     (CODES, [("0389",), ("I10",)]),
     (
-        Need("prescriptions", frozenset({"drug", "doses_per_24_hrs"})),
+        Scan("prescriptions", frozenset({"drug", "doses_per_24_hrs"})),
         [(None, 0.1), ("a\u00a0", 2.0)],
     ),
-    (Need("hospital", frozenset({"teachingstatus"})), [("t",), ("f",), (None,)]),
+    (Scan("hospital", frozenset({"teachingstatus"})), [("t",), ("f",), (None,)]),
     (
-        Need("lab", frozenset({"labresult"}), RowFilter("labname", frozenset({"pH"}))),
+        Scan("lab", frozenset({"labresult"}), RowFilter("labname", frozenset({"pH"}))),
         [(7.35,), (None,)],
     ),
 ]
@@ -98,7 +98,7 @@ def test_guessed_types_are_undone_or_refused(tmp_path):
             "CREATE TABLE diagnoses_icd AS SELECT 389 AS icd_code"
         )
     before = file.read_bytes()
-    assert read(f"eicu={file}", Need("medication", frozenset({"prn"}))) == [("Yes",)]
+    assert read(f"eicu={file}", Scan("medication", frozenset({"prn"}))) == [("Yes",)]
     with pytest.raises(CohortwiseError, match="leading zeros"):
         read(f"mimic-iv={file}", CODES)
     assert file.read_bytes() == before

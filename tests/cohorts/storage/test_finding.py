@@ -6,10 +6,10 @@ import duckdb
 import pytest
 
 from cohortwise import CohortwiseError
-from cohortwise.cohorts.storage import Need, is_source, open_source
+from cohortwise.cohorts.storage import Scan, is_source, open_source
 from support.downloads import CHART_HEADER, LIMITS, chart_row, items, mimic, read, write
 
-LAB = Need("lab", frozenset({"labname"}))
+LAB = Scan("lab", frozenset({"labname"}))
 
 
 def eicu(folder, stays, labs):

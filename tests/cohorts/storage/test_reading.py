@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohortwise import CohortwiseError
-from cohortwise.cohorts.storage import Need, streaming
+from cohortwise.cohorts.storage import Scan, streaming
 from support.downloads import CHART_HEADER, chart_row, items, mimic, read, write
 
 TIME = datetime(2150, 1, 31, 14, 5)
@@ -62,7 +62,7 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, texts, quoting,
     write(folder / "icu/chartevents.csv.gz", text.getvalue())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(streaming, "BLOCK_BYTES", 200)
-        rows = read(folder, Need("chartevents", frozenset({"stay_id", "value"})))
+        rows = read(folder, Scan("chartevents", frozenset({"stay_id", "value"})))
     assert rows == [(number, text.strip(" ") or None) for number, text in enumerate(texts)]
 
 

@@ -10,7 +10,7 @@ WITH cells AS (
         intakeoutput.cellvaluenumeric AS ml,
         intakeoutput.dialysistotal <> 0 AS dialysed
     FROM intakeoutput
-    INNER JOIN records ON intakeoutput.patientunitstayid = records.part_id
+    INNER JOIN records ON intakeoutput.patientunitstayid = records.linked_id
     WHERE intakeoutput.intakeoutputoffset BETWEEN records.from_offset AND records.to_offset
 ),
 

@@ -9,7 +9,7 @@ SELECT
     coalesce(lab.labresult, assay_limit(lab.labresulttext), number(lab.labresulttext)) AS value,
     below_limit(lab.labresulttext) AS below
 FROM lab
-INNER JOIN records ON lab.patientunitstayid = records.part_id
+INNER JOIN records ON lab.patientunitstayid = records.linked_id
 WHERE
     lab.labname IN (SELECT item FROM measure_items WHERE place = 'eicu_lab')
     AND lab.labresultoffset BETWEEN records.from_offset AND records.last_offset

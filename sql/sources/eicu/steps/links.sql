@@ -4,11 +4,11 @@
 WITH pairs AS (
     SELECT
         stay.stay_id,
-        part.stay_id AS part_id,
-        coalesce(part.pre_icu_minutes - stay.pre_icu_minutes, 0) AS shift
+        other.stay_id AS linked_id,
+        coalesce(other.pre_icu_minutes - stay.pre_icu_minutes, 0) AS shift
     FROM unit_stays AS stay
-    INNER JOIN unit_stays AS part ON stay.admission_id = part.admission_id
+    INNER JOIN unit_stays AS other ON stay.admission_id = other.admission_id
 )
 
-SELECT stay_id, part_id, shift, CASE WHEN shift > 0 THEN shift ELSE -1e9 END AS from_minute
+SELECT stay_id, linked_id, shift, CASE WHEN shift > 0 THEN shift ELSE -1e9 END AS from_minute
 FROM pairs

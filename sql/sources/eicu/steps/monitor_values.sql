@@ -11,7 +11,7 @@ WITH first_charted AS (
 wanted AS (
     SELECT
         records.stay_id,
-        records.part_id,
+        records.linked_id,
         records.shift,
         records.first_offset,
         least(records.last_offset, first_charted.minute - records.shift) AS last_offset,
@@ -26,7 +26,7 @@ wanted AS (
     UNION ALL
     SELECT DISTINCT
         records.stay_id,
-        records.part_id,
+        records.linked_id,
         records.shift,
         greatest(records.first_offset, lab_rows.minute - 60 - records.shift) AS first_offset,
         least(records.last_offset, lab_rows.minute + 60 - records.shift) AS last_offset,
@@ -52,7 +52,7 @@ observed AS (
             WHEN 'mbp' THEN vitalperiodic.systemicmean
         END AS value
     FROM vitalperiodic
-    INNER JOIN wanted ON vitalperiodic.patientunitstayid = wanted.part_id
+    INNER JOIN wanted ON vitalperiodic.patientunitstayid = wanted.linked_id
     WHERE vitalperiodic.observationoffset BETWEEN wanted.first_offset AND wanted.last_offset
     UNION ALL
     SELECT
@@ -65,7 +65,7 @@ observed AS (
             WHEN 'mbp' THEN vitalaperiodic.noninvasivemean
         END AS value
     FROM vitalaperiodic
-    INNER JOIN wanted ON vitalaperiodic.patientunitstayid = wanted.part_id
+    INNER JOIN wanted ON vitalaperiodic.patientunitstayid = wanted.linked_id
     WHERE
         wanted.measure IN ('sbp', 'dbp', 'mbp')
         AND vitalaperiodic.observationoffset BETWEEN wanted.first_offset AND wanted.last_offset

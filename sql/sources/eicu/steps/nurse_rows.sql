@@ -11,7 +11,7 @@ SELECT
     nursecharting.nursingchartvalue AS value,
     nursecharting.nursingchartoffset >= records.first_offset AS in_reach
 FROM nursecharting
-INNER JOIN records ON nursecharting.patientunitstayid = records.part_id
+INNER JOIN records ON nursecharting.patientunitstayid = records.linked_id
 WHERE
     nursecharting.nursingchartcelltypevalname IN (
         SELECT item FROM measure_items WHERE place = 'eicu_chart'

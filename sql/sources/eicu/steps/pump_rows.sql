@@ -6,7 +6,7 @@ SELECT
     number(infusiondrug.drugrate) AS rate,
     coalesce(number(infusiondrug.patientweight), patient.admissionweight) AS weight
 FROM infusiondrug
-INNER JOIN records ON infusiondrug.patientunitstayid = records.part_id
+INNER JOIN records ON infusiondrug.patientunitstayid = records.linked_id
 INNER JOIN patient ON records.stay_id = patient.patientunitstayid
 WHERE
     infusiondrug.infusionoffset BETWEEN records.from_offset AND records.last_offset

@@ -1,12 +1,12 @@
 -- The links of the stays whose charts are read, with the limits as offsets of the linked unit stay.
 SELECT
     links.stay_id,
-    links.part_id,
+    links.linked_id,
     links.shift,
-    followed.shortest_minute,
+    chart_periods.shortest_minute,
     links.from_minute - links.shift AS from_offset,
-    greatest(links.from_minute, followed.first_minute) - links.shift AS first_offset,
-    followed.last_minute - links.shift AS last_offset,
-    greatest(followed.last_minute, followed.history_minute) - links.shift AS to_offset
+    greatest(links.from_minute, chart_periods.first_minute) - links.shift AS first_offset,
+    chart_periods.last_minute - links.shift AS last_offset,
+    greatest(chart_periods.last_minute, chart_periods.history_minute) - links.shift AS to_offset
 FROM links
-INNER JOIN followed ON links.stay_id = followed.stay_id
+INNER JOIN chart_periods ON links.stay_id = chart_periods.stay_id

@@ -5,7 +5,7 @@ SELECT
     'care_plan' AS evidence,
     careplangeneral.cplitemvalue AS entry
 FROM careplangeneral
-INNER JOIN records ON careplangeneral.patientunitstayid = records.part_id
+INNER JOIN records ON careplangeneral.patientunitstayid = records.linked_id
 WHERE
     careplangeneral.cplgroup IN ('Ventilation', 'Airway')
     AND careplangeneral.cplitemoffset BETWEEN records.from_offset AND records.to_offset
@@ -16,7 +16,7 @@ SELECT
     'airway' AS evidence,
     respiratorycare.airwaytype AS entry
 FROM respiratorycare
-INNER JOIN records ON respiratorycare.patientunitstayid = records.part_id
+INNER JOIN records ON respiratorycare.patientunitstayid = records.linked_id
 WHERE respiratorycare.respcarestatusoffset BETWEEN records.from_offset AND records.to_offset
 UNION ALL
 SELECT stay_id, minute, 'treatment' AS evidence, entry

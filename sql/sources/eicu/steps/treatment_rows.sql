@@ -4,5 +4,5 @@ SELECT
     treatment.treatmentoffset + records.shift AS minute,
     treatment.treatmentstring AS entry
 FROM treatment
-INNER JOIN records ON treatment.patientunitstayid = records.part_id
+INNER JOIN records ON treatment.patientunitstayid = records.linked_id
 WHERE treatment.treatmentoffset BETWEEN records.from_offset AND records.to_offset

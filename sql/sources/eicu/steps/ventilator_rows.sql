@@ -8,7 +8,7 @@ SELECT
     respiratorycharting.respchartoffset BETWEEN records.first_offset AND records.last_offset
         AS in_reach
 FROM respiratorycharting
-INNER JOIN records ON respiratorycharting.patientunitstayid = records.part_id
+INNER JOIN records ON respiratorycharting.patientunitstayid = records.linked_id
 WHERE
     respiratorycharting.respchartvaluelabel IN (
         'FiO2', 'FIO2 (%)', 'Set Fraction of Inspired Oxygen (FIO2)',

@@ -11,7 +11,7 @@ WITH timed AS (
         chartevents.valuenum,
         minutes_between(records.intime, chartevents.charttime) AS minute
     FROM chartevents
-    INNER JOIN records ON chartevents.stay_id = records.part_id
+    INNER JOIN records ON chartevents.stay_id = records.linked_id
     WHERE chartevents.itemid IN (
         SELECT itemid FROM measure_items WHERE place = 'mimic_iv_chart'
         UNION

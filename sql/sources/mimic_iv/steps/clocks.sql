@@ -1,11 +1,11 @@
 -- The stays whose charts are read, with the time at which each one's clock starts.
 SELECT
-    followed.stay_id,
+    chart_periods.stay_id,
     icustays.subject_id,
     icustays.hadm_id,
     icustays.intime,
-    followed.first_minute,
-    followed.last_minute,
-    followed.history_minute
-FROM followed
-INNER JOIN icustays ON followed.stay_id = icustays.stay_id
+    chart_periods.first_minute,
+    chart_periods.last_minute,
+    chart_periods.history_minute
+FROM chart_periods
+INNER JOIN icustays ON chart_periods.stay_id = icustays.stay_id

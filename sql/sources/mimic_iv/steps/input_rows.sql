@@ -12,7 +12,7 @@ SELECT
     minutes_between(records.intime, inputevents.starttime) AS start_minute,
     minutes_between(records.intime, inputevents.endtime) AS end_minute
 FROM inputevents
-INNER JOIN records ON inputevents.stay_id = records.part_id
+INNER JOIN records ON inputevents.stay_id = records.linked_id
 WHERE
     minutes_between(records.intime, inputevents.starttime)
     BETWEEN records.from_minute AND records.to_minute

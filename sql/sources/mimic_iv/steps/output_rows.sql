@@ -5,7 +5,7 @@ SELECT
     minutes_between(records.intime, outputevents.charttime) AS minute,
     outputevents.value AS ml
 FROM outputevents
-INNER JOIN records ON outputevents.stay_id = records.part_id
+INNER JOIN records ON outputevents.stay_id = records.linked_id
 WHERE
     minutes_between(records.intime, outputevents.charttime)
     BETWEEN records.from_minute AND records.last_minute

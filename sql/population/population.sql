@@ -16,7 +16,7 @@ WITH candidates AS (
 
 ends AS (
     SELECT stay_id, greatest(max(end_minute), 0) AS end_minute
-    FROM stay_parts
+    FROM contiguous_stays
     GROUP BY stay_id
 ),
 
@@ -33,10 +33,10 @@ limits AS (
 ),
 
 reached AS (
-    SELECT limits.stay_id, limits.window_name, max(parts.end_minute) AS unit_end_minute
+    SELECT limits.stay_id, limits.window_name, max(contiguous.end_minute) AS unit_end_minute
     FROM limits
-    INNER JOIN stay_parts AS parts
-        ON limits.stay_id = parts.stay_id AND limits.end_minute >= parts.start_minute
+    INNER JOIN contiguous_stays AS contiguous
+        ON limits.stay_id = contiguous.stay_id AND limits.end_minute >= contiguous.start_minute
     GROUP BY limits.stay_id, limits.window_name
 ),
 
@@ -58,10 +58,10 @@ judged AS (
 
 -- One spell of intensive care is modelled once, though eICU begins a stay at each change of unit.
 continuations AS (
-    SELECT DISTINCT parts.part_id AS stay_id, judged.window_name, 'continuation' AS reason
+    SELECT DISTINCT contiguous.linked_id AS stay_id, judged.window_name, 'continuation' AS reason
     FROM judged
-    INNER JOIN stay_parts AS parts ON judged.stay_id = parts.stay_id
-    WHERE judged.not_at_risk IS NULL AND parts.part_id <> parts.stay_id
+    INNER JOIN contiguous_stays AS contiguous ON judged.stay_id = contiguous.stay_id
+    WHERE judged.not_at_risk IS NULL AND contiguous.linked_id <> contiguous.stay_id
 )
 
 SELECT

@@ -9,11 +9,11 @@ from sqlglot import exp
 from cohortwise.cohorts.compile.definition import outside_tables
 from cohortwise.cohorts.compile.plan import Plan
 from cohortwise.cohorts.engines.duckdb_runner import create_table, fetch
-from cohortwise.cohorts.storage import Need, RowFilter
+from cohortwise.cohorts.storage import RowFilter, Scan
 from cohortwise.common.layouts import TableLayout
 
 
-def find_needs(plan: Plan) -> list[Need]:
+def table_scans(plan: Plan) -> list[Scan]:
     """Also writes the items into the plan's queries, where indexes and file statistics see them."""
     tables = plan.catalog.layout.tables
     constants: set[str] = set()
@@ -21,7 +21,7 @@ def find_needs(plan: Plan) -> list[Need]:
         if constants.issuperset(step.reads):
             constants.add(step.name)
 
-    needs: dict[str, Need] = {}
+    scans: dict[str, Scan] = {}
     with duckdb.connect(config={"threads": 1}) as scratch:
         created: set[str] = set()
 
@@ -54,9 +54,9 @@ def find_needs(plan: Plan) -> list[Need]:
                         )
                     )
                     keep = next(filter(None, filters), None)
-                    need = Need(table.name, _columns(step.query, table, declared), keep)
-                    needs[table.name] = need.union(needs.get(table.name, need))
-    return list(needs.values())
+                    scan = Scan(table.name, _columns(step.query, table, declared), keep)
+                    scans[table.name] = scan.union(scans.get(table.name, scan))
+    return list(scans.values())
 
 
 def _columns(query: exp.Query, table: exp.Table, declared: TableLayout) -> frozenset[str]:

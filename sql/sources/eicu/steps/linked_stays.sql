@@ -1,3 +1,3 @@
 -- The unit stays under which the followed stays' rows are filed.
-SELECT DISTINCT part_id
+SELECT DISTINCT linked_id
 FROM records

@@ -3,7 +3,7 @@ WITH ends AS (
     SELECT
         stay_id,
         CASE WHEN count(end_minute) = count(*) THEN greatest(max(end_minute), 0) END AS end_minute
-    FROM stay_parts
+    FROM contiguous_stays
     GROUP BY stay_id
 )
 

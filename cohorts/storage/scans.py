@@ -1,4 +1,4 @@
-"""What a query needs of a raw table."""
+"""The columns and rows of a raw table that a query reads."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ class RowFilter:
 
 
 @dataclass(frozen=True)
-class Need:
+class Scan:
     table: str
     columns: frozenset[str]
     keep: RowFilter | None = None
@@ -21,13 +21,13 @@ class Need:
     def columns_read(self) -> frozenset[str]:
         return self.columns | {self.keep.column} if self.keep else self.columns
 
-    def covers(self, other: "Need") -> bool:
-        """Whether rows and columns kept for this need also serve the other."""
+    def covers(self, other: "Scan") -> bool:
+        """Whether rows and columns kept for this scan also serve the other."""
         return other.columns_read <= self.columns_read and self.union(other).keep == self.keep
 
-    def union(self, other: "Need") -> "Need":
+    def union(self, other: "Scan") -> "Scan":
         keep = None
         if self.keep and other.keep and self.keep.column == other.keep.column:
             values = self.keep.values | other.keep.values
             keep = RowFilter(self.keep.column, values)  # type: ignore[arg-type]  # one column, one type
-        return Need(self.table, self.columns_read | other.columns_read, keep)
+        return Scan(self.table, self.columns_read | other.columns_read, keep)

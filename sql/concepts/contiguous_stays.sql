@@ -27,19 +27,19 @@ spells AS (
     FROM marked
 ),
 
-parts AS (
+pairs AS (
     SELECT
         stay.stay_id,
-        part.stay_id AS part_id,
-        part.unit_minutes,
-        coalesce(part.start_in_admission - stay.start_in_admission, 0) AS start_minute
+        other.stay_id AS linked_id,
+        other.unit_minutes,
+        coalesce(other.start_in_admission - stay.start_in_admission, 0) AS start_minute
     FROM spells AS stay
-    INNER JOIN spells AS part
+    INNER JOIN spells AS other
         ON
-            stay.admission_id = part.admission_id
-            AND stay.spell = part.spell
-            AND stay.stay_order <= part.stay_order
+            stay.admission_id = other.admission_id
+            AND stay.spell = other.spell
+            AND stay.stay_order <= other.stay_order
 )
 
-SELECT stay_id, part_id, start_minute, start_minute + unit_minutes AS end_minute
-FROM parts
+SELECT stay_id, linked_id, start_minute, start_minute + unit_minutes AS end_minute
+FROM pairs

@@ -1,4 +1,4 @@
--- Takes the place of `followed` when a cohort itself reads the charts: every stay, to its end.
+-- Takes the place of `chart_periods` when a cohort itself reads the charts: every stay, to its end.
 SELECT
     stay_id,
     -60 * $lookback_hours AS first_minute,
