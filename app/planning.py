@@ -1,39 +1,52 @@
 """From the arguments that `extract` and `sql` share to a plan."""
 
+import math
 import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from cohortwise.cohorts.compile.catalog import load_catalog
 from cohortwise.cohorts.compile.code_lists import Row
-from cohortwise.cohorts.compile.parameters import Parameter, parse_windows
+from cohortwise.cohorts.compile.parameters import Parameter, resolve
 from cohortwise.cohorts.compile.plan import Plan, make_plan
 from cohortwise.common.arguments import as_list
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.windows import parse_window
 
 PathLike = str | os.PathLike[str]
 Windows = Sequence[str | float] | str | float
 
 _DEFAULT_HOURS = 24
+_MOST_WINDOWS = 48
 
 
 def plan_for(
     cohort: PathLike,
     database: str,
     *,
-    windows: Windows | None,
-    settings: Mapping[str, Parameter] | None,
-    as_published: bool,
-    definitions: PathLike | None,
+    windows: Windows | None = None,
+    settings: Mapping[str, Parameter] | None = None,
+    as_published: bool = False,
+    definitions: PathLike | None = None,
     also: Sequence[str] | None = None,
 ) -> Plan:
     own = Path(definitions).expanduser() if definitions else None
     catalog = load_catalog(database, os.fspath(cohort), own, _read_rows)
+    parameters = resolve(catalog, settings or {}, as_published)
     if windows is None:
-        published = catalog.cohort.setting("published window") if as_published else None
-        windows = [_DEFAULT_HOURS, published or _DEFAULT_HOURS]
+        published = catalog.cohort.listed("published window") if as_published else []
+        windows = [_DEFAULT_HOURS, *published]
     given: list[str | float] = as_list(windows)
-    wanted = parse_windows(given, as_published=as_published)
-    return make_plan(catalog, wanted, settings or {}, as_published=as_published, also=as_list(also))
+    by_name = {window.name: window for window in map(parse_window, given)}
+    if not 0 < len(by_name) <= _MOST_WINDOWS:
+        raise CohortwiseError(f"{len(by_name)} windows were asked for. Give 1 to {_MOST_WINDOWS}.")
+    if "stay" in by_name and not parameters.hindsight:
+        raise CohortwiseError(
+            "--window stay uses what happened until the patient left, which no model can know. "
+            "Give a number of hours, or add --as-published to reproduce a paper that did this."
+        )
+    wanted = sorted(by_name.values(), key=lambda window: window.hours or math.inf)
+    return make_plan(catalog, wanted, parameters, as_list(also))
 
 
 def _read_rows(file: Path, numeric: Collection[str]) -> list[Row]:

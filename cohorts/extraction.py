@@ -11,7 +11,7 @@ from cohortwise.cohorts.own_rows import check_own_rows
 from cohortwise.cohorts.storage import Source
 from cohortwise.cohorts.writing import write_outputs
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.progress import say
+from cohortwise.common.progress import warn
 from cohortwise.common.resources import Resources
 
 
@@ -20,7 +20,7 @@ def extract_into(folder: Path, plan: Plan, source: Source, resources: Resources)
         _refuse_faults(results, plan)
         notes = plan.notes + check_own_rows(results, plan, synthetic=source.synthetic)
         for note in notes:
-            say(f"Note: {note}")
+            warn(note)
         write_outputs(results, plan, source.fingerprint(), notes, folder)
 
 

@@ -12,20 +12,21 @@ from cohortwise.common.errors import CohortwiseError, did_you_mean
 def check_own_rows(results: DuckDBPyConnection, plan: Plan, *, synthetic: bool) -> list[str]:
     """Notes on rows that matched no patient. A generated source has few items, so it lacks none."""
     notes: list[str] = []
+    title = plan.catalog.layout.title
     if OWN_ITEMS in plan.outputs:
         notes += _items(results, plan, synthetic)
     if OWN_MATCHES in plan.outputs:
         matches = results.table(OWN_MATCHES).aggregate("added_in, min(lacked), bool_or(matched)")
         for where, lacked, matched in matches.order("length(added_in), added_in").fetchall():
             if lacked and not synthetic:
-                raise _lacked(plan, where, lacked, "for that role")
+                raise _lacked(title, where, lacked, "for that role")
             if not matched:
                 notes.append(f"{where} matched no patient in this cohort.")
     return notes
 
 
 def _items(results: DuckDBPyConnection, plan: Plan, synthetic: bool) -> Iterator[str]:
-    lists = plan.catalog.code_lists
+    lists, title = plan.catalog.code_lists, plan.catalog.layout.title
     measures = {row["measure"]: row for row in lists["measures"].rows}
     converted = {(row.get("measure"), row["item"]) for row in lists["conversions"].rows}
     same = {_plain(row["spelling"]): _plain(row["unit"]) for row in lists["units"].rows}
@@ -38,14 +39,14 @@ def _items(results: DuckDBPyConnection, plan: Plan, synthetic: bool) -> Iterator
         where, unit = str(measures[measure][ADDED_IN]), measures[measure].get("unit")
         if not listed and not synthetic:
             names = [str(row["item"]) for row in lists["item_names"].rows if row["place"] == place]
-            raise _lacked(plan, where, item, f"in {place}", did_you_mean(item, names))
+            raise _lacked(title, where, item, f"in {place}", did_you_mean(item, names))
         if not matched:
             yield f"{where}: the item {item} matched no patient in this cohort."
         wanted = same.get(_plain(unit), _plain(unit))
         others = [u for u in units or () if same.get(_plain(u), _plain(u)) not in (wanted, "none")]
         if others and converted.isdisjoint([(measure, item), (None, item)]):
             raise CohortwiseError(
-                f"{where}: {measure} is in {unit or 'no unit'}, but {_title(plan)} has {item} in "
+                f"{where}: {measure} is in {unit or 'no unit'}, but {title} has {item} in "
                 f"{' and '.join(units)}. Correct the unit, or give the item a factor in "
                 "codes/conversions.csv (1 if the two units are the same)."
             )
@@ -53,7 +54,7 @@ def _items(results: DuckDBPyConnection, plan: Plan, synthetic: bool) -> Iterator
         items = [each for each in lists["listed_items"].rows if each["measure"] == name]
         is_new = items and all(each[ADDED_IN] for each in items)
         if is_new and name not in {measure for measure, *_ in rows}:
-            yield f"{row[ADDED_IN]}: {name} has no item in {_title(plan)}, so it is missing."
+            yield f"{row[ADDED_IN]}: {name} has no item in {title}, so it is missing."
 
 
 def _plain(unit: object) -> str:
@@ -62,11 +63,7 @@ def _plain(unit: object) -> str:
     )
 
 
-def _title(plan: Plan) -> str:
-    return plan.catalog.layout.title
-
-
-def _lacked(plan: Plan, where: str, item: str, place: str, hint: str = "") -> CohortwiseError:
+def _lacked(title: str, where: str, item: str, place: str, hint: str = "") -> CohortwiseError:
     return CohortwiseError(
-        f"{where}: this {_title(plan)} has no item {item} {place}. Correct it or take it out.{hint}"
+        f"{where}: this {title} has no item {item} {place}. Correct it or take it out.{hint}"
     )

@@ -17,7 +17,6 @@ from cohortwise.cohorts.compile.definition import DIALECT
 from cohortwise.cohorts.compile.plan import FEATURES, Plan
 from cohortwise.cohorts.compile.population import INDEX_MINUTE
 from cohortwise.common.feature_metadata import KEY, FeatureMetadata
-from cohortwise.common.formats import FEATURE_TABLE_VERSION
 from cohortwise.common.spreadsheets import defused
 
 _DESCRIBING = ("attrition.csv", "dictionary.csv", "coverage.csv", "manifest.json")
@@ -41,15 +40,10 @@ def write_outputs(
     connection.execute("SET disabled_optimizers = 'statistics_propagation'")
     attrition = _attrition(connection, plan, window=None)
     is_moved = bool(connection.table(FEATURES).filter(f"{INDEX_MINUTE} > 0").limit(1).fetchall())
-    provenance = FeatureMetadata(
-        format_version=FEATURE_TABLE_VERSION,
-        cohort=plan.catalog.cohort.name.replace("_", "-"),
-        database=plan.catalog.database,
-        as_published=plan.as_published,
+    provenance = replace(
+        plan.metadata,
         synthetic=source["synthetic"],
-        parameters=plan.parameters,
-        time_zero=plan.time_zero if is_moved else None,
-        follow_up=plan.catalog.layout.follow_up,
+        time_zero=plan.metadata.time_zero if is_moved else None,
         attrition=attrition,
     )
     for window, dictionary in plan.dictionaries.items():

@@ -18,6 +18,10 @@ class FeatureMetadata:
     cohort: str | None = None
     database: str | None = None
     as_published: bool = False
+    conventions: Sequence[str] = ()
+    """The papers' conventions that were in force, whether set together or one by one."""
+    hindsight: Sequence[str] = ()
+    """Those of them that look past the window's end."""
     synthetic: bool = False
     parameters: Mapping[str, Any] = field(default_factory=dict)
     time_zero: str | None = None
@@ -27,6 +31,15 @@ class FeatureMetadata:
     window: str | None = None
     """None in a file that is not a table of features."""
     dictionary: Sequence[dict[str, Any]] = ()
+
+    @property
+    def holds_future(self) -> bool:
+        return self.as_published or bool(self.hindsight)
+
+    @property
+    def lacks_at_risk(self) -> bool:
+        """Whether stays that were at risk are left out for what happened to them later."""
+        return self.as_published or "cohort_stays_only" in self.hindsight
 
     @classmethod
     def from_json(cls, stored: str | bytes, table_name: str) -> Self:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cohortwise.cohorts.storage import TableCheck, open_source
+from cohortwise.cohorts.storage import open_source
+from cohortwise.cohorts.storage.base import TableCheck
 from cohortwise.common.layouts import layouts
 from cohortwise.common.progress import say
 from cohortwise.common.resources import resources
@@ -57,6 +58,9 @@ def check(
     Every table is counted. In a folder every row is read, and files are compared with
     SHA256SUMS.txt. What is wrong is listed in the result; an error is raised only if the source
     cannot be opened or its table of stays cannot be read.
+
+    Args:
+        source, schemas, cache, definitions, jobs, memory: As for `extract`.
     """
     with open_source(
         source,

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Extraction:
+    """What `extract` wrote: the `folder` of its files, and its `manifest.json` as `manifest`."""
+
     folder: Path
     manifest: dict[str, Any] = field(repr=False)
     _temporary: object = field(default=None, repr=False)
@@ -54,7 +56,7 @@ class Extraction:
         return dict(self.manifest["at_risk"])
 
     def frame(self, window: str | float | None = None) -> "pd.DataFrame":
-        """One window's table; by default the longest. Its `attrs` carry the dictionary."""
+        """The table of `window`, by default the longest. Its `attrs` carry the dictionary."""
         import pandas as pd
         import pyarrow.parquet as pq
 
@@ -86,9 +88,19 @@ def extract(
 ) -> Extraction:
     """Build a cohort and its features, one table for each window.
 
-    `cohort` is "cabg", "ckd-cad", "all-stays" or a .sql file. `source` is a PhysioNet folder, a
-    DuckDB file or a postgresql:// address. `windows` are hours from time zero: 24 by default.
-    Without `out`, the files go to a private temporary folder that lasts as long as the result.
+    Args:
+        cohort: A bundled cohort's name, such as "cabg", or a .sql file.
+        source: A PhysioNet folder, a DuckDB file or a postgresql:// address.
+        out: The folder to write to. By default a private one, which lasts as long as the result.
+        windows: Hours from time zero, or "stay". By default 24.
+        settings: Values for the SQL's parameters, by name.
+        as_published: Turns on all the papers' conventions, some of which use the future.
+        also: Further tables to write, besides those that the cohort asks for.
+        cache: Where to keep the parquet cache of a download.
+        definitions: A folder of your own features, outcomes, codes and sources.
+        schemas: The schemas that hold the tables, if they are not found by themselves.
+        jobs: Cores to use. By default all that are allowed.
+        memory: Memory to stay within, such as "2GB".
     """
     limits = resources(jobs, memory)
     temporary = tempfile.TemporaryDirectory(prefix="cohortwise-") if out is None else None

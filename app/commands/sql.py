@@ -20,7 +20,14 @@ def sql(
     definitions: PathLike | None = None,
     schemas: Sequence[str] | None = None,
 ) -> str:
-    """The SQL for a database, such as "eicu", in the dialect "duckdb" or "postgres"."""
+    """The script that gives a cohort's feature table.
+
+    Args:
+        cohort, windows, settings, as_published, definitions: As for `extract`.
+        database: The database's name, such as "eicu".
+        dialect: "duckdb" or "postgres".
+        schemas: The schemas that hold the tables. By default the usual ones.
+    """
     dialect = dialect.strip().lower().removesuffix("ql")
     if dialect not in DIALECTS:
         raise CohortwiseError(f"--dialect must be {' or '.join(DIALECTS)}.")

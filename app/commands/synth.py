@@ -38,9 +38,13 @@ class Synthesis:
 def synth(
     out: str | Path, *, patients: int = 4000, seed: int = 0, to: str | Path | None = None
 ) -> Synthesis:
-    """Write `out/mimic-iv` and `out/eicu`, with `patients` in each, and examples in `out/tables`.
+    """Make a synthetic database in each layout, and example tables.
 
-    `to`, a DuckDB file or a `postgresql://` address, is then loaded with both databases.
+    Args:
+        out: The folder that gets `mimic-iv/`, `eicu/` and `tables/`.
+        patients: How many patients each database has.
+        seed: The same seed and number of patients give the same files.
+        to: A DuckDB file or a postgresql:// address to load the databases into as well.
     """
     if not FEWEST_PATIENTS <= patients <= MOST_PATIENTS:
         raise CohortwiseError(

@@ -81,6 +81,11 @@ class Catalog:
         return digest.hexdigest()
 
 
+def bundled_definitions() -> list[Definition]:
+    """Those of every source and cohort."""
+    return [_read(file, bundled=True) for file in sorted(BUNDLED.rglob("*.sql"))]
+
+
 def bundled_cohort_sql(name: str) -> str:
     return _cohort(name).text
 
@@ -95,10 +100,8 @@ def load_catalog(
             _add(catalog, folder, _read(file, bundled=True))
     # Every source's lists are there, so that one folder of a user's rows serves for all.
     for file in [*sorted(BUNDLED.glob("codes/*.csv")), *_source_lists(known)]:
-        if file.is_relative_to(BUNDLED):
-            rows = bundled_rows(file.name, file.read_text(encoding="utf-8"))
-        else:
-            rows = read_rows(file, NUMERIC_COLUMNS)
+        is_ours = file.is_relative_to(BUNDLED)
+        rows = bundled_rows(file) if is_ours else read_rows(file, NUMERIC_COLUMNS)
         part = code_list(_name(file), file.name, rows)
         so_far = catalog.code_lists.get(part.name)
         catalog.code_lists[part.name] = joined(so_far, part) if so_far else part

@@ -1,7 +1,6 @@
 """The CSV files of `codes/`, each of which SQL reads as a table of the same name."""
 
 import csv
-import io
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -69,8 +68,9 @@ class CodeList:
         return exp.select(*typed, copy=False).from_(values, copy=False)
 
 
-def bundled_rows(file: str, text: str) -> list[Row]:
-    return [(file, row) for row in csv.DictReader(io.StringIO(text))]
+def bundled_rows(file: Path) -> list[Row]:
+    lines = file.read_text(encoding="utf-8").splitlines()
+    return [(file.name, row) for row in csv.DictReader(lines)]
 
 
 def code_list(name: str, file: str, rows: list[Row]) -> CodeList:

@@ -33,15 +33,18 @@ class Relation:
     """Which of a user's queries may read it."""
     supplied: Literal["required", "optional", ""] = ""
     """Whether a source must give it, or may. The others are worked out from those."""
+    part_of: str = ""
+    """The relation whose columns it has, and which stands in if a source lacks it."""
 
 
 @cache
 def contract() -> dict[str, Relation]:
-    text = (files("cohortwise.sql") / "contract.toml").read_text(encoding="utf-8")
-    return {
-        name: Relation(**said | {"columns": {n: _column(c) for n, c in said["columns"].items()}})
-        for name, said in tomllib.loads(text).items()
-    }
+    said = tomllib.loads((files("cohortwise.sql") / "contract.toml").read_text(encoding="utf-8"))
+    relations = {}
+    for name, each in said.items():
+        columns = said[each.get("part_of", name)]["columns"]
+        relations[name] = Relation(**each | {"columns": {n: _column(columns[n]) for n in columns}})
+    return relations
 
 
 def _column(said: str | dict[str, Any]) -> Column:
@@ -67,8 +70,10 @@ def supplied_relations(layout: Layout, given: Mapping[str, Definition]) -> Itera
             )
         elif relation.supplied:
             nulls = (exp.cast(exp.null(), c.type).as_(n) for n, c in relation.columns.items())
-            empty = exp.select(*nulls).where(exp.false()).sql(DIALECT)
-            yield Definition(name, "sql/contract.toml", empty, bundled=True)
+            query = exp.select(*nulls).where(exp.false())
+            if relation.part_of:
+                query = exp.select(*relation.columns).from_(relation.part_of)
+            yield Definition(name, "sql/contract.toml", query.sql(DIALECT), bundled=True)
 
 
 def with_contract_types(definition: Definition, query: exp.Query) -> exp.Query:

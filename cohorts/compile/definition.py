@@ -60,16 +60,16 @@ class Definition:
     def columns(self) -> list[str]:
         return self.query.named_selects
 
-    def setting(self, name: str) -> str | None:
-        """The value of a comment line such as `-- known: in_window`."""
-        match = re.search(
-            rf"^\s*--\s*{name}\s*:\s*(\S+(?:, *\S+)*)\s*$", self.text, re.MULTILINE | re.IGNORECASE
-        )
-        return match[1].lower() if match else None
+    def header(self, key: str, value: str = ".*?") -> list[re.Match[str]]:
+        """The comment lines `-- key: value`, given two patterns. An indented line continues one."""
+        line = rf"^\s*--\s*{key}\s*:\s*({value})\s*$"
+        joined = re.sub(r"\n--   +", " ", self.text)
+        return list(re.finditer(line, joined, re.MULTILINE | re.IGNORECASE))
 
-    def listed(self, name: str) -> list[str]:
-        """The items of a comment line such as `-- measures: creatinine, weight`."""
-        return (self.setting(name) or "").replace(",", " ").split()
+    def listed(self, key: str) -> list[str]:
+        """The names in a comment line such as `-- also writes: one, another`."""
+        lines = self.header(key, r"\w+(?:, *\w+)*")
+        return [name.strip().lower() for line in lines for name in line[1].split(",")]
 
     def note(self, column: exp.Expr) -> str:
         """The comment that ends the line on which a column gets its name."""

@@ -1,7 +1,6 @@
 """What each column of a feature table means and when it is known, read from the definitions."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from string import Template
@@ -12,7 +11,7 @@ from cohortwise.cohorts.compile.binding import Binder
 from cohortwise.cohorts.compile.catalog import BUNDLED, Catalog
 from cohortwise.cohorts.compile.code_lists import ADDED_IN, bundled_rows
 from cohortwise.cohorts.compile.definition import Definition
-from cohortwise.cohorts.compile.parameters import Parameter
+from cohortwise.cohorts.compile.parameters import Parameters
 from cohortwise.common.errors import CohortwiseError
 
 # From the safest to the least safe.
@@ -33,7 +32,7 @@ class Entry:
 def describe(
     catalog: Catalog,
     binder: Binder,
-    parameters: Mapping[str, Parameter | None],
+    parameters: Parameters,
     *,
     whole_stay: bool,
 ) -> dict[Definition, list[Entry]]:
@@ -41,8 +40,7 @@ def describe(
 
     A column that a user works out takes the place of a bundled one of the same name and role.
     """
-    as_published = bool(parameters["as_published"])
-    timing = _Timing(catalog, as_published=as_published, whole_stay=whole_stay)
+    timing = _Timing(catalog, parameters.hindsight, whole_stay=whole_stay)
     definitions = [(catalog.definitions["identifiers"], "id", "in_window")]
     definitions += [(catalog.definitions["flags"], "flag", "in_window")]
     definitions += [(outcome, "outcome", "after_window") for outcome in catalog.within("outcomes")]
@@ -50,7 +48,8 @@ def describe(
         (feature, "feature", timing.of_feature(feature))
         for feature in catalog.within("features", "scores")
     ]
-    revisions = _revisions(as_published)
+    mode = "as_published" if parameters.values["as_published"] else "default"
+    revisions = [row for _, row in bundled_rows(BUNDLED / "revisions.csv")]
     owners: dict[str, tuple[Definition, Entry, object]] = {}
     for definition, role, known in definitions:
         keys = ["stay_id"] if role == "outcome" else ["stay_id", "window_name"]
@@ -73,9 +72,9 @@ def describe(
                         f"{owner.file} already gives a column {name}. Rename it.", column
                     )
             values = {key: value or "" for key, value in term.items()}
-            note = Template(definition.note(column)).safe_substitute({**parameters, **values})
+            note = Template(definition.note(column)).safe_substitute(parameters.values | values)
             label, unit = _label_and_unit(note or name.replace("_", " ").capitalize())
-            changes = (n for pattern, n in revisions if fnmatchcase(name, pattern))
+            changes = (int(str(r[mode])) for r in revisions if fnmatchcase(name, str(r["columns"])))
             revision = max(changes, default=1) if definition.bundled else 1
             entry = Entry(
                 name, role, unit, "after_window" if name == "in_cohort" else known, label, revision
@@ -85,12 +84,6 @@ def describe(
         definition: [entry for owner, entry, _ in owners.values() if owner is definition]
         for definition, *_ in definitions
     }
-
-
-def _revisions(as_published: bool) -> list[tuple[str, int]]:
-    file, mode = BUNDLED / "revisions.csv", "as_published" if as_published else "default"
-    rows = bundled_rows(file.name, file.read_text(encoding="utf-8"))
-    return [(str(row["columns"]), int(str(row[mode]))) for _, row in rows]
 
 
 def _label_and_unit(note: str) -> tuple[str, str]:
@@ -105,15 +98,15 @@ class _Timing:
     the result is. Whatever reaches the data by another way may hold the future.
     """
 
-    def __init__(self, catalog: Catalog, *, as_published: bool, whole_stay: bool) -> None:
+    def __init__(self, catalog: Catalog, hindsight: list[str], *, whole_stay: bool) -> None:
         self._catalog = catalog
         self._whole_stay = whole_stay
-        self._as_published = as_published
+        self._hindsight = hindsight
         self._found: dict[str, str] = {}
 
     def of_feature(self, feature: Definition) -> str:
         known = self._of(feature.name)
-        if known == "after_window" and not self._as_published:
+        if known == "after_window" and not self._hindsight:
             table = next((name for name in feature.reads if self._of(name) == known), None)
             if table is None:
                 raise feature.mistake("a feature from after the window needs --as-published.")
@@ -139,8 +132,9 @@ class _Timing:
         return self._found[name]
 
     def _declared(self, definition: Definition) -> str | None:
-        published = definition.setting("known as published") if self._as_published else None
-        known = published or definition.setting("known")
+        keys = [*(f"known with {name}" for name in self._hindsight), "known"]
+        lines = (line[1].lower() for key in keys for line in definition.header(key, r"\S+"))
+        known = next(lines, None)
         if known is not None and known not in KNOWN:
             raise definition.mistake(f"known is {known}. Write one of {', '.join(KNOWN)}.")
         cuts = definition.bundled and self._catalog.folders[definition.name] == "windows"

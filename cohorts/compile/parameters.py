@@ -1,55 +1,121 @@
-"""What an extraction is asked for besides its cohort: windows and the values of parameters."""
+"""The parameters that SQL files declare in their headers, and their values in one extraction."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
 
-from cohortwise.cohorts.compile.catalog import BUNDLED
+from cohortwise.cohorts.compile.catalog import BUNDLED, Catalog, bundled_definitions
 from cohortwise.cohorts.compile.code_lists import TRUTHS, bundled_rows
-from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.windows import Window, parse_window
+from cohortwise.cohorts.compile.definition import Definition
+from cohortwise.common.errors import CohortwiseError, did_you_mean
 
 Parameter = str | int | float | bool
 
-_MOST_WINDOWS = 48
+_DECLARATION = r"(?P<name>\w+)(?: *= *(?P<default>[^;\n]+?))?(?: *; *(?P<meaning>.*?))?"
 
 
-def parse_windows(given: Iterable[str | float], *, as_published: bool) -> list[Window]:
-    by_name = {window.name: window for window in map(parse_window, given)}
-    if not 0 < len(by_name) <= _MOST_WINDOWS:
-        raise CohortwiseError(f"{len(by_name)} windows were asked for. Give 1 to {_MOST_WINDOWS}.")
-    if "stay" in by_name and not as_published:
-        raise CohortwiseError(
-            "--window stay uses what happened until the patient left, which no model can know. "
-            "Give a number of hours, or add --as-published to reproduce a paper that did this."
-        )
-    return sorted(by_name.values(), key=lambda window: window.hours or math.inf)
+@dataclass(frozen=True)
+class Declaration:
+    default: Parameter | None
+    published: Parameter | None
+    """Its value under --as-published, if that is another."""
+    meaning: str
+    definition: Definition | None = None
+    """None for a convention, which is a row of `conventions.csv`."""
+    looks_ahead: bool = False
 
 
-def parse_parameters(
-    settings: Mapping[str, Parameter], *, as_published: bool
-) -> dict[str, Parameter | None]:
-    """The defaults with the user's values over them. A value must be of its default's kind."""
-    file = BUNDLED / "parameters.csv"
+@dataclass(frozen=True)
+class Parameters:
+    values: dict[str, Parameter | None]
+    declared: dict[str, Declaration]
+    given: frozenset[str]
+
+    @property
+    def conventions(self) -> list[str]:
+        """Those in force."""
+        return [name for name in _conventions() if self.values[name]]
+
+    @property
+    def hindsight(self) -> list[str]:
+        """The conventions in force that look past a window's end."""
+        return [name for name in self.conventions if self.declared[name].looks_ahead]
+
+    def recorded(self, used: Mapping[str, Parameter | None]) -> dict[str, Parameter]:
+        """Those that the SQL uses, apart from conventions. Any other that was set is a mistake,
+        unless it is for another database of the same study."""
+        names = sorted(used.keys() - {"as_published", *_conventions()})
+        for name in sorted(self.given - used.keys() - _conventions().keys()):
+            definition = self.declared[name].definition if name in self.declared else None
+            if definition is None or "sources/" not in definition.file:
+                raise CohortwiseError(
+                    f"No SQL of this extraction uses a parameter {name}. It uses: "
+                    f"{', '.join(names)}.{did_you_mean(name, [*names, *_conventions()])}"
+                )
+        return {name: value for name in names if (value := used[name]) is not None}
+
+
+def resolve(catalog: Catalog, settings: Mapping[str, Parameter], as_published: bool) -> Parameters:
+    """A user's SQL may also use any bundled cohort's parameters, without declaring them."""
+    declared = _conventions() | declarations([*bundled_definitions(), *catalog.own()])
+    declared |= declarations([catalog.cohort])
+    settings = {name.strip().lower().replace("-", "_"): value for name, value in settings.items()}
+    if "as_published" in settings:
+        raise CohortwiseError("as_published is not set with --set. Use --as-published.")
     values: dict[str, Parameter | None] = {"as_published": as_published}
-    examples = {}
-    for _, row in bundled_rows(file.name, file.read_text(encoding="utf-8")):
-        name, text = str(row["name"]), (as_published and row["as_published"]) or row["default"]
-        values[name] = _read(text) if text else None
-        examples[name] = _read(str(row["default"] or row["as_published"]))
-    for name, given in settings.items():
-        example, value = examples.get(name), _read(given) if isinstance(given, str) else given
-        if name == "as_published":
-            raise CohortwiseError("as_published is not set with --set. Use --as-published.")
-        if isinstance(example, bool):
-            if str(given).strip().lower() not in TRUTHS:
-                raise CohortwiseError(f"{name} is {given}. Set it to true or false.")
-            value = TRUTHS[str(given).strip().lower()]
-        elif example is not None and (isinstance(value, str | bool) or not 0 <= value <= 1e6):
-            raise CohortwiseError(
-                f"{name} is {given}. Set it to a number from 0, such as {example}."
-            )
-        values[name] = value
-    return values
+    for name, each in declared.items():
+        if (each.default, each.published) != (None, None):
+            is_published = as_published and each.published is not None
+            values[name] = each.published if is_published else each.default
+    values |= {name: _checked(name, given, declared.get(name)) for name, given in settings.items()}
+    return Parameters(values, declared, frozenset(settings))
+
+
+def declarations(definitions: Iterable[Definition]) -> dict[str, Declaration]:
+    found = {}
+    for definition in definitions:
+        published = {
+            name.lower(): _read(value)
+            for line in definition.header("published")
+            for name, value in re.findall(r"(\w+) *= *([^,\s]+)", line[1])
+        }
+        for line in definition.header("parameter", _DECLARATION):
+            name, default = line["name"].lower(), line["default"] and _read(line["default"])
+            found[name] = Declaration(default, published.get(name), line["meaning"], definition)
+    return found
+
+
+@cache
+def _conventions() -> dict[str, Declaration]:
+    """Each is false, and --as-published makes them all true."""
+    return {
+        str(row["name"]): Declaration(
+            False, True, str(row["meaning"]), looks_ahead=row["looks_ahead"] == "yes"
+        )
+        for _, row in bundled_rows(BUNDLED / "conventions.csv")
+    }
+
+
+def _checked(name: str, given: Parameter, declared: Declaration | None) -> Parameter:
+    """A value must be of its default's kind."""
+    value = _read(given) if isinstance(given, str) else given
+    if declared is None:
+        return value
+    example = declared.published if declared.default is None else declared.default
+    if isinstance(example, bool):
+        if (truth := TRUTHS.get(str(given).strip().lower())) is None:
+            raise CohortwiseError(f"{name} is {given}. Set it to true or false.")
+        return truth
+    if isinstance(example, str):
+        return value if isinstance(value, str) else str(given)
+    if example is not None:
+        is_bounded = declared.definition is not None and declared.definition.bundled
+        if isinstance(value, str | bool) or (is_bounded and not 0 <= value <= 1e6):
+            kind = "a number from 0" if is_bounded else "a number"
+            raise CohortwiseError(f"{name} is {given}. Set it to {kind}, such as {example}.")
+    return value
 
 
 def _read(text: str) -> Parameter:
@@ -58,15 +124,10 @@ def _read(text: str) -> Parameter:
         return text[1:-1]
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
-    number = _number(text)
-    if number is None or (text[:1] == "0" and text[1:2].isdigit()):
-        return text
-    return int(number) if number.is_integer() else number
-
-
-def _number(text: str) -> float | None:
     try:
         number = float(text)
     except ValueError:
-        return None
-    return number if math.isfinite(number) else None
+        return text
+    if not math.isfinite(number) or re.match(r"0\d", text):
+        return text
+    return int(number) if number.is_integer() else number

@@ -13,9 +13,10 @@ from sqlglot import exp
 
 from cohortwise.cohorts.compile.assembly import batch_of
 from cohortwise.cohorts.compile.definition import DIALECT
-from cohortwise.cohorts.compile.plan import FEATURES, MEMBERS, OWN_ITEMS, OWN_MATCHES, Plan, Step
+from cohortwise.cohorts.compile.plan import FEATURES, OWN_ITEMS, OWN_MATCHES, Plan
 from cohortwise.cohorts.compile.population import CRITERIA
-from cohortwise.cohorts.storage import Scan
+from cohortwise.cohorts.compile.steps import MEMBERS, Step
+from cohortwise.cohorts.storage.scans import Scan
 from cohortwise.common.progress import Advance
 
 _MOST_AT_ONCE = 4  # each takes its share of the memory

@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from cohortwise.cohorts.compile.definition import outside_tables
 from cohortwise.cohorts.compile.plan import Plan
+from cohortwise.cohorts.compile.steps import CHART_PERIODS, OUTCOME_PERIODS
 
 
 def add_lookups(
@@ -17,7 +18,7 @@ def add_lookups(
     """
     if plan.catalog.cohort.name == "all_stays":
         return
-    for step in plan.following("chart_periods", "outcome_periods"):
+    for step in plan.following(CHART_PERIODS, OUTCOME_PERIODS):
         if step.definition and step.definition.bundled:
             for table in outside_tables(step.query):
                 if table.name in raw and isinstance(table.parent, exp.From):

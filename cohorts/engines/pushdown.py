@@ -9,7 +9,7 @@ from sqlglot import exp
 from cohortwise.cohorts.compile.definition import outside_tables
 from cohortwise.cohorts.compile.plan import Plan
 from cohortwise.cohorts.engines.duckdb_runner import create_table, fetch
-from cohortwise.cohorts.storage import RowFilter, Scan
+from cohortwise.cohorts.storage.scans import RowFilter, Scan
 from cohortwise.common.layouts import TableLayout
 
 

@@ -8,14 +8,15 @@ from sqlglot import exp
 from cohortwise.cohorts.compile.plan import FEATURES, Plan
 from cohortwise.cohorts.engines.pushdown import table_scans
 from cohortwise.cohorts.engines.statement import one_statement
-from cohortwise.cohorts.storage import PLANNER_SETTINGS, portable_relation
+from cohortwise.cohorts.storage.normalise import portable_relation
+from cohortwise.cohorts.storage.server import PLANNER_SETTINGS
 
 DIALECTS = ("duckdb", "postgres")
 
 
 def write_script(plan: Plan, dialect: str, schemas: Sequence[str] | None) -> str:
     """With several windows, the result has a row for each stay and window."""
-    layout, database = plan.catalog.layout, plan.catalog.database
+    layout, about = plan.catalog.layout, plan.metadata
     raw = {scan.table: portable_relation(layout, scan, schemas) for scan in table_scans(plan)}
     keys = ["window_name"] if len(plan.windows) > 1 else []
     columns = keys + [entry.column for entry in plan.dictionaries[plan.windows[0]]]
@@ -24,11 +25,11 @@ def write_script(plan: Plan, dialect: str, schemas: Sequence[str] | None) -> str
     statement = one_statement(plan, raw, final, [FEATURES])
     for node in statement.walk():
         if node.comments:
-            node.comments = [Template(c).safe_substitute(plan.parameters) for c in node.comments]
-    mode = "as published" if plan.as_published else "with only what was known in the window"
+            node.comments = [Template(c).safe_substitute(about.parameters) for c in node.comments]
+    mode = "with hindsight" if about.holds_future else "with only what was known in the window"
     windows = ", ".join(window.name for window in plan.windows)
     return (
-        f"-- cohortwise: the {plan.catalog.cohort.name} cohort on {database}, {mode} ({windows}).\n"
+        f"-- cohortwise: the {about.cohort} cohort on {about.database}, {mode} ({windows}).\n"
         "-- It only reads, and gives one result.\n\n"
         + (_planner_settings() if dialect == "postgres" else "")
         + statement.sql(dialect, copy=False, pretty=True, max_text_width=100)

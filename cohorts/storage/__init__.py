@@ -6,29 +6,17 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cohortwise.cohorts.storage.address import is_source, parse_address
-from cohortwise.cohorts.storage.base import TableCheck
 from cohortwise.cohorts.storage.duckdb_file import DuckDBFileSource
 from cohortwise.cohorts.storage.engine import open_engine
 from cohortwise.cohorts.storage.folder import FolderSource, find_download
-from cohortwise.cohorts.storage.normalise import portable_relation
-from cohortwise.cohorts.storage.scans import RowFilter, Scan
-from cohortwise.cohorts.storage.server import PLANNER_SETTINGS, PostgresSource
+from cohortwise.cohorts.storage.server import PostgresSource
 from cohortwise.cohorts.storage.workspace import open_workspace
 from cohortwise.common.arguments import as_list
 from cohortwise.common.layouts import Layouts, layouts
 from cohortwise.common.postgres import connect
 from cohortwise.common.resources import Resources
 
-__all__ = [
-    "PLANNER_SETTINGS",
-    "RowFilter",
-    "Scan",
-    "Source",
-    "TableCheck",
-    "is_source",
-    "open_source",
-    "portable_relation",
-]
+__all__ = ["Source", "is_source", "open_source"]
 
 # `dialect` tells them apart: "duckdb" has `connection`, and "postgres" has `copy_csv`.
 Source = FolderSource | DuckDBFileSource | PostgresSource

@@ -16,9 +16,9 @@ from cohortwise.cohorts.storage.releases import (
     row_count_finding,
 )
 from cohortwise.cohorts.storage.scans import Scan
-from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.layouts import Layout, Layouts, titles
-from cohortwise.common.progress import say
+from cohortwise.common.progress import warn
 
 
 @dataclass(frozen=True)
@@ -64,24 +64,12 @@ class BaseSource(ABC):
             "tables": {table: self._describe(table) for table in sorted(self._used)},
         }
 
-    def relations(self, scans: Iterable[Scan]) -> dict[str, exp.Select]:
-        """Check the source, and give a SELECT of the needed columns of each table."""
-        merged: dict[str, Scan] = {}
-        for scan in scans:
-            self._require_declared(scan)
-            merged[scan.table] = merged[scan.table].union(scan) if scan.table in merged else scan
-        self._enforce(
-            finding
-            for scan in merged.values()
-            for finding in self._column_findings(scan.table, scan.columns_read)
-        )
-        selects = self._relations(list(merged.values()))
-        self._enforce(
-            finding
-            for table in merged
-            for finding in self._row_findings(table, self._quick_count(table))
-        )
-        self._used.update(merged)
+    def relations(self, scans: Sequence[Scan]) -> dict[str, exp.Select]:
+        """Check the source, and give a SELECT for each scan. A table has at most one."""
+        self._enforce(f for s in scans for f in self._column_findings(s.table, s.columns_read))
+        selects = self._relations(scans)
+        self._enforce(f for t in selects for f in self._row_findings(t, self._quick_count(t)))
+        self._used.update(selects)
         return selects
 
     def check_table(self, table: str) -> TableCheck:
@@ -171,27 +159,13 @@ class BaseSource(ABC):
             )
         return findings
 
-    def _require_declared(self, scan: Scan) -> None:
-        title, tables = self.layout.title, self.layout.tables
-        if scan.table not in tables:
-            raise CohortwiseError(
-                f"cohortwise knows no table {scan.table} in {title}."
-                + did_you_mean(scan.table, tables)
-            )
-        columns = tables[scan.table].columns
-        if unknown := sorted(scan.columns_read - columns.keys()):
-            raise CohortwiseError(
-                f"{scan.table} in {title} has no column {unknown[0]}."
-                + did_you_mean(unknown[0], columns)
-            )
-
     @staticmethod
     def _enforce(findings: Iterable[Finding]) -> None:
         found = list(findings)
         if fatal := [finding.message for finding in found if finding.stops_extraction]:
             raise CohortwiseError("\n".join(fatal))
         for finding in found:
-            say(f"Warning: {finding.message}")
+            warn(finding.message)
 
 
 def require_one_database(found: Layouts, sought: Layouts, label: str, hint: str) -> None:

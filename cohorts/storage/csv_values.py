@@ -96,14 +96,14 @@ class Parser:
             name if name in self._kinds else f"unused {index}": types.get(name, pl.String())
             for index, name in enumerate(self._header.names)
         }
-        rows = pl.scan_csv(
+        lazy = pl.scan_csv(
             text_of(rows),
             has_header=False,
             separator=self._header.separator,
             quote_char=None if rows.block.quotes is None else '"',
             schema=schema,
         )
-        frame = rows.select(list(self._kinds)).collect(engine="in-memory")
+        frame = lazy.select(list(self._kinds)).collect(engine="in-memory")
         if frame.height != len(rows.starts):
             raise LineFault(0, "begins a stretch whose rows cannot be told apart")
         return frame

@@ -1,13 +1,19 @@
 -- Adults in intensive care after coronary bypass surgery (Liu et al., prolonged stay after CABG).
--- also: hourly_fluids
 -- The paper leaves these open:
 -- * The stay is the one that follows the operation, which need not be the admission's first. On eICU
 --   it is the one admitted with a CABG diagnosis, as a text search also finds past operations and
---   "no previous CABG". As published, the paper's codes and text search pick the stays instead.
+--   "no previous CABG".
 -- * Time zero is the operation, as MIMIC-IV joins days in the ICU before it to the stay after it.
 -- * "First CABG" is settled before age and hospital stay, so a second operation never stands in
 --   for a first one that was left out.
--- * A step-down stay has no ICU time.
+-- parameter: min_age = 18; Youngest age, in years
+-- parameter: first_stay_only = true; Keep only each patient's first qualifying stay
+-- parameter: require_icu_time = true; Leave out step-down stays and stays of no length
+-- parameter: min_hospital_hours = 24; Shortest hospital stay
+-- parameter: from_operation = true; Time zero is the operation, if that came after ICU admission
+-- parameter: papers_codes = false; The paper's codes and text search pick the stays
+-- published: from_operation = false, papers_codes = true
+-- also writes: hourly_fluids
 WITH operations AS (
     SELECT
         stay_id,
@@ -15,7 +21,7 @@ WITH operations AS (
     FROM procedures
     WHERE
         CASE
-            WHEN $as_published THEN procedure = 'cabg_as_published'
+            WHEN $papers_codes THEN procedure = 'cabg_as_published'
             ELSE procedure = 'cabg' AND led_to_stay
         END
     GROUP BY stay_id

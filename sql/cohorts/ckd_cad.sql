@@ -1,14 +1,20 @@
 -- Adults in intensive care with chronic kidney disease and coronary artery disease.
--- published window: stay
 -- The paper leaves these open:
 -- * CKD is 585 or N18, and CAD is 410-414 or I20-I25, coded in this admission. On eICU they come
---   from this stay's problem list (codes or strings) or past history; as published, from the
---   problem list alone.
+--   from this stay's problem list (codes or strings) or past history.
 -- * "First admission" is the patient's first ICU stay with both diseases, settled before the
 --   remaining criteria.
 -- * The baseline creatinine may come from the emergency department.
 -- * Leaving out patients with over 30% missing depends on the window and on the predictors, so the
 --   study does that and shows it in its flow chart.
+-- parameter: min_age = 18; Youngest age, in years
+-- parameter: first_stay_only = true; Keep only each patient's first qualifying stay
+-- parameter: require_icu_time = true; Leave out step-down stays and stays of no length
+-- parameter: min_icu_hours = 6; Shortest ICU stay
+-- parameter: require_creatinine = true; A creatinine from the admission is needed
+-- parameter: problem_list_only = false; eICU's past history does not count
+-- published: problem_list_only = true
+-- published window: stay
 WITH diseases AS (
     SELECT
         stay_id,
@@ -18,7 +24,7 @@ WITH diseases AS (
     WHERE
         origin = 'this_stay'
         AND evidence <> 'admission_diagnosis'
-        AND NOT ($as_published AND evidence = 'history')
+        AND NOT ($problem_list_only AND evidence = 'history')
     GROUP BY stay_id
 ),
 

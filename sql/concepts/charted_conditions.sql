@@ -1,4 +1,6 @@
--- `conditions`, with those that were charted at the bedside, as in `charted_procedures`.
+-- `conditions`, with those that were charted at the bedside.
+-- replaces: conditions
+-- in a query that names a charted: condition
 SELECT stay_id, condition, origin, evidence, known_minute
 FROM conditions
 UNION ALL
@@ -9,4 +11,4 @@ SELECT
     'chart' AS evidence,
     known_minute
 FROM events
-WHERE event IN (SELECT name FROM vocabulary WHERE kind = 'condition') AND NOT $as_published
+WHERE event IN (SELECT name FROM vocabulary WHERE kind = 'condition') AND NOT $admission_codes_only

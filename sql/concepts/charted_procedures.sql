@@ -1,5 +1,6 @@
--- `procedures`, with those that were charted at the bedside. It takes that relation's place in a
--- user's query that names such a procedure. Reading charts is too slow to do for every cohort.
+-- `procedures`, with those that were charted at the bedside. Charts are slow to read for everyone.
+-- replaces: procedures
+-- in a query that names a charted: procedure
 SELECT stay_id, procedure, arteries, minute, known_minute, led_to_stay
 FROM procedures
 UNION ALL

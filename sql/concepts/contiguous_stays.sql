@@ -1,5 +1,6 @@
 -- Each unit stay, with the ICU stays that follow on from it without a gap, on its own clock.
 -- A step-down stay is not ICU, so it neither continues a stay nor is continued.
+-- parameter: max_gap_minutes = 5; ICU stays this close together are one, as units' clocks differ
 WITH marked AS (
     SELECT
         stay_id,

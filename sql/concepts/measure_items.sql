@@ -1,6 +1,6 @@
 -- The items that hold each measure, one per row, with the factor that gives the measure's unit. A
 -- factor for one stated unit alone is applied by the source. A fallback stands in until the first
--- ordinary reading; as published, a laboratory's is not counted.
+-- ordinary reading.
 SELECT
     items.measure,
     items.place,
@@ -8,7 +8,7 @@ SELECT
     CAST(number(items.item) AS BIGINT) AS itemid,
     coalesce(factors.factor, 1) AS factor,
     fallbacks.item IS NOT NULL AS fallback,
-    fallbacks.item IS NULL OR NOT $as_published AS counted,
+    fallbacks.item IS NULL OR NOT $no_lab_fallbacks AS counted,
     items.added_in
 FROM listed_items AS items
 LEFT JOIN (SELECT * FROM conversions WHERE stated_unit IS NULL) AS factors

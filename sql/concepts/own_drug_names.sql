@@ -1,6 +1,7 @@
--- Takes the place of `drug_names` once a user adds a drug, as it costs a pass over the orders. The
--- bundled drugs list their codes. For a user's, an order with no name goes by the name that is most
--- often written beside its code.
+-- `drug_names`, with the codes of a user's drugs, at the cost of a pass over the orders. An order with
+-- no name goes by the name that is most often written beside its code.
+-- replaces: drug_names
+-- once rows are added to: drugs
 WITH usual_names AS (
     SELECT name, hicl
     FROM order_codes

@@ -2,7 +2,7 @@
 -- A fallback, such as a monitor, stands in until the first ordinary reading. A PaO2 stands until it
 -- is shown to be venous.
 -- Some laboratories add potassium to the anion gap and some do not, so it is worked out, without, from
--- each sample. As published, it is as reported.
+-- each sample.
 WITH averaged AS (
     SELECT
         stay_id,
@@ -34,8 +34,8 @@ standing AS (
             averaged.replaced_minute,
             CASE WHEN averaged.fallback THEN first_ordinary.known_minute END,
             venous_gases.known_minute,
-            -- As published, a result that was ever revised is never seen.
-            CASE WHEN $as_published AND averaged.replaced_minute IS NOT NULL THEN averaged.minute END
+            -- In hindsight, a result that was ever revised is never seen.
+            CASE WHEN $whole_admission AND averaged.replaced_minute IS NOT NULL THEN averaged.minute END
         ) AS replaced_minute,
         -- OASIS's temperature bands have edges at two decimals.
         CASE
@@ -53,7 +53,8 @@ standing AS (
 ),
 
 electrolytes AS (
-    SELECT * FROM standing WHERE measure IN ('sodium', 'chloride', 'bicarbonate') AND NOT $as_published
+    SELECT * FROM standing
+    WHERE measure IN ('sodium', 'chloride', 'bicarbonate') AND NOT $reported_anion_gap
 ),
 
 anion_gaps AS (
@@ -77,7 +78,7 @@ anion_gaps AS (
 
 SELECT stay_id, measure, minute, known_minute, replaced_minute, value
 FROM standing
-WHERE measure <> 'aniongap' OR $as_published
+WHERE measure <> 'aniongap' OR $reported_anion_gap
 UNION ALL
 SELECT
     anion_gaps.stay_id,

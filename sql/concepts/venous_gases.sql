@@ -1,9 +1,9 @@
--- A PaO2 under 50 mmHg cannot be arterial when the nearest SpO2 on each side, within an hour, is 92%
--- or more. That is known once the second of them is charted.
+-- Gases that cannot be arterial: a PaO2 under 50 mmHg when the nearest SpO2 on each side, within an
+-- hour, is 92% or more. That is known once the second of them is charted.
 WITH gases AS (
     SELECT DISTINCT stay_id, minute
     FROM checked_measurements
-    WHERE measure = 'pao2' AND value < 50 AND NOT $as_published
+    WHERE measure = 'pao2' AND value < 50 AND NOT $unchecked_gases
 ),
 
 nearest AS (

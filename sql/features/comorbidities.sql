@@ -1,5 +1,4 @@
--- A column that uses $condition is repeated for each summarised condition of codes/vocabulary.csv. An
--- eICU stay with no history or problem list yet has them unknown.
+-- A column for each summarised condition. They are unknown while a stay has no history or problem list.
 SELECT
     stay_id,
     window_name,

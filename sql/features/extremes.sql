@@ -1,4 +1,4 @@
--- A column that uses $measure is repeated for each summarised measure of codes/measures.csv.
+-- The lowest, highest and mean of each summarised measure: a column that uses $measure is repeated.
 -- With this many columns, CASE is several times as fast as FILTER.
 SELECT
     stay_id,

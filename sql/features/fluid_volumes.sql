@@ -1,5 +1,5 @@
 -- Intake is by any route, apart from theatre fluids and blood products. The balance is all that went
--- in and came out in the ICU. As published, only urine is taken off.
+-- in and came out in the ICU.
 SELECT
     stay_id,
     window_name,

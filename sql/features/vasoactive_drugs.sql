@@ -1,6 +1,5 @@
--- The classes are in codes/vocabulary.csv. Each infusion with a range in codes/measures.csv gets its
--- highest dose, and each other summarised one a yes or no. Where the hospital supplies no infusions,
--- no record of a drug is unknown rather than none.
+-- The highest dose of each infusion with a range in codes/measures.csv, and a yes or no for each other
+-- summarised one. Where the hospital supplies no infusions, no record is unknown rather than none.
 SELECT
     stay_id,
     window_name,

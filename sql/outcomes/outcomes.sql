@@ -1,5 +1,6 @@
--- Counted from time zero. A stay without an end has no length, and a blank discharge status is
--- unknown, not survival.
+-- Length of stay and death, counted from time zero. A stay without an end has no length, and a blank
+-- discharge status is unknown, not survival.
+-- parameter: prolonged_days = 3; An ICU stay longer than this is prolonged
 WITH ended AS (
     SELECT
         follow_up.*,

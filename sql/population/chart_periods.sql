@@ -4,6 +4,6 @@ SELECT
     -60 * $lookback_hours AS first_minute,
     min(end_minute) AS shortest_minute,
     max(end_minute) AS last_minute,
-    max(history_minute) AS history_minute
+    max(greatest(history_minute, ventilation_minute)) AS history_minute
 FROM stay_windows
 GROUP BY stay_id

@@ -1,4 +1,4 @@
--- Takes the place of `chart_periods` when a cohort itself reads the charts: every stay, to its end.
+-- Takes the place of `chart_periods` for what a cohort reads: every stay, to its admission's end.
 SELECT
     stay_id,
     -60 * $lookback_hours AS first_minute,

@@ -1,6 +1,7 @@
 -- The rows of each window's table, with the limits that every feature obeys. They are the cohort's
 -- stays, and any others to whom a model would be applied when the window ends: what rules those out
--- of the cohort was then still to come. As published, they are the cohort's stays alone.
+-- of the cohort was then still to come.
+-- parameter: lookback_hours = 6; Measurements count from this long before time zero
 WITH candidates AS (
     SELECT stay_id, window_name, bool_or(in_cohort) AS in_cohort, bool_or(known) AS known
     FROM (
@@ -73,10 +74,10 @@ SELECT
     index_minute,
     index_minute - 60 * $lookback_hours AS start_minute,
     end_minute,
-    -- As published, diagnoses, drugs and procedures count whenever in the admission they came.
-    CASE WHEN $as_published THEN 1e9 ELSE end_minute END AS history_minute,
-    CASE WHEN $as_published THEN stay_end_minute ELSE observed_end_minute END AS ventilation_minute,
+    CASE WHEN $whole_admission THEN 1e9 ELSE end_minute END AS history_minute,
+    CASE WHEN $whole_stay_ventilation THEN stay_end_minute ELSE observed_end_minute END
+        AS ventilation_minute,
     greatest(observed_end_minute - index_minute, 0) AS observed_minutes
 FROM judged
 LEFT JOIN continuations USING (stay_id, window_name)
-WHERE in_cohort OR (coalesce(not_at_risk, reason) IS NULL AND NOT $as_published)
+WHERE in_cohort OR (coalesce(not_at_risk, reason) IS NULL AND NOT $cohort_stays_only)

@@ -1,7 +1,9 @@
 -- Each GCS in the window that shows the brain and not the drugs. One is set aside if it was taken
 -- under sedation, or by hour 12 after an operation in a patient who does not yet speak. If all are
 -- set aside, the last unsedated one stands, or else 15, as the published scores ask.
--- $gcs_intubated_as_15 replaces this rule.
+-- parameter: gcs_intubated_as_15; In place of the rule about sedation, a GCS taken while intubated
+--   counts as 15 (true) or as its plain sum (false)
+-- published: gcs_intubated_as_15 = true
 WITH waking AS (
     SELECT stay_windows.stay_id, stay_windows.window_name, facts.minute
     FROM admission_facts AS facts

@@ -43,5 +43,5 @@ LEFT JOIN ventilation_spells AS episodes
         ratios.stay_id = episodes.stay_id
         AND ratios.minute >= episodes.start_minute - stay_windows.index_minute
         AND ratios.minute <= episodes.end_minute - stay_windows.index_minute
-WHERE ratios.ratio <= 713 OR $as_published
+WHERE ratios.ratio <= 713 OR $unchecked_gases
 GROUP BY ratios.stay_id, ratios.window_name, ratios.minute, ratios.ratio

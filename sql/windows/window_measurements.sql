@@ -1,5 +1,5 @@
 -- Readings taken in the window, both ends included, that were reported and not yet replaced when it
--- ended. As published, only the time taken counts.
+-- ended.
 SELECT
     stay_windows.stay_id,
     stay_windows.window_name,

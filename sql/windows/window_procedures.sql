@@ -1,5 +1,5 @@
--- Procedures of this admission that had begun by the window's end; as published, at any time in it.
--- known as published: after_window
+-- Procedures of this admission that had begun by the window's end.
+-- known with whole_admission: after_window
 SELECT stay_windows.stay_id, stay_windows.window_name, begun.procedure, begun.arteries
 FROM charted_procedures AS begun
 INNER JOIN stay_windows ON begun.stay_id = stay_windows.stay_id

@@ -31,7 +31,7 @@ SELECT
     coalesce(supplied.infusions, FALSE) AS infusions_supplied,
     coalesce(supplied.medications, FALSE) AS medications_supplied,
     coalesce(recorded.treatments_minute <= stay_windows.end_minute, FALSE)
-    OR $as_published AS treatments_supplied,
+    OR $unlisted_as_not_done AS treatments_supplied,
     coalesce(recorded.reason_minute <= stay_windows.end_minute, FALSE) AS reason_supplied
 FROM stay_windows
 INNER JOIN stays ON stay_windows.stay_id = stays.stay_id

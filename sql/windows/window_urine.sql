@@ -15,7 +15,7 @@ WITH arrivals AS (
         facts.fact = 'arrived'
         AND facts.minute <= stay_windows.index_minute
         AND facts.known_minute BETWEEN stay_windows.index_minute AND stay_windows.end_minute
-        AND NOT $as_published
+        AND NOT $plain_urine_rate
     GROUP BY stay_windows.stay_id, stay_windows.window_name
 ),
 
@@ -49,7 +49,7 @@ timed AS (
         totals.*,
         greatest(stay_windows.observed_minutes, totals.last_minute)
         - coalesce(arrivals.minute, 0) AS minutes,
-        NOT totals.by_catheter AND NOT $as_published AND (
+        NOT totals.by_catheter AND NOT $plain_urine_rate AND (
             totals.entries = 1
             OR greatest(totals.longest_gap, stay_windows.observed_minutes - totals.last_minute) > 720
         ) AS sparse,

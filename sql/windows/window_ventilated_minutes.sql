@@ -1,5 +1,5 @@
--- Minutes of invasive ventilation by the window's end; as published, in the whole stay.
--- known as published: after_window
+-- Minutes of invasive ventilation by the window's end.
+-- known with whole_stay_ventilation: after_window
 SELECT
     stay_windows.stay_id,
     stay_windows.window_name,

@@ -31,7 +31,7 @@ SELECT
     CASE WHEN judged.plausible THEN judged.intake END AS intake,
     judged.theatre,
     judged.blood,
-    CASE WHEN $as_published THEN 0 ELSE judged.losses END AS losses,
+    CASE WHEN $balance_of_urine_only THEN 0 ELSE judged.losses END AS losses,
     window_urine.urine,
     window_urine.urine_per_day
 FROM judged

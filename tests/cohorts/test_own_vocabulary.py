@@ -12,6 +12,7 @@ from cohortwise import CohortwiseError
 from cohortwise.cohorts.compile.binding import Binder
 from cohortwise.cohorts.compile.contract import contract
 from cohortwise.cohorts.compile.names import respell_names
+from cohortwise.cohorts.compile.parameters import resolve
 from cohortwise.cohorts.compile.vocabulary import names_of
 from cohortwise.common.layouts import SYNTHETIC_FILE
 from cohortwise.modeling.data.dataset import Provenance
@@ -94,8 +95,7 @@ def source(request, tmp_path_factory):
 
 def planned(folder, files, cohort="all-stays", database="mimic-iv"):
     own = write_files(folder, files)
-    usual = {"windows": None, "settings": None, "as_published": False}
-    return plan_for(cohort, database, definitions=own, **usual)
+    return plan_for(cohort, database, definitions=own)
 
 
 def test_rows_become_columns_however_they_are_typed(source, tmp_path):
@@ -267,14 +267,13 @@ def test_a_users_column_takes_the_place_of_a_bundled_one(tmp_path):
 
 @pytest.mark.parametrize("database", DATABASES)
 def test_the_bundled_definitions_keep_to_the_contract_and_the_vocabulary(database):
-    usual = {"windows": None, "settings": None, "as_published": False, "definitions": None}
-    plan = plan_for("cabg", database, **usual)
+    plan = plan_for("cabg", database)
     catalog = plan.catalog
     for name, relation in contract().items():
         keys = ["stay_id", "window_name"] if relation.readers == "features" else []
         if relation.readers:
             assert [*keys, *relation.columns] == catalog.definitions[name].columns, name
-    binder = Binder(catalog, plan.parameters | {"as_published": False})
+    binder = Binder(catalog, resolve(catalog, {}, as_published=False).values)
     for definition in catalog.within("features", "scores"):
         respell_names(catalog, definition, binder.bind(definition))
     declared = {

@@ -4,6 +4,7 @@ from cohortwise import CohortwiseError
 from cohortwise.cohorts.compile.catalog import COHORTS
 from cohortwise.cohorts.compile.constructs import require_portable
 from cohortwise.cohorts.engines.pushdown import table_scans
+from cohortwise.common.feature_metadata import FeatureMetadata
 from cohortwise.planning import plan_for
 from support.demos import DATABASES
 
@@ -12,8 +13,7 @@ LARGE += ["vitalperiodic", "vitalaperiodic", "respiratorycharting", "intakeoutpu
 
 
 def plan(cohort="cabg", database="mimic-iv", **changes):
-    usual = {"windows": None, "settings": None, "as_published": False, "definitions": None}
-    return plan_for(cohort, database, **usual | changes)
+    return plan_for(cohort, database, **changes)
 
 
 @pytest.mark.parametrize("database", DATABASES)
@@ -34,6 +34,7 @@ def test_both_sources_map_to_the_same_relations():
         for name in DATABASES
     )
     eicu["codes_in_use"].remove("codes")  # eICU also says which field each code came from
+    del eicu["order_codes"]  # only eICU has orders with no name
     assert mimic == eicu
 
 
@@ -94,3 +95,51 @@ def test_criteria_are_described_with_the_values_in_force():
 def test_a_wrong_request_is_refused(changes, message):
     with pytest.raises(CohortwiseError, match=message):
         plan(**changes)
+
+
+def test_a_cohort_declares_its_own_parameters(tmp_path):
+    (file := tmp_path / "c.sql").write_text(
+        """-- Parameter: this line is only a remark.
+        -- parameter: Lowest = -5; Base excess
+        -- parameter: min_age = 65
+        -- published: min_age = 70
+        SELECT stay_id,
+            age >= $min_age AND age > $lowest AND $first_stay_only AS old  -- $min_age, $lowest
+        FROM stays"""
+    )
+    assert plan(file).criteria == {"old": "65, -5"}
+    assert plan(file, as_published=True, settings={"lowest": "-8"}).criteria == {"old": "70, -8"}
+    with pytest.raises(CohortwiseError, match="Set it to a number, such as -5"):
+        plan(file, settings={"lowest": "low"})
+
+
+def test_one_setting_serves_both_databases_of_a_study():
+    for database in DATABASES:
+        made = plan(database=database, settings={"min_supply_share": 0.1, "step_down_as_icu": 1})
+        assert made.metadata.conventions == ["step_down_as_icu"]
+
+
+@pytest.mark.parametrize(
+    ("name", "late", "holds_future", "lacks_at_risk"),
+    [
+        ("whole_admission", {"statin", "charlson", "dialysis"}, True, False),
+        ("whole_stay_ventilation", {"ventilation_hours"}, True, False),
+        ("cohort_stays_only", set(), True, True),
+        ("reported_anion_gap", set(), False, False),
+    ],
+)
+def test_a_convention_that_looks_ahead_marks_the_table(name, late, holds_future, lacks_at_risk):
+    made = plan(settings={name: True})
+    known = {entry.column: entry.known for entry in made.dictionaries[made.windows[0]]}
+    judged = ("statin", "charlson", "dialysis", "ventilation_hours", "age")
+    assert {column for column in judged if known[column] == "after_window"} == late
+    about = made.metadata
+    assert (about.holds_future, about.lacks_at_risk) == (holds_future, lacks_at_risk)
+    assert not about.as_published
+
+
+@pytest.mark.parametrize("published", [False, True])
+def test_a_table_from_before_conventions_had_names_goes_by_its_mode(published):
+    stored = f'{{"format_version": 2, "as_published": {str(published).lower()}}}'
+    about = FeatureMetadata.from_json(stored, "table")
+    assert about.holds_future == about.lacks_at_risk == published

@@ -133,3 +133,14 @@ test_one_spell_of_intensive_care_is_modelled_once = expect(
     surgical.gives(at_risk=False, not_at_risk="continuation"),
     surgical.gives(cohort="cabg", at_risk=True),
 )
+
+overran = mimic_stay(hours=90, died=50).procedure(INVASIVE, 1, 40).order("Warfarin", hour=30)
+test_a_convention_can_be_set_alone = expect(
+    overran.gives(ventilation_hours=23, warfarin=0, icu_los_days=50 / 24),
+    overran.gives(
+        settings={"whole_stay_ventilation": True},
+        ventilation_hours=39,
+        warfarin=0,
+        icu_los_days=50 / 24,
+    ),
+)

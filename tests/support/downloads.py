@@ -2,7 +2,8 @@
 
 import gzip
 
-from cohortwise.cohorts.storage import RowFilter, Scan, open_source
+from cohortwise.cohorts.storage import open_source
+from cohortwise.cohorts.storage.scans import RowFilter, Scan
 from cohortwise.common.resources import Resources
 
 LIMITS = Resources(jobs=2, memory_bytes=2**30)

@@ -1,11 +1,12 @@
 """The parts of the docs that come from the definitions. `make docs` writes them."""
 
-import csv
 import re
 from pathlib import Path
 
-from cohortwise.cohorts.compile.catalog import BUNDLED
+from cohortwise.cohorts.compile.catalog import BUNDLED, bundled_definitions
+from cohortwise.cohorts.compile.code_lists import bundled_rows
 from cohortwise.cohorts.compile.contract import contract
+from cohortwise.cohorts.compile.parameters import declarations
 from cohortwise.planning import plan_for
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -55,16 +56,18 @@ def supplied():
 
 def sections():
     default, published = (
-        plan_for("cabg", "eicu", windows=24, settings=None, as_published=mode, definitions=None)
-        for mode in (False, True)
+        plan_for("cabg", "eicu", windows=24, as_published=mode) for mode in (False, True)
     )
     measures = [row for row in default.catalog.code_lists["measures"].rows if row["summarised"]]
     summaries = {f"{row['measure']}_{end}" for row in measures for end in ("min", "max", "mean")}
     entries = zip(
         *(plan.dictionaries[plan.windows[0]] for plan in (default, published)), strict=True
     )
-    with (BUNDLED / "parameters.csv").open(encoding="utf-8") as stream:
-        parameters = list(csv.reader(stream))[1:]
+    declared = {}
+    for definition in bundled_definitions():
+        for name, each in declarations([definition]).items():
+            cohort = definition.name.replace("_", "-") if "/cohorts/" in definition.file else ""
+            declared.setdefault(name, (each, []))[1].append(cohort)
 
     lists = default.catalog.code_lists
     fallbacks = {(row["measure"], row["item"]) for row in lists["fallbacks"].rows}
@@ -92,8 +95,23 @@ def sections():
             ],
         ),
         "parameters": table(
-            ["Name", "Default", "As published", "Meaning"],
-            [[f"`{name}`", *rest] for name, *rest in parameters],
+            ["Name", "Cohorts", "Default", "As published", "Meaning"],
+            [
+                [
+                    f"`{name}`",
+                    ", ".join(cohorts) or "All",
+                    *("" if v is None else str(v).lower() for v in (each.default, each.published)),
+                    each.meaning,
+                ]
+                for name, (each, cohorts) in declared.items()
+            ],
+        ),
+        "conventions": table(
+            ["Name", "Uses the future", "Meaning"],
+            [
+                [f"`{row['name']}`", row["looks_ahead"].capitalize(), row["meaning"]]
+                for _, row in bundled_rows(BUNDLED / "conventions.csv")
+            ],
         ),
         "measures": table(
             ["Measure", "Label", "Unit", "Plausible", "MIMIC-IV", "eICU"],

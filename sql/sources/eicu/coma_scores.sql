@@ -51,7 +51,8 @@ entries AS (
         min(points) FILTER (WHERE part = 'verbal' AND points BETWEEN 1 AND 5) AS verbal,
         min(points) FILTER (WHERE part = 'motor' AND points BETWEEN 1 AND 6) AS motor,
         min(points) FILTER (WHERE part = 'total' AND points BETWEEN 3 AND 15) AS total,
-        nullif(bool_or(lower(value) = 'trached or intubated' AND NOT $as_published), FALSE) AS intubated,
+        nullif(bool_or(lower(value) = 'trached or intubated' AND NOT $plain_ventilation_signs), FALSE)
+            AS intubated,
         coalesce(bool_or(lower(value) LIKE 'unable to score%'), FALSE) AS unscorable
     FROM scored
     GROUP BY stay_id, minute, examiner

@@ -50,4 +50,4 @@ SELECT
 FROM bedside
 UNION ALL
 SELECT stay_id, measure, minute, known_minute, replaced_minute, fallback, below, value
-FROM lab_values
+FROM lab_results

@@ -1,4 +1,4 @@
--- eICU has no procedure codes and no time of surgery: a procedure is known when it is first noted,
+-- Procedures, from the notes. eICU has no codes and no time of surgery: one is known when first noted,
 -- and it led to the stay only if it is that stay's admission diagnosis. The number of grafts comes
 -- from the admission form, because apachePredVar gives 3 to everyone who has none entered.
 WITH spellings AS (

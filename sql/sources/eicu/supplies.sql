@@ -1,4 +1,6 @@
 -- Whether each hospital supplies each table, judged from all its stays' rows inside the window.
+-- parameter: min_supply_share = 0.05; An eICU hospital supplies a table if this share of its stays
+--   have a row in the window
 WITH first_rows AS (
     SELECT patientunitstayid AS stay_id, 'infusions' AS kind, min(infusionoffset) AS minute
     FROM infusiondrug

@@ -32,7 +32,8 @@ SELECT stay_id, support, minute AS start_minute, minute + 1440 AS end_minute, pr
 FROM signs
 WHERE
     CASE
-        WHEN priority = 0 THEN NOT $as_published AND coalesce(minute - last_ventilated > 120, TRUE)
-        WHEN evidence = 'treatment' THEN $as_published OR coalesce(last_ended <= first_noted, TRUE)
+        WHEN $plain_ventilation_signs THEN priority <> 0
+        WHEN priority = 0 THEN coalesce(minute - last_ventilated > 120, TRUE)
+        WHEN evidence = 'treatment' THEN coalesce(last_ended <= first_noted, TRUE)
         ELSE TRUE
     END

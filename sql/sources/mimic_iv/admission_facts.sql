@@ -2,7 +2,6 @@
 -- recovery, has theatre charted in the first 6 h, had heart surgery, or came in for planned surgery.
 -- Surgery is planned if the admission was, or if heart surgery followed a day's wait in hospital, as
 -- SAPS-II asks for 24 h of notice. Surgery over a week before does not count.
--- As published, any surgical service makes it surgical, and only the admission can be planned.
 WITH spells AS (
     SELECT
         clocks.stay_id,
@@ -60,15 +59,16 @@ operated AS (
 ),
 
 facts AS (
-    SELECT stay_id, 'surgical' AS fact, 0 AS minute, known_minute FROM operated WHERE NOT $as_published
+    SELECT stay_id, 'surgical' AS fact, 0 AS minute, known_minute FROM operated
+    WHERE NOT $surgical_by_service
     UNION ALL
-    SELECT stay_id, 'surgical', 0, start_minute FROM surgical_spells WHERE $as_published
+    SELECT stay_id, 'surgical', 0, start_minute FROM surgical_spells WHERE $surgical_by_service
     UNION ALL
     SELECT stay_id, 'planned', 0, 0 FROM planned
     UNION ALL
     SELECT stay_id, 'planned', 0, known_minute
     FROM heart_operations
-    WHERE pre_icu_minutes + minute >= 1440 AND minute = known_minute AND NOT $as_published
+    WHERE pre_icu_minutes + minute >= 1440 AND minute = known_minute AND NOT $surgical_by_service
     UNION ALL
     -- Only some patients are under a surgical service yet when they reach the cardiac surgical unit.
     SELECT stay_id, 'postoperative', 0, 0

@@ -1,7 +1,7 @@
--- Diagnoses are coded after discharge and have no time. Those of earlier admissions are known,
--- and count if the condition lasts. Of this admission's, the principal diagnosis and long-standing
--- diseases are assumed to be known on arrival; the rest could have arisen on any day, so no window
--- knows them.
+-- Conditions, from diagnoses that are coded after discharge and have no time. Those of earlier
+-- admissions count if the condition lasts. Of this admission's, the principal diagnosis and
+-- long-standing diseases are assumed to be known on arrival; the rest could have arisen on any day,
+-- so no window knows them.
 WITH coded AS (
     SELECT
         diagnoses_icd.subject_id,

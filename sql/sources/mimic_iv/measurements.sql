@@ -1,18 +1,4 @@
--- Charted values and laboratory results. Gas tensions and pH count only once the specimen is known
--- to be arterial.
-WITH arterial AS (
-    SELECT stay_id, specimen_id, min(known_minute) AS known_minute
-    FROM lab_rows
-    WHERE itemid = 52033 AND arterial
-    GROUP BY stay_id, specimen_id
-),
-
-lab_items AS (
-    SELECT itemid, measure, factor, fallback, measure IN ('pao2', 'paco2', 'ph', 'base_excess') AS is_gas
-    FROM measure_items
-    WHERE place = 'mimic_iv_lab' AND counted
-)
-
+-- Charted values and laboratory results.
 SELECT
     chart_rows.stay_id,
     items.measure,
@@ -26,19 +12,5 @@ FROM chart_rows
 INNER JOIN measure_items AS items ON chart_rows.itemid = items.itemid
 WHERE items.place = 'mimic_iv_chart' AND chart_rows.in_reach
 UNION ALL
-SELECT
-    lab_rows.stay_id,
-    lab_items.measure,
-    lab_rows.minute,
-    greatest(
-        lab_rows.known_minute, CASE WHEN lab_items.is_gas THEN arterial.known_minute END
-    ) AS known_minute,
-    NULL AS replaced_minute,
-    lab_items.fallback,
-    lab_rows.below,
-    lab_rows.result * lab_items.factor AS value
-FROM lab_rows
-INNER JOIN lab_items ON lab_rows.itemid = lab_items.itemid
-LEFT JOIN arterial
-    ON lab_rows.stay_id = arterial.stay_id AND lab_rows.specimen_id = arterial.specimen_id
-WHERE NOT lab_items.is_gas OR arterial.specimen_id IS NOT NULL
+SELECT stay_id, measure, minute, known_minute, replaced_minute, fallback, below, value
+FROM lab_results

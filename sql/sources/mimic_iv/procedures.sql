@@ -1,8 +1,8 @@
 -- Coded procedures of the admission. They have a date but no time, so each is known when its day
 -- ends. Heart surgery is timed by that day's entry to the cardiac surgical unit, or by the return
 -- from theatre. The stay that a procedure led to is the one in which it can be timed, else the one
--- begun that day, else the one running that night, else one begun the next day (as published, on any
--- later day), else the one that ended that day.
+-- begun that day, else the one running that night, else one begun the next day, else the one that
+-- ended that day.
 WITH meanings AS (
     SELECT icd_version, icd_code, procedure, max(arteries) AS arteries
     FROM procedure_meanings
@@ -64,7 +64,7 @@ ranked AS (
             WHEN timed.minute IS NOT NULL THEN 1
             WHEN dated.arrival >= 0 AND dated.arrival < 1440 THEN 2
             WHEN dated.arrival < 0 AND coalesce(dated.departure >= 1440, TRUE) THEN 3
-            WHEN dated.arrival >= 1440 AND (dated.arrival < 2880 OR $as_published) THEN 4
+            WHEN dated.arrival >= 1440 AND dated.arrival < 2880 THEN 4
             WHEN dated.arrival < 0 AND dated.departure >= 0 THEN 5
         END AS nearness
     FROM dated

@@ -1,4 +1,4 @@
--- MIMIC-IV is one hospital, which supplies every table.
+-- The tables that each hospital supplies. MIMIC-IV is one hospital, which supplies them all.
 SELECT
     totals.site,
     windows.window_name,

@@ -1,7 +1,7 @@
 -- MIMIC-IV's ICU stays. Years are shifted for each patient, so age and period are moved on from the
 -- anchor year. After cardiac surgery `intime` often falls while the patient is still in theatre;
 -- it is kept, as in published work.
--- Its stays include step-down units, which are not ICU here, as on eICU; as published, they are.
+-- Its stays include step-down units, which are not ICU here, as on eICU.
 -- A patient dies once, so an admission begun within a day after a death (an organ donor's) lies after
 -- it. Deaths outside hospital have a date alone, and are followed to a year after the last discharge.
 WITH admitted AS (
@@ -51,12 +51,12 @@ joined AS (
         CASE
             WHEN
                 minutes_between(admitted.first_death, admitted.admittime) BETWEEN 0 AND 1440
-                AND NOT $as_published
+                AND NOT $recorded_times
                 THEN admitted.first_death
             WHEN admitted.died THEN admitted.ended
         END AS deathtime,
         coalesce(icustays.first_careunit LIKE '%ICU)' OR icustays.first_careunit LIKE '%(CCU)', TRUE)
-        OR $as_published AS intensive,
+        OR $step_down_as_icu AS intensive,
         stepped_down.minute AS step_down_minute,
         patients.dod,
         patients.gender,
@@ -96,13 +96,13 @@ SELECT
     FALSE AS order_tied,
     minutes_between(admittime, intime) AS pre_icu_minutes,
     coalesce(
-        CASE WHEN intensive AND NOT $as_published THEN step_down_minute END,
+        CASE WHEN intensive AND NOT $step_down_as_icu THEN step_down_minute END,
         minutes_between(intime, outtime)
     ) AS unit_minutes,
     minutes_between(
         admittime,
         CASE
-            WHEN next_admittime BETWEEN outtime AND dischtime AND NOT $as_published THEN next_admittime
+            WHEN next_admittime BETWEEN outtime AND dischtime AND NOT $recorded_times THEN next_admittime
             ELSE dischtime
         END
     ) AS hospital_minutes,

@@ -1,6 +1,6 @@
 -- Recorded spells of ventilation, which have no priority, and charted signs of the support in use.
 -- Modes are charted about every 4 h, so a sign lapses after 8. An extubation outranks every sign.
--- An `assisted` mode serves masks too, so it goes by the last device; as published, it is no sign.
+-- An `assisted` mode serves masks too, so it goes by the last device.
 WITH signs AS (
     SELECT chart_rows.stay_id, chart_rows.minute, meanings.support, meanings.priority, meanings.airway
     FROM chart_rows
@@ -16,7 +16,7 @@ assisted AS (
         modes.support = 'assisted'
         AND devices.airway IS NOT NULL
         AND modes.minute - devices.minute BETWEEN 0 AND 480
-        AND NOT $as_published
+        AND NOT $plain_ventilation_signs
     QUALIFY
         row_number() OVER (
             PARTITION BY modes.stay_id, modes.minute ORDER BY devices.minute DESC, devices.airway

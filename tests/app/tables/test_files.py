@@ -162,7 +162,7 @@ def test_our_own_parquet_brings_its_metadata_unless_it_is_newer(tmp_path):
     read = written(format_version=1, cohort="cabg", synthetic=True)
     assert (read.metadata.cohort, read.synthetic) == ("cabg", True)
     with pytest.raises(CohortwiseError, match="newer cohortwise"):
-        written(format_version=3)
+        written(format_version=99)
 
 
 def test_an_extracted_frame_keeps_its_metadata_when_filtered_and_saved(tmp_path):

@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from cohortwise import CohortwiseError
-from cohortwise.cohorts.storage import Scan, open_source, streaming
+from cohortwise.cohorts.storage import open_source, streaming
+from cohortwise.cohorts.storage.scans import Scan
 from support.downloads import CHART, LIMITS, chart_row, items, mimic, read, rows_of
 
 ROWS = [chart_row(item=item) for item in (1, 2, 3)]

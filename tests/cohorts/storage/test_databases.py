@@ -11,7 +11,9 @@ import psycopg
 import pytest
 
 from cohortwise import CohortwiseError
-from cohortwise.cohorts.storage import RowFilter, Scan, open_source, portable_relation
+from cohortwise.cohorts.storage import open_source
+from cohortwise.cohorts.storage.normalise import portable_relation
+from cohortwise.cohorts.storage.scans import RowFilter, Scan
 from cohortwise.common.layouts import layout
 from cohortwise.synthetic.loading import load_folder
 from support.downloads import LIMITS, chart_row, mimic, read, write

@@ -6,7 +6,8 @@ import duckdb
 import pytest
 
 from cohortwise import CohortwiseError
-from cohortwise.cohorts.storage import Scan, is_source, open_source
+from cohortwise.cohorts.storage import is_source, open_source
+from cohortwise.cohorts.storage.scans import Scan
 from support.downloads import CHART_HEADER, LIMITS, chart_row, items, mimic, read, write
 
 LAB = Scan("lab", frozenset({"labname"}))

@@ -14,7 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohortwise import CohortwiseError
-from cohortwise.cohorts.storage import Scan, streaming
+from cohortwise.cohorts.storage import streaming
+from cohortwise.cohorts.storage.scans import Scan
 from support.downloads import CHART_HEADER, chart_row, items, mimic, read, write
 
 TIME = datetime(2150, 1, 31, 14, 5)

@@ -1,5 +1,5 @@
--- A flowsheet row's own volume is its cell: the columns of totals repeat on every row of a charting
--- time. The pattern of highest priority says what a cell holds.
+-- The flowsheet's cells. A row's own volume is its cell, as the totals repeat on every row of a
+-- charting time. The pattern of highest priority says what a cell holds.
 WITH cells AS (
     SELECT
         records.stay_id,

@@ -1,3 +1,3 @@
--- The unit stays under which the followed stays' rows are filed.
+-- The unit stays under which the charts that are read are filed.
 SELECT DISTINCT linked_id
 FROM records

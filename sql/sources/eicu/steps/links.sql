@@ -1,6 +1,6 @@
--- eICU files each row of a hospital stay under just one of its unit stays, so a stay's chart is
--- spread over all of them. Adding `shift` moves an offset onto the stay's own clock. Nothing filed
--- under a later unit stay counts before that stay begins.
+-- Each stay with every unit stay of its admission, as eICU files a row under just one of them. Adding
+-- `shift` moves an offset onto the stay's own clock. Nothing filed under a later unit stay counts
+-- before that stay begins.
 WITH pairs AS (
     SELECT
         stay.stay_id,

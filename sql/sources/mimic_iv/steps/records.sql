@@ -7,7 +7,7 @@ WITH pairs AS (
     SELECT clocks.stay_id, icustays.stay_id AS linked_id
     FROM clocks
     INNER JOIN icustays ON clocks.hadm_id = icustays.hadm_id
-    WHERE (icustays.intime < clocks.intime OR clocks.history_minute >= 1e9) AND NOT $as_published
+    WHERE (icustays.intime < clocks.intime OR clocks.history_minute >= 1e9) AND NOT $own_stay_charts_only
 )
 
 SELECT
