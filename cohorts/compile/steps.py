@@ -152,7 +152,7 @@ class Planner:
 
     def _narrow(self, measures: Sequence[str]) -> None:
         """Have the copies that the cohort reads look for these measures alone."""
-        wanted = exp.column("measure").isin(*measures or [None])
+        wanted = exp.column("measure").isin(*measures) if measures else exp.false()
         items = exp.select("*").from_(_ITEMS).where(wanted)
         for step in self.steps.values():
             if step.name.endswith(_COHORT_PERIODS):

@@ -34,7 +34,6 @@ def test_both_sources_map_to_the_same_relations():
         for name in DATABASES
     )
     eicu["codes_in_use"].remove("codes")  # eICU also says which field each code came from
-    del eicu["order_codes"]  # only eICU has orders with no name
     assert mimic == eicu
 
 

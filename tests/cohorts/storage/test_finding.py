@@ -5,7 +5,7 @@ import gzip
 import duckdb
 import pytest
 
-from cohortwise import CohortwiseError
+from cohortwise import CohortwiseError, CohortwiseWarning
 from cohortwise.cohorts.storage import is_source, open_source
 from cohortwise.cohorts.storage.scans import Scan
 from support.downloads import CHART_HEADER, LIMITS, chart_row, items, mimic, read, write
@@ -76,12 +76,12 @@ def test_a_full_patient_table_beside_a_short_lab_table_is_refused(tmp_path, labs
 @pytest.mark.parametrize(
     ("stays", "version"), [(2520, "demo 2.0.1"), (9, "subset or other release")]
 )
-def test_demos_and_subsets_run_with_a_warning(tmp_path, capsys, stays, version):
+def test_demos_and_subsets_run_with_a_warning(tmp_path, stays, version):
     with open_source(eicu(tmp_path, stays, 0), resources=LIMITS) as source:
-        source.relations([LAB])
+        with pytest.warns(CohortwiseWarning, match="LAB.CSV has"):
+            source.relations([LAB])
         assert source.version == version
         assert str(tmp_path) not in str(source.fingerprint())
-    assert "Warning: LAB.CSV has" in capsys.readouterr().err
 
 
 def test_parquet_is_read_whatever_types_it_was_given(tmp_path):
