@@ -18,11 +18,11 @@ from cohortwise.modeling.statistics import calibration
 from cohortwise.modeling.statistics.discrimination import compare_aucs
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.performance import Performance
-from cohortwise.modeling.statistics.sites import AcrossSites
 from cohortwise.modeling.statistics.thresholds import net_benefit_difference
-from cohortwise.modeling.validation.attempts import Attempts
-from cohortwise.modeling.validation.external import Judge
+from cohortwise.modeling.validation.external import Evaluator
 from cohortwise.modeling.validation.groups import ranking_of
+from cohortwise.modeling.validation.sites import AcrossSites
+from cohortwise.modeling.validation.skipping import SkipLog
 
 THRESHOLD = 0.2
 TOO_HIGH = 0.3  # the model's log odds, over those of the average site
@@ -135,13 +135,13 @@ def add_sites(
 
 
 def one_set(design: Design, random: np.random.Generator, tally: Tally) -> None:
-    scored, judge = overall(design, random, tally), _judge()
-    (sex,) = judge.subgroups(scored, "set")
+    scored, evaluator = overall(design, random, tally), _judge()
+    (sex,) = evaluator.subgroups(scored, "set")
     truth = at_own_sites(design, scored.dataset.frame)[0]
     for level in sex.levels:
         add(tally, "subgroup: ", level, truth)
         add(tally, "subgroup: ", level.performance, truth)
-    if across := judge.sites(scored, "set"):
+    if across := evaluator.sites(scored, "set"):
         log_odds = design.intercept + design.signal * _QUANTILES
 
         def at_site(shift: float, tilt: float) -> dict[str, float]:
@@ -150,8 +150,8 @@ def one_set(design: Design, random: np.random.Generator, tally: Tally) -> None:
         add_sites(tally, design, scored.dataset.frame, across, at_site, random)
 
 
-def _judge() -> Judge:
-    return Judge(Validation(), [Subgroup(column="female")], THRESHOLD, 0, Attempts())
+def _judge() -> Evaluator:
+    return Evaluator(Validation(), [Subgroup(column="female")], THRESHOLD, 0, SkipLog())
 
 
 if __name__ == "__main__":

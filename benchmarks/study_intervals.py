@@ -18,10 +18,10 @@ from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
 from cohortwise.modeling.data.dataset import Dataset, Provenance
 from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL
 from cohortwise.modeling.prediction.development import Development
-from cohortwise.modeling.prediction.evidence.extras import Extras
 from cohortwise.modeling.prediction.evidence.gathering import gather_evidence
+from cohortwise.modeling.prediction.evidence.other_tables import OtherTables
 from cohortwise.modeling.prediction.pipeline import develop
-from cohortwise.modeling.prediction.recipe import Recipe, refit
+from cohortwise.modeling.prediction.specification import ModelSpec, refit
 from cohortwise.modeling.settings.study import Study
 from cohortwise.modeling.validation.results import Evidence
 
@@ -75,8 +75,8 @@ def one_study(plan: Plan, random: np.random.Generator, tally: Tally) -> None:
     externals = [plan.external.draw(random, "external")] if plan.external else []
     with redirect_stderr(io.StringIO()):
         development = develop(study, plan.design.draw(random), externals, "quick")
-        extras = Extras(other_timing={DEVELOPMENT: _as_published(development.dataset)})
-        evidence = gather_evidence(development, development.study.validation, extras)
+        other_tables = OtherTables(other_timing={DEVELOPMENT: _as_published(development.dataset)})
+        evidence = gather_evidence(development, development.study.validation, other_tables)
     for name, design in {INTERNAL: plan.design, "external": plan.external}.items():
         if design:
             check = _Check(tally, name, design, development, evidence)
@@ -127,7 +127,7 @@ class _Check:
             for each in (across, evidence.internal_sites):
                 add_sites(tally, self.design, dataset.frame, each, at_site, random)
         if evidence.timing:
-            model = refit(self.development.recipe, _as_published(self.development.training))
+            model = refit(self.development.spec, _as_published(self.development.training))
             late = model.risk(_as_published(Dataset("population", self.rows, "died")).frame)
             aucs = {
                 "as_published": true_values(self.true, late)["auc"],
@@ -157,12 +157,12 @@ class _Check:
 
     def comparators(self) -> None:
         development = self.development
-        recipe = Recipe(("score",), PLAIN_LOGISTIC)
+        spec = ModelSpec(("score",), PLAIN_LOGISTIC)
         ours = true_values(self.true, self.risk, THRESHOLD)
         for each in (each for each in self.evidence.comparisons if each.set == self.name):
             is_local = each.fitted.startswith("within")
             training = development.external[self.name].dataset if is_local else development.training
-            rival = true_values(self.true, refit(recipe, training).risk(self.rows), THRESHOLD)
+            rival = true_values(self.true, refit(spec, training).risk(self.rows), THRESHOLD)
             add(self.tally, "comparator: ", each, {"model_auc": ours["auc"]})
             add(self.tally, "comparator: ", each.performance, rival)
             gain = next(gain for gain in each.net_benefit if gain.threshold == THRESHOLD)
@@ -173,7 +173,7 @@ class _Check:
 
     def sensitivity(self) -> None:
         training, true = self.development.training, self.true[self.men]
-        model = refit(self.development.recipe, training.take(training.frame.female.to_numpy() == 0))
+        model = refit(self.development.spec, training.take(training.frame.female.to_numpy() == 0))
         truth = true_values(true, model.risk(self.rows[self.men]))
         reference = true_values(true, self.risk[self.men])["auc"]
         gap = {"difference": truth["auc"] - reference}

@@ -17,7 +17,7 @@ from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.prediction.description import describe
 from cohortwise.modeling.prediction.preparation import prepare
-from cohortwise.modeling.prediction.recipe import Recipe, refit
+from cohortwise.modeling.prediction.specification import ModelSpec, refit
 from cohortwise.modeling.settings.study import Study
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.sections.table_one import by_database, by_outcome
@@ -66,7 +66,7 @@ def one(design: Design, random: np.random.Generator, tally: Tally) -> None:
     shifts = random.normal(0, 0.25 * (design.sites > 1), (design.sites, 5))
     ours, theirs = (draw(design, name, shifts, random) for name in ("ours", "theirs"))
     prepared = replace(prepare(STUDY, ours), externals=(theirs,))
-    model = refit(Recipe(("normal", "skewed"), PLAIN_LOGISTIC), prepared.training)
+    model = refit(ModelSpec(("normal", "skewed"), PLAIN_LOGISTIC), prepared.training)
     found, names = describe(prepared, model), Names("Death", {}, {})
     assert found.by_database is not None
     tables = {

@@ -9,11 +9,11 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from cohortwise.common.arguments import as_list
 from cohortwise.common.labels import label_key
-from cohortwise.modeling.arrays import Ints
+from cohortwise.modeling.arrays import Ints, as_text
 from cohortwise.modeling.data.dataset import Column, Dataset
-from cohortwise.modeling.data.inputs import OTHER, Input, as_numbers, as_text, encode
-from cohortwise.modeling.data.patients import SMALL, without_extremes
-from cohortwise.modeling.data.rounding import rounded_outward
+from cohortwise.modeling.data.inputs import OTHER, Input, as_numbers, encode
+from cohortwise.modeling.privacy.patients import SMALL, without_extremes
+from cohortwise.modeling.privacy.rounding import rounded_outward
 from cohortwise.modeling.settings.study import CleaningSettings
 
 MOST_CATEGORIES = 30

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.validation.results import External
+from cohortwise.reporting.disclosure.counts import RULE, count_of, patients_and_rows
 from cohortwise.reporting.document import Block, Document, Facts, Notice, Paragraph, Section
 from cohortwise.reporting.names import RECALIBRATIONS, Names, uncapitalised
-from cohortwise.reporting.privacy import RULE, count_of, patients_and_rows
 from cohortwise.reporting.rendering import Report, write_document
 from cohortwise.reporting.sections import groups, summary
 from cohortwise.reporting.sections.external import external_blocks

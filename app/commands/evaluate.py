@@ -9,7 +9,7 @@ from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import say
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.dataset import Dataset
-from cohortwise.modeling.statistics.evaluation import RiskEvaluation, evaluate_risks
+from cohortwise.modeling.validation.evaluation import RiskEvaluation, evaluate_risks
 from cohortwise.studies.patients import find_patient
 from cohortwise.tables import Table, TableSource, read_table
 

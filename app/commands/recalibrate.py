@@ -12,7 +12,12 @@ from cohortwise.modeling.prediction.saving.folder import load_model
 from cohortwise.modeling.prediction.saving.saved_model import SavedModel
 from cohortwise.modeling.prediction.saving.sending import MODEL, can_be_sent, save_both
 from cohortwise.modeling.settings.validation import Recalibration, Validation
-from cohortwise.models.new_site import SiteValidation, judge_on_table, output_folder, write_findings
+from cohortwise.models.new_site import (
+    SiteValidation,
+    output_folder,
+    validate_on_table,
+    write_findings,
+)
 from cohortwise.tables import TableSource, read_table
 
 _METHODS = get_args(Recalibration)
@@ -57,7 +62,7 @@ def recalibrate(
         say(f"The model's earlier recalibration ({saved.applied}) is replaced, not built upon.")
         saved = replace(saved, applied=None)
     settings = Validation(recalibration=tuple(sorted(_METHODS, key=lambda each: each != method)))
-    found = judge_on_table(
+    found = validate_on_table(
         saved, read, settings, outcome=outcome, event=event, patient=patient, site=site, allow=allow
     )
     if method not in found.results.recalibrations:

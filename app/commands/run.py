@@ -28,13 +28,13 @@ from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.settings.study import Effort, Study
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.validation.results import External
+from cohortwise.reporting.disclosure.rules import write_json
 from cohortwise.reporting.rendering import Picture
-from cohortwise.reporting.shareable import write_json
 from cohortwise.reporting.study import write_study
 from cohortwise.studies import StudyFile, open_study
 from cohortwise.studies.binding import bind, is_feature_table, read_dataset
 from cohortwise.studies.files import settings_from
-from cohortwise.studies.inputs import Gatherer, Given, check_revisions, set_names
+from cohortwise.studies.inputs import InputReader, StudyInput, check_revisions, set_names
 from cohortwise.studies.outputs import results_json, write_predictions
 from cohortwise.studies.replacing import PRIVATE, SHARE, names_of, results_folder
 from cohortwise.studies.strangers import refuse_strangers
@@ -129,7 +129,7 @@ def run(
         private = staging / PRIVATE
         listed: list[str] = as_list(schemas)
         options = {"cache": cache, "definitions": definitions, "schemas": listed or None}
-        gatherer = Gatherer(
+        reader = InputReader(
             study=asked,
             cohort=cohort or _cohort(file),
             as_published=as_published,
@@ -137,7 +137,7 @@ def run(
             encoding=encoding,
             options=options | {"jobs": jobs, "memory": memory},
         )
-        given = gatherer.gather([develop, *externals])
+        given = reader.read([develop, *externals])
         if all(each.source is None for each in given) and (cohort or hours or settings):
             raise CohortwiseError(
                 "--cohort, --window and --set say what to extract from a source, but only tables "
@@ -160,11 +160,16 @@ def run(
             development = modeling.develop(
                 bound, datasets[0], datasets[1:], level, classifiers=classifiers, stages=stages
             )
-            used, extras = development.study, gatherer.extras(given, datasets, bound)
+            used, other_tables = development.study, reader.other_tables(given, datasets, bound)
             evidence = stages.keep(
                 "Validation and sensitivity analyses",
-                (used.model_dump(exclude={"name", "title", "published"}), level, datasets, extras),
-                partial(gather_evidence, development, used.validation, extras),
+                (
+                    used.model_dump(exclude={"name", "title", "published"}),
+                    level,
+                    datasets,
+                    other_tables,
+                ),
+                partial(gather_evidence, development, used.validation, other_tables),
             )
         finished = datetime.now(UTC).isoformat(timespec="seconds")
         record = RunRecord(level, finished, versions())
@@ -236,7 +241,7 @@ def _cohort(file: StudyFile) -> str | Path:
 
 
 def _datasets(
-    given: Sequence[Given], chosen: Sequence[str | None], study: Study, as_published: bool
+    given: Sequence[StudyInput], chosen: Sequence[str | None], study: Study, as_published: bool
 ) -> list[Dataset]:
     tables = [each.table for each in given]
     check_revisions(tables, [*study.data.predictors, str(study.data.outcome)])
@@ -250,7 +255,7 @@ def _datasets(
 
 
 def _retitled(
-    study: Study, file: StudyFile, given: Given, dataset: Dataset, other_cohort: bool
+    study: Study, file: StudyFile, given: StudyInput, dataset: Dataset, other_cohort: bool
 ) -> Study:
     """A paper's title and figures apply to its own cohort and outcome alone."""
     written = file.study

@@ -6,7 +6,12 @@ from pathlib import Path
 
 from cohortwise.modeling.prediction.saving.folder import load_model
 from cohortwise.modeling.settings.validation import Validation
-from cohortwise.models.new_site import SiteValidation, judge_on_table, output_folder, write_findings
+from cohortwise.models.new_site import (
+    SiteValidation,
+    output_folder,
+    validate_on_table,
+    write_findings,
+)
 from cohortwise.tables import TableSource, read_table
 
 
@@ -24,7 +29,7 @@ def validate(
 ) -> SiteValidation:
     """Judge the model as it is, and then as recalibration would leave it. Nothing is refitted."""
     saved, read = load_model(model), read_table(table, encoding=encoding)
-    found = judge_on_table(
+    found = validate_on_table(
         saved,
         read,
         Validation(),

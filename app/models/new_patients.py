@@ -6,8 +6,8 @@ from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Mask
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.overlap import refuse_overlap, row_marks, shared_rows
+from cohortwise.modeling.prediction.saving.checksums import checksums, has_same_moments
 from cohortwise.modeling.prediction.saving.saved_model import SavedModel
-from cohortwise.modeling.prediction.saving.seen import checksums, has_same_moments
 from cohortwise.tables import Table
 
 _SOURCE = "the model's development table"

@@ -15,15 +15,19 @@ from cohortwise.common.progress import progress, say
 from cohortwise.modeling.arrays import Mask
 from cohortwise.modeling.data.dataset import Column, Dataset, Scored
 from cohortwise.modeling.data.overlap import Marks, row_marks
-from cohortwise.modeling.data.patients import FEWEST_TO_DESCRIBE, count_rows, refuse_too_few_to_hide
+from cohortwise.modeling.prediction.saving.checksums import checksums
 from cohortwise.modeling.prediction.saving.folder import model_folder
 from cohortwise.modeling.prediction.saving.saved_model import SavedModel
-from cohortwise.modeling.prediction.saving.seen import checksums
+from cohortwise.modeling.privacy.patients import (
+    FEWEST_TO_DESCRIBE,
+    count_rows,
+    refuse_too_few_to_hide,
+)
 from cohortwise.modeling.settings.validation import Validation
-from cohortwise.modeling.validation.attempts import Attempts
-from cohortwise.modeling.validation.external import Judge
+from cohortwise.modeling.validation.external import Evaluator
 from cohortwise.modeling.validation.results import External, Skipped
 from cohortwise.modeling.validation.shift_disclosure import shareable_shifts
+from cohortwise.modeling.validation.skipping import SkipLog
 from cohortwise.models.matching import checked_shifts, match, set_aside
 from cohortwise.models.new_patients import (
     refuse_development_rows,
@@ -77,7 +81,7 @@ class SiteValidation:
         return "\n\n".join(parts)
 
 
-def judge_on_table(
+def validate_on_table(
     saved: SavedModel,
     table: Table,
     settings: Validation,
@@ -104,13 +108,13 @@ def judge_on_table(
     left_out = [f"Left out: {rows:,} that {why}." for why, rows in cuts.items()]
     for note in (*matched.notes, *left_out, *doubts):
         say(note)
-    attempts, origin = Attempts(), saved.origin
-    judge = Judge(
-        settings, origin.subgroups, saved.threshold, _SEED, attempts, origin.threshold_rule
+    skips, origin = SkipLog(), saved.origin
+    evaluator = Evaluator(
+        settings, origin.subgroups, saved.threshold, _SEED, skips, origin.threshold_rule
     )
     with progress("Validating and recalibrating"):
         scored = Scored(dataset, saved.risk(dataset.frame))
-        results, risks = judge.external(scored, table.name, shifts)
+        results, risks = evaluator.external(scored, table.name, shifts)
     # These notes go into share/, so they hold no counts.
     notes = [*matched.notes, *(f"Rows that {why} were left out." for why in cuts)]
     notes += table.readings()
@@ -123,7 +127,7 @@ def judge_on_table(
         results,
         risks,
         notes,
-        attempts.skipped,
+        skips.skipped,
         synthetic,
         checksums(saved.model.inputs, dataset),
         row_marks(saved.model.inputs, dataset),
@@ -212,7 +216,7 @@ def write_findings(
     threshold: float | None = None,
 ) -> Report:
     """`applied` and `threshold` are those of the new model, if one was saved."""
-    from cohortwise.reporting.shareable import write_json
+    from cohortwise.reporting.disclosure.rules import write_json
     from cohortwise.reporting.validation import write_validation
 
     model, origin = saved.model, saved.origin

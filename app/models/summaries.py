@@ -3,12 +3,12 @@
 import math
 from collections.abc import Mapping
 
-from cohortwise.modeling.data.patients import patients_in
+from cohortwise.modeling.privacy.patients import patients_in
 from cohortwise.modeling.statistics.estimates import Estimate
-from cohortwise.modeling.statistics.evaluation import RiskEvaluation
 from cohortwise.modeling.statistics.performance import Performance
-from cohortwise.modeling.statistics.sites import AcrossSites
 from cohortwise.modeling.statistics.thresholds import RATES, OperatingPoint
+from cohortwise.modeling.validation.evaluation import RiskEvaluation
+from cohortwise.modeling.validation.sites import AcrossSites
 
 SYNTHETIC = "Synthetic data: these figures say nothing of real patients."
 _SITES_SHOWN = 30

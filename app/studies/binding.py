@@ -13,7 +13,11 @@ from cohortwise.common.progress import say
 from cohortwise.modeling.checks.candidates import matching
 from cohortwise.modeling.data.dataset import OUTCOME_KNOWN, Column, Dataset, Provenance, Role
 from cohortwise.modeling.data.identifiers import named_like_identifier
-from cohortwise.modeling.data.patients import FEWEST_TO_DESCRIBE, count_left, refuse_too_few_to_hide
+from cohortwise.modeling.privacy.patients import (
+    FEWEST_TO_DESCRIBE,
+    count_left,
+    refuse_too_few_to_hide,
+)
 from cohortwise.modeling.settings.study import Study
 from cohortwise.studies.patients import find_patient
 from cohortwise.tables import Table

@@ -19,7 +19,7 @@ from cohortwise.modeling.data.set_names import (
     DEVELOPMENT,
     RESERVED,
 )
-from cohortwise.modeling.prediction.evidence.extras import Extras
+from cohortwise.modeling.prediction.evidence.other_tables import OtherTables
 from cohortwise.modeling.settings.study import Study
 from cohortwise.studies.binding import is_feature_table, read_all_rows, with_known_outcome
 from cohortwise.tables import Table, TableSource, read_table
@@ -27,7 +27,7 @@ from cohortwise.tables.dictionary import feature_metadata
 
 
 @dataclass(frozen=True)
-class Given:
+class StudyInput:
     """`source` and its `extraction` are there when the table was extracted in this run."""
 
     table: Table
@@ -36,7 +36,7 @@ class Given:
 
 
 @dataclass(frozen=True)
-class Gatherer:
+class InputReader:
     """`options` are those of `extract` that stay the same for every extraction of a study."""
 
     study: Study
@@ -46,7 +46,7 @@ class Gatherer:
     encoding: str
     options: Mapping[str, Any]
 
-    def gather(self, given: Sequence[TableSource]) -> list[Given]:
+    def read(self, given: Sequence[TableSource]) -> list[StudyInput]:
         """Tables are read first, since a fault in one shows sooner than an extraction ends."""
         known = layouts(self.options.get("definitions"))
         tables = [
@@ -55,16 +55,18 @@ class Gatherer:
         found = []
         for number, (source, table) in enumerate(zip(given, tables, strict=True)):
             if table is not None:
-                found.append(Given(table))
+                found.append(StudyInput(table))
                 continue
             window = self._window(self.as_published)
             windows = [window, *self.study.validation.sensitivity.windows]
             extraction = self._extract(source, _folder_name(number), windows, self.as_published)
-            found.append(Given(_table(extraction, window), source, extraction))
+            found.append(StudyInput(_table(extraction, window), source, extraction))
         _check_alike([each.table for each in found], self.as_published)
         return found
 
-    def extras(self, given: Sequence[Given], datasets: Sequence[Dataset], bound: Study) -> Extras:
+    def other_tables(
+        self, given: Sequence[StudyInput], datasets: Sequence[Dataset], bound: Study
+    ) -> OtherTables:
         """The other tables that sensitivity analyses need. Most can be had from sources only."""
         wanted, other = bound.validation.sensitivity, not self.as_published
         keys = [DEVELOPMENT, *(dataset.name for dataset in datasets[1:])]
@@ -76,11 +78,11 @@ class Gatherer:
             if wanted.short_stays and is_feature_table(each.table)
         }
         if given[0].source is None:
-            return Extras(all_stays=all_stays)
+            return OtherTables(all_stays=all_stays)
         sources = [(n, each) for n, each in enumerate(given) if each.source is not None]
 
         def each_set(
-            table_of: Callable[[int, Given], Table], published: bool
+            table_of: Callable[[int, StudyInput], Table], published: bool
         ) -> dict[str, Dataset]:
             return {
                 keys[n]: read_all_rows(table_of(n, each), keys[n], bound, published, datasets[0])
@@ -90,12 +92,12 @@ class Gatherer:
         def at_window(hours: int) -> dict[str, Dataset]:
             return each_set(lambda _, each: _table(each.extraction, hours), self.as_published)
 
-        def otherwise_timed(number: int, each: Given) -> Table:
+        def otherwise_timed(number: int, each: StudyInput) -> Table:
             name = f"{_folder_name(number)}-{'as-published' if other else 'as-known'}"
             window = self._window(other)
             return _table(self._extract(each.source, name, [window], other), window)
 
-        return Extras(
+        return OtherTables(
             all_stays=all_stays,
             windows={hours: at_window(hours) for hours in wanted.windows},
             other_timing=each_set(otherwise_timed, other) if wanted.timing else {},

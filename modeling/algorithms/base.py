@@ -14,8 +14,8 @@ from sklearn.linear_model import LogisticRegression
 
 from cohortwise.modeling.algorithms.scoring import decision_values, risk_of
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.data.leaves import LEAST_LEAF
 from cohortwise.modeling.data.splitting import at_most, folds
+from cohortwise.modeling.privacy.leaves import LEAST_LEAF
 
 Parameters = Mapping[str, Any]
 # Scores of some rows at several values of one setting, from a fit at the largest of them.

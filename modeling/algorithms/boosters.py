@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from cohortwise.modeling.algorithms.forests import ONE_THREAD, grow_forest
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.data.leaves import LEAST_LEAF
+from cohortwise.modeling.privacy.leaves import LEAST_LEAF
 
 # A row's hessian in logistic loss is at most this, so a least sum of them is a least count of rows.
 _ROW_HESSIAN = 1 / 4

@@ -16,7 +16,7 @@ from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.modeling.algorithms.base import Algorithm, logistic_penalty
 from cohortwise.modeling.algorithms.boosters import CatBoost, LightGBM, RandomForest, XGBoost
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.data.leaves import LEAST_LEAF
+from cohortwise.modeling.privacy.leaves import LEAST_LEAF
 from cohortwise.modeling.settings.section import plain_word
 from cohortwise.modeling.settings.study import Effort, Study
 

@@ -13,8 +13,8 @@ from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.dataset import Column, Dataset
 from cohortwise.modeling.data.identifiers import is_identifier
 from cohortwise.modeling.data.inputs import Input, as_numbers, encode
-from cohortwise.modeling.data.patients import SMALL, without_extremes
 from cohortwise.modeling.data.splitting import at_most, folds
+from cohortwise.modeling.privacy.patients import SMALL, without_extremes
 from cohortwise.modeling.settings.study import Study
 from cohortwise.modeling.statistics.discrimination import Ranking
 

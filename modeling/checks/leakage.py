@@ -15,7 +15,7 @@ from cohortwise.modeling.checks.candidates import allowing, excluding, matching
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.identifiers import words_of
 from cohortwise.modeling.data.inputs import Input
-from cohortwise.modeling.data.patients import one_row_each
+from cohortwise.modeling.privacy.patients import one_row_each
 from cohortwise.modeling.statistics.discrimination import Ranking
 
 _TELLING_SHARE, _TELLING_RATIO, _BY_CHANCE = 0.1, 50, 1e-6

@@ -12,7 +12,7 @@ from cohortwise.modeling.checks.zeros import has_new_zeros
 from cohortwise.modeling.data.codes import Codes, code_beyond, once_per_patient
 from cohortwise.modeling.data.dataset import Column
 from cohortwise.modeling.data.inputs import OTHER, Input, as_numbers, encode
-from cohortwise.modeling.data.patients import SMALL, count_rows, patients_in
+from cohortwise.modeling.privacy.patients import SMALL, count_rows, patients_in
 from cohortwise.modeling.statistics.differences import (
     difference_of_counts,
     difference_of_moments,

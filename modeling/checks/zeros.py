@@ -55,8 +55,8 @@ def ranges_without_zero(
     for name in names:
         if not is_numeric_dtype(dataset.frame[name]):
             continue
-        everyone = as_numbers(dataset.frame[name], name)
-        if not (zeros := everyone[everyone == 0]).size:
+        all_rows = as_numbers(dataset.frame[name], name)
+        if not (zeros := all_rows[all_rows == 0]).size:
             continue
         seen = as_numbers(training.frame[name], name)
         others = once_per_patient(seen, patients)

@@ -21,7 +21,14 @@ from cohortwise.modeling.counts.choosing import CrossValidation, cross_validate
 from cohortwise.modeling.counts.fitting import IMPORTANCE_MODELS, MODIFIED, Problem
 from cohortwise.modeling.counts.learners import CLASSIFIERS, REGRESSORS
 from cohortwise.modeling.counts.panel import PERIODS_A_YEAR, Panel, Settings
-from cohortwise.modeling.counts.results import CALL, Contest, CountsResults, Data, Performance, Span
+from cohortwise.modeling.counts.results import (
+    CALL,
+    BaselineResult,
+    CountsResults,
+    Data,
+    Performance,
+    Span,
+)
 from cohortwise.modeling.counts.scores import Refitted, Scores, over_subsamples
 from cohortwise.modeling.counts.selection import select_features
 from cohortwise.modeling.counts.split import Split, split_by_time
@@ -56,15 +63,15 @@ def analyse_counts(panel: Panel, settings: Settings) -> tuple[CountsResults, pd.
     fits = refit_on_subsamples(problem, split, validation, settings)
 
     occurrence = _performance(
-        [t.occurrence for t in fits.trials], validation.occurrence_scores, split
+        [t.occurrence for t in fits.scores], validation.occurrence_scores, split
     )
-    counts = _performance([t.counts for t in fits.trials], validation.count_scores, split)
+    counts = _performance([t.counts for t in fits.scores], validation.count_scores, split)
     names = [*selection.selected, *(CALL + name for name in validation.chosen.classifiers)]
     history = pd.Series(panel.count).groupby(panel.starts[panel.period].date).sum(min_count=1)
     groups, regions = _groups_and_regions(panel, split.test, fits)
     results = CountsResults(
         settings=settings,
-        subsamples=len(fits.trials),
+        subsamples=len(fits.scores),
         data=data,
         selection=selection,
         chosen=validation.chosen,
@@ -72,9 +79,9 @@ def analyse_counts(panel: Panel, settings: Settings) -> tuple[CountsResults, pd.
         counts=counts,
         mse_change={name: _mse_change(fits, name) for name in REGRESSORS},
         contests=[
-            *_contests(occurrence, "accuracy", 1),
-            *_contests(occurrence, "auc", 1),
-            *_contests(counts, "mse", -1),
+            *_against_baselines(occurrence, "accuracy", 1),
+            *_against_baselines(occurrence, "auc", 1),
+            *_against_baselines(counts, "mse", -1),
         ],
         roc=_roc_curves(panel, split, fits, settings.threshold),
         sweep=thresholds,
@@ -127,11 +134,11 @@ def _describe(
 
 
 def _performance(
-    trials: list[dict[str, dict[str, Scores]]], cross_validated: dict[str, Scores], split: Split
+    subsamples: list[dict[str, dict[str, Scores]]], cross_validated: dict[str, Scores], split: Split
 ) -> dict[str, Performance]:
     def summary(part: str, model: str) -> dict[str, Refitted]:
         return {
-            measure: over_subsamples([trial[part][model][measure] for trial in trials])
+            measure: over_subsamples([subsample[part][model][measure] for subsample in subsamples])
             for measure in cross_validated[model]
         }
 
@@ -147,17 +154,21 @@ def _performance(
 
 
 def _mse_change(fits: Subsamples, name: str) -> Refitted:
-    tests = [trial.counts["test"] for trial in fits.trials]
+    tests = [subsample.counts["test"] for subsample in fits.scores]
     return over_subsamples(
         [t[MODIFIED + name]["mse"] / t[name]["mse"] - 1 for t in tests if t[name]["mse"]]
     )
 
 
-def _contests(models: dict[str, Performance], measure: str, better: int) -> list[Contest]:
+def _against_baselines(
+    models: dict[str, Performance], measure: str, better: int
+) -> list[BaselineResult]:
     merit = {name: better * model.test[measure].estimate for name, model in models.items()}
     rivals = [name for name in models if name.removeprefix(MODIFIED) in CLASSIFIERS | REGRESSORS]
     return [
-        Contest(baseline, measure, [name for name in rivals if merit[name] <= merit[baseline]])
+        BaselineResult(
+            baseline, measure, [name for name in rivals if merit[name] <= merit[baseline]]
+        )
         for baseline in models
         if baseline not in rivals
     ]
@@ -173,7 +184,7 @@ def _roc_curves(panel: Panel, split: Split, fits: Subsamples, threshold: int) ->
 
 
 def _importance(fits: Subsamples, model: str, names: list[str]) -> dict[str, Refitted]:
-    shares = np.array([trial.importance[model] for trial in fits.trials])
+    shares = np.array([subsample.importance[model] for subsample in fits.scores])
     order = np.argsort(-shares.mean(axis=0), kind="stable")
     return {names[i]: over_subsamples(shares[:, i]) for i in order}
 

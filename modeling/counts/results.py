@@ -52,7 +52,7 @@ class Performance:
 
 
 @dataclass(frozen=True)
-class Contest:
+class BaselineResult:
     """A baseline against the models, by one measure in the test years."""
 
     baseline: str
@@ -70,7 +70,7 @@ class CountsResults:
     occurrence: dict[str, Performance]  # by classifier or baseline
     counts: dict[str, Performance]  # by regression, modified regression or baseline
     mse_change: dict[str, Refitted]  # in the test years, from modifying a regression; a fraction
-    contests: list[Contest]
+    contests: list[BaselineResult]
     roc: dict[str, Curve]  # of the mean score in the test years; empty if they hold one class
     sweep: list[AtThreshold]
     importance: dict[str, dict[str, Refitted]]  # by model, then by feature, the largest first

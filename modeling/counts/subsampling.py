@@ -13,7 +13,7 @@ from cohortwise.modeling.counts.split import Split
 
 
 @dataclass(frozen=True)
-class Trial:
+class SubsampleScores:
     """What one subsample's models scored, by "training", "test" or year, and then by model."""
 
     occurrence: dict[str, dict[str, Scores]]
@@ -23,7 +23,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Subsamples:
-    trials: list[Trial]
+    scores: list[SubsampleScores]
     occurrence: Outputs  # for each test row, the mean over subsamples
     estimates: Outputs
     draws: Outputs  # subsamples by test rows, of the two chosen regressions
@@ -39,9 +39,9 @@ def refit_on_subsamples(
     shape = count, len(split.test)
     draws: Outputs = {n: np.empty(shape) for n in (chosen.regression, chosen.modified_regression)}
     result = Subsamples([], {}, {}, draws)
-    fits = run_rounds(f"Fitting every model on {count} subsamples", _trial, rounds)
-    for index, (trial, occurrence, estimates) in enumerate(fits):
-        result.trials.append(trial)
+    fits = run_rounds(f"Fitting every model on {count} subsamples", _subsample, rounds)
+    for index, (subsample, occurrence, estimates) in enumerate(fits):
+        result.scores.append(subsample)
         for means, outputs in ((result.occurrence, occurrence), (result.estimates, estimates)):
             for name, values in outputs.items():
                 so_far = means.get(name, values)
@@ -51,14 +51,14 @@ def refit_on_subsamples(
     return result
 
 
-def _trial(
+def _subsample(
     problem: Problem,
     split: Split,
     out_of_fold_calls: Floats,
     classifiers: list[str],
     settings: Settings,
     index: int,
-) -> tuple[Trial, Outputs, Outputs]:
+) -> tuple[SubsampleScores, Outputs, Outputs]:
     random = np.random.default_rng([settings.seed, index])
     size, seed = round(SUBSAMPLE_SHARE * len(split.train)), int(random.integers(2**31))
     sample = np.sort(random.choice(split.train, size, replace=False))
@@ -76,7 +76,7 @@ def _trial(
     calls[split.test] = calls_of(of_part(occurrence, parts["test"]), classifiers)
     estimates, importance = problem.regress(sample, rows, calls, seed)
     estimates |= baselines
-    trial = Trial(
+    subsample = SubsampleScores(
         occurrence={
             name: problem.score_occurrence(rows[at], of_part(occurrence, at), settings.threshold)
             for name, at in parts.items()
@@ -86,4 +86,4 @@ def _trial(
         },
         importance=importance,
     )
-    return trial, of_part(occurrence, parts["test"]), of_part(estimates, parts["test"])
+    return subsample, of_part(occurrence, parts["test"]), of_part(estimates, parts["test"])

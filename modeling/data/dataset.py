@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.data.patients import count_all, count_rows, rest_of
+from cohortwise.modeling.privacy.patients import count_all, count_rows, rest_of
 
 Role = Literal["id", "outcome", "flag", "feature"]
 OUTCOME_KNOWN = "Outcome known"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.data.patients import one_row_each
+from cohortwise.modeling.privacy.patients import one_row_each
 
 _NUMBER = r" ?(id|no|nr|num|number|code|key|identifier)"
 _PATIENT = re.compile(

@@ -14,8 +14,8 @@ from pandas.api.types import is_numeric_dtype
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.labels import label_key
-from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.data.rounding import rounded_mean
+from cohortwise.modeling.arrays import Floats, Ints, Mask, as_text
+from cohortwise.modeling.privacy.rounding import rounded_mean
 from cohortwise.modeling.settings.study import Scaling
 
 OTHER = "(other)"
@@ -84,13 +84,6 @@ def as_numbers(
     numbers = parsed.to_numpy(dtype=np.float64, na_value=np.nan)
     low, high = plausible or (-np.inf, np.inf)
     return np.where(np.isfinite(numbers) & (numbers >= low) & (numbers <= high), numbers, np.nan)
-
-
-def as_text(values: "pd.Series[Any]") -> "pd.Series[str]":
-    """Categories as text, where the code 2 is the same whether it was read as 2 or as 2.0."""
-    positions, distinct = pd.factorize(values)
-    names = [str(value).strip().removesuffix(".0") for value in distinct]
-    return pd.Series(np.array([*names, None], dtype=object)[positions], values.index, dtype="str")
 
 
 def encode(inputs: Sequence[Input], frame: pd.DataFrame) -> Floats:

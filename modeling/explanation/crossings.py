@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.data.patients import least_rows, without_extremes
-from cohortwise.modeling.data.rounding import rounded_within
 from cohortwise.modeling.data.splitting import resample_patients
+from cohortwise.modeling.privacy.patients import least_rows, without_extremes
+from cohortwise.modeling.privacy.rounding import rounded_within
 from cohortwise.modeling.statistics.discrimination import Curve
 from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate
 

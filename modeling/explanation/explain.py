@@ -9,7 +9,6 @@ import pandas as pd
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.inputs import Input, as_recorded
-from cohortwise.modeling.data.patients import least_rows
 from cohortwise.modeling.explanation.crossings import find_crossing
 from cohortwise.modeling.explanation.results import Example, Explanation, Importance
 from cohortwise.modeling.explanation.values import (
@@ -20,6 +19,7 @@ from cohortwise.modeling.explanation.values import (
     shap_values,
     spread_over,
 )
+from cohortwise.modeling.privacy.patients import least_rows
 from cohortwise.modeling.risk_model import RiskModel
 
 _PREDICTIONS_PER_PATIENT = 200  # what explaining may cost, for each patient asked for

@@ -4,7 +4,6 @@ import numpy as np
 
 from cohortwise.modeling.algorithms.forests import grow_forest
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.data.leaves import LEAST_LEAF
 from cohortwise.modeling.data.splitting import SAMPLED_ROWS
 from cohortwise.modeling.execution.workers import in_parallel
 from cohortwise.modeling.imputation.fitted import (
@@ -16,6 +15,7 @@ from cohortwise.modeling.imputation.fitted import (
     refill,
     row_keys,
 )
+from cohortwise.modeling.privacy.leaves import LEAST_LEAF
 from cohortwise.modeling.settings.study import ImputationSettings
 
 # This bounds each column's model, so that the work grows in proportion to the table.

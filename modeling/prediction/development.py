@@ -14,7 +14,7 @@ from cohortwise.modeling.data.inputs import Input
 # The names of the sets that are not external.
 from cohortwise.modeling.data.splitting import Split
 from cohortwise.modeling.prediction.procedure import Procedure
-from cohortwise.modeling.prediction.recipe import Recipe
+from cohortwise.modeling.prediction.specification import ModelSpec
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.settings.study import Study
 from cohortwise.modeling.statistics.discrimination import Curve
@@ -194,9 +194,9 @@ class Development:
     imputation: ImputationCheck | None
     selection: Selection
     comparison: Comparison
-    recipe: Recipe
+    spec: ModelSpec
     model: RiskModel
-    sibling: RiskModel
+    reference: RiskModel
     procedure: Procedure = field(repr=False)
     odds_ratios: OddsRatios
     internal: Scored

@@ -14,22 +14,22 @@ from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC, algorithms_of
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.dataset import Dataset, Scored
-from cohortwise.modeling.data.design_matrix import TrainingRows, training_positions
 from cohortwise.modeling.data.inputs import encode, levels_of
-from cohortwise.modeling.data.patients import least_rows
 from cohortwise.modeling.data.set_names import TEST, TRAINING
 from cohortwise.modeling.data.splitting import SAMPLED_ROWS
+from cohortwise.modeling.data.training_rows import TrainingRows, training_positions
 from cohortwise.modeling.execution.stages import Stages
 from cohortwise.modeling.imputation import fitting
-from cohortwise.modeling.prediction.comparison import contest, search
+from cohortwise.modeling.prediction.comparison import outer_loop, search
 from cohortwise.modeling.prediction.comparison.tables import choose_threshold
 from cohortwise.modeling.prediction.description import describe, describe_effects
 from cohortwise.modeling.prediction.development import Development, Selection
 from cohortwise.modeling.prediction.imputation_checks import check_imputation
 from cohortwise.modeling.prediction.preparation import Prepared, prepare
 from cohortwise.modeling.prediction.procedure import Procedure
-from cohortwise.modeling.prediction.recipe import Recipe, for_external, refit
 from cohortwise.modeling.prediction.selection_summary import summarise
+from cohortwise.modeling.prediction.specification import ModelSpec, for_external, refit
+from cohortwise.modeling.privacy.patients import least_rows
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.selection import protocol
 from cohortwise.modeling.settings.study import Effort, ImputationSettings, Study
@@ -71,37 +71,37 @@ def _develop(prepared: Prepared, known: Mapping[str, Algorithm], stages: Stages)
     procedure = _procedure(prepared, known, stages)
     everything = np.arange(len(candidates))
     rows = procedure.rows.part(training_positions(prepared.dataset, prepared.split), everything)
-    pairs = contest.OuterPairs.draw(study, training, prepared.split)
+    pairs = outer_loop.OuterPairs.draw(study, training, prepared.split)
     selection, columns, in_folds = _select(prepared, rows, pairs, known, stages)
-    validation = contest.cross_validate(study, algorithms, rows, pairs, columns, stages)
+    validation = outer_loop.cross_validate(study, algorithms, rows, pairs, columns, stages)
 
-    recipe = replace(procedure.plain, predictors=selection.selected)
+    spec = replace(procedure.plain, predictors=selection.selected)
     narrow = training.only(selection.selected)
-    sibling = stages.run(IMPUTING_SELECTED, refit, recipe, narrow)
-    models = contest.refit_all(validation, algorithms, recipe, narrow, sibling, stages)
+    reference = stages.run(IMPUTING_SELECTED, refit, spec, narrow)
+    models = outer_loop.refit_all(validation, algorithms, spec, narrow, reference, stages)
 
     with progress("Scoring each algorithm, and describing the patients"):
-        scored = _completed_sets(prepared, recipe, sibling)
-        comparison = contest.compare(validation, models, scored)
+        scored = _completed_sets(prepared, spec, reference)
+        comparison = outer_loop.compare(validation, models, scored)
         chosen = comparison.chosen
         model = models[chosen]
         risks = {
             name: model.risks_of(scored[name][1]).mean(0) for name in scored.keys() - {TRAINING}
         }
         description = describe(prepared, model)
-        sibling_risks = search.plain_out_of_fold(
+        reference_risks = search.plain_out_of_fold(
             rows, pairs.folds[: study.comparison.folds], columns
         )
     leaders = comparison.chosen_in_folds[: study.comparison.folds]
     if prepared.test is None:
         risk, flagged = validation.out_of_fold(leaders)
         internal = Scored(training, risk, flagged if study.threshold.rule == "youden" else None)
-        fold_recipes = tuple(
-            procedure.recipe(columns[number], name, validation.parameters(name, number))
+        fold_specs = tuple(
+            procedure.spec(columns[number], name, validation.parameters(name, number))
             for number, name in enumerate(leaders)
         )
     else:
-        internal, fold_recipes = Scored(prepared.test, risks[TEST]), ()
+        internal, fold_specs = Scored(prepared.test, risks[TEST]), ()
     platt_scaled = tuple(each.name for each in algorithms if each.platt)
     return Development(
         study=study,
@@ -113,16 +113,16 @@ def _develop(prepared: Prepared, known: Mapping[str, Algorithm], stages: Stages)
         imputation=check_imputation(candidates, encode(candidates, training.frame), rows.sets[0]),
         selection=selection,
         comparison=replace(comparison, selected_in_folds=in_folds, platt_scaled=platt_scaled),
-        recipe=replace(
-            recipe,
+        spec=replace(
+            spec,
             algorithm=known[chosen],
             parameters=model.parameters,
             threshold=model.threshold,
-            folds=fold_recipes,
+            folds=fold_specs,
         ),
         model=model,
-        sibling=replace(
-            sibling, threshold=choose_threshold(study.threshold, rows.y, sibling_risks)
+        reference=replace(
+            reference, threshold=choose_threshold(study.threshold, rows.y, reference_risks)
         ),
         procedure=procedure,
         odds_ratios=describe_effects(prepared, model.inputs, stages),
@@ -141,7 +141,7 @@ def _procedure(prepared: Prepared, known: Mapping[str, Algorithm], stages: Stage
     codes, levels = encode(candidates, dataset.frame), levels_of(candidates)
     training = training_positions(dataset, prepared.split)
     sets = stages.run(IMPUTING, _completed, codes, training, levels, study.imputation, study.seed)
-    plain = Recipe(
+    plain = ModelSpec(
         predictors=tuple(item.name for item in candidates),
         algorithm=PLAIN_LOGISTIC,
         categorical=prepared.categorical,
@@ -163,7 +163,7 @@ def _completed(
 def _select(
     prepared: Prepared,
     rows: TrainingRows,
-    pairs: contest.OuterPairs,
+    pairs: outer_loop.OuterPairs,
     algorithms: Mapping[str, Algorithm],
     stages: Stages,
 ) -> tuple[Selection, list[Ints], "pd.Series[float] | None"]:
@@ -193,7 +193,7 @@ def _select(
 
 
 def _completed_sets(
-    prepared: Prepared, recipe: Recipe, model: RiskModel
+    prepared: Prepared, spec: ModelSpec, model: RiskModel
 ) -> dict[str, tuple[Dataset, list[Floats]]]:
     internal = {TRAINING: prepared.training, TEST: prepared.test}
     return {
@@ -201,7 +201,7 @@ def _completed_sets(
         for name, each in internal.items()
         if each is not None
     } | {
-        each.name: (each, for_external(model, recipe, each).completed(each.frame))
+        each.name: (each, for_external(model, spec, each).completed(each.frame))
         for each in prepared.externals
     }
 

@@ -23,10 +23,10 @@ from cohortwise.modeling.cleaning import usable_inputs
 from cohortwise.modeling.data.dataset import Column, Dataset
 from cohortwise.modeling.data.inputs import Input, as_numbers, encode
 from cohortwise.modeling.data.overlap import refuse_overlap, row_marks
-from cohortwise.modeling.data.patients import count_rows, refuse_too_few_to_hide
 from cohortwise.modeling.data.set_names import OUT_OF_FOLD, TEST, TRAINING
 from cohortwise.modeling.data.splitting import Split
 from cohortwise.modeling.prediction.development import Cleaning
+from cohortwise.modeling.privacy.patients import count_rows, refuse_too_few_to_hide
 from cohortwise.modeling.settings.study import Study
 
 FEWEST_PATIENTS = 40

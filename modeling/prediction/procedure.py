@@ -8,9 +8,9 @@ import numpy as np
 from cohortwise.modeling.algorithms.base import Algorithm, Parameters
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.dataset import Dataset
-from cohortwise.modeling.data.design_matrix import TrainingRows
+from cohortwise.modeling.data.training_rows import TrainingRows
 from cohortwise.modeling.prediction.comparison.search import Search, leader
-from cohortwise.modeling.prediction.recipe import Recipe
+from cohortwise.modeling.prediction.specification import ModelSpec
 from cohortwise.modeling.selection import protocol
 from cohortwise.modeling.settings.study import Study
 
@@ -24,11 +24,11 @@ class Procedure:
 
     study: Study
     algorithms: Mapping[str, Algorithm]
-    plain: Recipe
+    plain: ModelSpec
     dataset: Dataset
     rows: TrainingRows
 
-    def choose(self, fitted: Ints) -> Recipe:
+    def choose(self, fitted: Ints) -> ModelSpec:
         """The predictors, algorithm and settings that these rows alone lead to."""
         study, settings = self.study, self.study.comparison
         columns = np.arange(len(self.plain.predictors))
@@ -41,9 +41,9 @@ class Procedure:
         names = [settings.final] if settings.final else settings.algorithms
         tuned = {name: search.tune(self.algorithms[name], rows) for name in names}
         best = leader(tuned)
-        return self.recipe(columns, best, tuned[best].parameters)
+        return self.spec(columns, best, tuned[best].parameters)
 
-    def recipe(self, columns: Ints, algorithm: str, parameters: Parameters) -> Recipe:
+    def spec(self, columns: Ints, algorithm: str, parameters: Parameters) -> ModelSpec:
         return replace(
             self.plain,
             predictors=tuple(self.plain.predictors[column] for column in columns),
@@ -53,7 +53,7 @@ class Procedure:
 
     def risks(self, fitted: Ints, judged: Ints) -> Floats:
         """From a model that is chosen and fitted on some rows, without imputing again."""
-        recipe = self.choose(fitted)
-        columns = np.flatnonzero(np.isin(self.plain.predictors, recipe.predictors))
+        spec = self.choose(fitted)
+        columns = np.flatnonzero(np.isin(self.plain.predictors, spec.predictors))
         sides = self.rows.part(fitted, columns), self.rows.part(judged, columns)
-        return Search.inner(self.study).risks(recipe.algorithm, recipe.parameters, *sides)
+        return Search.inner(self.study).risks(spec.algorithm, spec.parameters, *sides)

@@ -6,10 +6,10 @@ from scipy.stats import binom
 
 from cohortwise.modeling.algorithms.forests import grow_forest
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.data.leaves import LEAST_LEAF
-from cohortwise.modeling.data.patients import one_row_each
 from cohortwise.modeling.data.splitting import SAMPLED_ROWS, at_most
 from cohortwise.modeling.execution.workers import in_parallel
+from cohortwise.modeling.privacy.leaves import LEAST_LEAF
+from cohortwise.modeling.privacy.patients import one_row_each
 from cohortwise.modeling.selection.base import RankingSelector
 
 _BINS = 31

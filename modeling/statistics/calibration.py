@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc, expit, logit
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.data.patients import SMALL
+from cohortwise.modeling.privacy.patients import SMALL
 from cohortwise.modeling.statistics.clusters import (
     among,
     cluster_totals,

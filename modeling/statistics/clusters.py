@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.data.patients import count_all, count_rows, patients_in, rest_of
+from cohortwise.modeling.privacy.patients import count_all, count_rows, patients_in, rest_of
 from cohortwise.modeling.statistics.estimates import INDEPENDENT, Dependence
 
 # Four sites are no sample of sites: intervals then describe those very sites.

@@ -9,7 +9,7 @@ from scipy.special import ndtr, stdtr, stdtrit
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats
-from cohortwise.modeling.data.patients import count
+from cohortwise.modeling.privacy.patients import count
 
 Z_95 = 1.959963984540054
 PRIVATE = {"private": True}

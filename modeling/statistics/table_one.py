@@ -8,9 +8,8 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 
-from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.data.inputs import as_text
-from cohortwise.modeling.data.patients import count_all, one_row_each, with_few_pooled
+from cohortwise.modeling.arrays import Floats, Ints, Mask, as_text
+from cohortwise.modeling.privacy.patients import count_all, one_row_each, with_few_pooled
 from cohortwise.modeling.statistics import group_tests
 from cohortwise.modeling.statistics.differences import difference_of_counts, difference_of_values
 from cohortwise.modeling.statistics.group_tests import GroupTest
@@ -109,12 +108,12 @@ class _Rows:
         cls, frames: Sequence[pd.DataFrame], patients: Sequence[Ints] | None, separate: bool
     ) -> Self:
         group = np.repeat(np.arange(len(frames)), [len(frame) for frame in frames])
-        members, everyone = [group == at for at in range(len(frames))], group >= 0
+        members, all_rows = [group == at for at in range(len(frames))], group >= 0
         if patients is None:
-            return cls(members, np.arange(len(group)), everyone, [])
+            return cls(members, np.arange(len(group)), all_rows, [])
         whose = np.concatenate(patients) * len(frames) + group * separate
         tested = np.isin(np.arange(len(group)), one_row_each(whose))
-        return cls(members, whose, tested, members if separate else [everyone])
+        return cls(members, whose, tested, members if separate else [all_rows])
 
     def count(self, chosen: Mask) -> int:
         return int(chosen.sum()) if self.tested.all() else count_all(self.patients[chosen])

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cohortwise.modeling.arrays import Floats, Mask
-from cohortwise.modeling.data.patients import count_rows, patients_in
+from cohortwise.modeling.privacy.patients import count_rows, patients_in
 from cohortwise.modeling.statistics.clusters import among, dependence
 from cohortwise.modeling.statistics.discrimination import Ranking
 from cohortwise.modeling.statistics.estimates import (

@@ -10,15 +10,15 @@ from cohortwise.modeling.data.dataset import Scored
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.settings.validation import Subgroup, ThresholdRule, Validation
 from cohortwise.modeling.statistics.performance import Performance, performance
-from cohortwise.modeling.statistics.sites import AcrossSites, across_sites
-from cohortwise.modeling.validation.attempts import Attempts
 from cohortwise.modeling.validation.groups import sites_of
 from cohortwise.modeling.validation.results import External, SampleCurve, Subgroups
+from cohortwise.modeling.validation.sites import AcrossSites, across_sites
+from cohortwise.modeling.validation.skipping import SkipLog
 from cohortwise.modeling.validation.subgroups import by_subgroup
 from cohortwise.modeling.validation.updating import recalibrated, sample_curve
 
 
-class Judge:
+class Evaluator:
     """Judges sets of patients alike, and keeps a record of what it could not do."""
 
     def __init__(
@@ -27,14 +27,14 @@ class Judge:
         subgroups: Sequence[Subgroup],
         threshold: float,
         seed: int,
-        attempts: Attempts,
+        skips: SkipLog,
         rule: ThresholdRule = "youden",
     ) -> None:
         self.settings = settings
         self.groups = subgroups
         self.threshold = threshold
         self.seed = seed
-        self.attempts = attempts
+        self.skips = skips
         self.rule = rule
 
     def overall(self, scored: Scored, out_of_fold: bool = False) -> Performance:
@@ -49,16 +49,16 @@ class Judge:
         dataset, analysis = scored.dataset, f"Performance by site ({name})"
         if dataset.site is None or dataset.frame[dataset.site].nunique() < 2:
             cause = "no column of sites" if dataset.site is None else "one site only"
-            self.attempts.skip(analysis, f"The set has {cause}.")
+            self.skips.skip(analysis, f"The set has {cause}.")
             return None
         given = dataset.y, scored.risk, dataset.frame[dataset.site], self.settings.min_events
-        return self.attempts.run(analysis, across_sites, *given, dataset.patients)
+        return self.skips.run(analysis, across_sites, *given, dataset.patients)
 
     def subgroups(
         self, scored: Scored, name: str, explainer: Explainer | None = None
     ) -> list[Subgroups]:
         found = (
-            self.attempts.run(
+            self.skips.run(
                 f"Subgroups by {group.column} ({name})",
                 by_subgroup,
                 *(scored, group, explainer, self.threshold, self.settings, self.seed),
@@ -75,7 +75,7 @@ class Judge:
         risks, recalibrations = predictions(scored), {}
         curves: list[SampleCurve] = []
         for method in settings.recalibration:
-            found = self.attempts.run(
+            found = self.skips.run(
                 f"Recalibration, {method} ({name})",
                 recalibrated,
                 *(scored, method, settings.recalibration_folds, self.threshold, self.seed),
@@ -86,7 +86,7 @@ class Judge:
             recalibrations[str(method)], risks[f"risk_{method}"] = found
             if method != "isotonic" and settings.recalibration_draws:
                 analysis = f"Events needed for recalibration, {method} ({name})"
-                curves += filter(None, [self.attempts.run(analysis, sample_curve, scored, method)])
+                curves += filter(None, [self.skips.run(analysis, sample_curve, scored, method)])
         result = External(
             as_is=as_is,
             recalibrated=next((each.performance for each in recalibrations.values()), None),

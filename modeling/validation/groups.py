@@ -10,7 +10,7 @@ from cohortwise.modeling.data.dataset import Dataset, Scored
 from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL
 from cohortwise.modeling.statistics.clusters import among, numbered
 from cohortwise.modeling.statistics.discrimination import Ranking
-from cohortwise.modeling.statistics.sites import MIN_EVENTS, GroupPerformance, group_performance
+from cohortwise.modeling.validation.sites import MIN_EVENTS, GroupPerformance, group_performance
 
 
 def sites_of(dataset: Dataset) -> Ints | None:
@@ -29,11 +29,11 @@ def ranking_of(scored: Scored) -> Ranking:
     return Ranking(dataset.y, scored.risk, dataset.patients, sites_of(dataset))
 
 
-def judge_group(name: str, scored: Scored, min_events: int = MIN_EVENTS) -> GroupPerformance:
-    return judge_groups(scored, {name: np.arange(len(scored.risk))}, min_events)[0]
+def evaluate_group(name: str, scored: Scored, min_events: int = MIN_EVENTS) -> GroupPerformance:
+    return evaluate_groups(scored, {name: np.arange(len(scored.risk))}, min_events)[0]
 
 
-def judge_groups(
+def evaluate_groups(
     scored: Scored, groups: Mapping[str, Ints], min_events: int
 ) -> list[GroupPerformance]:
     """`groups` has the positions of each group's rows."""

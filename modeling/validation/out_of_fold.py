@@ -16,8 +16,8 @@ from cohortwise.modeling.statistics.discrimination import AucDifference
 from cohortwise.modeling.statistics.estimates import Z_95, Estimate, normal_p, point
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.statistics.pooling import Pooled
-from cohortwise.modeling.statistics.sites import GroupPerformance
 from cohortwise.modeling.validation.results import VariantResult
+from cohortwise.modeling.validation.sites import GroupPerformance
 
 T = TypeVar("T")
 

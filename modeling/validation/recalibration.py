@@ -9,8 +9,8 @@ from sklearn.isotonic import isotonic_regression
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.data.patients import SMALL
-from cohortwise.modeling.data.rounding import significant
+from cohortwise.modeling.privacy.patients import SMALL
+from cohortwise.modeling.privacy.rounding import significant
 from cohortwise.modeling.settings.validation import Recalibration
 from cohortwise.modeling.statistics.calibration import (
     calibration_in_the_large,

@@ -10,8 +10,8 @@ from cohortwise.modeling.statistics.discrimination import AucDifference, Curve
 from cohortwise.modeling.statistics.estimates import PRIVATE, Estimate
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.statistics.risk_map import RiskMap
-from cohortwise.modeling.statistics.sites import AcrossSites, GroupPerformance
 from cohortwise.modeling.statistics.thresholds import DecisionCurve
+from cohortwise.modeling.validation.sites import AcrossSites, GroupPerformance
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,12 @@ from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.checks.shift import Shift
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.inputs import Input, encode
-from cohortwise.modeling.data.patients import FEWEST_TO_DESCRIBE, count_all, is_small, patients_in
+from cohortwise.modeling.privacy.patients import (
+    FEWEST_TO_DESCRIBE,
+    count_all,
+    is_small,
+    patients_in,
+)
 
 
 def shareable_shifts(

@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.arrays import Floats, as_text
 from cohortwise.modeling.data.dataset import Dataset, Scored
-from cohortwise.modeling.data.inputs import as_numbers, as_text
-from cohortwise.modeling.data.patients import with_few_pooled
+from cohortwise.modeling.data.inputs import as_numbers
 from cohortwise.modeling.explanation.explain import Explainer
+from cohortwise.modeling.privacy.patients import with_few_pooled
 from cohortwise.modeling.settings.validation import USUAL_SUBGROUPS, Subgroup, Validation
 from cohortwise.modeling.statistics.estimates import UNKNOWN
-from cohortwise.modeling.statistics.sites import rows_by_label
 from cohortwise.modeling.statistics.thresholds import operating_point
-from cohortwise.modeling.validation.groups import judge_groups, ranking_of
+from cohortwise.modeling.validation.groups import evaluate_groups, ranking_of
 from cohortwise.modeling.validation.results import SubgroupLevel, Subgroups
+from cohortwise.modeling.validation.sites import rows_by_label
 
 _MOST_CODES = 6
 _MOST_LEVELS = 12
@@ -68,7 +68,7 @@ def by_subgroup(
         order = [*_band_names(subgroup.cuts), *groups]
         groups = {name: groups[name] for name in order if name in groups}
     levels = []
-    for found in judge_groups(scored, groups, settings.min_events):
+    for found in evaluate_groups(scored, groups, settings.min_events):
         rows = groups[found.name]
         if found.too_few:
             levels.append(SubgroupLevel(found, UNKNOWN, UNKNOWN, []))

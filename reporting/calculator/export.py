@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.data.inputs import Design, levels_of
-from cohortwise.modeling.data.rounding import significant
+from cohortwise.modeling.privacy.rounding import significant
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.reporting.calculator.trees import Ensemble, Leaf, Node, ensemble_of, leaves_of
 from cohortwise.reporting.wording import decimals_for

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from cohortwise.modeling.data.inputs import Input
-from cohortwise.modeling.data.rounding import rounded_outward
+from cohortwise.modeling.privacy.rounding import rounded_outward
 
 RESEARCH_ONLY = (
     "For research only. This is not a medical device, and must not guide the care of a patient."

@@ -4,15 +4,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from cohortwise.modeling.data.patients import least_rows
 from cohortwise.modeling.data.set_names import INTERNAL
 from cohortwise.modeling.prediction.results import StudyResults
+from cohortwise.modeling.privacy.patients import least_rows
 from cohortwise.modeling.validation.results import Recalibrated
 from cohortwise.reporting.calculator.export import export
 from cohortwise.reporting.calculator.fields import RESEARCH_ONLY, field_for
+from cohortwise.reporting.disclosure.counts import patients_and_rows
 from cohortwise.reporting.document import Notice
 from cohortwise.reporting.names import RECALIBRATIONS, Names, uncapitalised, window_in_words
-from cohortwise.reporting.privacy import patients_and_rows
 from cohortwise.reporting.rendering.html import TEMPLATES
 from cohortwise.reporting.sections.cells import with_ci
 from cohortwise.reporting.sections.summary import SYNTHETIC, future_notice
@@ -39,8 +39,8 @@ def write_calculator(results: StudyResults, file: Path) -> None:
             for method, each in external.recalibrations.items()
         ]
     else:
-        notices.append(_sibling_notice(results, names))
-        model, recalibrations = development.sibling, []
+        notices.append(_reference_notice(results, names))
+        model, recalibrations = development.reference, []
         numbers = export(model, training, others, least) or {}
     leading = [each.column for each in evidence.explanation.importance]
     fields = [field_for(item) for item in model.inputs]
@@ -56,7 +56,7 @@ def write_calculator(results: StudyResults, file: Path) -> None:
         notices=notices,
         fields=sorted(enumerate(fields), key=lambda pair: leading.index(pair[1].name)),
         is_long=len(fields) > _FIELDS_ON_A_SCREEN,
-        about=_about(results, names, is_sibling=model is development.sibling),
+        about=_about(results, names, is_reference=model is development.reference),
         model=data,
     )
     file.write_text(page, encoding="utf-8")
@@ -71,7 +71,7 @@ def _recalibration(name: str, recalibrated: Recalibrated) -> dict[str, Any]:
     return entry | line | {"edge": risk_map.edge}
 
 
-def _sibling_notice(results: StudyResults, names: Names) -> Notice:
+def _reference_notice(results: StudyResults, names: Names) -> Notice:
     model = results.development.model
     why = (
         "is made of patients' rows" if model.classifiers_hold_rows else "has no form for this page"
@@ -84,10 +84,10 @@ def _sibling_notice(results: StudyResults, names: Names) -> Notice:
     )
 
 
-def _about(results: StudyResults, names: Names, is_sibling: bool) -> str:
+def _about(results: StudyResults, names: Names, is_reference: bool) -> str:
     development, evidence = results.development, results.evidence
     algorithm = (
-        "logistic regression" if is_sibling else names.in_sentence([development.model.algorithm])
+        "logistic regression" if is_reference else names.in_sentence([development.model.algorithm])
     )
     text = (
         f"The model is {algorithm}, fitted to {patients_and_rows(development.training.size)} "
@@ -95,7 +95,7 @@ def _about(results: StudyResults, names: Names, is_sibling: bool) -> str:
     )
     if (origin := development.dataset.provenance).window:
         text += f" Enter values from {window_in_words(origin)}."
-    if not is_sibling:
+    if not is_reference:
         aucs = [f"{with_ci(evidence.internal.auc)} in {names.within(INTERNAL)}"]
         aucs += [
             f"{with_ci(e.as_is.auc)} in {names.within(n)}" for n, e in evidence.external.items()

@@ -9,8 +9,8 @@ from scipy.special import logit
 
 from cohortwise.modeling.algorithms.boosters import CatBoost, LightGBM, RandomForest, XGBoost
 from cohortwise.modeling.arrays import Floats
-from cohortwise.modeling.data.leaves import catboost_json
 from cohortwise.modeling.explanation.values import Scale, SklearnTrees, sklearn_trees
+from cohortwise.modeling.privacy.leaves import catboost_json
 
 
 @dataclass(frozen=True)

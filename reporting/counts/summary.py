@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from cohortwise.modeling.counts.baselines import BASELINES, CONSTANT_CALLS
 from cohortwise.modeling.counts.panel import SUBSAMPLES
-from cohortwise.modeling.counts.results import Contest, CountsResults, Performance
+from cohortwise.modeling.counts.results import BaselineResult, CountsResults, Performance
 from cohortwise.reporting.counts import names
 from cohortwise.reporting.document import Notice, Paragraph, Section
 from cohortwise.reporting.wording import fixed, listed, percent, plural
@@ -39,7 +39,7 @@ def _notices(results: CountsResults) -> list[Notice]:
     ):
         winners = [c for c in results.contests if c.measure == measure and best in c.beats]
         if winners:
-            text = " ".join(_victory(models, contest, best, task) for contest in winners)
+            text = " ".join(_victory(models, result, best, task) for result in winners)
             notices.append(Notice(text, lead="A baseline wins."))
     if results.counts[chosen.best].test["r2"].estimate < 0:
         notices.append(
@@ -64,13 +64,13 @@ def _notices(results: CountsResults) -> list[Notice]:
     return notices
 
 
-def _victory(models: dict[str, Performance], contest: Contest, best: str, task: str) -> str:
-    own, rival = (_figure(models[name], contest.measure) for name in (contest.baseline, best))
+def _victory(models: dict[str, Performance], result: BaselineResult, best: str, task: str) -> str:
+    own, rival = (_figure(models[name], result.measure) for name in (result.baseline, best))
     return (
-        f"The {names.model(contest.baseline)} {task} "
+        f"The {names.model(result.baseline)} {task} "
         f"{'as well as' if own == rival else 'better than'} the chosen model, {names.model(best)} "
-        f"(test {names.MEASURES[contest.measure]} {own} against {rival}), and matches or beats "
-        f"{len(contest.beats)} of the {len(models.keys() - {*BASELINES, *CONSTANT_CALLS})} models."
+        f"(test {names.MEASURES[result.measure]} {own} against {rival}), and matches or beats "
+        f"{len(result.beats)} of the {len(models.keys() - {*BASELINES, *CONSTANT_CALLS})} models."
     )
 
 

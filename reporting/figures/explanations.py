@@ -12,8 +12,8 @@ from matplotlib.ticker import MaxNLocator
 
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.explanation.crossings import Crossing
+from cohortwise.reporting.disclosure.counts import common_range
 from cohortwise.reporting.figures.rows import label_rows
-from cohortwise.reporting.privacy import common_range
 from cohortwise.reporting.style import (
     BLUE,
     GREY,

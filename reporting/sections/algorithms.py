@@ -9,13 +9,13 @@ import pandas as pd
 from cohortwise.modeling.data.set_names import OUT_OF_FOLD, TEST, TRAINING
 from cohortwise.modeling.prediction.development import Comparison, Development
 from cohortwise.modeling.statistics.thresholds import RATES
-from cohortwise.reporting.disclosure import withheld_rates
+from cohortwise.reporting.disclosure.counts import HIDDEN, is_small
+from cohortwise.reporting.disclosure.tables import withheld_rates
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
 from cohortwise.reporting.figures.curves import draw_radar, draw_rivals
 from cohortwise.reporting.figures.rows import rows_height
 from cohortwise.reporting.figures.selection import draw_fold_scores, draw_p_values
 from cohortwise.reporting.names import Names
-from cohortwise.reporting.privacy import HIDDEN, is_small
 from cohortwise.reporting.sections.cells import AUC_NOTE, RATE_HEADER, RATES_NOTE, rate_cells
 from cohortwise.reporting.wording import capitalised, fixed, interval, p_value, span
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.thresholds import RATES
-from cohortwise.reporting.disclosure import withheld_at as withheld_at
-from cohortwise.reporting.disclosure import withheld_rates
+from cohortwise.reporting.disclosure.tables import withheld_at as withheld_at
+from cohortwise.reporting.disclosure.tables import withheld_rates
 from cohortwise.reporting.wording import fixed, interval
 
 RATE_HEADER = ("Sensitivity", "Specificity", "PPV", "NPV", "F1", "Accuracy")

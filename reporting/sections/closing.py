@@ -4,9 +4,9 @@ from cohortwise.modeling.data.set_names import INTERNAL
 from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.settings.study import PublishedCohort
 from cohortwise.modeling.statistics.performance import Performance
+from cohortwise.reporting.disclosure.counts import count, count_of
 from cohortwise.reporting.document import Facts, Paragraph, Section, Table
 from cohortwise.reporting.names import Names, database_of
-from cohortwise.reporting.privacy import count, count_of
 from cohortwise.reporting.sections.patients import datasets_of
 from cohortwise.reporting.sections.performance import measure_of
 from cohortwise.reporting.wording import NOT_AVAILABLE, fixed

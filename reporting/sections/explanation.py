@@ -7,6 +7,7 @@ import numpy as np
 
 from cohortwise.modeling.explanation.crossings import Crossing
 from cohortwise.modeling.explanation.results import Example, Explanation
+from cohortwise.reporting.disclosure.counts import SMALL, is_small
 from cohortwise.reporting.document import Block, Figure, Paragraph, Table
 from cohortwise.reporting.figures.explanations import (
     Dots,
@@ -18,7 +19,6 @@ from cohortwise.reporting.figures.explanations import (
 )
 from cohortwise.reporting.figures.rows import draw_bars, rows_height
 from cohortwise.reporting.names import Names
-from cohortwise.reporting.privacy import SMALL, is_small
 from cohortwise.reporting.wording import decimals_for, fixed, percent
 
 _MOST_PREDICTORS = 20

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 
 from cohortwise.modeling.checks.shift import Shift
 from cohortwise.modeling.validation.results import External
+from cohortwise.reporting.disclosure.counts import count, share_of
 from cohortwise.reporting.document import Block, Paragraph, Section, Table
 from cohortwise.reporting.names import RECALIBRATIONS, Names
-from cohortwise.reporting.privacy import count, share_of
 from cohortwise.reporting.sections.cells import with_ci
 from cohortwise.reporting.sections.performance import (
     calibration_figure,

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate
-from cohortwise.modeling.statistics.sites import AcrossSites, GroupPerformance
 from cohortwise.modeling.validation.results import ByPeriod, SubgroupLevel, Subgroups
-from cohortwise.reporting.disclosure import ShownGroup, shown_groups, withheld_rates
+from cohortwise.modeling.validation.sites import AcrossSites, GroupPerformance
+from cohortwise.reporting.disclosure.counts import HIDDEN, POOLED, RULE
+from cohortwise.reporting.disclosure.tables import ShownGroup, shown_groups, withheld_rates
 from cohortwise.reporting.document import Block, Figure, Paragraph, Table
 from cohortwise.reporting.figures.rows import (
     MOST_ROWS,
@@ -18,7 +19,6 @@ from cohortwise.reporting.figures.rows import (
     rows_height,
 )
 from cohortwise.reporting.names import Names
-from cohortwise.reporting.privacy import HIDDEN, POOLED, RULE
 from cohortwise.reporting.sections.cells import with_ci
 from cohortwise.reporting.sections.performance import size_title
 from cohortwise.reporting.wording import NOT_AVAILABLE, capitalised, fixed, listed, plural, span

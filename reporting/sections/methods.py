@@ -6,6 +6,7 @@ from cohortwise.modeling.equation import equation_of
 from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.selection.protocol import FOLD_BOOTSTRAPS, FOLD_BORUTA_ITERATIONS
 from cohortwise.modeling.settings.study import SelectionSettings
+from cohortwise.reporting.disclosure.counts import RULE, patients_and_rows
 from cohortwise.reporting.document import Block, Paragraph, Section
 from cohortwise.reporting.names import (
     RECALIBRATIONS,
@@ -14,7 +15,6 @@ from cohortwise.reporting.names import (
     uncapitalised,
     window_in_words,
 )
-from cohortwise.reporting.privacy import RULE, patients_and_rows
 from cohortwise.reporting.wording import capitalised, fixed, listed, percent, plural
 
 

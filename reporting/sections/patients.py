@@ -5,16 +5,11 @@ from functools import partial
 import pandas as pd
 
 from cohortwise.modeling.data.dataset import Dataset
-from cohortwise.modeling.data.patients import splits_small, whole_of
-from cohortwise.modeling.data.rounding import rounded_share
 from cohortwise.modeling.data.set_names import TEST, TRAINING
 from cohortwise.modeling.prediction.development import Development, ImputationCheck
-from cohortwise.reporting.disclosure import Cut, merged_cuts, shown_counts
-from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
-from cohortwise.reporting.figures.flow import Stage, draw_flow, flow_height, flow_width
-from cohortwise.reporting.figures.rows import draw_shares, rows_height
-from cohortwise.reporting.names import Names
-from cohortwise.reporting.privacy import (
+from cohortwise.modeling.privacy.patients import splits_small, whole_of
+from cohortwise.modeling.privacy.rounding import rounded_share
+from cohortwise.reporting.disclosure.counts import (
     SMALL,
     count,
     count_of,
@@ -22,6 +17,11 @@ from cohortwise.reporting.privacy import (
     from_patients,
     share_of,
 )
+from cohortwise.reporting.disclosure.tables import Cut, merged_cuts, shown_counts
+from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
+from cohortwise.reporting.figures.flow import Stage, draw_flow, flow_height, flow_width
+from cohortwise.reporting.figures.rows import draw_shares, rows_height
+from cohortwise.reporting.names import Names
 from cohortwise.reporting.sections.table_one import by_database, by_outcome
 from cohortwise.reporting.wording import fixed, listed, percent, plural
 

@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
-from cohortwise.modeling.data.patients import patients_in
+from cohortwise.modeling.privacy.patients import patients_in
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.statistics.thresholds import RATES
-from cohortwise.reporting.disclosure import spaced_points
+from cohortwise.reporting.disclosure.counts import HIDDEN, SMALL, count, count_of, splits_small
+from cohortwise.reporting.disclosure.tables import spaced_points
 from cohortwise.reporting.document import Block, Figure, Paragraph, Table
 from cohortwise.reporting.figures.curves import (
     Calibration,
@@ -17,7 +18,6 @@ from cohortwise.reporting.figures.curves import (
     draw_discrimination,
     draw_radar,
 )
-from cohortwise.reporting.privacy import HIDDEN, SMALL, count, count_of, splits_small
 from cohortwise.reporting.sections.cells import (
     AUC_NOTE,
     RATE_HEADER,

@@ -12,11 +12,11 @@ from cohortwise.modeling.validation.results import (
     Timing,
     Variant,
 )
+from cohortwise.reporting.disclosure.counts import SMALL, nearest_ten
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
 from cohortwise.reporting.figures.curves import LinePanel, Series, draw_lines, draw_rivals
 from cohortwise.reporting.figures.rows import ForestPanel, ForestRow, draw_forest, rows_height
 from cohortwise.reporting.names import Names
-from cohortwise.reporting.privacy import SMALL, nearest_ten
 from cohortwise.reporting.sections.cells import with_ci
 from cohortwise.reporting.sections.performance import has_few_events, size_title
 from cohortwise.reporting.wording import NOT_AVAILABLE, fixed, listed, p_value, percent

@@ -5,15 +5,13 @@ from collections.abc import Mapping, Sequence
 
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.inputs import Input
-from cohortwise.modeling.data.patients import patients_in
 from cohortwise.modeling.data.set_names import INTERNAL
 from cohortwise.modeling.prediction.results import StudyResults
+from cohortwise.modeling.privacy.patients import patients_in
 from cohortwise.modeling.statistics.performance import ADVISED_EVENTS, Performance
-from cohortwise.modeling.statistics.sites import LARGE_OFFSET, AcrossSites, GroupPerformance
 from cohortwise.modeling.validation.results import External
-from cohortwise.reporting.document import Block, Notice, Paragraph, Section
-from cohortwise.reporting.names import RECALIBRATIONS, Names, uncapitalised, window_in_words
-from cohortwise.reporting.privacy import (
+from cohortwise.modeling.validation.sites import LARGE_OFFSET, AcrossSites, GroupPerformance
+from cohortwise.reporting.disclosure.counts import (
     FEW,
     HIDDEN,
     SMALL,
@@ -24,6 +22,8 @@ from cohortwise.reporting.privacy import (
     share_of,
     splits_small,
 )
+from cohortwise.reporting.document import Block, Notice, Paragraph, Section
+from cohortwise.reporting.names import RECALIBRATIONS, Names, uncapitalised, window_in_words
 from cohortwise.reporting.sections.cells import with_ci, withheld_at
 from cohortwise.reporting.sections.groups import miscalibrated_in_words
 from cohortwise.reporting.sections.patients import datasets_of

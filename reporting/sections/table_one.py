@@ -3,9 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from cohortwise.modeling.statistics.table_one import Summary, TableOne, TableOneRow
-from cohortwise.reporting.document import Table
-from cohortwise.reporting.names import Names, uncapitalised
-from cohortwise.reporting.privacy import (
+from cohortwise.reporting.disclosure.counts import (
     FEW,
     HIDDEN,
     POOLED,
@@ -15,6 +13,8 @@ from cohortwise.reporting.privacy import (
     is_small,
     masked,
 )
+from cohortwise.reporting.document import Table
+from cohortwise.reporting.names import Names, uncapitalised
 from cohortwise.reporting.wording import (
     NOT_AVAILABLE,
     capitalised,

@@ -6,8 +6,8 @@ from sklearn.model_selection import GridSearchCV
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS, algorithms_of
-from cohortwise.modeling.data.design_matrix import TrainingRows
 from cohortwise.modeling.data.splitting import folds
+from cohortwise.modeling.data.training_rows import TrainingRows
 from cohortwise.modeling.prediction.comparison.search import Search, check_grid
 from cohortwise.modeling.prediction.comparison.tables import choose_threshold, pairwise, summary
 from cohortwise.modeling.settings.study import ThresholdSettings

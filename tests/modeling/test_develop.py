@@ -14,7 +14,7 @@ from cohortwise.modeling.data.dataset import Provenance
 from cohortwise.modeling.execution.stages import Stages
 from cohortwise.modeling.execution.workers import workers
 from cohortwise.modeling.prediction.pipeline import develop
-from cohortwise.modeling.prediction.recipe import held_out_risks
+from cohortwise.modeling.prediction.specification import held_out_risks
 from support.studies import DRIVERS, dataset, planted, small_study
 
 THOROUGH = small_study(
@@ -194,8 +194,8 @@ def test_without_a_test_set_a_refit_takes_each_folds_own_choices():
         comparison={"algorithms": ["logistic", "knn"]},
     )
     development = develop(study, dataset(planted(strength=0.6)))
-    assert len({each.predictors for each in development.recipe.folds}) > 1
-    again = held_out_risks(development.recipe, development.dataset, development.split)
+    assert len({each.predictors for each in development.spec.folds}) > 1
+    again = held_out_risks(development.spec, development.dataset, development.split)
     np.testing.assert_allclose(again, development.internal.risk, atol=1e-9)
 
 

@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
-from cohortwise.modeling.data.leaves import merge_small_leaves
-from cohortwise.modeling.data.patients import (
+from cohortwise.modeling.prediction.preparation import prepare
+from cohortwise.modeling.privacy.leaves import merge_small_leaves
+from cohortwise.modeling.privacy.patients import (
     count,
     count_all,
     count_rows,
@@ -22,7 +23,6 @@ from cohortwise.modeling.data.patients import (
     splits_small,
     without_extremes,
 )
-from cohortwise.modeling.prediction.preparation import prepare
 from cohortwise.reporting.calculator.trees import Leaf, ensemble_of
 from support.repeated import like_rows
 from support.studies import dataset, planted, small_study

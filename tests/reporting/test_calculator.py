@@ -10,9 +10,9 @@ from sklearn.ensemble import GradientBoostingClassifier
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
 from cohortwise.modeling.data.inputs import encode
-from cohortwise.modeling.data.leaves import merge_small_leaves
 from cohortwise.modeling.explanation.explain import Explainer
-from cohortwise.modeling.prediction.recipe import refit
+from cohortwise.modeling.prediction.specification import refit
+from cohortwise.modeling.privacy.leaves import merge_small_leaves
 from cohortwise.reporting.calculator.page import write_calculator
 from cohortwise.reporting.calculator.trees import ensemble_of, leaves_of
 from support.browser import watched_page
@@ -39,10 +39,8 @@ TYPE_EACH = """rows => rows.map(codes => {
 
 def page_for(study, algorithm, parameters, folder):
     development = study.results.development
-    recipe = replace(
-        development.recipe, algorithm=(ALGORITHMS | OWN)[algorithm], parameters=parameters
-    )
-    model = refit(recipe, development.training, preprocessing=development.model)
+    spec = replace(development.spec, algorithm=(ALGORITHMS | OWN)[algorithm], parameters=parameters)
+    model = refit(spec, development.training, preprocessing=development.model)
     if algorithm == "catboost":  # as a study does for its final fit
         for classifier in model.classifiers:
             merge_small_leaves(classifier.booster_)
@@ -106,14 +104,14 @@ def test_split_points_are_rounded(study):
     ("algorithm", "parameters"),
     [("knn", {}), ("neural_network", {}), ("decision_tree", {"min_samples_leaf": 1})],
 )
-def test_a_model_that_cannot_be_shared_gives_way_to_its_sibling(
+def test_a_model_that_cannot_be_shared_gives_way_to_its_reference(
     algorithm, parameters, study, page, tmp_path
 ):
     _, file = page_for(study, algorithm, parameters, tmp_path)
-    sibling, frame = study.results.development.sibling, patients(20, seed=9)
+    reference, frame = study.results.development.reference, patients(20, seed=9)
     page.goto(file.as_uri())
-    found = pd.DataFrame(page.evaluate(TYPE_EACH, encode(sibling.inputs, frame).tolist()))
-    np.testing.assert_allclose(found["shown"], sibling.risk(frame), rtol=0, atol=1e-6)
+    found = pd.DataFrame(page.evaluate(TYPE_EACH, encode(reference.inputs, frame).tolist()))
+    np.testing.assert_allclose(found["shown"], reference.risk(frame), rtol=0, atol=1e-6)
     assert "plain logistic regression" in page.inner_text("header")
     assert page.locator("#recalibration").count() == 0
 

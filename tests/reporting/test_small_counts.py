@@ -5,20 +5,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohortwise.modeling.data.dataset import Dataset
-from cohortwise.modeling.data.patients import count_all
+from cohortwise.modeling.privacy.patients import count_all
 from cohortwise.modeling.statistics.performance import performance
 from cohortwise.modeling.statistics.table_one import table_one
-from cohortwise.reporting.disclosure import Cut, merged_cuts, spaced_points, withheld_rates
-from cohortwise.reporting.names import Names
-from cohortwise.reporting.privacy import (
+from cohortwise.reporting.disclosure.counts import (
     common_range,
     count_of,
     exact_share,
     hidden_cells,
     share_of,
 )
+from cohortwise.reporting.disclosure.rules import shareable
+from cohortwise.reporting.disclosure.tables import Cut, merged_cuts, spaced_points, withheld_rates
+from cohortwise.reporting.names import Names
 from cohortwise.reporting.sections.table_one import by_outcome
-from cohortwise.reporting.shareable import shareable
 
 SMALL_COUNTS = {1, 2, 3, 4}
 COUNTS = st.integers(0, 12)

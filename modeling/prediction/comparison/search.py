@@ -15,11 +15,11 @@ from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
 from cohortwise.modeling.algorithms.scoring import risk_of
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.dataset import Dataset
-from cohortwise.modeling.data.design_matrix import TrainingRows
 from cohortwise.modeling.data.inputs import Design
-from cohortwise.modeling.data.leaves import merge_small_leaves
 from cohortwise.modeling.data.splitting import SAMPLED_ROWS, Pair, at_most, folds
-from cohortwise.modeling.prediction.recipe import Recipe, fit_each_set, refit
+from cohortwise.modeling.data.training_rows import TrainingRows
+from cohortwise.modeling.prediction.specification import ModelSpec, fit_each_set, refit
+from cohortwise.modeling.privacy.leaves import merge_small_leaves
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.settings.study import Scaling, Study
 from cohortwise.modeling.statistics.discrimination import Ranking
@@ -136,7 +136,7 @@ def outer_fold(
 def plain_out_of_fold(
     training: TrainingRows, pairs: Sequence[Pair], columns: Sequence[Ints]
 ) -> Floats:
-    """The logistic sibling's risks over one round of folds, for its own threshold."""
+    """The logistic reference model's risks over one round of folds, for its own threshold."""
     nothing_to_search = Search(folds=2, repeats=1, by="brier", scaling="standard", seed=0)
     risks = np.empty(len(training.y))
     for pair, kept in zip(pairs, columns, strict=False):
@@ -146,11 +146,11 @@ def plain_out_of_fold(
 
 
 def final_model(
-    dataset: Dataset, rows: TrainingRows, search: Search, sibling: RiskModel, recipe: Recipe
+    dataset: Dataset, rows: TrainingRows, search: Search, reference: RiskModel, spec: ModelSpec
 ) -> tuple[RiskModel, Tuned]:
-    """Search on all of the training rows, and fit with the preprocessing that the sibling has."""
-    tuned = search.tune(recipe.algorithm, rows)
-    model = refit(replace(recipe, parameters=tuned.parameters), dataset, preprocessing=sibling)
+    """Search on all of the training rows, and fit with the preprocessing that the reference model has."""
+    tuned = search.tune(spec.algorithm, rows)
+    model = refit(replace(spec, parameters=tuned.parameters), dataset, preprocessing=reference)
     for classifier in model.classifiers:
         if isinstance(classifier, CatBoost):
             merge_small_leaves(classifier.booster_, classifier.min_samples_leaf)

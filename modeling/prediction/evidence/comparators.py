@@ -13,15 +13,15 @@ from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL
 from cohortwise.modeling.data.splitting import Split
 from cohortwise.modeling.execution.workers import in_parallel
 from cohortwise.modeling.prediction.development import Development
-from cohortwise.modeling.prediction.evidence.trials import (
+from cohortwise.modeling.prediction.evidence.refits import (
+    Refit,
     Sets,
-    Trial,
     has_both_outcomes,
     paired,
-    run_trial,
+    refit_and_validate,
     sets_of,
 )
-from cohortwise.modeling.prediction.recipe import Recipe
+from cohortwise.modeling.prediction.specification import ModelSpec
 from cohortwise.modeling.settings.validation import Comparator, Validation
 from cohortwise.modeling.statistics.discrimination import compare_aucs
 from cohortwise.modeling.statistics.thresholds import (
@@ -29,10 +29,10 @@ from cohortwise.modeling.statistics.thresholds import (
     decision_curve,
     net_benefit_difference,
 )
-from cohortwise.modeling.validation.attempts import Attempts, attempt
-from cohortwise.modeling.validation.groups import judge_group, ranking_of, scored_rows
+from cohortwise.modeling.validation.groups import evaluate_group, ranking_of, scored_rows
 from cohortwise.modeling.validation.out_of_fold import widened, widened_alone
 from cohortwise.modeling.validation.results import BenefitGain, Comparison, Skipped
+from cohortwise.modeling.validation.skipping import SkipLog, run_or_skip
 from cohortwise.modeling.validation.subgroups import column_of
 
 _EXTERNAL_FOLDS = 5
@@ -42,7 +42,7 @@ Risks = dict[str, pd.DataFrame]
 
 
 def compare(
-    development: Development, settings: Validation, risks: Risks, attempts: Attempts, excess: float
+    development: Development, settings: Validation, risks: Risks, skips: SkipLog, excess: float
 ) -> list[Comparison]:
     """`risks` are the model's own, as in `Evidence.predictions`, and `excess` is its
     `excess_variance` in the internal set."""
@@ -51,92 +51,92 @@ def compare(
     sets, tasks = sets_of(development), []
     for comparator in (*scores, *settings.comparators):
         analysis = f"Comparison with {comparator.name}"
-        if recipe := attempts.run(analysis, _recipe, development, comparator):
-            lean = {name: dataset.only(recipe.columns) for name, dataset in sets.items()}
-            given = comparator, recipe, lean, development.split, risks, excess
+        if spec := skips.run(analysis, _spec, development, comparator):
+            lean = {name: dataset.only(spec.columns) for name, dataset in sets.items()}
+            given = comparator, spec, lean, development.split, risks, excess
             tasks.append((analysis, _compare, *given))
     found: list[Comparison] = []
     if tasks:
         with progress("Fitting the comparators", len(tasks)) as advance:
-            for results in in_parallel(attempt, tasks):
-                found += filter(None, map(attempts.keep, attempts.keep(results) or []))
+            for results in in_parallel(run_or_skip, tasks):
+                found += filter(None, map(skips.keep, skips.keep(results) or []))
                 advance(1)
     return found
 
 
-def _recipe(development: Development, comparator: Comparator) -> Recipe:
-    chosen, dataset = development.recipe, development.dataset
+def _spec(development: Development, comparator: Comparator) -> ModelSpec:
+    chosen, dataset = development.spec, development.dataset
     if comparator.without:
         left_out = matching(comparator.without, chosen.predictors)
         if len(left_out) in (0, len(chosen.predictors)):
             left = "is not" if left_out else "is"
             raise CohortwiseError(f"None of the model's predictors {left} among those left out.")
-        recipe = chosen.without(matching(comparator.without, chosen.columns))
+        spec = chosen.without(matching(comparator.without, chosen.columns))
     else:
         for name in comparator.columns:
             column_of(dataset, name)
             if name == dataset.outcome or dataset.column(name).role != "feature":
                 raise CohortwiseError(f"{name} is not a predictor, but an outcome or identifier.")
-        recipe = chosen.varied(lambda each: replace(each, predictors=comparator.columns))
+        spec = chosen.varied(lambda each: replace(each, predictors=comparator.columns))
     if comparator.algorithm == "chosen":
-        return recipe
-    return recipe.varied(lambda each: replace(each, algorithm=PLAIN_LOGISTIC, parameters={}))
+        return spec
+    return spec.varied(lambda each: replace(each, algorithm=PLAIN_LOGISTIC, parameters={}))
 
 
 def _compare(
-    comparator: Comparator, recipe: Recipe, sets: Sets, split: Split, risks: Risks, excess: float
+    comparator: Comparator, spec: ModelSpec, sets: Sets, split: Split, risks: Risks, excess: float
 ) -> list[Comparison | Skipped]:
-    trial = run_trial(recipe, sets, split, explained=0)
+    refit = refit_and_validate(spec, sets, split, explained=0)
 
     def against(name: str, fitted: str, theirs: pd.DataFrame) -> Comparison:
         ours, theirs = paired(risks[name], theirs)
         if not has_both_outcomes(ours):
             raise CohortwiseError("Too few patients have each outcome.")
         both = scored_rows(sets, name, ours), scored_rows(sets, name, theirs)
-        return _comparison(comparator.name, recipe, fitted, name, *both)
+        return _comparison(comparator.name, spec, fitted, name, *both)
 
     def as_developed(name: str) -> Comparison:
-        if name not in trial.scored:
+        if name not in refit.scored:
             raise CohortwiseError("The set lacks one of the comparator's columns.")
-        found = against(name, "on the training set", trial.scored[name])
+        found = against(name, "on the training set", refit.scored[name])
         if name != INTERNAL:
             return found
         both = widened(found, excess, found.performance.n)
-        own = widened_alone(found.performance, trial.apparent_auc)
+        own = widened_alone(found.performance, refit.apparent_auc)
         return replace(both, performance=own)
 
     def refitted(name: str) -> Comparison:
         fitted = f"within the set, by {_EXTERNAL_FOLDS}-fold cross-validation"
-        local = _cross_validated(recipe, sets[name])
+        local = _cross_validated(spec, sets[name])
         found = against(name, fitted, local.scored[INTERNAL])
         return replace(found, performance=widened_alone(found.performance, local.apparent_auc))
 
     title = f"Comparison with {comparator.name}"
-    found = [attempt(f"{title} ({name})", as_developed, name) for name in risks]
+    found = [run_or_skip(f"{title} ({name})", as_developed, name) for name in risks]
     if comparator.refit_externally:
         external = (name for name in sets if name != DEVELOPMENT)
-        found += [attempt(f"{title}, refitted ({name})", refitted, name) for name in external]
+        found += [run_or_skip(f"{title}, refitted ({name})", refitted, name) for name in external]
     return found
 
 
-def _cross_validated(recipe: Recipe, dataset: Dataset) -> Trial:
-    for name in recipe.predictors:
+def _cross_validated(spec: ModelSpec, dataset: Dataset) -> Refit:
+    for name in spec.predictors:
         column_of(dataset, name)
-    split = Split.draw(dataset, 0, _EXTERNAL_FOLDS, recipe.seed)
-    return run_trial(replace(recipe, folds=()), {DEVELOPMENT: dataset}, split, explained=0)
+    split = Split.draw(dataset, 0, _EXTERNAL_FOLDS, spec.seed)
+    return refit_and_validate(replace(spec, folds=()), {DEVELOPMENT: dataset}, split, explained=0)
 
 
 def _comparison(
-    name: str, recipe: Recipe, fitted: str, set_name: str, ours: Scored, theirs: Scored
+    name: str, spec: ModelSpec, fitted: str, set_name: str, ours: Scored, theirs: Scored
 ) -> Comparison:
     model, rival = ranking_of(ours), ranking_of(theirs)
     return Comparison(
         name=name,
-        columns=list(recipe.predictors),
+        columns=list(spec.predictors),
         fitted=fitted,
         set=set_name,
         model_auc=model.auc(),
-        performance=judge_group(name, theirs),
+        performance=evaluate_group(name, theirs),
         auc_difference=compare_aucs(model.y, ours.risk, theirs.risk, model.by_patient),
         net_benefit=[
             BenefitGain(threshold, net_benefit_difference(model, theirs.risk, threshold))

@@ -10,35 +10,35 @@ from cohortwise.modeling.explanation.explain import Explainer, explain
 from cohortwise.modeling.prediction.development import Development
 from cohortwise.modeling.prediction.evidence import internal, sensitivity
 from cohortwise.modeling.prediction.evidence.comparators import compare
-from cohortwise.modeling.prediction.evidence.extras import Extras
-from cohortwise.modeling.prediction.evidence.fluids import fluid_courses
-from cohortwise.modeling.prediction.evidence.trials import sets_of
+from cohortwise.modeling.prediction.evidence.courses import fluid_courses
+from cohortwise.modeling.prediction.evidence.other_tables import OtherTables
+from cohortwise.modeling.prediction.evidence.refits import sets_of
 from cohortwise.modeling.settings.validation import Validation
-from cohortwise.modeling.validation.attempts import Attempts
-from cohortwise.modeling.validation.external import Judge, predictions
+from cohortwise.modeling.validation.external import Evaluator, predictions
 from cohortwise.modeling.validation.out_of_fold import excess_variance, widened
 from cohortwise.modeling.validation.results import Evidence
 from cohortwise.modeling.validation.shift_disclosure import shareable_shifts
+from cohortwise.modeling.validation.skipping import SkipLog
 from cohortwise.modeling.validation.subgroups import subgroups_for
 
 
 def gather_evidence(
-    development: Development, settings: Validation, extras: Extras | None = None
+    development: Development, settings: Validation, other_tables: OtherTables | None = None
 ) -> Evidence:
     """Validate, recalibrate and explain the model, and run the study's sensitivity analyses."""
     if taken := set(RESERVED).intersection(development.external):
         raise CohortwiseError(f"An external set may not be named {taken.pop()}. Rename its file.")
-    extras, attempts = extras or Extras(), Attempts()
-    model, seed, held_out = development.model, development.recipe.seed, development.internal
+    other_tables, skips = other_tables or OtherTables(), SkipLog()
+    model, seed, held_out = development.model, development.spec.seed, development.internal
     groups = subgroups_for(settings, development.training)
-    judge = Judge(
-        settings, groups, model.threshold, seed, attempts, development.study.threshold.rule
+    evaluator = Evaluator(
+        settings, groups, model.threshold, seed, skips, development.study.threshold.rule
     )
 
     risks, external = {INTERNAL: predictions(held_out)}, {}
     with progress("Validating and recalibrating", len(development.external) + 1) as advance:
-        overall = judge.overall(held_out, out_of_fold=development.test is None)
-        sites = judge.sites(held_out, INTERNAL)
+        overall = evaluator.overall(held_out, out_of_fold=development.test is None)
+        sites = evaluator.sites(held_out, INTERNAL)
         spreads = spreads_of(model.inputs, development.training.frame)
         advance(1)
         for name, scored in development.external.items():
@@ -47,7 +47,7 @@ def gather_evidence(
             shifts = shareable_shifts([drift.shift for drift in found], model.inputs, own)
             for warning in filter(None, (shift.warning for shift in shifts)):
                 say(f"  Warning: in {name}, {warning}")
-            external[name], risks[name] = judge.external(scored, name, shifts)
+            external[name], risks[name] = evaluator.external(scored, name, shifts)
             advance(1)
 
     with progress("Explaining the model"):
@@ -55,15 +55,15 @@ def gather_evidence(
         explanation = explain(
             explainer, held_out.dataset, settings.shap_patients, settings.crossing_bootstraps, seed
         )
-        subgroups = judge.subgroups(held_out, INTERNAL, explainer)
+        subgroups = evaluator.subgroups(held_out, INTERNAL, explainer)
 
     optimism = by_period = held_out_sites = timing = fluids = None
     if count := settings.optimism_bootstraps:
-        optimism = attempts.run("Bootstrap optimism", internal.optimism, development, count)
+        optimism = skips.run("Bootstrap optimism", internal.optimism, development, count)
     if settings.by_period:
-        by_period = attempts.run("Validation by period", internal.by_period, development, settings)
+        by_period = skips.run("Validation by period", internal.by_period, development, settings)
     if settings.held_out_sites:
-        held_out_sites = attempts.run(
+        held_out_sites = skips.run(
             "Leave-one-site-out", internal.held_out_sites, development, settings
         )
     apparent, rows = _apparent_auc(development), len(held_out.risk)
@@ -75,14 +75,14 @@ def gather_evidence(
         held_out_sites = widened(
             held_out_sites, excess_variance(apparent, left_out.auc), left_out.n
         )
-    comparisons = compare(development, settings, risks, attempts, excess)
-    variants = sensitivity.variants(development, settings, extras, attempts)
+    comparisons = compare(development, settings, risks, skips, excess)
+    variants = sensitivity.variants(development, settings, other_tables, skips)
     if settings.sensitivity.timing:
         analysis = "Features timed as published and as known at the time"
-        timing = attempts.run(analysis, sensitivity.timing, development, settings, extras)
+        timing = skips.run(analysis, sensitivity.timing, development, settings, other_tables)
     if settings.sensitivity.hourly_fluids:
         sets = sets_of(development)
-        fluids = attempts.run("Hourly fluid intake", fluid_courses, sets, extras.hourly_fluids)
+        fluids = skips.run("Hourly fluid intake", fluid_courses, sets, other_tables.hourly_fluids)
     return Evidence(
         internal=widened(overall, excess, rows),
         external=external,
@@ -96,7 +96,7 @@ def gather_evidence(
         variants=variants,
         timing=timing,
         fluids=fluids or [],
-        skipped=attempts.skipped,
+        skipped=skips.skipped,
         predictions=risks,
     )
 

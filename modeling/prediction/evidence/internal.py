@@ -12,27 +12,26 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import progress
-from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.arrays import Floats, Ints, Mask, as_text
 from cohortwise.modeling.data.dataset import Dataset, Scored
-from cohortwise.modeling.data.design_matrix import training_positions
-from cohortwise.modeling.data.inputs import as_text
-from cohortwise.modeling.data.patients import with_few_pooled
 from cohortwise.modeling.data.splitting import resample_patients
+from cohortwise.modeling.data.training_rows import training_positions
 from cohortwise.modeling.execution.workers import in_parallel
 from cohortwise.modeling.prediction.development import Development
-from cohortwise.modeling.prediction.evidence.trials import refitting
+from cohortwise.modeling.prediction.evidence.refits import refitting
 from cohortwise.modeling.prediction.procedure import Procedure
-from cohortwise.modeling.prediction.recipe import refit_and_score
+from cohortwise.modeling.prediction.specification import refit_and_score
+from cohortwise.modeling.privacy.patients import with_few_pooled
 from cohortwise.modeling.settings.validation import Validation
 from cohortwise.modeling.statistics.calibration import brier, calibration_line
 from cohortwise.modeling.statistics.discrimination import auc
-from cohortwise.modeling.statistics.sites import (
+from cohortwise.modeling.validation.groups import evaluate_group, evaluate_groups
+from cohortwise.modeling.validation.results import ByPeriod, Corrected, HeldOutSites, Optimism
+from cohortwise.modeling.validation.sites import (
     NOT_RECORDED,
     across_sites,
     rows_by_label,
 )
-from cohortwise.modeling.validation.groups import judge_group, judge_groups
-from cohortwise.modeling.validation.results import ByPeriod, Corrected, HeldOutSites, Optimism
 
 _ROWS_OVER_ALL_BOOTSTRAPS = 10_000  # optimism, and its noise, shrink as a table grows
 _FEWEST_BOOTSTRAPS = 10
@@ -118,7 +117,7 @@ def by_period(development: Development, settings: Validation) -> ByPeriod:
         _span(band): np.concatenate([tested.get(name, np.empty(0, int)) for name in band])
         for band in np.array_split(names, min(len(names), _MOST_BANDS) if in_order else len(names))
     }
-    periods = judge_groups(internal, bands, settings.min_events)
+    periods = evaluate_groups(internal, bands, settings.min_events)
     if not in_order:
         return ByPeriod(periods, [], None)
     shares = np.cumsum([len(rows[name]) for name in names]) / sum(map(len, rows.values()))
@@ -127,7 +126,7 @@ def by_period(development: Development, settings: Validation) -> ByPeriod:
     for position, name in enumerate(names):
         (early if position < first_late else late)[rows[name]] = True
     scored = _develop_and_score(development.procedure, early, late)
-    latest = judge_group(_span(names[first_late:]), scored, settings.min_events)
+    latest = evaluate_group(_span(names[first_late:]), scored, settings.min_events)
     return ByPeriod(periods, names[:first_late], latest)
 
 

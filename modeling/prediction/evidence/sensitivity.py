@@ -14,22 +14,21 @@ from cohortwise.modeling.execution.workers import in_parallel
 from cohortwise.modeling.explanation.results import Importance
 from cohortwise.modeling.prediction.development import Development
 from cohortwise.modeling.prediction.evidence import variations
-from cohortwise.modeling.prediction.evidence.extras import Extras
-from cohortwise.modeling.prediction.evidence.trials import (
+from cohortwise.modeling.prediction.evidence.other_tables import OtherTables
+from cohortwise.modeling.prediction.evidence.refits import (
+    Refit,
     Sets,
-    Trial,
     has_both_outcomes,
     paired,
-    run_trial,
+    refit_and_validate,
     sets_of,
 )
-from cohortwise.modeling.prediction.recipe import Recipe
+from cohortwise.modeling.prediction.specification import ModelSpec
 from cohortwise.modeling.settings.section import ImputationMethod
 from cohortwise.modeling.settings.validation import Validation
 from cohortwise.modeling.statistics.clusters import counts_of
 from cohortwise.modeling.statistics.discrimination import compare_aucs
-from cohortwise.modeling.validation.attempts import Attempts, attempt
-from cohortwise.modeling.validation.groups import judge_group, ranking_of, scored_rows
+from cohortwise.modeling.validation.groups import evaluate_group, ranking_of, scored_rows
 from cohortwise.modeling.validation.out_of_fold import excess_variance, widened
 from cohortwise.modeling.validation.results import (
     RankAgreement,
@@ -38,6 +37,7 @@ from cohortwise.modeling.validation.results import (
     Variant,
     VariantResult,
 )
+from cohortwise.modeling.validation.skipping import SkipLog, run_or_skip
 
 _TOP = 3
 _LEAST_CORRELATION = 0.7
@@ -56,52 +56,63 @@ _IMPUTATIONS = {
 class _Plan:
     kind: str
     name: str
-    recipe: Recipe
+    spec: ModelSpec
     sets: Sets
 
 
 def variants(
-    development: Development, settings: Validation, extras: Extras, attempts: Attempts
+    development: Development, settings: Validation, other_tables: OtherTables, skips: SkipLog
 ) -> list[Variant]:
-    plans = _plans(development, settings, extras, attempts)
+    plans = _plans(development, settings, other_tables, skips)
     if not plans:
         return []
     explained, split = settings.shap_patients // _SHARE_OF_SHAP_PATIENTS, development.split
     found = []
     with progress("Running the sensitivity analyses", len(plans) + 1) as advance:
         # Judged as the variants are, which matters where there is no test set.
-        given = (development.recipe, sets_of(development), split, explained, development.model)
-        if not (main := attempts.run("Sensitivity analyses", run_trial, *given)):
+        given = (development.spec, sets_of(development), split, explained, development.model)
+        if not (main := skips.run("Sensitivity analyses", refit_and_validate, *given)):
             return []
         advance(1)
         tasks = (
-            (plan.name, run_trial, plan.recipe, _lean(plan.sets, plan.recipe), split, explained)
+            (
+                plan.name,
+                refit_and_validate,
+                plan.spec,
+                _lean(plan.sets, plan.spec),
+                split,
+                explained,
+            )
             for plan in plans
         )
-        for plan, result in zip(plans, in_parallel(attempt, tasks), strict=True):
-            if trial := attempts.keep(result):
-                found.append(_variant(plan, trial, main, settings, attempts))
+        for plan, result in zip(plans, in_parallel(run_or_skip, tasks), strict=True):
+            if refit := skips.keep(result):
+                found.append(_variant(plan, refit, main, settings, skips))
             advance(1)
     return found
 
 
-def timing(development: Development, settings: Validation, extras: Extras) -> Timing:
-    own = variations.common_patients(sets_of(development), [extras.other_timing])
-    recipe, dataset = development.recipe, development.dataset
-    published = dataset if dataset.provenance.as_published else extras.other_timing[DEVELOPMENT]
+def timing(development: Development, settings: Validation, other_tables: OtherTables) -> Timing:
+    own = variations.common_patients(sets_of(development), [other_tables.other_timing])
+    spec, dataset = development.spec, development.dataset
+    published = (
+        dataset if dataset.provenance.as_published else other_tables.other_timing[DEVELOPMENT]
+    )
     passed_over = []
     if published is not dataset:
         # A model chosen without the future has passed over the very columns that gain from it.
         candidates = (item.name for item in development.cleaning.candidates)
         passed_over = [n for n in candidates if published.column(n).known == "after_window"]
-    known = recipe.adding(passed_over).without(extras.published_predictors)
-    late = known.adding([name for name in extras.published_predictors if name in published.frame])
-    other = variations.with_predictors_from(own, extras.other_timing, late.columns)
+    known = spec.adding(passed_over).without(other_tables.published_predictors)
+    late = known.adding(
+        [name for name in other_tables.published_predictors if name in published.frame]
+    )
+    other = variations.with_predictors_from(own, other_tables.other_timing, late.columns)
     arms = [(late, own), (known, other)] if published is dataset else [(late, other), (known, own)]
     explained = settings.shap_patients // _SHARE_OF_SHAP_PATIENTS
     tasks = ((each, _lean(sets, each), development.split, explained) for each, sets in arms)
     with progress("Refitting with features timed as published, and as known at the time"):
-        as_published, as_known = in_parallel(run_trial, tasks)
+        as_published, as_known = in_parallel(refit_and_validate, tasks)
     results = []
     for name in (name for name in as_known.scored if name in as_published.scored):
         first, second = paired(as_published.scored[name], as_known.scored[name])
@@ -143,70 +154,70 @@ def _differ(ours: pd.Series, theirs: pd.Series | None) -> bool:
     return theirs is None or not (ours.eq(theirs) | (ours.isna() & theirs.isna())).all()
 
 
-def _lean(sets: Sets, recipe: Recipe) -> Sets:
-    return {name: dataset.only(recipe.columns) for name, dataset in sets.items()}
+def _lean(sets: Sets, spec: ModelSpec) -> Sets:
+    return {name: dataset.only(spec.columns) for name, dataset in sets.items()}
 
 
 def _plans(
-    development: Development, settings: Validation, extras: Extras, attempts: Attempts
+    development: Development, settings: Validation, other_tables: OtherTables, skips: SkipLog
 ) -> list[_Plan]:
-    wanted, recipe, sets = settings.sensitivity, development.recipe, sets_of(development)
+    wanted, spec, sets = settings.sensitivity, development.spec, sets_of(development)
     plans = []
     if wanted.windows:
-        tables = [extras.windows.get(hours, {}) for hours in wanted.windows]
-        if common := attempts.run("Other windows", variations.common_patients, sets, tables):
+        tables = [other_tables.windows.get(hours, {}) for hours in wanted.windows]
+        if common := skips.run("Other windows", variations.common_patients, sets, tables):
             # A predictor that no window bounds, such as the length of stay, belongs to none.
             role = development.dataset.column
-            bounded = recipe.without([n for n in recipe.columns if role(n).role != "feature"])
+            bounded = spec.without([n for n in spec.columns if role(n).role != "feature"])
             for hours, table in zip(wanted.windows, tables, strict=True):
                 changed = variations.with_predictors_from(common, table, bounded.columns)
                 plans.append(_Plan("window", f"First {hours} h", bounded, changed))
     for outcome in wanted.outcomes:
-        if outcome.column in recipe.columns:
-            attempts.skip(outcome.name, f"{outcome.column} is one of the model's predictors.")
-        elif other := attempts.run(outcome.name, variations.with_outcome, sets, outcome):
-            plans.append(_Plan("outcome", outcome.name, recipe, other))
+        if outcome.column in spec.columns:
+            skips.skip(outcome.name, f"{outcome.column} is one of the model's predictors.")
+        elif other := skips.run(outcome.name, variations.with_outcome, sets, outcome):
+            plans.append(_Plan("outcome", outcome.name, spec, other))
     for restriction in wanted.restrictions:
-        if fewer := attempts.run(restriction.name, variations.restricted, sets, restriction):
-            plans.append(_Plan("restriction", restriction.name, recipe, fewer))
+        if fewer := skips.run(restriction.name, variations.restricted, sets, restriction):
+            plans.append(_Plan("restriction", restriction.name, spec, fewer))
     if wanted.short_stays and (
-        more := attempts.run(_SHORT_STAYS, variations.with_short_stays, sets, extras.all_stays)
+        more := skips.run(_SHORT_STAYS, variations.with_short_stays, sets, other_tables.all_stays)
     ):
-        plans.append(_Plan("restriction", _SHORT_STAYS, recipe, more))
+        plans.append(_Plan("restriction", _SHORT_STAYS, spec, more))
     for method in wanted.imputations:
-        if other_recipe := attempts.run(_IMPUTATIONS[method], _imputing, development, method):
-            plans.append(_Plan("imputation", _IMPUTATIONS[method], other_recipe, sets))
+        if other_spec := skips.run(_IMPUTATIONS[method], _imputing, development, method):
+            plans.append(_Plan("imputation", _IMPUTATIONS[method], other_spec, sets))
     return plans
 
 
-def _imputing(development: Development, method: ImputationMethod) -> Recipe:
-    recipe = development.recipe
+def _imputing(development: Development, method: ImputationMethod) -> ModelSpec:
+    spec = development.spec
     inputs, sets = development.model.inputs, sets_of(development).values()
     if not any(np.isnan(encode(inputs, dataset.frame)).any() for dataset in sets):
         raise CohortwiseError("No predictor has a missing value.")
-    imputation = recipe.imputation.model_copy(update={"method": method})
-    return recipe.varied(lambda each: replace(each, imputation=imputation))
+    imputation = spec.imputation.model_copy(update={"method": method})
+    return spec.varied(lambda each: replace(each, imputation=imputation))
 
 
 def _variant(
-    plan: _Plan, trial: Trial, main: Trial, settings: Validation, attempts: Attempts
+    plan: _Plan, refit: Refit, main: Refit, settings: Validation, skips: SkipLog
 ) -> Variant:
     results = []
     for name in main.scored:
         analysis = plan.name if name == INTERNAL else f"{plan.name} ({name})"
-        if name not in trial.scored:
-            attempts.skip(analysis, "The set lacks a column or a table that this needs.")
+        if name not in refit.scored:
+            skips.skip(analysis, "The set lacks a column or a table that this needs.")
             continue
-        scored = trial.scored[name]
+        scored = refit.scored[name]
         ours, theirs = paired(scored, main.scored[name])
         if not has_both_outcomes(ours):
-            attempts.skip(analysis, "Too few patients with each outcome are left to judge.")
+            skips.skip(analysis, "Too few patients with each outcome are left to judge.")
             continue
         whole = scored_rows(plan.sets, name, scored)
         reference = ranking_of(scored_rows(plan.sets, name, theirs))
         gap = compare_aucs(reference.y, ours["risk"], reference.score, reference.by_patient)
-        own = judge_group(plan.name, whole, settings.min_events)
-        excess = excess_variance(trial.apparent_auc, own.auc) * (name == INTERNAL)
+        own = evaluate_group(plan.name, whole, settings.min_events)
+        excess = excess_variance(refit.apparent_auc, own.auc) * (name == INTERNAL)
         results.append(widened(VariantResult(name, own, reference.auc(), gap), excess, own.n))
-    ranking = rank_agreement(main.importance, trial.importance)
-    return Variant(plan.kind, plan.name, trial.n_train, results, trial.importance, ranking)
+    ranking = rank_agreement(main.importance, refit.importance)
+    return Variant(plan.kind, plan.name, refit.n_train, results, refit.importance, ranking)

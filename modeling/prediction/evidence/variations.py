@@ -12,8 +12,8 @@ from cohortwise.common.windows import parse_window
 from cohortwise.modeling.arrays import Mask
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.set_names import DEVELOPMENT
-from cohortwise.modeling.prediction.evidence.extras import NEEDS_DATABASE
-from cohortwise.modeling.prediction.evidence.trials import Sets
+from cohortwise.modeling.prediction.evidence.other_tables import NEEDS_DATABASE
+from cohortwise.modeling.prediction.evidence.refits import Sets
 from cohortwise.modeling.settings.validation import OtherOutcome, Restriction
 from cohortwise.modeling.validation.subgroups import numbers_of
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from cohortwise.modeling.checks.shift import spreads_of
 from cohortwise.modeling.data.overlap import row_marks
-from cohortwise.modeling.data.patients import least_rows
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.prediction.results import StudyResults
+from cohortwise.modeling.prediction.saving.checksums import checksums
 from cohortwise.modeling.prediction.saving.classifiers import can_be_saved
 from cohortwise.modeling.prediction.saving.saved_model import Origin, SavedModel
-from cohortwise.modeling.prediction.saving.seen import checksums
 from cohortwise.modeling.prediction.saving.sending import can_be_sent, save_both
+from cohortwise.modeling.privacy.patients import least_rows
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.validation.subgroups import subgroups_for
 
@@ -30,22 +30,26 @@ def save_study_models(results: StudyResults, private: Path) -> tuple[str, ...]:
         thresholds={name: found.threshold for name, found in fitted.items()},
     )
     if not can_be_saved(development.model.classifiers[0]):
-        sibling = _sibling(results, "is made of types that cannot be loaded without running code")
-        save_both(sibling, sibling, private)
-        return (f"The saved model is not the reported one. {sibling.notes[-1]}",)
+        reference = _reference(
+            results, "is made of types that cannot be loaded without running code"
+        )
+        save_both(reference, reference, private)
+        return (f"The saved model is not the reported one. {reference.notes[-1]}",)
     if can_be_sent(chosen):
         save_both(chosen, chosen, private)
         return ()
-    sibling = _sibling(results, "may hold patients' rows")
-    save_both(chosen, sibling, private)
-    return (f"model_to_send is not the reported model. {sibling.notes[-1]}",)
+    reference = _reference(results, "may hold patients' rows")
+    save_both(chosen, reference, private)
+    return (f"model_to_send is not the reported model. {reference.notes[-1]}",)
 
 
-def _sibling(results: StudyResults, cause: str) -> SavedModel:
+def _reference(results: StudyResults, cause: str) -> SavedModel:
     development = results.development
-    saved = _saved(results, development.sibling)
-    label = development.recipe.algorithm.label
-    note = f"It is the study's logistic sibling, because the chosen model ({label}) {cause}."
+    saved = _saved(results, development.reference)
+    label = development.spec.algorithm.label
+    note = (
+        f"It is the study's logistic reference model, because the chosen model ({label}) {cause}."
+    )
     return replace(saved, notes=(*saved.notes, note))
 
 

@@ -8,10 +8,10 @@ import pandas as pd
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.checks.shift import Spread
 from cohortwise.modeling.data.overlap import Marks
-from cohortwise.modeling.data.patients import SMALL
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.explanation.results import Example
 from cohortwise.modeling.explanation.values import Scale
+from cohortwise.modeling.privacy.patients import SMALL
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.settings.validation import Subgroup, ThresholdRule
 

@@ -13,18 +13,18 @@ import numpy as np
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.checks.shift import Spread
 from cohortwise.modeling.data.inputs import Design, Input, levels_of
-from cohortwise.modeling.data.leaves import LEAST_LEAF
-from cohortwise.modeling.data.rounding import (
-    rounded_outward,
-    rounded_share,
-    rounded_within,
-    significant,
-)
 from cohortwise.modeling.explanation.values import method_for
 from cohortwise.modeling.imputation.fitted import ForestColumn, Imputation, MatchedColumn
 from cohortwise.modeling.prediction.saving import classifiers
 from cohortwise.modeling.prediction.saving.folder import save_model
 from cohortwise.modeling.prediction.saving.saved_model import SavedModel
+from cohortwise.modeling.privacy.leaves import LEAST_LEAF
+from cohortwise.modeling.privacy.rounding import (
+    rounded_outward,
+    rounded_share,
+    rounded_within,
+    significant,
+)
 from cohortwise.modeling.risk_model import RiskModel
 
 MODEL, MODEL_TO_SEND = "model", "model_to_send"

@@ -9,13 +9,13 @@ import pandas as pd
 import pytest
 
 from cohortwise import CohortwiseError, predict, recalibrate, run, validate
-from cohortwise.modeling.data.patients import count_rows
 from cohortwise.modeling.explanation.crossings import find_crossing
 from cohortwise.modeling.explanation.results import Importance
 from cohortwise.modeling.prediction.preparation import prepare
 from cohortwise.modeling.prediction.saving.folder import load_model
+from cohortwise.modeling.privacy.patients import count_rows
+from cohortwise.reporting.disclosure.rules import shareable
 from cohortwise.reporting.sections.summary import unknown_outcome_notices
-from cohortwise.reporting.shareable import shareable
 from cohortwise.tables import read_table
 from support.planted import dataset, patients, study
 

@@ -3,7 +3,7 @@
 from cohortwise import extract
 from cohortwise.modeling.data.dataset import Dataset, Provenance
 from cohortwise.modeling.data.set_names import DEVELOPMENT
-from cohortwise.modeling.prediction.evidence.extras import Extras
+from cohortwise.modeling.prediction.evidence.other_tables import OtherTables
 from cohortwise.modeling.statistics.discrimination import compare_aucs
 from support.planted import NO_REFITS, results_of, study
 from support.synthetic import read_truth, synthetic_folder
@@ -28,8 +28,8 @@ def test_leaks_raise_the_auc_as_published_and_leave_the_default_alone(tmp_path_f
         split={"test_fraction": 0},
         validation=NO_REFITS | {"sensitivity": {"timing": True}},
     )
-    extras = Extras(other_timing={DEVELOPMENT: table(as_published=True)})
-    evidence = results_of(settings, known, extras=extras).evidence
+    other_tables = OtherTables(other_timing={DEVELOPMENT: table(as_published=True)})
+    evidence = results_of(settings, known, tables_=other_tables).evidence
     (timing,) = evidence.timing.results
     assert timing.from_the_future.difference.ci_low > 0
 

@@ -7,7 +7,7 @@ from cohortwise.common.feature_metadata import FeatureMetadata
 from cohortwise.modeling.prediction.pipeline import develop
 from cohortwise.modeling.prediction.preparation import prepare
 from cohortwise.modeling.statistics.discrimination import auc
-from cohortwise.reporting.disclosure import Cut, merged_cuts
+from cohortwise.reporting.disclosure.tables import Cut, merged_cuts
 from cohortwise.studies import BUNDLED, load_study
 from cohortwise.studies.binding import bind, read_all_rows, read_dataset
 from cohortwise.studies.inputs import set_names

@@ -95,9 +95,9 @@ def test_the_form_to_send_holds_no_patients_value(studies, name):
     assert not any(mark in file.read_bytes() for file in (folder / "model_to_send").iterdir())
     sent, complete = load_model(folder / "model_to_send"), NEW.dropna()
     holds_rows = name in ("knn", "svm", "histograms")
-    expected = development.sibling if holds_rows else development.model
+    expected = development.reference if holds_rows else development.model
     assert sent.risk(complete) == pytest.approx(expected.risk(complete), rel=1e-12)
-    assert any("logistic sibling" in note for note in sent.notes) == holds_rows
+    assert any("logistic reference model" in note for note in sent.notes) == holds_rows
     assert not sent.holds_patients
 
 

@@ -17,9 +17,9 @@ from cohortwise.modeling.statistics.inference import adjust_p, rubin
 from cohortwise.modeling.statistics.performance import performance
 from cohortwise.modeling.statistics.pooling import pool
 from cohortwise.modeling.statistics.sample_size import minimum_sample_size, r2_from_auc
-from cohortwise.modeling.statistics.sites import across_sites
 from cohortwise.modeling.statistics.table_one import table_one
 from cohortwise.modeling.statistics.thresholds import at_threshold, decision_curve
+from cohortwise.modeling.validation.sites import across_sites
 
 
 def exactly(expected):

@@ -14,9 +14,9 @@ from cohortwise.modeling.statistics.collinearity import variance_inflation
 from cohortwise.modeling.statistics.differences import difference_of_values
 from cohortwise.modeling.statistics.discrimination import Ranking
 from cohortwise.modeling.statistics.performance import performance
-from cohortwise.modeling.statistics.sites import across_sites
 from cohortwise.modeling.statistics.table_one import table_one
 from cohortwise.modeling.statistics.thresholds import net_benefit_difference
+from cohortwise.modeling.validation.sites import across_sites
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -4,7 +4,7 @@ from designs import Design
 from scipy.optimize import minimize
 from scipy.special import expit, logsumexp
 
-from cohortwise.modeling.statistics.sites import Miscalibrated, across_sites
+from cohortwise.modeling.validation.sites import Miscalibrated, across_sites
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

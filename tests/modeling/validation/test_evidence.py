@@ -8,8 +8,8 @@ from cohortwise.modeling.data.dataset import Column, Dataset
 from cohortwise.modeling.data.set_names import DEVELOPMENT
 from cohortwise.modeling.explanation.results import Importance
 from cohortwise.modeling.prediction.evidence import internal
-from cohortwise.modeling.prediction.evidence.extras import Extras
 from cohortwise.modeling.prediction.evidence.gathering import gather_evidence
+from cohortwise.modeling.prediction.evidence.other_tables import OtherTables
 from cohortwise.modeling.prediction.evidence.sensitivity import rank_agreement
 from cohortwise.modeling.settings.validation import Validation
 from cohortwise.modeling.statistics.discrimination import auc
@@ -68,7 +68,7 @@ def extras_for(sets):
         short = patients(50, 7).assign(at_risk=False).set_axis(range(-50, 0))
         return replace(one, frame=pd.concat([one.frame.assign(at_risk=True), short]))
 
-    return Extras(
+    return OtherTables(
         windows={6: each(early), 24: sets, 48: each(later)},
         all_stays=each(uncut),
         other_timing=each(published),

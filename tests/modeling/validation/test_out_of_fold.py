@@ -10,8 +10,8 @@ from study_intervals import PLANS, one_study
 from cohortwise.modeling.data.splitting import folds
 from cohortwise.modeling.statistics.discrimination import auc
 from cohortwise.modeling.statistics.estimates import Estimate
-from cohortwise.modeling.statistics.sites import GroupPerformance, group_performance
 from cohortwise.modeling.validation.out_of_fold import widened, widened_alone
+from cohortwise.modeling.validation.sites import GroupPerformance, group_performance
 
 
 def test_a_cross_validated_auc_of_noise_holds_one_half():

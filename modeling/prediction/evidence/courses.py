@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.data.leaves import LEAST_LEAF
-from cohortwise.modeling.prediction.evidence.extras import NEEDS_DATABASE
-from cohortwise.modeling.prediction.evidence.trials import Sets
+from cohortwise.modeling.prediction.evidence.other_tables import NEEDS_DATABASE
+from cohortwise.modeling.prediction.evidence.refits import Sets
+from cohortwise.modeling.privacy.leaves import LEAST_LEAF
 from cohortwise.modeling.validation.results import FluidCourse
 
 _FEWEST_PATIENTS = 2 * LEAST_LEAF

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cohortwise.modeling.data.patients import patients_in, rest_of
-from cohortwise.modeling.statistics.sites import GroupPerformance
+from cohortwise.modeling.privacy.patients import patients_in, rest_of
 from cohortwise.modeling.statistics.thresholds import RATES, OperatingPoint
-from cohortwise.reporting.privacy import (
+from cohortwise.modeling.validation.sites import GroupPerformance
+from cohortwise.reporting.disclosure.counts import (
     HIDDEN,
     SMALL,
     count,

@@ -9,17 +9,17 @@ import pandas as pd
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.dataset import Dataset
-from cohortwise.modeling.data.design_matrix import TrainingRows
 from cohortwise.modeling.data.inputs import encode, levels_of
 from cohortwise.modeling.data.set_names import OUT_OF_FOLD, TRAINING
 from cohortwise.modeling.data.splitting import Pair, Split, folds, hold_out
+from cohortwise.modeling.data.training_rows import TrainingRows
 from cohortwise.modeling.execution.stages import Stages
 from cohortwise.modeling.execution.workers import in_parallel
 from cohortwise.modeling.prediction.comparison import tables
 from cohortwise.modeling.prediction.comparison.nested import CrossValidation
 from cohortwise.modeling.prediction.comparison.search import Search, final_model, outer_fold
 from cohortwise.modeling.prediction.development import Comparison
-from cohortwise.modeling.prediction.recipe import Recipe
+from cohortwise.modeling.prediction.specification import ModelSpec
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.settings.study import Study
 from cohortwise.modeling.statistics.discrimination import auc
@@ -74,21 +74,21 @@ def cross_validate(
 def refit_all(
     validation: CrossValidation,
     algorithms: Sequence[Algorithm],
-    recipe: Recipe,
+    spec: ModelSpec,
     training: Dataset,
-    sibling: RiskModel,
+    reference: RiskModel,
     stages: Stages,
 ) -> dict[str, RiskModel]:
     """Each algorithm tuned and fitted on every training row, with its threshold."""
     study = validation.study
-    settings, codes = study.comparison, encode(sibling.inputs, training.frame)
+    settings, codes = study.comparison, encode(reference.inputs, training.frame)
     search = replace(Search.inner(study), folds=settings.folds, repeats=settings.search_repeats)
-    first_set, levels = sibling.imputation.complete(codes)[0], levels_of(sibling.inputs)
+    first_set, levels = reference.imputation.complete(codes)[0], levels_of(reference.inputs)
     rows = TrainingRows((first_set,), levels, training.y, training.patients, np.isnan(codes))
     slowest_first = sorted(algorithms, key=lambda algorithm: -algorithm.cost)
-    tasks = [(replace(recipe, algorithm=algorithm),) for algorithm in slowest_first]
+    tasks = [(replace(spec, algorithm=algorithm),) for algorithm in slowest_first]
     costs = [algorithm.cost for algorithm in slowest_first]
-    fits = stages.map(REFITTING, final_model, (training, rows, search, sibling), tasks, costs)
+    fits = stages.map(REFITTING, final_model, (training, rows, search, reference), tasks, costs)
     return {
         model.algorithm: replace(model, threshold=validation.threshold(model.algorithm, tuned))
         for model, tuned in fits

@@ -5,7 +5,7 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.data.leaves import LEAST_LEAF
+from cohortwise.modeling.privacy.leaves import LEAST_LEAF
 
 SMALL = LEAST_LEAF
 FEW = f"<{SMALL}"

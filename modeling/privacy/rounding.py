@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cohortwise.modeling.arrays import Floats
-from cohortwise.modeling.data.patients import SMALL
+from cohortwise.modeling.privacy.patients import SMALL
 
 
 def rounded_outward(low: float, high: float) -> tuple[float, float]:

@@ -14,10 +14,9 @@ from pydantic import BaseModel
 from cohortwise.modeling.checks.shift import Shift
 from cohortwise.modeling.data.dataset import Dataset, Provenance
 from cohortwise.modeling.data.inputs import Design, Input
-from cohortwise.modeling.data.rounding import rounded_within, significant
 from cohortwise.modeling.explanation.results import Importance
+from cohortwise.modeling.privacy.rounding import rounded_within, significant
 from cohortwise.modeling.statistics.performance import Performance
-from cohortwise.modeling.statistics.sites import AcrossSites, GroupPerformance
 from cohortwise.modeling.statistics.table_one import TableOne
 from cohortwise.modeling.statistics.thresholds import RATES, OperatingPoint
 from cohortwise.modeling.validation.results import (
@@ -29,17 +28,18 @@ from cohortwise.modeling.validation.results import (
     Variant,
     VariantResult,
 )
-from cohortwise.reporting.disclosure import (
+from cohortwise.modeling.validation.sites import AcrossSites, GroupPerformance
+from cohortwise.reporting.disclosure.counts import (
+    is_small,
+    nearest_ten,
+    splits_small,
+)
+from cohortwise.reporting.disclosure.tables import (
     merged_cuts,
     shown_groups,
     spaced_points,
     withheld_at,
     withheld_rates,
-)
-from cohortwise.reporting.privacy import (
-    is_small,
-    nearest_ten,
-    splits_small,
 )
 
 # Exact curves spell out each patient's rank, and extremes are single patients' values.

@@ -10,7 +10,7 @@ from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Mask
 from cohortwise.modeling.statistics.discrimination import AucDifference, compare_aucs
 from cohortwise.modeling.statistics.performance import Performance, performance
-from cohortwise.modeling.statistics.sites import AcrossSites, across_sites
+from cohortwise.modeling.validation.sites import AcrossSites, across_sites
 
 
 @dataclass(frozen=True)

@@ -9,19 +9,19 @@ from cohortwise.modeling.validation.results import Skipped
 T = TypeVar("T")
 
 
-def attempt(analysis: str, function: Callable[..., T], *arguments: Any) -> T | Skipped:
+def run_or_skip(analysis: str, function: Callable[..., T], *arguments: Any) -> T | Skipped:
     try:
         return function(*arguments)
     except CohortwiseError as error:
         return Skipped(analysis, str(error))
 
 
-class Attempts:
+class SkipLog:
     def __init__(self) -> None:
         self.skipped: list[Skipped] = []
 
     def run(self, analysis: str, function: Callable[..., T], *arguments: Any) -> T | None:
-        return self.keep(attempt(analysis, function, *arguments))
+        return self.keep(run_or_skip(analysis, function, *arguments))
 
     def keep(self, result: T | Skipped) -> T | None:
         if isinstance(result, Skipped):

@@ -11,7 +11,7 @@ NEEDS_DATABASE = "It needs a database to extract from, and the study was given a
 
 
 @dataclass(frozen=True)
-class Extras:
+class OtherTables:
     """Each mapping of sets is keyed by `DEVELOPMENT` and the names of the external sets.
 
     Tables need no cleaning or filtering, and keep `at_risk`. Their rows are matched to the study's

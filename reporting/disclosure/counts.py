@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohortwise.modeling.data.patients import FEW as FEW
-from cohortwise.modeling.data.patients import SMALL as SMALL
-from cohortwise.modeling.data.patients import count as count
-from cohortwise.modeling.data.patients import is_small as is_small
-from cohortwise.modeling.data.patients import patients_in, without_extremes
-from cohortwise.modeling.data.patients import splits_small as splits_small
-from cohortwise.modeling.data.rounding import rounded_outward, rounded_share, share_step
+from cohortwise.modeling.privacy.patients import FEW as FEW
+from cohortwise.modeling.privacy.patients import SMALL as SMALL
+from cohortwise.modeling.privacy.patients import count as count
+from cohortwise.modeling.privacy.patients import is_small as is_small
+from cohortwise.modeling.privacy.patients import patients_in, without_extremes
+from cohortwise.modeling.privacy.patients import splits_small as splits_small
+from cohortwise.modeling.privacy.rounding import rounded_outward, rounded_share, share_step
 from cohortwise.reporting.wording import decimals_for, percent
 
 HIDDEN = "hidden"

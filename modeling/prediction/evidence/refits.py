@@ -1,4 +1,4 @@
-"""Refitting the chosen recipe on changed data, under the study's own split."""
+"""Refitting the chosen model on changed data, under the study's own split."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,8 +15,8 @@ from cohortwise.modeling.data.splitting import Split
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.explanation.results import Importance
 from cohortwise.modeling.prediction.development import Development
-from cohortwise.modeling.prediction.recipe import (
-    Recipe,
+from cohortwise.modeling.prediction.specification import (
+    ModelSpec,
     eligible,
     for_external,
     held_out_risks,
@@ -31,7 +31,7 @@ _FEWEST_OF_EACH_OUTCOME = 5
 
 
 @dataclass(frozen=True)
-class Trial:
+class Refit:
     """`scored` has, for `INTERNAL` and each external set, the columns outcome and risk.
 
     Where the internal risks are out of fold, `apparent_auc` is that of one fit to all the rows.
@@ -49,9 +49,9 @@ def sets_of(development: Development) -> dict[str, Dataset]:
 
 
 @contextmanager
-def refitting(recipe: Recipe, training: Dataset) -> Iterator[None]:
+def refitting(spec: ModelSpec, training: Dataset) -> Iterator[None]:
     """A side analysis whose patients cannot be fitted is refused, and does not end the study."""
-    if np.bincount(eligible(recipe, training).y, minlength=2).min() < _FEWEST_OF_EACH_OUTCOME:
+    if np.bincount(eligible(spec, training).y, minlength=2).min() < _FEWEST_OF_EACH_OUTCOME:
         raise CohortwiseError(
             f"A refit needs {_FEWEST_OF_EACH_OUTCOME} or more training patients with each outcome."
         )
@@ -61,25 +61,25 @@ def refitting(recipe: Recipe, training: Dataset) -> Iterator[None]:
         raise CohortwiseError(f"The model could not be refitted: {error}") from error
 
 
-def run_trial(
-    recipe: Recipe, sets: Sets, split: Split, explained: int, model: RiskModel | None = None
-) -> Trial:
+def refit_and_validate(
+    spec: ModelSpec, sets: Sets, split: Split, explained: int, model: RiskModel | None = None
+) -> Refit:
     """`explained` is how many patients the SHAP ranking may use; 0 for none.
 
-    `model` is the recipe already fitted to the training rows, where that is at hand.
+    `model` is the specification already fitted to the training rows, where that is at hand.
     """
     dataset = sets[DEVELOPMENT]
-    if absent := [name for name in recipe.columns if name not in dataset.frame]:
+    if absent := [name for name in spec.columns if name not in dataset.frame]:
         raise CohortwiseError(f"{dataset.name} has no column {', '.join(absent)}.")
     if split.test_fraction:
         training, judged = (dataset.take(rows) for rows in split.pairs(dataset)[0])
     else:
         training = judged = dataset
-    if not len(judged := eligible(recipe, judged)):
+    if not len(judged := eligible(spec, judged)):
         raise CohortwiseError("No patient is left to judge.")
-    with refitting(recipe, training):
-        model = model or refit(recipe, training)
-        risk = None if split.test_fraction else held_out_risks(recipe, dataset, split)
+    with refitting(spec, training):
+        model = model or refit(spec, training)
+        risk = None if split.test_fraction else held_out_risks(spec, dataset, split)
     if risk is None:
         scored, apparent = {INTERNAL: _scored(model, judged)}, math.nan
     else:
@@ -87,13 +87,13 @@ def run_trial(
         apparent = auc(judged.y, model.risk(judged.frame)).estimate
     for name, external in sets.items():
         if name != DEVELOPMENT and _has_all(external, model.names):
-            scorer = for_external(model, recipe, external)
-            scored[name] = _scored(scorer, eligible(recipe, external))
+            scorer = for_external(model, spec, external)
+            scored[name] = _scored(scorer, eligible(spec, external))
     importance = []
     if explained:
-        explainer = Explainer.against(model, eligible(recipe, training).frame)
-        importance = explainer.importance(judged.frame, explained, recipe.seed)
-    return Trial(model.training_rows, scored, importance, apparent)
+        explainer = Explainer.against(model, eligible(spec, training).frame)
+        importance = explainer.importance(judged.frame, explained, spec.seed)
+    return Refit(model.training_rows, scored, importance, apparent)
 
 
 def paired(first: pd.DataFrame, second: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
