@@ -136,14 +136,10 @@ def algorithms(design: Design, random: Random, tally: Tally) -> None:
     study = LOGISTIC.changed(comparison={"algorithms": list(own)})
     found = develop(study, copies(design.draw(random), random), effort="quick", classifiers=own)
     tally.test("p of a pair of algorithms", found.comparison.pairwise["p"][0])
-    row = (
-        found.comparison.metrics.set_index(["set", "algorithm"])
-        .loc["test"]
-        .loc[found.model.algorithm]
-    )
+    auc = found.comparison.results["test"][found.model.algorithm].auc
     new = copies(population(design), np.random.default_rng(0))
     truth = roc_auc_score(new.y, found.model.risk(new.frame))
-    tally.interval("An algorithm's AUC in the test set", row["ci_low"], row["ci_high"], truth)
+    tally.interval("An algorithm's AUC in the test set", *auc.interval, truth)
 
 
 def choices(design: Design, random: Random) -> dict[str, float]:

@@ -43,11 +43,10 @@ _SITES_CHECKED = 3
 
 def add(tally: Tally, where: str, found: object, truth: Mapping[str, float]) -> None:
     """Every interval among the fields of `found`. One with no true value is an error."""
-    for name, value in vars(found).items():
+    for name, value in (vars(found) | getattr(found, "estimates", {})).items():
         if isinstance(value, Estimate) and np.isfinite(value.ci_low):
             tally.interval(f"{where}{name}", *value.interval, truth[name])
     if isinstance(found, Performance):
-        tally.interval(f"{where}brier", *found.brier_ci, truth["brier"])
         for point in (found.at_threshold, found.youden, *found.thresholds):
             add(tally, where, point, truth)
 
@@ -98,16 +97,19 @@ def overall(design: Design, random: np.random.Generator, tally: Tally) -> Scored
     dataset = design.draw(random)
     rows, (truth, rival) = dataset.frame, at_own_sites(design, dataset.frame)
     scored, true = Scored(dataset, _model(rows)), design.over_sites(rows.log_odds.to_numpy())
-    found, ranking = _judge().overall(scored), ranking_of(scored)
+    found, ranking = _evaluator().overall(scored), ranking_of(scored)
     add(tally, "", found, truth)
     add_bins(tally, "", found, scored.risk, true)
     tally.test("hosmer_lemeshow", calibration.hosmer_lemeshow(dataset.y, true, ranking.by_site).p)
     tally.test("spiegelhalter", calibration.spiegelhalter(dataset.y, true, ranking.by_site).p)
 
-    gap = compare_aucs(dataset.y, scored.risk, _rival(rows), dataset.patients).difference
+    gap = compare_aucs(ranking, dataset.observed.ranking(_rival(rows))).difference
     tally.interval("auc_difference", *gap.interval, truth["auc"] - rival["auc"])
-    twins = (rows.score + rows[noise] for noise in ("noise0", "noise1"))
-    tally.test("auc_difference p", compare_aucs(dataset.y, *twins, dataset.patients).p)
+    twins = (
+        dataset.observed.ranking(rows.score + rows[n], dataset.patients)
+        for n in ("noise0", "noise1")
+    )
+    tally.test("auc_difference p", compare_aucs(*twins).p)
     gain = net_benefit_difference(ranking, _rival(rows), THRESHOLD)
     tally.interval("net_benefit gain", *gain.interval, truth["net_benefit"] - rival["net_benefit"])
     return scored
@@ -135,7 +137,7 @@ def add_sites(
 
 
 def one_set(design: Design, random: np.random.Generator, tally: Tally) -> None:
-    scored, evaluator = overall(design, random, tally), _judge()
+    scored, evaluator = overall(design, random, tally), _evaluator()
     (sex,) = evaluator.subgroups(scored, "set")
     truth = at_own_sites(design, scored.dataset.frame)[0]
     for level in sex.levels:
@@ -150,7 +152,7 @@ def one_set(design: Design, random: np.random.Generator, tally: Tally) -> None:
         add_sites(tally, design, scored.dataset.frame, across, at_site, random)
 
 
-def _judge() -> Evaluator:
+def _evaluator() -> Evaluator:
     return Evaluator(Validation(), [Subgroup(column="female")], THRESHOLD, 0, SkipLog())
 
 

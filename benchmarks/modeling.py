@@ -14,7 +14,7 @@ from pathlib import Path
 import pandas as pd
 
 from cohortwise.common.resources import resources
-from cohortwise.modeling.data.dataset import Dataset, Provenance
+from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.execution.stages import Stages
 from cohortwise.modeling.execution.workers import workers
 from cohortwise.modeling.prediction.pipeline import IMPUTING, IMPUTING_SELECTED, develop
@@ -65,12 +65,14 @@ def measure(file: Path, jobs: int, predictors: list[str] | None) -> dict[str, ob
     missing = a.drop(columns=[*NOT_PREDICTORS, "icu_type"]).isna().mean()
     columns = [*(predictors or missing.index[missing <= 0.3][:CANDIDATES]), OUTCOME]
     protocol = PROTOCOL | {"selection": {}} if predictors else PROTOCOL
-    selected_once = Provenance(as_published=True)
-    training = Dataset("a", a[columns], OUTCOME, provenance=selected_once)
+    training = Dataset("a", a[columns], OUTCOME)
     stages = Stages()
     started = time.perf_counter()
     with workers(resources(jobs), int(table.memory_usage().sum())):
-        study, external = Study.model_validate(protocol), Dataset("b", b[columns], OUTCOME)
+        study, external = (
+            Study.model_validate(protocol).changed(selection={"nested": False}),
+            Dataset("b", b[columns], OUTCOME),
+        )
         development = develop(study, training, [external], stages=stages)
     total = time.perf_counter() - started
     seconds = {
@@ -80,7 +82,7 @@ def measure(file: Path, jobs: int, predictors: list[str] | None) -> dict[str, ob
     }
     seconds["compare"] = total - sum(seconds.values())
     comparison = development.comparison
-    on_b = comparison.metrics[comparison.metrics["set"] == "b"].set_index("algorithm")["auc"]
+    on_b = pd.Series({name: each.auc.estimate for name, each in comparison.results["b"].items()})
     return {
         "seconds": {stage: round(spent, 1) for stage, spent in seconds.items()},
         "total_s": round(total, 1),

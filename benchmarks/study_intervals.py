@@ -89,7 +89,9 @@ def one_study(plan: Plan, random: np.random.Generator, tally: Tally) -> None:
 def _as_published(dataset: Dataset) -> Dataset:
     """One column of noise tells the true risk, as a value from the future would."""
     frame = dataset.frame.assign(noise0=dataset.frame.log_odds + dataset.frame.noise0 / 2)
-    return replace(dataset, frame=frame, provenance=Provenance(as_published=True))
+    return replace(
+        dataset, frame=frame, provenance=Provenance(as_published=True, at_risk_only=False)
+    )
 
 
 class _Check:

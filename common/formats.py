@@ -2,9 +2,9 @@
 
 from cohortwise.common.errors import CohortwiseError
 
-FEATURE_TABLE_VERSION = 2
-STUDY_VERSION = 1
-MODEL_VERSION = 2
+FEATURE_TABLE_VERSION = 3
+STUDY_VERSION = 2
+MODEL_VERSION = 3
 RESULTS_VERSION = 2
 
 

@@ -2,13 +2,14 @@
 
 import re
 
-FORMULA = r"^\s*[=+@-]"
+# Where the list separator is not a comma, a spreadsheet also starts a new cell at these marks.
+FORMULA = r"""(^|[;\t\r\n])(\s*"*[=+@-])"""
 HARMLESS = r"^\s*(?:[-+]+|[-+][\d.,\s]+(?:[eE][-+]?\d+)?%?)\s*$"
 
 
 def defused(text: str) -> str:
-    return f"'{text}" if re.match(FORMULA, text) and not re.match(HARMLESS, text) else text
+    return text if re.match(HARMLESS, text) else re.sub(FORMULA, r"\1'\2", text)
 
 
 def undefused(text: str) -> str:
-    return text[1:] if defused(text[1:]) == text else text
+    return re.sub(FORMULA.replace(")(", ")'("), r"\1\2", text)

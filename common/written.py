@@ -28,7 +28,10 @@ _LITTER = re.compile(
 
 @dataclass
 class Record:
-    """`digests` go by a file's path in the folder, and `identities` by its top-level name."""
+    """What was written in a folder.
+
+    `digests` go by a file's path in the folder, and `identities` by its top-level name.
+    """
 
     digests: dict[str, list[str]] = field(default_factory=dict)
     identities: dict[str, Identity] = field(default_factory=dict)

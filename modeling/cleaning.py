@@ -12,7 +12,8 @@ from cohortwise.common.labels import label_key
 from cohortwise.modeling.arrays import Ints, as_text
 from cohortwise.modeling.data.dataset import Column, Dataset
 from cohortwise.modeling.data.inputs import OTHER, Input, as_numbers, encode
-from cohortwise.modeling.privacy.patients import SMALL, without_extremes
+from cohortwise.modeling.privacy.limit import min_count
+from cohortwise.modeling.privacy.patients import without_extremes
 from cohortwise.modeling.privacy.rounding import rounded_outward
 from cohortwise.modeling.settings.study import CleaningSettings
 
@@ -57,7 +58,13 @@ def usable_inputs(
 
 
 class Cleaner(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Blank implausible values, drop unusable columns, and code categories from 0 by frequency."""
+    """Blank implausible values, drop unusable columns, and code categories from 0 by frequency.
+
+    Args:
+        ranges: Each column's lowest and highest plausible value.
+        max_missing: The share of a column that may be missing.
+        categorical: Numeric columns that hold codes.
+    """
 
     def __init__(
         self,
@@ -148,7 +155,8 @@ def _categories(values: "pd.Series[Any]", patients: Ints) -> tuple[str, ...]:
     counts = groups.sum().sort_values(ascending=False, kind="stable")
     keys = text.map(key_of)
     sizes = pd.Series(patients).groupby(keys.to_numpy()).nunique()
-    common = [key for key in counts.index if sizes[key] >= SMALL and key != OTHER][:MOST_CATEGORIES]
+    common = [key for key in counts.index if sizes[key] >= min_count() and key != OTHER]
+    del common[MOST_CATEGORIES:]
     names = tuple(groups.idxmax()[common]) if common else ()
     others = patients[(keys.notna() & ~keys.isin(common)).to_numpy()]
-    return (*names, OTHER) if len(np.unique(others)) >= SMALL else names
+    return (*names, OTHER) if len(np.unique(others)) >= min_count() else names

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.modeling.algorithms.scoring import risk_of
+from cohortwise.modeling.algorithms.adapters import Adapter
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.data.dataset import Provenance
 from cohortwise.modeling.data.inputs import Design, Input, encode
@@ -28,6 +28,7 @@ class RiskModel:
     imputation: Imputation
     design: Design
     algorithm: str
+    adapter: Adapter
     classifiers: tuple[Any, ...]
     threshold: float
     outcome: str
@@ -43,9 +44,17 @@ class RiskModel:
         return [item.name for item in self.inputs]
 
     @property
-    def classifiers_hold_rows(self) -> bool:
-        """Neighbours and support vectors are patients' rows, and the model is nothing without."""
-        return self.algorithm in ("knn", "svm")
+    def equation(self) -> pd.DataFrame | None:
+        """A regression's predictor, term and coefficient per unit, with the intercept first."""
+        if (scaled := self.adapter.coefficients(self.classifiers[0])) is None:
+            return None
+        terms = self.design.named_terms(self.inputs)
+        return terms.assign(coefficient=self.design.unscaling @ scaled)
+
+    def holds_rows(self, least_rows: int) -> bool:
+        """Whether its classifiers may give patients away, as neighbours and small leaves do."""
+        ensembles = filter(None, map(self.adapter.trees, self.classifiers))
+        return self.adapter.holds_rows or any(each.has_small_leaf(least_rows) for each in ensembles)
 
     def completed(self, frame: pd.DataFrame) -> list[Floats]:
         """For each imputed set, the inputs in their own units with the gaps filled."""
@@ -63,7 +72,7 @@ class RiskModel:
         risks = np.empty((len(self.classifiers), len(completed[0])))
         if risks.size:
             for row, fit, values in zip(risks, self.classifiers, completed, strict=True):
-                row[:] = risk_of(fit, self.design.transform(values))
+                row[:] = self.adapter.risk(fit, self.design.transform(values))
         return risks
 
     def risk(self, frame: pd.DataFrame, recalibration: str | None = None) -> Floats:

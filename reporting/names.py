@@ -7,7 +7,7 @@ from typing import Self
 from cohortwise.common.layouts import layouts
 from cohortwise.common.windows import parse_window
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
-from cohortwise.modeling.data.dataset import Dataset, Provenance
+from cohortwise.modeling.data.dataset import Provenance
 from cohortwise.modeling.data.inputs import Input
 from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL, OUT_OF_FOLD, TEST, TRAINING
 from cohortwise.modeling.prediction.development import Development
@@ -29,16 +29,14 @@ class Names:
 
     @classmethod
     def of_study(cls, development: Development) -> Self:
-        own = development.dataset
-        datasets = [own, *(scored.dataset for scored in development.external.values())]
         sets = {TRAINING: "Training set", OUT_OF_FOLD: "Cross-validation", TEST: "Test set"}
-        sets[INTERNAL] = sets[OUT_OF_FOLD if development.test is None else TEST]
-        sets |= {each.name: _DATABASES.get(each.name, each.name) for each in datasets}
+        sets[INTERNAL] = sets[TEST if TEST in development.sets else OUT_OF_FOLD]
+        sets |= {each.name: _DATABASES.get(each.name, each.name) for each in development.databases}
         return cls(
             outcome=development.model.outcome_label,
             labels=development.labels,
             inputs={item.name: item for item in development.cleaning.candidates},
-            sets={DEVELOPMENT: sets[own.name]} | sets,
+            sets={DEVELOPMENT: sets[development.databases[0].name]} | sets,
         )
 
     @classmethod
@@ -90,9 +88,8 @@ def uncapitalised(label: str) -> str:
     return label[0].lower() + label[1:] if is_plain and first not in _PROPER_NAMES else label
 
 
-def database_of(dataset: Dataset) -> str | None:
-    name = dataset.provenance.database
-    return name and _DATABASES.get(name, name)
+def database_of(origin: Provenance) -> str | None:
+    return origin.database and _DATABASES.get(origin.database, origin.database)
 
 
 def window_in_words(origin: Provenance) -> str:

@@ -1,15 +1,21 @@
 """The report of a whole study."""
 
+from dataclasses import astuple
 from pathlib import Path
 
-from cohortwise.modeling.data.set_names import INTERNAL, TRAINING
+from cohortwise.modeling.data.set_names import INTERNAL, TEST, TRAINING
 from cohortwise.modeling.prediction.results import StudyResults
+from cohortwise.modeling.statistics.metrics import METRICS
 from cohortwise.modeling.validation.results import Evidence, Optimism
 from cohortwise.reporting.calculator.page import write_calculator
+from cohortwise.reporting.disclosure import is_stored, shareable
+from cohortwise.reporting.disclosure.counts import PRIVATE
 from cohortwise.reporting.document import Block, Document, Section, Table
+from cohortwise.reporting.json_text import as_json
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.rendering import Report, write_document
 from cohortwise.reporting.rendering.pictures import write_figures
+from cohortwise.reporting.results_json import results_json
 from cohortwise.reporting.sections import closing, groups, patients
 from cohortwise.reporting.sections.algorithms import algorithm_appendix, algorithms_section
 from cohortwise.reporting.sections.explanation import (
@@ -30,9 +36,11 @@ _MOST_IN_MAIN_TABLES = 25  # predictors; the appendix has the rest
 
 
 def write_study(results: StudyResults, share: Path, private: Path) -> Report:
-    """Write the report and the calculator to `share`, and real patients' plots to `private`."""
-    report = write_document(study_document(results), share)
-    write_calculator(results, share / "calculator.html")
+    """Write what may be shared to `share`, and real patients' plots to `private`."""
+    shared = shareable(results)
+    report = write_document(study_document(shared), share)
+    (share / "results.json").write_text(as_json(results_json(shared), is_stored), encoding="utf-8")
+    write_calculator(results, shared, share / "calculator.html")
     explanation, names = results.evidence.explanation, Names.of_study(results.development)
     figures = example_figures(explanation.patients, explanation.scale, names, made_up=False)
     private.mkdir(parents=True, exist_ok=True)
@@ -42,11 +50,12 @@ def write_study(results: StudyResults, share: Path, private: Path) -> Report:
 
 def study_document(results: StudyResults) -> Document:
     development, evidence = results.development, results.evidence
+    assert development.dataset is PRIVATE, "A report is made from shareable results alone."
     names, threshold = Names.of_study(development), development.model.threshold
     ranked = [each.column for each in evidence.explanation.importance]
     leading = ranked[:_MOST_IN_MAIN_TABLES]
-    externals = external_blocks(evidence.external, len(development.training), threshold, names)
-    whose = names.within(TRAINING if development.test is None else INTERNAL)
+    externals = external_blocks(evidence.external, threshold, names)
+    whose = names.within(INTERNAL if TEST in development.sets else TRAINING)
     drivers = explanation_blocks(evidence.explanation, whose, names)
     regression = regression_blocks(development, names)
     appendix: list[Block] = [*patients.candidate_appendix(development, leading, names)]
@@ -92,14 +101,10 @@ def _performance(evidence: Evidence, threshold: float, names: Names) -> Section:
 
 
 def _optimism(optimism: Optimism) -> Table:
-    measures = {
-        "AUC": optimism.auc,
-        "Brier score": optimism.brier,
-        "Calibration slope": optimism.calibration_slope,
-    }
     rows = [
-        [name, *(fixed(v, 3) for v in (e.apparent, e.optimism, e.corrected, e.out_of_bag))]
-        for name, e in measures.items()
+        [METRICS[key].label, *(fixed(value, 3) for value in astuple(each))]
+        for key, each in vars(optimism).items()
+        if key in METRICS
     ]
     return Table(
         "optimism",

@@ -3,16 +3,24 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from cohortwise.modeling.data.dataset import SetSummary
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.validation.results import External
-from cohortwise.reporting.disclosure.counts import RULE, count_of, patients_and_rows
 from cohortwise.reporting.document import Block, Document, Facts, Notice, Paragraph, Section
 from cohortwise.reporting.names import RECALIBRATIONS, Names, uncapitalised
 from cohortwise.reporting.rendering import Report, write_document
 from cohortwise.reporting.sections import groups, summary
 from cohortwise.reporting.sections.external import external_blocks
 from cohortwise.reporting.sections.performance import performance_blocks
-from cohortwise.reporting.wording import NOT_CHECKED, capitalised, percent, plural
+from cohortwise.reporting.wording import (
+    NOT_CHECKED,
+    capitalised,
+    count_of,
+    masking_note,
+    patients_and_rows,
+    percent,
+    plural,
+)
 
 
 def write_validation(
@@ -23,14 +31,15 @@ def write_validation(
     outcome: str,
     facts: Sequence[tuple[str, str]],
     synthetic: bool,
-    unknown_outcomes: tuple[int, int],
+    table: SetSummary,
     are_new: bool,
     applied: str | None = None,
     notes: Sequence[str] = (),
 ) -> Report:
-    """`facts` close the report. `applied` is the recalibration that was saved as a new model.
+    """Write the report of shareable results. `facts` close it.
 
-    `are_new` says that the patients were checked against those who shaped the model.
+    `applied` is the recalibration that was saved as a new model. `are_new` says that the patients
+    were checked against those who shaped the model.
     """
     names, found = Names.of_model(model), external.as_is
     patients = "new patients" if are_new else "patients"
@@ -61,7 +70,7 @@ def write_validation(
         else:
             text += "the event rate in these patients."
         opening.append(Paragraph(text, "Recalibration."))
-    opening += summary.unknown_outcome_notices(*unknown_outcomes, "the table")
+    opening += summary.unknown_outcome_notices(table, "the table")
     opening += summary.performance_notices({whose: found}) + summary.shift_notices(
         external, whose, names
     )
@@ -71,14 +80,14 @@ def write_validation(
         Section("Performance", performance_blocks({capitalised(patients): found}, model.threshold)),
         Section(
             "Differences and recalibration",
-            external_blocks({whose: external}, model.training_rows, model.threshold, names),
+            external_blocks({whose: external}, model.threshold, names),
         ),
         Section(
             "Across sites",
             groups.site_blocks("sites", f"of {whose}", external.sites) if external.sites else [],
         ),
         Section("Subgroups", groups.subgroup_blocks({whose: external.subgroups}, names)),
-        Section("Notes", [Paragraph(note) for note in (*notes, RULE)]),
+        Section("Notes", [Paragraph(note) for note in (*notes, masking_note())]),
         Section("Provenance", [Facts(list(facts))]),
     ]
     title = f"{'Recalibration' if applied else 'Validation'} of a model of {modelled}"

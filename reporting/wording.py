@@ -2,6 +2,12 @@
 
 import math
 from collections.abc import Iterable
+from typing import Any, Self
+
+from cohortwise.modeling.privacy.limit import min_count
+from cohortwise.modeling.privacy.patients import is_small, patients_in
+from cohortwise.modeling.statistics.estimates import Estimate
+from cohortwise.modeling.statistics.metrics import METRICS
 
 NOT_AVAILABLE = "–"
 NOT_CHECKED = (
@@ -11,7 +17,38 @@ NOT_CHECKED = (
 )
 
 
+class Masked(float):
+    """A figure that disclosure control has hidden, bounded or blurred, with the text to print."""
+
+    text: str
+
+    def __new__(cls, value: float = math.nan, text: str = "hidden") -> Self:
+        masked = super().__new__(cls, value)
+        masked.text = text
+        return masked
+
+
+def is_masked(value: Any) -> bool:
+    return isinstance(value.estimate if isinstance(value, Estimate) else value, Masked)
+
+
+def masking_note() -> str:
+    return (
+        f"Counts of 1 to {min_count() - 1} patients are shown as <{min_count()}, however many rows "
+        "they have, and a figure that would give one away is hidden."
+    )
+
+
+def pooling_note() -> str:
+    return (
+        f"Where fewer than {min_count()} patients have no category, or a rare one, they are "
+        "counted with the commonest."
+    )
+
+
 def fixed(value: float | None, decimals: int = 2) -> str:
+    if isinstance(value, Masked):
+        return value.text
     if value is None or not math.isfinite(value):
         return NOT_AVAILABLE
     return f"{value:z,.{decimals}f}".replace("-", "−")
@@ -19,8 +56,8 @@ def fixed(value: float | None, decimals: int = 2) -> str:
 
 def significant(value: float | None, digits: int = 3) -> str:
     """Rounded to about `digits` significant digits, but never in the whole part."""
-    if value is None or not math.isfinite(value):
-        return NOT_AVAILABLE
+    if value is None or is_masked(value) or not math.isfinite(value):
+        return fixed(value)
     text = fixed(value, decimals_for(value, digits))
     return text.rstrip("0").rstrip(".") if "." in text else text
 
@@ -42,10 +79,53 @@ def interval(value: float | None, low: float | None, high: float | None, decimal
     return estimate if NOT_AVAILABLE in (estimate, ends) else f"{estimate} ({ends})"
 
 
+def with_ci(estimate: Estimate, decimals: int = 2) -> str:
+    return interval(estimate.estimate, *estimate.interval, decimals)
+
+
+def measure(key: str, value: Estimate | float, like: float | None = None) -> str:
+    """One of `METRICS`, to its decimals. If it has none, to those of a number `like` this one."""
+    metric = METRICS[key]
+    found = value if isinstance(value, Estimate) else Estimate(value, math.nan, math.nan)
+    if metric.scale == "percent":
+        return percent(found.estimate)
+    decimals = decimals_for(like or found.estimate) if metric.decimals is None else metric.decimals
+    return with_ci(found, decimals)
+
+
 def percent(share: float | None, decimals: int = 1) -> str:
-    if share is None or not math.isfinite(share):
-        return NOT_AVAILABLE
+    if share is None or is_masked(share) or not math.isfinite(share):
+        return fixed(share)
     return f"{fixed(100 * share, decimals)}%"
+
+
+def count(number: float) -> str:
+    return fixed(number, 0)
+
+
+def count_of(part: float, whole: float, decimals: int = 1) -> str:
+    """A count with its percentage, unless either is hidden."""
+    if is_masked(part) or is_masked(whole) or not whole:
+        return count(part)
+    return f"{count(part)} ({percent(part / whole, decimals)})"
+
+
+def patients_and_rows(rows: int) -> str:
+    """The size of a set, for a sentence: "150 patients", or "900 rows from 150 patients"."""
+    whose = from_patients(rows)
+    return f"{count(rows)} {f'rows{whose}' if whose else 'patients'}"
+
+
+def from_patients(rows: int) -> str:
+    """What follows a number of rows or stays, if some patients have several."""
+    if not (patients := patients_in(rows)) < rows:
+        return ""
+    # Their difference would count the few who came back.
+    return f" from {'nearly as many' if is_small(rows - patients) else count(patients)} patients"
+
+
+def size_title(sizes: Iterable[int]) -> str:
+    return "Rows" if any(patients_in(rows) < rows for rows in sizes) else "Patients"
 
 
 def amount(value: float, unit: str) -> str:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cohortwise.cli.options import Allow, Encoding, Jobs, Memory, Out
+from cohortwise.cli.options import Allow, Encoding, Jobs, Memory, Out, call
 
 commands = typer.Typer()
 
@@ -29,9 +29,9 @@ def counts(
     population: Annotated[
         str | None, typer.Option(metavar="COL", help="The offset of the Poisson baseline.")
     ] = None,
-    feature: Annotated[
+    features: Annotated[
         list[str] | None,
-        typer.Option(metavar="COL", help="A feature. Repeatable. Default: the numeric columns."),
+        typer.Option("--feature", metavar="COL", help="Repeatable. Default: the numeric columns."),
     ] = None,
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="COL", help="Not a feature. Repeatable.")
@@ -60,28 +60,4 @@ def counts(
     memory: Memory = None,
 ) -> None:
     """Estimate or forecast cases by region and by month or week."""
-    from cohortwise.commands.counts import counts as analyse
-
-    analysis = analyse(
-        table,
-        count,
-        region,
-        time,
-        test_from,
-        out,
-        group=group,
-        population=population,
-        features=feature or (),
-        exclude=exclude or (),
-        allow=allow or (),
-        lag=lag or 0,
-        threshold=threshold,
-        sweep=sweep,
-        max_correlation=max_correlation,
-        effort=effort,
-        seed=seed,
-        encoding=encoding,
-        jobs=jobs,
-        memory=memory,
-    )
-    print(analysis)
+    print(call("counts", locals()))

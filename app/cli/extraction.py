@@ -24,7 +24,7 @@ def extract(
         ),
     ],
     out: options.Out,
-    window: options.Windows = None,
+    windows: options.Windows = None,
     settings: options.Settings = None,
     as_published: options.AsPublished = False,
     also: Annotated[
@@ -33,27 +33,12 @@ def extract(
     ] = None,
     definitions: options.Definitions = None,
     cache: options.Cache = None,
-    schema: options.Schemas = None,
+    schemas: options.Schemas = None,
     jobs: options.Jobs = None,
     memory: options.Memory = None,
 ) -> None:
     """Build a cohort and write its feature tables."""
-    from cohortwise.commands.extract import extract
-
-    done = extract(
-        cohort,
-        source,
-        out,
-        windows=window or None,
-        settings=options.parse_settings(settings),
-        as_published=as_published,
-        also=also,
-        cache=cache,
-        definitions=definitions,
-        schemas=schema,
-        jobs=jobs,
-        memory=memory,
-    )
+    done = options.call("extract", locals())
     if done.manifest["synthetic"]:
         print("Synthetic data: no real patient is counted here.")
     for step, remaining in done.attrition:
@@ -77,23 +62,12 @@ def sql(
     cohort: Cohort,
     database: Annotated[str, typer.Option(metavar="NAME", help="mimic-iv or eicu.")],
     dialect: Annotated[str, typer.Option(metavar="NAME", help="duckdb or postgres.")],
-    window: options.Windows = None,
+    windows: options.Windows = None,
     settings: options.Settings = None,
     as_published: options.AsPublished = False,
     definitions: options.Definitions = None,
-    schema: options.Schemas = None,
+    schemas: options.Schemas = None,
 ) -> None:
     """Print a script that gives a cohort's feature table by itself."""
-    from cohortwise.commands.sql import sql
-
-    script = sql(
-        cohort,
-        database,
-        dialect,
-        windows=window or None,
-        settings=options.parse_settings(settings),
-        as_published=as_published,
-        definitions=definitions,
-        schemas=schema,
-    )
+    script = options.call("sql", locals())
     sys.stdout.buffer.write(script.encode())  # UTF-8, whatever the terminal's own encoding

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cohortwise.cli.options import Encoding, Event, Out, Patient
+from cohortwise.cli.options import Encoding, Event, Out, Patient, call
 
 commands = typer.Typer()
 
@@ -40,21 +40,7 @@ def validate(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Judge a saved model on new patients."""
-    from cohortwise.commands.validate import validate as judge
-
-    print(
-        judge(
-            model,
-            table,
-            out,
-            outcome=outcome,
-            event=event,
-            patient=patient,
-            site=site,
-            allow=allow or (),
-            encoding=encoding,
-        )
-    )
+    print(call("validate", locals()))
 
 
 @commands.command()
@@ -73,22 +59,7 @@ def recalibrate(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Save a new model whose risks suit a new site."""
-    from cohortwise.commands.recalibrate import recalibrate as update
-
-    print(
-        update(
-            model,
-            table,
-            out,
-            method=method,
-            outcome=outcome,
-            event=event,
-            patient=patient,
-            site=site,
-            allow=allow or (),
-            encoding=encoding,
-        )
-    )
+    print(call("recalibrate", locals()))
 
 
 @commands.command()
@@ -102,9 +73,7 @@ def predict(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Add a saved model's risk to each row of a table."""
-    from cohortwise.commands.predict import predict as score
-
-    print(score(model, table, out, allow=allow or (), encoding=encoding))
+    print(call("predict", locals()))
 
 
 @commands.command()
@@ -125,23 +94,18 @@ def evaluate(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Every statistic, for predictions made by anything."""
-    from pydantic_core import to_json
-
-    from cohortwise.commands.evaluate import evaluate as judge
+    risk += more_risks or ()  # --risk a b, as well as --risk a --risk b
+    found = call("evaluate", locals() | {"more_risks": None, "as_json": None})
     from cohortwise.models.summaries import describe_evaluations
+    from cohortwise.reporting import json_text
 
-    risks = [*risk, *(more_risks or ())]  # --risk a b, as well as --risk a --risk b
-    found = judge(
-        table,
-        outcome,
-        risks,
-        patient=patient,
-        site=site,
-        threshold=threshold,
-        event=event,
-        encoding=encoding,
-    )
-    if as_json:
-        print(to_json(found, indent=1, inf_nan_mode="null").decode())
-    else:
-        print(describe_evaluations(found))
+    print(json_text.as_json(found).rstrip() if as_json else describe_evaluations(found))
+
+
+@commands.command()
+def serve(
+    model: Model,
+    port: Annotated[int, typer.Option("--port", metavar="N", help="The port to use.")] = 8501,
+) -> None:
+    """Open a calculator for a saved model, which only this computer can reach."""
+    call("serve", locals())

@@ -1,10 +1,11 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+import cohortwise
 from cohortwise.common.errors import CohortwiseError
 
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder to write to.")]
@@ -74,3 +75,11 @@ def parse_settings(settings: list[str] | None) -> dict[str, str]:
             raise CohortwiseError(f"--set {setting} has no value. Write it as NAME=VALUE.")
         parsed[name.strip()] = value.strip()
     return parsed
+
+
+def call(command: str, options: dict[str, Any]) -> Any:
+    """The API's function, with the options that were given. They have its parameters' names."""
+    given = {name: value for name, value in options.items() if value not in (None, [])}
+    if "settings" in given:
+        given["settings"] = parse_settings(given["settings"])
+    return getattr(cohortwise, command)(**given)

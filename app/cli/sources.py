@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cohortwise.cli.options import Cache, Definitions, Jobs, Memory, Schemas
+from cohortwise.cli.options import Cache, Definitions, Jobs, Memory, Schemas, call
 
 commands = typer.Typer()
 
@@ -24,11 +24,7 @@ def check(
     memory: Memory = None,
 ) -> None:
     """Say which database a source is, and what is missing or damaged."""
-    from cohortwise.commands.check import check
-
-    result = check(
-        source, schemas=schemas, cache=cache, definitions=definitions, jobs=jobs, memory=memory
-    )
+    result = call("check", locals())
     print(result)
     if not result.ok:
         raise typer.Exit(1)

@@ -22,9 +22,7 @@ def demo(
     memory: options.Memory = None,
 ) -> None:
     """Run both ICU studies on synthetic databases, at quick effort."""
-    from cohortwise.commands.demo import demo
-
-    for finished in demo(out, jobs=jobs, memory=memory).values():
+    for finished in options.call("demo", locals()).values():
         _print_summary(finished)
 
 
@@ -34,9 +32,7 @@ def init(
     out: options.Out = Path(),
 ) -> None:
     """Write a bundled study, and its cohort's SQL, for editing."""
-    from cohortwise.commands.init import init
-
-    for file in init(study, out):
+    for file in options.call("init", locals()):
         print(file)
 
 
@@ -75,12 +71,12 @@ def run(
             "--cohort", metavar="COHORT", help="The cohort to extract. Default: the study's."
         ),
     ] = None,
-    window: options.Windows = None,
-    setting: options.Settings = None,
+    windows: options.Windows = None,
+    settings: options.Settings = None,
     as_published: options.AsPublished = False,
     cache: options.Cache = None,
     definitions: options.Definitions = None,
-    schema: options.Schemas = None,
+    schemas: options.Schemas = None,
     encoding: options.Encoding = "utf-8",
     jobs: options.Jobs = None,
     memory: options.Memory = None,
@@ -90,33 +86,7 @@ def run(
     ] = None,
 ) -> None:
     """Develop a model, validate it, and write its report."""
-    from cohortwise.commands.run import run
-
-    finished = run(
-        study,
-        develop,
-        validate or (),
-        out=out,
-        outcome=outcome,
-        event=event,
-        patient=patient,
-        site=site,
-        exclude=exclude or (),
-        allow=allow or (),
-        effort=effort,
-        cohort=cohort,
-        windows=window or (),
-        settings=options.parse_settings(setting),
-        as_published=as_published,
-        cache=cache,
-        definitions=definitions,
-        schemas=schema,
-        encoding=encoding,
-        jobs=jobs,
-        memory=memory,
-        scheduler=scheduler,
-    )
-    _print_summary(finished)
+    _print_summary(options.call("run", locals()))
 
 
 def _print_summary(finished: "Run") -> None:

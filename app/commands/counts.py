@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
 from textwrap import fill
 
 import pandas as pd
-from pydantic_core import to_json
 
 from cohortwise.common.arguments import as_list
 from cohortwise.common.formats import RESULTS_VERSION
 from cohortwise.common.output import known_as, staged_folder
-from cohortwise.common.progress import say
+from cohortwise.common.progress import say, warn
 from cohortwise.common.resources import resources
 from cohortwise.modeling.counts.analysis import analyse_counts
 from cohortwise.modeling.counts.codes import refuse_codes
@@ -25,6 +24,7 @@ from cohortwise.reporting.counts import counts_document
 from cohortwise.reporting.counts.methods import data_notes
 from cohortwise.reporting.counts.summary import findings
 from cohortwise.reporting.document import SYNTHETIC_MARK
+from cohortwise.reporting.json_text import as_json
 from cohortwise.reporting.rendering import REPORT_FILES, Picture, write_document
 from cohortwise.tables import TableSource, read_table, write_table
 from cohortwise.tables.panels import first_test_day, read_panel
@@ -34,7 +34,10 @@ _RESULTS, _ESTIMATES = "results.json", "estimates.csv"
 
 @dataclass(frozen=True)
 class CountsAnalysis:
-    """`estimates` has a row for each region and period. Without `out` there are no figures."""
+    """A finished analysis.
+
+    `estimates` has a row for each region and period. Without `out` there are no figures.
+    """
 
     results: CountsResults = field(repr=False)
     estimates: pd.DataFrame = field(repr=False)
@@ -74,7 +77,30 @@ def counts(
     jobs: int | None = None,
     memory: str | None = None,
 ) -> CountsAnalysis:
-    """Fit to the periods before `test_from`, and test on the rest."""
+    """Fit to the periods before `test_from`, and test on the rest.
+
+    Args:
+        table: A CSV, TSV, Excel or parquet file, or a pandas or polars frame.
+        count: The column of cases.
+        region: The column of regions.
+        time: The column of months or weeks, or two columns, as in "year,month".
+        test_from: The start of the test years, such as "2019-01".
+        out: The folder to write to. Without it, nothing is written.
+        group: The column of the group that each region belongs to.
+        population: The column for the offset of the Poisson baseline.
+        features: The columns to use: every numeric one, by default.
+        exclude: Columns not to use.
+        allow: Columns whose odd values are true, and not codes.
+        lag: Forecast from features so many periods earlier.
+        threshold: More cases than this are an occurrence.
+        sweep: Other thresholds to show: 1 to 5, by default.
+        max_correlation: Of two features correlated beyond this, one is kept.
+        effort: "full" for 100 subsamples, or "quick" for 10.
+        seed: The seed of the subsamples.
+        encoding: The encoding of a text table.
+        jobs: The cores to use: all that are allowed, by default.
+        memory: The memory to stay within, such as "8GB".
+    """
     limits = resources(jobs, memory)
     first_day = first_test_day(test_from)
     read = read_table(table, encoding=encoding)
@@ -114,7 +140,7 @@ def counts(
         with workers(limits, int(panel.columns.memory_usage().sum()) * len(settings.lags)):
             results, estimates = analyse_counts(panel, settings)
         for note in data_notes(results):
-            say(note)
+            warn(note)
         if staging:
             _write_results(staging, results, estimates, read.name, read.synthetic)
             document = counts_document(results, read.name, read.synthetic)
@@ -132,7 +158,7 @@ def _write_results(
         "table": source,
         "synthetic": synthetic,
     }
-    (folder / _RESULTS).write_bytes(to_json(about | asdict(results), indent=1, inf_nan_mode="null"))
+    (folder / _RESULTS).write_text(as_json(about | vars(results)), encoding="utf-8")
     rows = estimates.assign(period=estimates["period"].dt.date).astype({"observed": "Int64"})
     mark = {"data": [SYNTHETIC_MARK] * len(rows)} if synthetic else {}
     write_table(read_table(rows), mark, folder / _ESTIMATES)

@@ -14,8 +14,13 @@ STUDIES = ("cabg", "ckd-cad")
 def demo(
     out: str | Path = "cohortwise-demo", *, jobs: int | None = None, memory: str | None = None
 ) -> dict[str, Run]:
-    """Write `out/synthetic`, and a folder for each study, developed on one database and
-    validated on the other."""
+    """Run both ICU studies on synthetic databases.
+
+    Args:
+        out: The folder for `synthetic/` and for each study.
+        jobs: The cores to use: all that are allowed, by default.
+        memory: The memory to stay within, such as "8GB".
+    """
     resources(jobs, memory)
     folder = Path(out).expanduser()
     databases = synth(folder / "synthetic")

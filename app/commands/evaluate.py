@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.progress import say
+from cohortwise.common.progress import say, warn
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.validation.evaluation import RiskEvaluation, evaluate_risks
@@ -25,7 +25,18 @@ def evaluate(
     event: str | None = None,
     encoding: str = "utf-8",
 ) -> dict[str, RiskEvaluation]:
-    """Judge each column of risks against the outcome. The result has an entry for each."""
+    """Judge each column of risks against the outcome. The result has an entry for each.
+
+    Args:
+        table: A CSV, TSV, Excel or parquet file, or a pandas or polars frame.
+        outcome: The outcome's column.
+        risk: One or more columns of risks, from 0 to 1.
+        patient: The column of patients' ids, or "none" if each row is a different patient.
+        site: The column of hospitals, for results by site.
+        threshold: The risk at which you would act.
+        event: The outcome's value that means the event, where that is not plain.
+        encoding: The encoding of a text table.
+    """
     if threshold is not None and not 0 < threshold < 1:
         raise CohortwiseError(f"The threshold is {threshold:g}. Give a risk between 0 and 1.")
     read = read_table(table, encoding=encoding)
@@ -40,9 +51,8 @@ def evaluate(
     column = find_patient(read, patient, observed.values, ignore=[observed.column, site])
     patients = None if column is None else _patients(read, column)
     say(read.summary(observed))
-    flagged = read.find("at_risk") and read.kind("at_risk") == "number"
-    if flagged and (others := int((read.numbers("at_risk") == 0).sum())):
-        say(f"Rows that are not at_risk are judged with the rest: {others:,}.")
+    if others := int((~read.at_risk).sum()):
+        warn(f"Rows that are not at_risk are judged with the rest: {others:,}.")
     found = evaluate_risks(
         np.asarray(observed.values, np.float64),
         risks,
@@ -53,7 +63,7 @@ def evaluate(
     )
     for name, each in found.items():
         if each.left_out:
-            say(f"Left out of {name}, for want of an outcome or a risk: {each.left_out:,}.")
+            warn(f"Left out of {name}, for want of an outcome or a risk: {each.left_out:,}.")
     return found
 
 

@@ -8,7 +8,12 @@ from cohortwise.studies import bundled_text, load_study
 
 
 def init(study: str, out: str | Path = ".") -> list[Path]:
-    """Write the study's file into `out`, with the SQL of its cohort if it names one."""
+    """Write the study's file into `out`, with the SQL of its cohort if it names one.
+
+    Args:
+        study: A bundled study's name.
+        out: The folder to write to.
+    """
     name, text = bundled_text(study)
     cohort = load_study(name).extraction.cohort
     texts = {f"{name}.toml": text}

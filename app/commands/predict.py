@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.output import staged_file
-from cohortwise.common.progress import progress, say
+from cohortwise.common.progress import progress, say, warn
 from cohortwise.modeling.arrays import Floats, Mask
 from cohortwise.modeling.data.inputs import encode
 from cohortwise.modeling.prediction.saving.folder import load_model
@@ -25,9 +25,12 @@ _ROWS_AT_ONCE = 50_000
 
 @dataclass(frozen=True)
 class Prediction:
-    """`risk` is NaN for a row that has none of the model's inputs. `row_notes` has, for each row,
-    the values that were counted as missing or lie far outside the training range, and is empty if
-    there are none in any row. `outcome` is what the risks are of."""
+    """A table's risks.
+
+    `risk` is NaN for a row that has none of the model's inputs. `row_notes` has, for each row, the
+    values that were counted as missing or lie far outside the training range, and is empty if there
+    are none in any row. `outcome` is what the risks are of.
+    """
 
     risk: Floats = field(repr=False)
     threshold: float
@@ -64,7 +67,15 @@ def predict(
     allow: str | Sequence[str] = (),
     encoding: str = "utf-8",
 ) -> Prediction:
-    """Add a `risk` column to the table. `allow` names inputs to accept though they look wrong."""
+    """Add a `risk` column to the table.
+
+    Args:
+        model: A model's folder, or the `model` that `recalibrate` returns.
+        table: A CSV, TSV, Excel or parquet file, or a pandas or polars frame.
+        out: A .csv, .tsv, .xlsx or .parquet file to write.
+        allow: Inputs to accept though they look wrong, or "timing" or "definitions".
+        encoding: The encoding of a text table.
+    """
     saved = model if isinstance(model, SavedModel) else load_model(model)
     read = read_table(table, encoding=encoding)
     file = None if out is None else Path(out).expanduser()
@@ -88,7 +99,7 @@ def predict(
             "The model was not developed for them, so use the rows where at_risk is true."
         )
     for note in notes:
-        say(note)
+        warn(note)
     row_notes = _row_notes(set_aside(inputs, frame) | far_outside(inputs, frame), len(frame))
     with staged_file(file, inputs=[table]) if file else nullcontext() as staging:
         risk = np.where(empty, np.nan, _risks(saved, frame))

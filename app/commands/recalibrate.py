@@ -7,10 +7,11 @@ from textwrap import fill
 from typing import get_args
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.common.progress import say
+from cohortwise.common.progress import warn
 from cohortwise.modeling.prediction.saving.folder import load_model
 from cohortwise.modeling.prediction.saving.saved_model import SavedModel
-from cohortwise.modeling.prediction.saving.sending import MODEL, can_be_sent, save_both
+from cohortwise.modeling.prediction.saving.sending import MODEL, save_both
+from cohortwise.modeling.privacy.limit import counts_from
 from cohortwise.modeling.settings.validation import Recalibration, Validation
 from cohortwise.models.new_site import (
     SiteValidation,
@@ -25,7 +26,10 @@ _METHODS = get_args(Recalibration)
 
 @dataclass(frozen=True)
 class RecalibratedModel:
-    """`model` can be given to `predict`. `threshold_note` says what became of the threshold."""
+    """A new model, and how it was judged.
+
+    `model` can be given to `predict`. `threshold_note` says what became of the threshold.
+    """
 
     model: SavedModel = field(repr=False)
     validation: SiteValidation
@@ -50,7 +54,20 @@ def recalibrate(
     allow: str | Sequence[str] = (),
     encoding: str = "utf-8",
 ) -> RecalibratedModel:
-    """Fit a map from the model's risks to this table's. The model that is read is not changed."""
+    """Fit a map from the model's risks to this table's. The model that is read is not changed.
+
+    Args:
+        model: A folder `model/` or `model_to_send/`, or the output folder that holds one.
+        table: A CSV, TSV, Excel or parquet file, or a pandas or polars frame.
+        out: The folder to write to. Without it, nothing is written.
+        method: "logistic", "intercept" or "isotonic".
+        outcome: The outcome's column, if its name is not that of the model's own.
+        event: The outcome's value that means the event, where that is not plain.
+        patient: The column of patients' ids, or "none" if each row is a different patient.
+        site: The column of hospitals, for results by site.
+        allow: Inputs to accept though they look wrong, or "timing" or "definitions".
+        encoding: The encoding of a text table.
+    """
     method = method.strip().lower()
     if method not in _METHODS:
         raise CohortwiseError(
@@ -59,12 +76,20 @@ def recalibrate(
         )
     saved, read = load_model(model), read_table(table, encoding=encoding)
     if saved.applied:
-        say(f"The model's earlier recalibration ({saved.applied}) is replaced, not built upon.")
+        warn(f"The model's earlier recalibration ({saved.applied}) is replaced, not built upon.")
         saved = replace(saved, applied=None)
     settings = Validation(recalibration=tuple(sorted(_METHODS, key=lambda each: each != method)))
-    found = validate_on_table(
-        saved, read, settings, outcome=outcome, event=event, patient=patient, site=site, allow=allow
-    )
+    with counts_from(saved.origin.min_count):
+        found = validate_on_table(
+            saved,
+            read,
+            settings,
+            outcome=outcome,
+            event=event,
+            patient=patient,
+            site=site,
+            allow=allow,
+        )
     if method not in found.results.recalibrations:
         reason = next(each.reason for each in found.skipped if method in each.analysis)
         raise CohortwiseError(f"The model cannot be recalibrated on {read.name}. {reason}")
@@ -73,8 +98,8 @@ def recalibrate(
     if out is None:
         return RecalibratedModel(updated, found, note, None)
     folder = Path(out).expanduser()
-    with output_folder(folder, "recalibrate", model, table, found.outcome) as staging:
-        save_both(updated, updated if can_be_sent(updated) else None, staging / "private")
+    with output_folder(folder, "recalibrate", model, saved, table, found.outcome) as staging:
+        save_both(updated, updated if updated.can_be_sent else None, staging / "private")
         report = write_findings(
             found, saved, read, staging, "recalibrate", method, updated.threshold
         )

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, cast
 
 from cohortwise.cohorts.storage import is_source
+from cohortwise.commands.extract import extract
 from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.layouts import Layouts, layouts
 from cohortwise.common.output import WORK_FOLDER, known_as
-from cohortwise.common.progress import say
+from cohortwise.common.progress import say, warn
 from cohortwise.common.resources import Resources, resources
 from cohortwise.common.windows import parse_window
 from cohortwise.common.written import Identity
@@ -24,18 +25,18 @@ from cohortwise.modeling.prediction import pipeline as modeling
 from cohortwise.modeling.prediction.evidence.gathering import gather_evidence
 from cohortwise.modeling.prediction.results import RunRecord, StudyResults
 from cohortwise.modeling.prediction.saving.from_study import save_study_models
+from cohortwise.modeling.privacy.limit import counts_from
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.settings.study import Effort, Study
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.validation.results import External
-from cohortwise.reporting.disclosure.rules import write_json
 from cohortwise.reporting.rendering import Picture
 from cohortwise.reporting.study import write_study
 from cohortwise.studies import StudyFile, open_study
 from cohortwise.studies.binding import bind, is_feature_table, read_dataset
 from cohortwise.studies.files import settings_from
 from cohortwise.studies.inputs import InputReader, StudyInput, check_revisions, set_names
-from cohortwise.studies.outputs import results_json, write_predictions
+from cohortwise.studies.predictions import write_predictions
 from cohortwise.studies.replacing import PRIVATE, SHARE, names_of, results_folder
 from cohortwise.studies.strangers import refuse_strangers
 from cohortwise.tables import TableSource
@@ -105,11 +106,32 @@ def run(
     memory: str | None = None,
     scheduler: str | None = None,
 ) -> Run:
-    """Develop a model on one source or table, validate it on others, and write `out`.
+    """Develop a model on one source or table, validate it on others, and write the report.
 
-    A mapping for `validate` names the external sets. `classifiers` are scikit-learn classifiers, by
-    name, to compare beside the study's own. The first of `windows` is modelled, and any others are
-    compared with it. `exclude` and `allow` add to the study's lists.
+    Args:
+        study: A bundled study's name, or a .toml file.
+        develop: A source, a table's file, or a data frame.
+        validate: External sets of the same kinds. A mapping gives them names.
+        out: The folder for `share/` and `private/`.
+        outcome: The column to predict.
+        event: The outcome's value that means the event, where that is not plain.
+        patient: The column of patients' ids, or "none" if each row is a different patient.
+        site: The column of hospitals, for results by site.
+        exclude: Columns that are not predictors. * is a wildcard.
+        allow: Columns to use though they look like an identifier, a leak or a code.
+        effort: "full", or "quick" for lower counts and grids.
+        classifiers: scikit-learn classifiers or `Algorithm`s, by name, to compare with the study's.
+        cohort: The cohort to extract, in place of the study's.
+        windows: Hours from time zero. The first is modelled, and all are compared.
+        settings: Parameters of the SQL.
+        as_published: Follow the paper's conventions, the future included.
+        cache: The folder for the cache of a download.
+        definitions: A folder of your own features, outcomes and codes.
+        schemas: The schemas that hold a database's tables.
+        encoding: The encoding of a text table.
+        jobs: The cores to use: all that are allowed, by default.
+        memory: The memory to stay within, such as "8GB".
+        scheduler: The address of a Dask cluster to send the fits to.
     """
     limits, level, folder = resources(jobs, memory), _effort(effort), Path(out).expanduser()
     file = open_study(study)
@@ -120,23 +142,25 @@ def run(
         asked = asked.changed(
             comparison={"algorithms": [*asked.comparison.algorithms, *(classifiers or ())]}
         )
+    asked = asked.like_the_paper() if as_published else asked
     algorithms_of(asked, level, classifiers)
     names, externals = _named(validate)
-    identity = _identity(asked, develop, as_published, folder, layouts(definitions))
+    databases = layouts(definitions)
+    identity = _identity(asked, develop, folder, databases)
     inputs = [study, develop, *externals, cohort, cache, definitions]
 
-    with results_folder(folder, "run", inputs, identity) as staging:
+    with (
+        results_folder(folder, "run", inputs, identity) as staging,
+        counts_from(asked.privacy.min_count),
+    ):
         private = staging / PRIVATE
-        listed: list[str] = as_list(schemas)
-        options = {"cache": cache, "definitions": definitions, "schemas": listed or None}
-        reader = InputReader(
-            study=asked,
-            cohort=cohort or _cohort(file),
-            as_published=as_published,
-            folder=private / "features",
-            encoding=encoding,
-            options=options | {"jobs": jobs, "memory": memory},
-        )
+        options: dict[str, Any] = {
+            "cache": cache,
+            "definitions": definitions,
+            "schemas": as_list(schemas) or None,
+        }
+        extracting = partial(extract, cohort or _cohort(file), jobs=jobs, memory=memory, **options)
+        reader = InputReader(asked, extracting, databases, private / "features", encoding)
         given = reader.read([develop, *externals])
         if all(each.source is None for each in given) and (cohort or hours or settings):
             raise CohortwiseError(
@@ -145,14 +169,14 @@ def run(
             )
         excluded: list[str] = as_list(exclude)
         allowed: list[str] = as_list(allow)
-        bound, notes = bind(asked, given[0].table, excluded, as_published, file.bundled, allowed)
-        datasets = _datasets(given, [None, *names], bound, as_published)
+        bound, notes = bind(asked, given[0].table, excluded, file.bundled, allowed)
+        datasets = _datasets(given, [None, *names], bound)
         for each, dataset in zip(given[1:], datasets[1:], strict=True):
             if dataset.patient and asked.data.patient is None and each.table.metadata is None:
                 refuse_strangers(each.table, each.table.column(dataset.patient))
         bound = _retitled(bound, file, given[0], datasets[0], bool(cohort))
         for note in notes:
-            say(f"Note: {note}")
+            warn(note)
         notes += [reading for each in given for reading in each.table.readings()]
         # A user's classifier is code that the hash of a kept stage knows nothing of.
         stages = Stages(None if classifiers else folder / WORK_FOLDER / "stages")
@@ -160,16 +184,11 @@ def run(
             development = modeling.develop(
                 bound, datasets[0], datasets[1:], level, classifiers=classifiers, stages=stages
             )
-            used, other_tables = development.study, reader.other_tables(given, datasets, bound)
+            used, others = development.study, reader.other_tables(given, datasets, bound)
             evidence = stages.keep(
                 "Validation and sensitivity analyses",
-                (
-                    used.model_dump(exclude={"name", "title", "published"}),
-                    level,
-                    datasets,
-                    other_tables,
-                ),
-                partial(gather_evidence, development, used.validation, other_tables),
+                (used.model_dump(exclude={"name", "title", "published"}), level, datasets, others),
+                partial(gather_evidence, development, used.validation, others),
             )
         finished = datetime.now(UTC).isoformat(timespec="seconds")
         record = RunRecord(level, finished, versions())
@@ -185,12 +204,9 @@ def _effort(effort: str) -> Effort:
     return cast(Effort, level)
 
 
-def _identity(
-    study: Study, develop: TableSource, as_published: bool, out: Path, known: Layouts
-) -> Identity:
+def _identity(study: Study, develop: TableSource, out: Path, known: Layouts) -> Identity:
     """Other settings and external sets make an edited study. Any of these makes another."""
-    own = study.data.outcome or "hospital_death"
-    outcome = (as_published and study.as_published.outcome) or own
+    outcome = study.data.outcome or "hospital_death"
     identity = {"study": [study.name], "outcome": [outcome, name_key(outcome)]}
     if not is_source(develop, known):
         return identity | {"table or database": names_of(develop, outcome, out)}
@@ -215,6 +231,7 @@ def _with_options(
     settings: Mapping[str, Any] | None,
     as_published: bool,
 ) -> Study:
+    as_published |= study.extraction.as_published
     extraction: dict[str, Any] = {
         "cohort": Path(cohort or study.extraction.cohort).name,  # results are shared: no paths
         "parameters": study.extraction.parameters | dict(settings or {}),
@@ -241,13 +258,13 @@ def _cohort(file: StudyFile) -> str | Path:
 
 
 def _datasets(
-    given: Sequence[StudyInput], chosen: Sequence[str | None], study: Study, as_published: bool
+    given: Sequence[StudyInput], chosen: Sequence[str | None], study: Study
 ) -> list[Dataset]:
     tables = [each.table for each in given]
     check_revisions(tables, [*study.data.predictors, str(study.data.outcome)])
     datasets: list[Dataset] = []
     for table, name in zip(tables, set_names(tables, chosen), strict=True):
-        datasets.append(read_dataset(table, name, study, as_published, next(iter(datasets), None)))
+        datasets.append(read_dataset(table, name, study, next(iter(datasets), None)))
     for role in ("patient", "site"):
         if column := getattr(datasets[0], role):
             say(f"  The column {column} is taken as the {role}'s id, and so not as a predictor.")
@@ -280,9 +297,8 @@ def _write(
     results: StudyResults, share: Path, private: Path, limits: Resources
 ) -> Mapping[str, Picture]:
     for note in save_study_models(results, private):
-        say(f"Note: {note}")
+        warn(note)
     write_predictions(results, private)
     with workers(limits, table_bytes=0):
         report = write_study(results, share, private)
-    write_json(results_json(results), share / "results.json")
     return report.figures

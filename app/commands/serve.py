@@ -31,7 +31,12 @@ _SETTINGS = {
 
 
 def serve(model: str | Path, *, port: int = 8501) -> None:
-    """Serve the calculator until it is interrupted."""
+    """Serve the calculator until it is interrupted.
+
+    Args:
+        model: A folder `model/` or `model_to_send/`, or the output folder that holds one.
+        port: The port, on this computer alone.
+    """
     if find_spec("streamlit") is None:
         raise CohortwiseError(
             "serve needs Streamlit. Install cohortwise with its serve extra, or run: "

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cohortwise.modeling.prediction.saving.folder import load_model
+from cohortwise.modeling.privacy.limit import counts_from
 from cohortwise.modeling.settings.validation import Validation
 from cohortwise.models.new_site import (
     SiteValidation,
@@ -27,21 +28,34 @@ def validate(
     allow: str | Sequence[str] = (),
     encoding: str = "utf-8",
 ) -> SiteValidation:
-    """Judge the model as it is, and then as recalibration would leave it. Nothing is refitted."""
+    """Judge the model as it is, and then as recalibration would leave it. Nothing is refitted.
+
+    Args:
+        model: A folder `model/` or `model_to_send/`, or the output folder that holds one.
+        table: A CSV, TSV, Excel or parquet file, or a pandas or polars frame.
+        out: The folder to write to. Without it, nothing is written.
+        outcome: The outcome's column, if its name is not that of the model's own.
+        event: The outcome's value that means the event, where that is not plain.
+        patient: The column of patients' ids, or "none" if each row is a different patient.
+        site: The column of hospitals, for results by site.
+        allow: Inputs to accept though they look wrong, or "timing" or "definitions".
+        encoding: The encoding of a text table.
+    """
     saved, read = load_model(model), read_table(table, encoding=encoding)
-    found = validate_on_table(
-        saved,
-        read,
-        Validation(),
-        outcome=outcome,
-        event=event,
-        patient=patient,
-        site=site,
-        allow=allow,
-    )
+    with counts_from(saved.origin.min_count):
+        found = validate_on_table(
+            saved,
+            read,
+            Validation(),
+            outcome=outcome,
+            event=event,
+            patient=patient,
+            site=site,
+            allow=allow,
+        )
     if out is None:
         return found
     folder = Path(out).expanduser()
-    with output_folder(folder, "validate", model, table, found.outcome) as staging:
+    with output_folder(folder, "validate", model, saved, table, found.outcome) as staging:
         report = write_findings(found, saved, read, staging, "validate")
     return replace(found, folder=folder, report=report)

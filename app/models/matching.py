@@ -24,8 +24,11 @@ _FAR = 0.25  # of the span from the 1st to the 99th centile
 
 @dataclass(frozen=True)
 class Matched:
-    """`frame` has the model's inputs, for every row of the table. `at_risk` is false for stays
-    that a model of this kind is not meant for."""
+    """A table as a saved model reads it.
+
+    `frame` has the model's inputs, for every row of the table. `at_risk` is false for stays that a
+    model of this kind is not meant for.
+    """
 
     frame: pd.DataFrame
     at_risk: Mask
@@ -36,7 +39,10 @@ class Matched:
 def match(
     saved: SavedModel, table: Table, allow: str | Sequence[str], outcome: str | None = None
 ) -> Matched:
-    """`outcome` is the column that stands for the model's own outcome, if another does."""
+    """Find the model's inputs in the table.
+
+    `outcome` is the column that stands for the model's own outcome, if another does.
+    """
     choices = (saved.model.outcome, *saved.model.names, _TIMING, _DEFINITIONS)
     names = {name_key(name): name for name in choices}
     wanted: list[str] = as_list(allow)
@@ -65,9 +71,8 @@ def match(
     }
     frame = pd.DataFrame(columns, index=pd.RangeIndex(len(table)))
     provenance = saved.model.provenance
-    if provenance.window and not provenance.as_published and table.find("at_risk"):
-        return Matched(frame, table.numbers("at_risk").to_numpy() != 0, allowed, notes)
-    return Matched(frame, np.ones(len(table), dtype=bool), allowed, notes)
+    is_cut = provenance.window and provenance.at_risk_only
+    return Matched(frame, table.at_risk if is_cut else np.ones(len(table), bool), allowed, notes)
 
 
 def checked_shifts(
@@ -80,7 +85,8 @@ def checked_shifts(
     """How these rows differ from the training rows, and what to tell the user of it."""
     entries = {name: table.dictionary.get(table.find(name) or "", {}) for name in saved.model.names}
     units = {name: Column(name, entry.get("unit") or "") for name, entry in entries.items()}
-    found = drifts(saved.model.inputs, saved.spreads, frame, units, patients)
+    model = saved.model
+    found = drifts(model.inputs, saved.spreads, model.training_rows, frame, units, patients)
     if faulty := [each.shift for each in found if each.fault and each.shift.column not in allowed]:
         raise CohortwiseError(
             f"In {table.name}, {' '.join(str(shift.warning) for shift in faulty)} Give the values "
@@ -151,7 +157,7 @@ def _timing_notes(saved: SavedModel, table: Table, allowed: bool) -> list[str]:
         return f"the {window} window, {'as published' if as_published else 'as known at the time'}"
 
     ours = timing(trained.window, trained.as_published)
-    theirs = timing(given.window, given.as_published)
+    theirs = timing(given.window, given.holds_future)
     notes = []
     if ours != theirs:
         notes.append(f"{table.name} has features of {theirs}; the model takes those of {ours}.")
@@ -167,6 +173,8 @@ def _timing_notes(saved: SavedModel, table: Table, allowed: bool) -> list[str]:
             f"The table's windows have another time zero ({given.time_zero}); the model's count "
             "from ICU admission."
         )
+    if differing := set(trained.conventions) ^ set(() if given.as_published else given.conventions):
+        notes.append(f"The table and the model differ in {', '.join(sorted(differing))}.")
     if trained.cohort != given.cohort:
         notes.append(f"The table's cohort is {given.cohort}; the model's, {trained.cohort}.")
     notes += [

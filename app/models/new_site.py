@@ -1,7 +1,7 @@
 """Judging a saved model on a table of new patients, and writing what was found."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,22 +11,18 @@ import pandas as pd
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.formats import RESULTS_VERSION
 from cohortwise.common.output import known_as
-from cohortwise.common.progress import progress, say
+from cohortwise.common.progress import progress, say, warn
 from cohortwise.modeling.arrays import Mask
-from cohortwise.modeling.data.dataset import Column, Dataset, Scored
+from cohortwise.modeling.data.dataset import Column, Dataset, Scored, SetSummary
 from cohortwise.modeling.data.overlap import Marks, row_marks
 from cohortwise.modeling.prediction.saving.checksums import checksums
 from cohortwise.modeling.prediction.saving.folder import model_folder
 from cohortwise.modeling.prediction.saving.saved_model import SavedModel
-from cohortwise.modeling.privacy.patients import (
-    FEWEST_TO_DESCRIBE,
-    count_rows,
-    refuse_too_few_to_hide,
-)
+from cohortwise.modeling.privacy.limit import counts_from
+from cohortwise.modeling.privacy.patients import count_rows, refuse_too_few_to_hide
 from cohortwise.modeling.settings.validation import Validation
 from cohortwise.modeling.validation.external import Evaluator
 from cohortwise.modeling.validation.results import External, Skipped
-from cohortwise.modeling.validation.shift_disclosure import shareable_shifts
 from cohortwise.modeling.validation.skipping import SkipLog
 from cohortwise.models.matching import checked_shifts, match, set_aside
 from cohortwise.models.new_patients import (
@@ -47,7 +43,7 @@ _SEED = 0
 
 @dataclass(frozen=True)
 class SiteValidation:
-    """`predictions` is indexed by position in the table. Without `out` there is no report."""
+    """A saved model's results in a table. `predictions` is indexed by position in it."""
 
     name: str
     outcome: str
@@ -60,7 +56,7 @@ class SiteValidation:
     checksums: tuple[str, ...] = field(repr=False)
     marks: Marks = field(repr=False)
     outcome_label: str
-    unknown_outcomes: tuple[int, int]
+    summary: SetSummary = field(repr=False)
     folder: Path | None = None
     report: Report | None = None
 
@@ -94,9 +90,9 @@ def validate_on_table(
 ) -> SiteValidation:
     matched = match(saved, table, allow, outcome)
     dataset = _dataset(saved, table, matched.frame, outcome, event, patient, site)
-    refuse_too_few_to_hide(table.name, dataset.patients, FEWEST_TO_DESCRIBE)
+    refuse_too_few_to_hide(table.name, dataset.patients, is_whole_table=True)
     unknown = dataset.frame[dataset.outcome].isna().to_numpy() & matched.at_risk
-    unknown_outcomes = count_rows(unknown, dataset.patients), int(matched.at_risk.sum())
+    unknown_rows, among = count_rows(unknown, dataset.patients), int(matched.at_risk.sum())
     dataset, cuts = _judged_rows(saved, table, dataset, matched.at_risk)
     refuse_too_few_to_hide(table.name, dataset.patients)
     shifts, doubts = checked_shifts(saved, table, dataset.frame, matched.allowed, dataset.patients)
@@ -104,10 +100,9 @@ def validate_on_table(
     refuse_recalibration_rows(saved, dataset)
     if not saved.knows_its_rows:
         doubts.append(NOT_CHECKED)
-    shifts = shareable_shifts(shifts, saved.model.inputs, dataset)
     left_out = [f"Left out: {rows:,} that {why}." for why, rows in cuts.items()]
     for note in (*matched.notes, *left_out, *doubts):
-        say(note)
+        warn(note)
     skips, origin = SkipLog(), saved.origin
     evaluator = Evaluator(
         settings, origin.subgroups, saved.threshold, _SEED, skips, origin.threshold_rule
@@ -132,7 +127,7 @@ def validate_on_table(
         checksums(saved.model.inputs, dataset),
         row_marks(saved.model.inputs, dataset),
         dataset.column(dataset.outcome).label,
-        unknown_outcomes,
+        replace(dataset.summary(), unknown_outcomes=unknown_rows, among=among),
     )
 
 
@@ -192,9 +187,11 @@ def _dataset(
     return Dataset(table.name, frame, name, patient or None, site or None, columns=columns)
 
 
+@contextmanager
 def output_folder(
-    out: Path, command: str, model: str | Path, table: TableSource, outcome: str
-) -> AbstractContextManager[Path]:
+    out: Path, command: str, model: str | Path, saved: SavedModel, table: TableSource, outcome: str
+) -> Iterator[Path]:
+    """A staged folder, within which the model's own limit on small counts holds."""
     folder = model_folder(model)
     if folder.resolve().is_relative_to((out / "private").resolve()):
         raise CohortwiseError(f"{out} holds the model that is being read. Choose another --out.")
@@ -203,7 +200,11 @@ def output_folder(
         "table": names_of(table, outcome, out),
         "outcome": [outcome, name_key(outcome)],
     }
-    return results_folder(out, command, [table], identity)
+    with (
+        results_folder(out, command, [table], identity) as staging,
+        counts_from(saved.origin.min_count),
+    ):
+        yield staging
 
 
 def write_findings(
@@ -215,11 +216,13 @@ def write_findings(
     applied: str | None = None,
     threshold: float | None = None,
 ) -> Report:
-    """`applied` and `threshold` are those of the new model, if one was saved."""
-    from cohortwise.reporting.disclosure.rules import write_json
+    """Write the results and the report. `applied` and `threshold` are those of any new model."""
+    from cohortwise.reporting.disclosure import is_stored, shareable
+    from cohortwise.reporting.json_text import as_json
     from cohortwise.reporting.validation import write_validation
 
-    model, origin = saved.model, saved.origin
+    model, origin = replace(saved.model, threshold=saved.threshold), saved.origin
+    model, results, summary = shareable((model, found.results, found.summary))
     about = {
         "format_version": RESULTS_VERSION,
         "command": command,
@@ -230,11 +233,11 @@ def write_findings(
         "selected": model.names,
         "threshold": saved.threshold if threshold is None else threshold,
         "applied": applied or saved.applied,
-        "external": {Path(found.name).stem: found.results},
+        "external": {Path(found.name).stem: results},
         "notes": found.notes,
         "skipped": found.skipped,
     }
-    write_json(about, staging / "share" / "results.json")
+    (staging / "share" / "results.json").write_text(as_json(about, is_stored), encoding="utf-8")
     rows = found.predictions.index.to_numpy()
     ids = {"row": np.asarray(table.grid.rows)[rows]} | {
         name: table.text(name).to_numpy()[rows]
@@ -251,11 +254,11 @@ def write_findings(
     ]
     with progress("Writing the report"):
         return write_validation(
-            found.results,
-            replace(model, threshold=saved.threshold),
+            results,
+            model,
             staging / "share",
             outcome=found.outcome_label,
-            unknown_outcomes=found.unknown_outcomes,
+            table=summary,
             are_new=saved.knows_its_rows,
             facts=facts,
             synthetic=found.synthetic,

@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping
 
 from cohortwise.modeling.privacy.patients import patients_in
-from cohortwise.modeling.statistics.estimates import Estimate
+from cohortwise.modeling.statistics.metrics import METRICS
 from cohortwise.modeling.statistics.performance import Performance
-from cohortwise.modeling.statistics.thresholds import RATES, OperatingPoint
+from cohortwise.modeling.statistics.thresholds import OperatingPoint
 from cohortwise.modeling.validation.evaluation import RiskEvaluation
 from cohortwise.modeling.validation.sites import AcrossSites
 
@@ -30,26 +30,15 @@ def describe_evaluations(evaluations: Mapping[str, RiskEvaluation]) -> str:
 
 def describe(title: str, found: Performance) -> str:
     fit, z = found.hosmer_lemeshow, found.spiegelhalter
-    rows = {
-        "AUC": found.auc,
-        "Average precision": found.average_precision,
-        "Brier score": Estimate(found.brier, *found.brier_ci),
-        "Calibration in the large": f"{found.calibration_in_the_large}{_direction(found)}",
-        "Calibration slope": found.calibration_slope,
-        "Intercept of that fit": found.calibration_intercept,
-        "Expected / observed": found.expected_over_observed,
-        "ICI": f"{found.ici:.3f}; binned {found.ici_binned:.3f}",
-        "E50": found.e50,
-        "E90": found.e90,
-        "Hosmer-Lemeshow": f"{fit.statistic:.1f} in {fit.groups} groups, p {_p(fit.p)}",
-        "Spiegelhalter": f"z = {z.z:.2f}, p {_p(z.p)}",
-    }
-    if math.isnan(z.p):
-        del rows["Hosmer-Lemeshow"], rows["Spiegelhalter"]
+    rows = {METRICS[key].label: str(each) for key, each in found.estimates.items()}
+    rows[METRICS["calibration_in_the_large"].label] += _direction(found)
+    if not math.isnan(z.p):
+        rows["Hosmer-Lemeshow"] = f"{fit.statistic:.1f} in {fit.groups} groups, p {_p(fit.p)}"
+        rows["Spiegelhalter"] = f"z = {z.z:.2f}, p {_p(z.p)}"
     records = f"{found.n:,} rows of " * (patients_in(found.n) < found.n)
     head = f"{title}: {records}{patients_in(found.n):,} patients, {found.events:,} events"
     head += f" ({found.events / found.n:.1%})"
-    lines = [f"{label:<26}{value}" for label, value in rows.items()]
+    lines = [f"{label:<34}{value}" for label, value in rows.items()]
     if found.by_site:
         lines.append("All intervals but the AUC's allow for differences between sites.")
     return "\n  ".join([head, *lines, *(f"Note: {note}" for note in found.notes)])
@@ -67,16 +56,12 @@ def describe_sites(across: AcrossSites) -> list[str]:
         )
     if more := len(across.sites) - len(shown):
         lines.append(f"and {more:,} more sites")
-    pools = {
-        "AUC": across.auc,
-        "calibration in the large": across.calibration_in_the_large,
-        "calibration slope": across.calibration_slope,
-    }
-    for label, pooled in pools.items():
+    for key, pooled in across.pooled.items():
         if pooled:
             low, high = pooled.prediction
             new_site = f"; a new site {low:.3f} to {high:.3f}" if math.isfinite(low) else ""
-            lines.append(f"Pooled {label}, {pooled.k} sites: {pooled.mean}{new_site}")
+            label = METRICS[key].label
+            lines.append(f"{label}, pooled over {pooled.k} sites: {pooled.mean}{new_site}")
     for side in ("too high", "too low"):
         if names := [site.name for site in across.miscalibrated if site.risks == side]:
             lines.append(f"Risks are {side} at: {', '.join(names)}")
@@ -84,11 +69,10 @@ def describe_sites(across: AcrossSites) -> list[str]:
 
 
 def _thresholds(found: Performance) -> list[str]:
-    columns = (*RATES, "net_benefit")
-    heads = ("Sensitivity", "Specificity", "PPV", "NPV", "F1", "Accuracy", "Net benefit")
+    heads = [METRICS[key].label for key in found.youden.estimates]
 
     def row(point: OperatingPoint, mark: str = "") -> str:
-        cells = (getattr(point, column) for column in columns)
+        cells = point.estimates.values()
         texts = (f"{cell.estimate:.3f}" if cell.known else "-" for cell in cells)
         return f"  {f'{point.threshold:.3f} {mark}':<16}" + "".join(
             text.rjust(max(len(head), 5) + 2) for text, head in zip(texts, heads, strict=True)

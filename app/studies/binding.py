@@ -13,11 +13,7 @@ from cohortwise.common.progress import say
 from cohortwise.modeling.checks.candidates import matching
 from cohortwise.modeling.data.dataset import OUTCOME_KNOWN, Column, Dataset, Provenance, Role
 from cohortwise.modeling.data.identifiers import named_like_identifier
-from cohortwise.modeling.privacy.patients import (
-    FEWEST_TO_DESCRIBE,
-    count_left,
-    refuse_too_few_to_hide,
-)
+from cohortwise.modeling.privacy.patients import count_left, refuse_too_few_to_hide
 from cohortwise.modeling.settings.study import Study
 from cohortwise.studies.patients import find_patient
 from cohortwise.tables import Table
@@ -88,13 +84,12 @@ def bind(
     study: Study,
     table: Table,
     exclude: Sequence[str],
-    as_published: bool,
     bundled: bool,
     allow: Sequence[str] = (),
 ) -> tuple[Study, list[str]]:
     """The study with every column spelled as the table has it and listed in full, and notes."""
     data, names, extracted = study.data, _Names(table, bundled), is_feature_table(table)
-    outcome = (as_published and study.as_published.outcome) or data.outcome
+    outcome = data.outcome
     if outcome is None and not extracted:
         raise CohortwiseError(
             f"Which column of {table.name} is the outcome? Name it with --outcome, or as outcome "
@@ -138,6 +133,7 @@ def bind(
             "exclude": excluded,
             "allow": allowed,
             "categorical": names.all(data.categorical, "[data] categorical"),
+            "after_window": names.all(data.after_window, "[data] after_window"),
             "labels": _Names(table, lenient=True).keys(data.labels, ""),
             "units": _Names(table, lenient=True).keys(units, ""),
         },
@@ -154,17 +150,15 @@ def bind(
     return bound, notes
 
 
-def read_dataset(
-    table: Table, name: str, study: Study, as_published: bool, like: Dataset | None = None
-) -> Dataset:
+def read_dataset(table: Table, name: str, study: Study, like: Dataset | None = None) -> Dataset:
     """The rows that a bound study models. Another set's columns are typed `like` the first's."""
     _refuse_unfollowed(table, study.data.outcome)
-    dataset = read_all_rows(table, name, study, as_published, like)
+    dataset = read_all_rows(table, name, study, like)
     if like is not None:
         dataset = _with_own_patients(dataset, table, study.data.patient)
-        refuse_too_few_to_hide(name, dataset.patients, FEWEST_TO_DESCRIBE)
+        refuse_too_few_to_hide(name, dataset.patients, is_whole_table=True)
     say(table.summary(table.outcome(dataset.outcome, study.data.event)))
-    if is_feature_table(table) and not as_published:
+    if is_feature_table(table) and study.data.at_risk_only:
         dataset = _at_risk(dataset, table)
     return with_known_outcome(dataset)
 
@@ -206,8 +200,8 @@ def _with_own_patients(dataset: Dataset, table: Table, given: str | None) -> Dat
 
 
 def _at_risk(dataset: Dataset, table: Table) -> Dataset:
-    """`at_risk` decides who stays, and `not_at_risk` at which step the others are counted."""
-    at_risk = table.numbers("at_risk").eq(1).set_axis(dataset.frame.index)
+    """The rows that are at risk. `not_at_risk` says at which step each other one is counted."""
+    at_risk = pd.Series(dataset.at_risk, dataset.frame.index)
     if table.find("not_at_risk"):
         reasons = table.text("not_at_risk").set_axis(dataset.frame.index).mask(at_risk)
         for reason, step in _STEP_FOR_REASON.items():
@@ -220,15 +214,13 @@ def with_known_outcome(dataset: Dataset) -> Dataset:
     return replace(dataset, frame=dataset.frame.astype({dataset.outcome: "int64"}))
 
 
-def read_all_rows(
-    table: Table, name: str, study: Study, as_published: bool, like: Dataset | None = None
-) -> Dataset:
+def read_all_rows(table: Table, name: str, study: Study, like: Dataset | None = None) -> Dataset:
     data, extracted = study.data, is_feature_table(table)
     assert data.outcome is not None
     roles = {role: getattr(data, role) for role in ("patient", *_USUAL_NAMES)}
     roles = {role: column for role, column in roles.items() if column and table.find(column)}
     if like is None:
-        wanted = [*data.predictors, *study.as_published.extra_predictors, *roles.values()]
+        wanted = [*data.predictors, *_late(study), *roles.values()]
         wanted += filter(None, map(table.find, study.validation.columns()))
         wanted += _FEATURE_TABLE_ROLES if extracted else ()
         numeric, categorical = list(study.cleaning.ranges), list(data.categorical)
@@ -244,6 +236,8 @@ def read_all_rows(
         categorical=[*categorical, *([roles["site"]] if "site" in roles else [])],
         numeric=numeric,
     )
+    if extracted:
+        frame["at_risk"] = table.at_risk
     if patient := roles.get("patient"):
         frame[patient] = table.identifiers(patient)
     outcome = table.outcome(data.outcome, data.event)
@@ -261,8 +255,12 @@ def read_all_rows(
         outcome=data.outcome,
         **roles,
         columns=columns,
-        provenance=_provenance(table, as_published),
+        provenance=_provenance(table, study),
     )
+
+
+def _late(study: Study) -> tuple[str, ...]:
+    return (*study.data.after_window, *study.as_published.extra_predictors)
 
 
 def _stay_ids(table: Table) -> "pd.Index[Any]":
@@ -281,7 +279,7 @@ def _columns(table: Table, study: Study, names: Iterable[str]) -> dict[str, Colu
     columns = {}
     for name in names:
         entry = table.dictionary.get(table.find(name) or name, {})
-        late = name in study.as_published.extra_predictors
+        late = name in _late(study)
         columns[name] = Column(
             label=study.data.labels.get(name) or entry.get("description") or name,
             unit=study.data.units.get(name) or entry.get("unit") or "",
@@ -292,7 +290,7 @@ def _columns(table: Table, study: Study, names: Iterable[str]) -> dict[str, Colu
     return columns
 
 
-def _provenance(table: Table, as_published: bool) -> Provenance:
+def _provenance(table: Table, study: Study) -> Provenance:
     about = table.metadata or FeatureMetadata()
     steps: list[tuple[str, int]] = []
     for step in about.attrition:
@@ -306,7 +304,9 @@ def _provenance(table: Table, as_published: bool) -> Provenance:
         database=about.database,
         cohort=about.cohort,
         window=about.window,
-        as_published=as_published,
+        as_published=about.holds_future or study.extraction.as_published,
+        at_risk_only=study.data.at_risk_only and not about.lacks_at_risk,
+        conventions=() if about.as_published else tuple(about.conventions),
         parameters=about.parameters,
         attrition=tuple(steps),
         time_zero=about.time_zero,

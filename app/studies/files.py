@@ -14,6 +14,7 @@ from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.formats import STUDY_VERSION, require_readable
 from cohortwise.modeling.settings.section import plain_word
 from cohortwise.modeling.settings.study import Study
+from cohortwise.studies.migration import from_format_1
 
 BUNDLED = ("default", "cabg", "ckd-cad", "sfts-injury", "kawasaki")
 _MOST_BYTES = 2**20
@@ -93,6 +94,8 @@ def _parse(text: str, origin: str, name: str) -> Study:
     if isinstance(version := top.get("format_version"), int):
         require_readable(origin, version, STUDY_VERSION)
     with settings_from(origin):
+        if top.get("format_version", 1) == 1:
+            settings = from_format_1(settings)
         return Study.model_validate(settings if "name" in top else settings | {"name": name})
 
 

@@ -1,7 +1,7 @@
 """What a study is given to work on: tables as they are, and sources once extracted."""
 
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,18 +9,15 @@ from typing import Any
 import pandas as pd
 
 from cohortwise.cohorts.storage import is_source
-from cohortwise.commands.extract import Extraction, extract
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.layouts import layouts
+from cohortwise.common.layouts import Layouts
 from cohortwise.common.output import WORK_FOLDER
 from cohortwise.common.windows import parse_window
 from cohortwise.modeling.data.dataset import Dataset
-from cohortwise.modeling.data.set_names import (
-    DEVELOPMENT,
-    RESERVED,
-)
+from cohortwise.modeling.data.set_names import DEVELOPMENT, RESERVED
 from cohortwise.modeling.prediction.evidence.other_tables import OtherTables
 from cohortwise.modeling.settings.study import Study
+from cohortwise.modeling.settings.validation import Course
 from cohortwise.studies.binding import is_feature_table, read_all_rows, with_known_outcome
 from cohortwise.tables import Table, TableSource, read_table
 from cohortwise.tables.dictionary import feature_metadata
@@ -28,7 +25,7 @@ from cohortwise.tables.dictionary import feature_metadata
 
 @dataclass(frozen=True)
 class StudyInput:
-    """`source` and its `extraction` are there when the table was extracted in this run."""
+    """A table, with its `source` and `extraction` if it was extracted in this run."""
 
     table: Table
     source: Any = None
@@ -37,95 +34,84 @@ class StudyInput:
 
 @dataclass(frozen=True)
 class InputReader:
-    """`options` are those of `extract` that stay the same for every extraction of a study."""
+    """Reads a study's tables. `extract` is the command, with its cohort and options filled in."""
 
     study: Study
-    cohort: str | Path
-    as_published: bool
+    extract: Callable[..., Any]
+    databases: Layouts
     folder: Path
     encoding: str
-    options: Mapping[str, Any]
 
     def read(self, given: Sequence[TableSource]) -> list[StudyInput]:
         """Tables are read first, since a fault in one shows sooner than an extraction ends."""
-        known = layouts(self.options.get("definitions"))
         tables = [
-            None if is_source(x, known) else read_table(x, encoding=self.encoding) for x in given
+            None if is_source(x, self.databases) else read_table(x, encoding=self.encoding)
+            for x in given
         ]
-        found = []
+        found, wanted = [], self.study.validation.sensitivity
         for number, (source, table) in enumerate(zip(given, tables, strict=True)):
             if table is not None:
                 found.append(StudyInput(table))
                 continue
-            window = self._window(self.as_published)
-            windows = [window, *self.study.validation.sensitivity.windows]
-            extraction = self._extract(source, _folder_name(number), windows, self.as_published)
-            found.append(StudyInput(_table(extraction, window), source, extraction))
-        _check_alike([each.table for each in found], self.as_published)
+            more = {"windows": wanted.windows, "also": [each.table for each in wanted.courses]}
+            found.append(self._extract(source, _folder_name(number), self.study, **more))
+        _check_alike([each.table for each in found], self.study.extraction.as_published)
         return found
 
     def other_tables(
         self, given: Sequence[StudyInput], datasets: Sequence[Dataset], bound: Study
     ) -> OtherTables:
         """The other tables that sensitivity analyses need. Most can be had from sources only."""
-        wanted, other = bound.validation.sensitivity, not self.as_published
+        wanted, other = bound.validation.sensitivity, not bound.extraction.as_published
         keys = [DEVELOPMENT, *(dataset.name for dataset in datasets[1:])]
-        all_stays = {
-            key: with_known_outcome(
-                read_all_rows(each.table, key, bound, self.as_published, datasets[0])
+
+        def rows(table: Table, key: str, study: Study = bound) -> Dataset:
+            return read_all_rows(table, key, study, datasets[0])
+
+        def otherwise_timed(key: str, source: Any) -> Dataset:
+            study = bound.changed(
+                extraction={"as_published": other}, data={"at_risk_only": not other}
             )
-            for key, each in zip(keys, given, strict=True)
-            if wanted.short_stays and is_feature_table(each.table)
-        }
-        if given[0].source is None:
-            return OtherTables(all_stays=all_stays)
-        sources = [(n, each) for n, each in enumerate(given) if each.source is not None]
+            name = f"{_folder_name(keys.index(key))}-{'as-published' if other else 'as-known'}"
+            return rows(self._extract(source, name, study).table, key, study)
 
-        def each_set(
-            table_of: Callable[[int, StudyInput], Table], published: bool
-        ) -> dict[str, Dataset]:
-            return {
-                keys[n]: read_all_rows(table_of(n, each), keys[n], bound, published, datasets[0])
-                for n, each in sources
-            }
-
-        def at_window(hours: int) -> dict[str, Dataset]:
-            return each_set(lambda _, each: _table(each.extraction, hours), self.as_published)
-
-        def otherwise_timed(number: int, each: StudyInput) -> Table:
-            name = f"{_folder_name(number)}-{'as-published' if other else 'as-known'}"
-            window = self._window(other)
-            return _table(self._extract(each.source, name, [window], other), window)
-
+        inputs = dict(zip(keys, given, strict=True))
+        sources = {k: each for k, each in inputs.items() if given[0].source and each.source}
         return OtherTables(
-            all_stays=all_stays,
-            windows={hours: at_window(hours) for hours in wanted.windows},
-            other_timing=each_set(otherwise_timed, other) if wanted.timing else {},
+            all_stays={
+                key: with_known_outcome(rows(each.table, key))
+                for key, each in inputs.items()
+                if wanted.short_stays and is_feature_table(each.table)
+            },
+            windows={
+                hours: {key: rows(_table(x.extraction, hours), key) for key, x in sources.items()}
+                for hours in wanted.windows
+            },
+            other_timing={
+                key: otherwise_timed(key, x.source) for key, x in sources.items() if wanted.timing
+            },
             published_predictors=bound.as_published.extra_predictors,
-            hourly_fluids={
-                keys[n]: pd.read_parquet(each.extraction.hourly_fluids)
-                for n, each in sources
-                if wanted.hourly_fluids
+            hourly={
+                course.label: {key: _course(x.extraction, course) for key, x in sources.items()}
+                for course in wanted.courses
             },
         )
 
-    def _window(self, as_published: bool) -> float | str:
-        return (as_published and self.study.as_published.window) or self.study.extraction.window
-
     def _extract(
-        self, source: Any, name: str, windows: list[float | str], as_published: bool
-    ) -> Extraction:
-        extraction = extract(
-            self.cohort,
+        self, source: Any, name: str, study: Study, windows: Sequence[Any] = (), also: Any = ()
+    ) -> StudyInput:
+        settings = study.extraction
+        window = (settings.as_published and study.as_published.window) or settings.window
+        extraction = self.extract(
             source,
             self.folder / name,
-            windows=list(dict.fromkeys(windows)),
-            settings=self.study.extraction.parameters,
-            as_published=as_published,
-            **self.options,
+            windows=list(dict.fromkeys((window, *windows))),
+            settings=settings.parameters,
+            as_published=settings.as_published,
+            also=also,
         )
         shutil.rmtree(self.folder / name / WORK_FOLDER)
-        return extraction
+        return StudyInput(_table(extraction, window), source, extraction)
 
 
 def set_names(tables: Sequence[Table], chosen: Sequence[str | None]) -> list[str]:
@@ -157,10 +143,21 @@ def _folder_name(number: int) -> str:
     return f"external-{number}" if number else DEVELOPMENT
 
 
-def _table(extraction: Extraction, window: float | str) -> Table:
+def _table(extraction: Any, window: float | str) -> Table:
     table = read_table(extraction.tables[parse_window(window).name])
     table.name = f"{extraction.manifest['database']} {table.name}"
     return table
+
+
+def _course(extraction: Any, course: Course) -> pd.DataFrame:
+    table = read_table(extraction.table(course.table))
+    return pd.DataFrame(
+        {
+            "stay_id": table.text("stay_id"),
+            "hour": table.numbers("hour"),
+            "value": table.numbers(course.column),
+        }
+    )
 
 
 def _check_alike(tables: Sequence[Table], as_published: bool) -> None:

@@ -26,7 +26,10 @@ _NO_NAME = re.compile(r"[-+]?\d[\d\s.,:/-]*|.*:")  # a number, a date, or a labe
 
 @dataclass(frozen=True)
 class Assumption:
-    """`reported` is for a reading that can change a result. It holds no patient's value."""
+    """A guess that the reader made.
+
+    `reported` is for a reading that can change a result. It holds no patient's value.
+    """
 
     said: str
     reported: str | None = None

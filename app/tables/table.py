@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 import polars as pl
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.feature_metadata import FeatureMetadata
@@ -97,6 +97,13 @@ class Table:
         revision: int | None = None if entry is None else entry.get("revision", 1)
         return revision
 
+    @property
+    def at_risk(self) -> NDArray[np.bool_]:
+        """The rows that a feature table flags as at risk. In a table with no such flag, all."""
+        if not self.find("at_risk") or self.kind("at_risk") == "text":
+            return np.ones(len(self), dtype=bool)
+        return self.numbers("at_risk").eq(1).to_numpy()
+
     def where(self, position: int) -> str:
         return f"{self.name}, row {self.grid.rows[position]}"
 
@@ -120,8 +127,9 @@ class Table:
         among_counts: bool = False,
         yes_no: bool | None = None,
     ) -> "pd.Series[float]":
-        """`limits` lets <5 stand for 5. `yes_no` says, if it is known, that these are answers.
+        """A column as numbers.
 
+        `limits` lets <5 stand for 5. `yes_no` says, if it is known, that these are answers.
         `among_counts`, a limit in a column of whole numbers is a suppressed count.
         """
         with self._reading(name, "Numbers") as cells:

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from xlsxwriter.exceptions import FileCreateError
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.spreadsheets import FORMULA, HARMLESS
+from cohortwise.common.spreadsheets import FORMULA, HARMLESS, defused
 from cohortwise.tables.numbers import marks_in
 from cohortwise.tables.table import Table
 
@@ -89,11 +89,12 @@ def _matching_columns(cells: pl.DataFrame, pattern: str) -> list[str]:
 
 
 def _defused(cells: pl.DataFrame) -> pl.DataFrame:
-    texts = pl.selectors.by_name(_matching_columns(cells, FORMULA))
-    risky = texts.str.contains(FORMULA) & ~texts.str.contains(HARMLESS)
-    return cells.with_columns(
-        pl.when(risky).then(texts.str.replace("^", "'")).otherwise(texts).name.keep()
-    )
+    for texts in map(cells.get_column, _matching_columns(cells, FORMULA)):
+        risky = texts.filter(texts.str.contains(FORMULA) & ~texts.str.contains(HARMLESS)).unique()
+        cells = cells.with_columns(
+            texts.replace(risky, pl.Series(map(defused, risky), dtype=pl.String))
+        )
+    return cells
 
 
 def _numeric_places(table: Table) -> list[int]:

@@ -1,7 +1,7 @@
 """What the pipeline needs to know about an algorithm."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,47 +10,44 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 
-from cohortwise.modeling.algorithms.scoring import decision_values, risk_of
+from cohortwise.modeling.algorithms.adapters import Adapter
 from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.data.splitting import at_most, folds
-from cohortwise.modeling.privacy.leaves import LEAST_LEAF
+from cohortwise.modeling.privacy.limit import LEAST_LEAF
 
 Parameters = Mapping[str, Any]
-# Scores of some rows at several values of one setting, from a fit at the largest of them.
-Staged = Callable[[Any, Floats, Ints, Floats, Sequence[int]], list[Floats]]
-
 _PLATT_FOLDS = 3
-_PENALTY_IS_ALPHA = "alpha" in LogisticRegression().get_params()
-
-
-def logistic_penalty(c: float) -> dict[str, float]:
-    """A study's `C`, as scikit-learn takes it: from version 1.10, as its inverse."""
-    return {"alpha": 1 / c} if _PENALTY_IS_ALPHA else {"C": c}
 
 
 @dataclass(frozen=True)
 class Algorithm:
-    """An unfitted scikit-learn classifier with its grids.
+    """An unfitted scikit-learn classifier, with its adapter and the settings to search.
 
-    scaled: it needs scaled columns. platt: its scores only rank, so Platt's sigmoid makes them
-    risks. most_rows: it grows faster than its table, and is fitted on a sample of this size.
-    staged: the setting whose values one fit can serve, and how. steps: passes over the rows are
-    set to give this many gradient steps. cost: roughly, for scheduling the slowest first.
-    least_leaf: the rows that hold `LEAST_LEAF` patients, which is more where patients repeat.
+    Args:
+        name: What a study file calls it.
+        label: What a report calls it.
+        estimator: The classifier.
+        adapter: How its family is explained, saved and exported.
+        grid: The values to try for each setting.
+        quick_grid: The same at quick effort.
+        scaled: Whether it needs scaled columns.
+        platt: Whether its scores only rank, and need Platt's sigmoid to be risks.
+        most_rows: The size of the sample that it is fitted to, if its cost outgrows a table.
+        cost: Its time against the others', so that the slowest starts first.
+        least_leaf: The fewest rows in a leaf, which a study raises where patients repeat.
     """
 
     name: str
     label: str
     estimator: Any
+    adapter: Adapter
     grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     quick_grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     scaled: bool = True
     platt: bool = False
     most_rows: int | None = None
-    staged: tuple[str, Staged] | None = None
-    steps: int | None = None
     cost: float = 1.0
     least_leaf: int = LEAST_LEAF
 
@@ -60,62 +57,57 @@ class Algorithm:
         settings: dict[str, Any] = {
             name: seed for name in own if name.rpartition("__")[2] == "random_state"
         }
-        if self.steps:
-            settings["max_iter"] = max(3, self.steps // -(-rows // 200))
         settings |= parameters
         for name, rows_in_leaf in (own | settings).items():
             # A user's own trees with smaller leaves are left as they are, and are never shared.
             if name.endswith("min_samples_leaf") and rows_in_leaf >= LEAST_LEAF:
                 settings[name] = max(rows_in_leaf, self.least_leaf)
-        if self.name == "logistic" and "C" in settings:
-            settings |= logistic_penalty(settings.pop("C"))
-        if "n_neighbors" in own:
-            settings["n_neighbors"] = min(settings.get("n_neighbors", own["n_neighbors"]), rows)
-        return estimator.set_params(**settings)
+        return estimator.set_params(**self.adapter.settings(estimator, settings, rows))
 
-    def fit(self, parameters: Parameters, x: Floats, y: Ints, patients: Ints, seed: int) -> Any:
+    def fit(self, parameters: Parameters, x: Floats, y: Outcome, patients: Ints, seed: int) -> Any:
         """A fitted classifier whose `predict_proba` gives risks."""
-        rows = at_most(y, self.most_rows, seed)
+        rows = at_most(y.events, self.most_rows, seed)
         estimator = self.build(parameters, len(rows), seed)
         if self.platt:
-            pairs = folds(y[rows], patients[rows], _PLATT_FOLDS, seed)
+            pairs = folds(y.events[rows], patients[rows], _PLATT_FOLDS, seed)
             estimator = CalibratedClassifierCV(estimator, cv=pairs, ensemble=False)
-        with _fixed_budget():
-            estimator.fit(x[rows], y[rows])
+        with fixed_budget():
+            estimator.fit(x[rows], y[rows].target)
         return estimator.set_params(cv=_PLATT_FOLDS) if self.platt else estimator
 
     def scores(
-        self, candidates: Sequence[Parameters], x: Floats, y: Ints, held_out: Floats, seed: int
+        self, candidates: Sequence[Parameters], x: Floats, y: Outcome, held_out: Floats, seed: int
     ) -> list[Floats]:
         """For each candidate, the held-out rows' risks (before Platt's), from the fewest fits."""
-        rows = at_most(y, self.most_rows, seed)
+        rows = at_most(y.events, self.most_rows, seed)
         x, y = x[rows], y[rows]
-        setting, staged = self.staged or ("", None)
-        families: dict[str, list[int]] = {}
+        setting = self.adapter.staged
+        groups: dict[str, list[int]] = {}
         for number, candidate in enumerate(candidates):
             rest = {name: value for name, value in candidate.items() if name != setting}
-            families.setdefault(repr(rest), []).append(number)
+            groups.setdefault(repr(rest), []).append(number)
         scores: dict[int, Floats] = {}
-        with _fixed_budget():
-            for family in families.values():
-                built = [self.build(candidates[number], len(y), seed) for number in family]
-                if staged:
+        with fixed_budget():
+            for group in groups.values():
+                built = [self.build(candidates[number], len(y), seed) for number in group]
+                if setting:
                     values = [getattr(estimator, setting) for estimator in built]
-                    fit = built[np.argmax(values)].fit(x, y)
-                    scores.update(zip(family, staged(fit, x, y, held_out, values), strict=True))
+                    fit = built[np.argmax(values)].fit(x, y.target)
+                    stages = self.adapter.stages(fit, y.events, held_out, values)
+                    scores.update(zip(group, stages, strict=True))
                 else:
-                    fit = built[0].fit(x, y)
-                    scores.update(dict.fromkeys(family, self._rank(fit, held_out)))
+                    fit = built[0].fit(x, y.target)
+                    scores.update(dict.fromkeys(group, self._rank(fit, held_out)))
         return [scores[number] for number in range(len(candidates))]
 
     def _rank(self, fit: Any, x: Floats) -> Floats:
         if self.platt and hasattr(fit, "decision_function"):
-            return decision_values(fit, x)
-        return risk_of(fit, x)
+            return self.adapter.score(fit, x)
+        return self.adapter.risk(fit, x)
 
 
 @contextmanager
-def _fixed_budget() -> Iterator[None]:
+def fixed_budget() -> Iterator[None]:
     """A network stops after a set number of steps by design, which scikit-learn warns of."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from cohortwise.modeling.algorithms.forests import ONE_THREAD, grow_forest
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.privacy.leaves import LEAST_LEAF
+from cohortwise.modeling.privacy.limit import LEAST_LEAF
 
 # A row's hessian in logistic loss is at most this, so a least sum of them is a least count of rows.
 _ROW_HESSIAN = 1 / 4
@@ -38,7 +38,16 @@ class Booster(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
 
 class RandomForest(Booster):
-    """A probability forest: the mean over LightGBM trees of each leaf's event rate."""
+    """A probability forest: the mean over LightGBM trees of each leaf's event rate.
+
+    Args:
+        n_estimators: The number of trees.
+        max_depth: The depth of each.
+        min_samples_leaf: The fewest rows in a leaf.
+        random_state: The seed.
+    """
+
+    _narrowing = 0.5  # each split tries the square root of the columns
 
     def __init__(
         self,
@@ -59,8 +68,8 @@ class RandomForest(Booster):
             np.asarray(y, dtype=np.float64),
             trees=self.n_estimators,
             depth=self.max_depth,
-            tried=x.shape[1] ** -0.5,
-            leaf=max(self.min_samples_leaf, LEAST_LEAF),
+            tried=x.shape[1] ** -self._narrowing,
+            leaf=self.min_samples_leaf,
             seed=self.random_state,
         )
         return self
@@ -70,7 +79,18 @@ class RandomForest(Booster):
 
 
 class Boosting(Booster):
-    """Unless `colsample` is set, the share of columns tried falls as their number grows."""
+    """Gradient boosting, with the same settings in each library.
+
+    Args:
+        n_estimators: The number of trees.
+        max_depth: The depth of each.
+        learning_rate: The shrinkage of each tree.
+        subsample: The share of rows for each tree.
+        colsample: The share of columns tried. By default it falls as their number grows.
+        l2: The penalty on a leaf's value.
+        random_state: The seed.
+        min_samples_leaf: The fewest rows in a leaf.
+    """
 
     def __init__(
         self,
@@ -113,11 +133,13 @@ class Boosting(Booster):
 
 
 class LightGBM(Boosting):
+    _objective, _fewest_rows = "binary", 20
+
     def fit(self, x: Floats, y: Ints) -> Self:
         import lightgbm
 
         settings = ONE_THREAD | {
-            "objective": "binary",
+            "objective": self._objective,
             "max_depth": self.max_depth,
             "num_leaves": min(2**self.max_depth, 63),
             "learning_rate": self.learning_rate,
@@ -125,7 +147,7 @@ class LightGBM(Boosting):
             "bagging_freq": 1,
             "feature_fraction": self._share_of_columns(x),
             "lambda_l2": self.l2,
-            "min_data_in_leaf": 20,
+            "min_data_in_leaf": self._fewest_rows,
             "min_sum_hessian_in_leaf": self.min_samples_leaf * _ROW_HESSIAN,
             "max_bin": _BINS,
             "seed": self.random_state,

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
@@ -13,31 +12,12 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.modeling.algorithms.base import Algorithm, logistic_penalty
+from cohortwise.modeling.algorithms.adapters import adapter_for, boosters, linear, scikit_learn
+from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.algorithms.boosters import CatBoost, LightGBM, RandomForest, XGBoost
-from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.privacy.leaves import LEAST_LEAF
+from cohortwise.modeling.privacy.limit import LEAST_LEAF
 from cohortwise.modeling.settings.section import plain_word
 from cohortwise.modeling.settings.study import Effort, Study
-
-
-def _first_trees(
-    fit: Any, x: Floats, y: Ints, held_out: Floats, counts: Sequence[int]
-) -> list[Floats]:
-    return [fit.risk(held_out, count) for count in counts]
-
-
-def _first_stumps(
-    fit: Any, x: Floats, y: Ints, held_out: Floats, counts: Sequence[int]
-) -> list[Floats]:
-    stages = list(fit.staged_decision_function(held_out))
-    return [stages[min(count, len(stages)) - 1] for count in counts]
-
-
-def _nearest(fit: Any, x: Floats, y: Ints, held_out: Floats, counts: Sequence[int]) -> list[Floats]:
-    distances, rows = fit.kneighbors(held_out)
-    weights = 1 / (distances + 1e-12) if fit.weights == "distance" else np.ones_like(distances)
-    return [np.average(y[rows[:, :k]], axis=1, weights=weights[:, :k]) for k in counts]
 
 
 def _boosted(name: str, label: str, estimator: Any, depths: list[int], cost: float) -> Algorithm:
@@ -45,6 +25,7 @@ def _boosted(name: str, label: str, estimator: Any, depths: list[int], cost: flo
         name,
         label,
         estimator,
+        adapter_for(estimator),
         grid={
             "n_estimators": [50, 100, 200, 400, 800],
             "max_depth": depths,
@@ -52,7 +33,6 @@ def _boosted(name: str, label: str, estimator: Any, depths: list[int], cost: flo
         },
         quick_grid={"n_estimators": [40, 100], "max_depth": depths[:1], "learning_rate": [0.1]},
         scaled=False,
-        staged=("n_estimators", _first_trees),
         cost=cost,
     )
 
@@ -62,6 +42,7 @@ _BUILT_IN = (
         "logistic",
         "Logistic regression",
         LogisticRegression(solver="lbfgs", max_iter=1000),
+        linear.Logistic(),
         grid={"C": [0.003, 0.01, 0.03, 0.1, 1, 10]},
         quick_grid={"C": [0.01, 0.1, 1]},
         cost=0.3,
@@ -70,6 +51,7 @@ _BUILT_IN = (
         "decision_tree",
         "Decision tree",
         DecisionTreeClassifier(min_samples_leaf=2 * LEAST_LEAF),
+        scikit_learn.DecisionTree(),
         grid={"max_depth": [3, 4, 5, 7]},
         quick_grid={"max_depth": [3, 5]},
         scaled=False,
@@ -79,10 +61,10 @@ _BUILT_IN = (
         "random_forest",
         "Random forest",
         RandomForest(),
+        boosters.RandomForest(),
         grid={"n_estimators": [300], "max_depth": [5, 10]},
         quick_grid={"n_estimators": [100], "max_depth": [8]},
         scaled=False,
-        staged=("n_estimators", _first_trees),
         cost=2,
     ),
     # Friedman's stochastic gradient boosting: a sample for each tree, and no penalty.
@@ -91,18 +73,19 @@ _BUILT_IN = (
         "adaboost",
         "AdaBoost",
         AdaBoostClassifier(DecisionTreeClassifier(max_depth=1, min_samples_leaf=LEAST_LEAF)),
+        scikit_learn.AdaBoost(),
         grid={"n_estimators": [50, 100, 150], "learning_rate": [0.5]},
         quick_grid={"n_estimators": [30], "learning_rate": [1.0]},
         scaled=False,
         platt=True,
         most_rows=20_000,
-        staged=("n_estimators", _first_stumps),
         cost=3,
     ),
     Algorithm(
         "svm",
         "Support vector machine",
         SVC(),
+        scikit_learn.SupportVectors(),
         grid={"C": [0.3, 3], "gamma": ["scale", 0.01]},
         quick_grid={"C": [1]},
         platt=True,
@@ -113,19 +96,19 @@ _BUILT_IN = (
         "knn",
         "k-nearest neighbours",
         KNeighborsClassifier(algorithm="brute"),
+        scikit_learn.Neighbours(),
         grid={"n_neighbors": [15, 31, 63, 127]},
         quick_grid={"n_neighbors": [15, 63]},
         most_rows=20_000,
-        staged=("n_neighbors", _nearest),
         cost=0.4,
     ),
     Algorithm(
         "neural_network",
         "Neural network",
         MLPClassifier(alpha=1.0, learning_rate_init=0.005),
+        scikit_learn.NeuralNetwork(),
         grid={"hidden_layer_sizes": [[32], [64, 32]], "alpha": [0.3, 3]},
         quick_grid={"hidden_layer_sizes": [[32]]},
-        steps=250,
         cost=2,
     ),
     _boosted("xgboost", "XGBoost", XGBoost(subsample=0.7, l2=10), [2, 4], 2.5),
@@ -135,9 +118,10 @@ _BUILT_IN = (
 ALGORITHMS = {algorithm.name: algorithm for algorithm in _BUILT_IN}
 
 # The penalty is too slight to move an estimate, but keeps separated or collinear terms finite.
+_PLAIN = {"solver": "newton-cholesky", "tol": 1e-8, "C": 1e4, "max_iter": 100}
 PLAIN_LOGISTIC = replace(
     ALGORITHMS["logistic"],
-    estimator=LogisticRegression(solver="newton-cholesky", tol=1e-8, **logistic_penalty(1e4)),
+    estimator=ALGORITHMS["logistic"].build(_PLAIN, rows=0, seed=0),
     grid={},
     quick_grid={},
 )
@@ -174,6 +158,8 @@ def _own(label: str, estimator: Any) -> Algorithm:
         raise CohortwiseError(
             f"{label} is a built-in algorithm. Give your classifier another name."
         )
+    if isinstance(estimator, Algorithm):
+        return replace(estimator, name=plain_word(label))
     gives_risks = hasattr(estimator, "predict_proba")
     if not hasattr(estimator, "get_params") or not (
         gives_risks or hasattr(estimator, "decision_function")
@@ -181,7 +167,9 @@ def _own(label: str, estimator: Any) -> Algorithm:
         raise CohortwiseError(
             f"{label} is not a scikit-learn classifier with predict_proba or decision_function."
         )
-    return Algorithm(plain_word(label), label, estimator, platt=not gives_risks)
+    return Algorithm(
+        plain_word(label), label, estimator, adapter_for(estimator), platt=not gives_risks
+    )
 
 
 def _grid(

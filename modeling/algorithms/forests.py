@@ -1,5 +1,6 @@
 """Random forests in LightGBM's forest mode, for imputing, for Boruta and as a classifier."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -56,3 +57,12 @@ def grow_forest(
     }
     rows = lightgbm.Dataset(x, target, categorical_feature=list(categorical))
     return lightgbm.train(settings, rows, trees, keep_training_booster=True)
+
+
+def without_extremes(lightgbm_text: str) -> str:
+    """A model without its record of each column's least and greatest value, which no risk uses."""
+    return re.sub(
+        r"(?m)^feature_infos=.*$",
+        lambda line: re.sub(r"\[[^\]]*\]", "[0:1]", line[0]),
+        lightgbm_text,
+    )

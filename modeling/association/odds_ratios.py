@@ -13,11 +13,10 @@ from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.inputs import Design, Input, encode, levels_of
-from cohortwise.modeling.equation import named_terms, unscaling
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.execution.workers import in_parallel
 from cohortwise.modeling.imputation.multiple import impute_with_outcome
 from cohortwise.modeling.statistics.inference import rubin
-from cohortwise.modeling.statistics.logistic import clustered_covariance, fit_logistic
 
 IMPUTED_SETS = 20
 EVENTS_PER_TERM = 10
@@ -38,7 +37,7 @@ def odds_ratios(
     refuse_too_few(inputs, dataset)
     codes, levels = encode(inputs, dataset.frame), levels_of(inputs)
     y, patients, design = dataset.y, dataset.patients, Design.unscaled(levels)
-    table = pooled_logistic(codes, levels, y, patients, seed, sets)
+    table = pooled_logistic(codes, levels, dataset.observed, patients, seed, sets)
     supported = [
         _is_supported(codes[:, owner], code, y, patients)
         for owner, code in zip(design.owner, design.category, strict=True)
@@ -46,7 +45,7 @@ def odds_ratios(
     table.loc[~np.array([True, *supported])] = np.nan
     if table["p"].isna().any():  # the intercept moves with such a term
         table.loc[0] = np.nan
-    return named_terms(design, inputs).join(table)
+    return design.named_terms(inputs).join(table)
 
 
 def refuse_too_few(inputs: Sequence[Input], dataset: Dataset) -> None:
@@ -67,7 +66,7 @@ def refuse_too_few(inputs: Sequence[Input], dataset: Dataset) -> None:
 
 
 def pooled_logistic(
-    codes: Floats, levels: Ints, y: Ints, patients: Ints, seed: int, sets: int = IMPUTED_SETS
+    codes: Floats, levels: Ints, y: Outcome, patients: Ints, seed: int, sets: int = IMPUTED_SETS
 ) -> pd.DataFrame:
     """coefficient, se, odds_ratio, ci_low, ci_high and p, for the intercept and each term per unit.
 
@@ -90,20 +89,20 @@ def pooled_logistic(
 
 
 def _fit(
-    codes: Floats, levels: Ints, y: Ints, patients: Ints, seed: tuple[int, int]
+    codes: Floats, levels: Ints, y: Outcome, patients: Ints, seed: tuple[int, int]
 ) -> tuple[Floats, Floats]:
     """Coefficients and their standard errors in one imputed set."""
     if np.isnan(codes).any():
         codes = impute_with_outcome(
-            codes, levels, y.astype(np.float64), patients, np.random.default_rng(seed)
+            codes, levels, y.imputation_terms, patients, np.random.default_rng(seed)
         )
     design = Design.fit(levels, codes, "standard")
     z = design.transform(codes)
-    unscale = unscaling(design)
-    if (fit := fit_logistic(y, z, ridge=_RIDGE)) is None:
+    unscale = design.unscaling
+    if (fit := y.regression(z, _RIDGE)) is None:
         return np.full(len(unscale), np.nan), np.full(len(unscale), np.nan)
     repeated = patients.max() + 1 < len(y)
-    covariance = clustered_covariance(fit, y, z, patients) if repeated else fit.covariance
+    covariance = fit.clustered_covariance(patients) if repeated else fit.covariance
     errors = np.sqrt(np.sum((unscale @ covariance) * unscale, axis=1).clip(0))
     errors[fit.standard_errors > _WIDEST_ERROR] = np.nan
     return unscale @ fit.coefficients, errors

@@ -14,7 +14,8 @@ from cohortwise.modeling.data.dataset import Column, Dataset
 from cohortwise.modeling.data.identifiers import is_identifier
 from cohortwise.modeling.data.inputs import Input, as_numbers, encode
 from cohortwise.modeling.data.splitting import at_most, folds
-from cohortwise.modeling.privacy.patients import SMALL, without_extremes
+from cohortwise.modeling.privacy.limit import min_count
+from cohortwise.modeling.privacy.patients import without_extremes
 from cohortwise.modeling.settings.study import Study
 from cohortwise.modeling.statistics.discrimination import Ranking
 
@@ -37,7 +38,7 @@ def matching(patterns: Sequence[str], columns: Iterable[str]) -> list[str]:
 def offered_columns(dataset: Dataset, study: Study) -> tuple[dict[str, Column], dict[str, str]]:
     """The columns that the study offers as predictors, and those refused as identifiers."""
     names, settings = list(dataset.frame.columns), study.data
-    extra = study.as_published.extra_predictors if dataset.provenance.as_published else ()
+    extra = settings.after_window
     taken = {dataset.outcome, dataset.patient, dataset.site, dataset.period}
     taken.update(matching(settings.exclude, names))
     allowed = matching(settings.allow, names)
@@ -69,7 +70,8 @@ def of_few_patients(
             continue
         low, high = without_extremes(numbers, patients)
         # With fewer patients than this, every value is among the most extreme.
-        if len(np.unique(patients[known])) < 2 * SMALL or (low == high and np.ptp(numbers[known])):
+        too_few = len(np.unique(patients[known])) < 2 * min_count()
+        if too_few or (low == high and np.ptp(numbers[known])):
             found.append(name)
     return found
 

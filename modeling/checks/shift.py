@@ -12,11 +12,9 @@ from cohortwise.modeling.checks.zeros import has_new_zeros
 from cohortwise.modeling.data.codes import Codes, code_beyond, once_per_patient
 from cohortwise.modeling.data.dataset import Column
 from cohortwise.modeling.data.inputs import OTHER, Input, as_numbers, encode
-from cohortwise.modeling.privacy.patients import SMALL, count_rows, patients_in
-from cohortwise.modeling.statistics.differences import (
-    difference_of_counts,
-    difference_of_moments,
-)
+from cohortwise.modeling.privacy.limit import min_count
+from cohortwise.modeling.privacy.patients import count_all, count_rows, patients_in
+from cohortwise.modeling.statistics.differences import difference_of_counts, difference_of_moments
 
 # With fewer values than this, an odd column may just be a few odd patients.
 ENOUGH_TO_JUDGE = 10
@@ -31,7 +29,8 @@ _MOST_CODES_FOR_MISSING = 3
 class Shift:
     """How a predictor differs from the development set. Centres are medians, or shares for a
     yes/no column, and NaN for a categorical one. `outside` counts values beyond the training
-    range, or categories never seen."""
+    range, or categories never seen. `rows` are those in training and here. `recorded` have a
+    value here, and `fewest` is the smallest group of them in one category, or unlike the rest."""
 
     column: str
     development: float
@@ -41,6 +40,10 @@ class Shift:
     missing_external: float
     outside: int
     warning: str | None
+    kind: str
+    rows: tuple[int, int]
+    recorded: int
+    fewest: int
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Spread:
 
 @dataclass(frozen=True)
 class Drift:
-    """`fault` says why the column cannot be what the model was trained on."""
+    """A shift, and any `fault` that shows the column not to be what the model was trained on."""
 
     shift: Shift
     implausible: int
@@ -76,12 +79,15 @@ def spreads_of(
 def drifts(
     inputs: Sequence[Input],
     spreads: Mapping[str, Spread],
+    trained: int,
     frame: pd.DataFrame,
     columns: Mapping[str, Column],
     patients: Ints | None = None,
 ) -> list[Drift]:
     return [
-        _drift(item, spreads[item.name], frame[item.name], columns.get(item.name), patients)
+        _drift(
+            item, spreads[item.name], trained, frame[item.name], columns.get(item.name), patients
+        )
         for item in inputs
     ]
 
@@ -122,7 +128,12 @@ def _spread(item: Input, codes: Floats) -> Spread:
 
 
 def _drift(
-    item: Input, before: Spread, values: pd.Series, column: Column | None, patients: Ints | None
+    item: Input,
+    before: Spread,
+    trained: int,
+    values: pd.Series,
+    column: Column | None,
+    patients: Ints | None,
 ) -> Drift:
     codes = item.codes(values)
     now, missing = _spread(item, codes), float(np.isnan(codes).mean())
@@ -165,9 +176,20 @@ def _drift(
     else:
         smd = difference_of_moments(now.mean - before.mean, (before.variance + now.variance) / 2)
     warning = f"{item.name} {fault or doubt}." if fault or doubt else None
-    rows = count_rows(outside, patients)
-    shift = Shift(item.name, *centres, smd, item.missing_share, missing, rows, warning)
+    gaps, beyond = (item.missing_share, missing), count_rows(outside, patients)
+    rows, sizes = (trained, len(values)), _recorded(item, codes, patients)
+    shift = Shift(item.name, *centres, smd, *gaps, beyond, warning, item.kind, rows, *sizes)
     return Drift(shift, implausible, fault)
+
+
+def _recorded(item: Input, codes: Floats, patients: Ints | None) -> tuple[int, int]:
+    known = ~np.isnan(codes)
+    codes, whose = codes[known], np.flatnonzero(known) if patients is None else patients[known]
+    values, sizes = np.unique(codes, return_counts=True)
+    groups = [codes != values[sizes.argmax()]] if codes.size else []
+    groups += [codes == level for level in range(item.levels)]
+    counts = [count_all(whose[rows]) for rows in groups if rows.any()]
+    return count_all(whose), min(counts, key=patients_in, default=0)
 
 
 def _category_fault(item: Input, before: Spread, values: pd.Series) -> str | None:
@@ -219,7 +241,7 @@ def _stray_fault(
     known = ~np.isnan(given)
 
     def is_common(rows: Mask, share: float) -> bool:
-        enough = patients_in(count_rows(rows, patients)) >= SMALL
+        enough = patients_in(count_rows(rows, patients)) >= min_count()
         return enough and bool(rows.sum() >= share * known.sum())
 
     sign = "values far outside the training range, as if in other units or a code for missing"

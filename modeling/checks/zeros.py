@@ -81,7 +81,10 @@ def _reach_down(body: Floats, zeros: int, median: float) -> bool:
 def _is_clear_of_zero(
     usual: tuple[float, float], quartiles: Sequence[float], step: float, is_varied: bool
 ) -> bool:
-    """`step` is the precision of the record: a count of 1 is next to 0, whatever the median."""
+    """Whether the values keep well away from 0.
+
+    `step` is the precision of the record: a count of 1 is next to 0, whatever the median.
+    """
     (low, high), (first, median, third) = usual, quartiles
     if not is_varied:  # doses or points, unless they are as close together as the values of pH
         return bool(low > 4 * (high - low) > 0)

@@ -35,6 +35,7 @@ from cohortwise.modeling.counts.split import Split, split_by_time
 from cohortwise.modeling.counts.subsampling import Subsamples, refit_on_subsamples
 from cohortwise.modeling.counts.sweep import sweep
 from cohortwise.modeling.statistics.discrimination import Curve, Ranking
+from cohortwise.modeling.statistics.metrics import METRICS
 
 
 def analyse_counts(panel: Panel, settings: Settings) -> tuple[CountsResults, pd.DataFrame]:
@@ -79,9 +80,9 @@ def analyse_counts(panel: Panel, settings: Settings) -> tuple[CountsResults, pd.
         counts=counts,
         mse_change={name: _mse_change(fits, name) for name in REGRESSORS},
         contests=[
-            *_against_baselines(occurrence, "accuracy", 1),
-            *_against_baselines(occurrence, "auc", 1),
-            *_against_baselines(counts, "mse", -1),
+            *_against_baselines(occurrence, "accuracy"),
+            *_against_baselines(occurrence, "auc"),
+            *_against_baselines(counts, "mse"),
         ],
         roc=_roc_curves(panel, split, fits, settings.threshold),
         sweep=thresholds,
@@ -160,15 +161,12 @@ def _mse_change(fits: Subsamples, name: str) -> Refitted:
     )
 
 
-def _against_baselines(
-    models: dict[str, Performance], measure: str, better: int
-) -> list[BaselineResult]:
-    merit = {name: better * model.test[measure].estimate for name, model in models.items()}
+def _against_baselines(models: dict[str, Performance], measure: str) -> list[BaselineResult]:
+    shortfall = METRICS[measure].shortfall
+    short = {name: shortfall(model.test[measure].estimate) for name, model in models.items()}
     rivals = [name for name in models if name.removeprefix(MODIFIED) in CLASSIFIERS | REGRESSORS]
     return [
-        BaselineResult(
-            baseline, measure, [name for name in rivals if merit[name] <= merit[baseline]]
-        )
+        BaselineResult(baseline, measure, [n for n in rivals if short[n] >= short[baseline]])
         for baseline in models
         if baseline not in rivals
     ]

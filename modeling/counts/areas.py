@@ -45,7 +45,7 @@ class Area:
 
 
 def area(name: str, panel: Panel, test: Ints, members: Ints, fits: Subsamples) -> Area:
-    """`members` are positions among the test rows."""
+    """Sums over some test rows. `members` are positions among the test rows."""
     periods, place = np.unique(panel.period[test[members]], return_inverse=True)
     count = panel.count[test[members]]
     counted = np.bincount(place, weights=~np.isnan(count)) > 0

@@ -1,27 +1,69 @@
 """The paper's five classifiers and five regressors. It tunes none, so their settings are fixed."""
 
-import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from typing import Any
 
-import lightgbm
 import numpy as np
 from scipy.special import expit
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from cohortwise.modeling.algorithms.forests import ONE_THREAD, grow_forest
-from cohortwise.modeling.algorithms.scoring import decision_values, risk_of
+from cohortwise.modeling.algorithms.adapters.scikit_learn import ScikitLearn
+from cohortwise.modeling.algorithms.base import Algorithm, fixed_budget
+from cohortwise.modeling.algorithms.boosters import LightGBM, RandomForest
+from cohortwise.modeling.algorithms.catalog import ALGORITHMS
 from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.data.inputs import Design
+from cohortwise.modeling.data.splitting import at_most
 
-SVM_MOST_ROWS = 4000
-NETWORK_MOST_ROWS = 20_000
 
-_LEAF = 3
-_NETWORK = {"hidden_layer_sizes": (16,), "solver": "lbfgs", "max_iter": 100}
+class _Bagging(RandomForest):
+    _narrowing = 0
+
+
+class _Boosting(LightGBM):
+    _fewest_rows = 3
+
+
+class _BoostedCounts(_Boosting):
+    _objective = "regression"
+
+
+def _algorithm(label: str, estimator: Any, most_rows: int | None = None) -> Algorithm:
+    return Algorithm("", label, estimator, ScikitLearn(), most_rows=most_rows)
+
+
+_BOOSTING: Any = {
+    "n_estimators": 100,
+    "max_depth": 3,
+    "learning_rate": 0.1,
+    "colsample": 1,
+    "l2": 0,
+}
+_NETWORK = {"hidden_layer_sizes": (16,), "solver": "lbfgs", "max_iter": 100, "alpha": 1.0}
+_BAGGING = _algorithm("Bagged trees", _Bagging(n_estimators=50, max_depth=12, min_samples_leaf=3))
+_SCALED_NETWORK = TransformedTargetRegressor(MLPRegressor(**_NETWORK), transformer=StandardScaler())
+
+CLASSIFIERS = {
+    "logistic_regression": _algorithm(
+        "Logistic regression", LogisticRegression(solver="newton-cholesky")
+    ),
+    "svm": replace(ALGORITHMS["svm"], estimator=SVC(gamma="auto")),
+    "gradient_boosting": _algorithm("Gradient boosting", _Boosting(**_BOOSTING)),
+    "bagged_trees": _BAGGING,
+    "neural_network": _algorithm("Neural network", MLPClassifier(**_NETWORK), 20_000),
+}
+REGRESSORS = {
+    "linear_regression": _algorithm("Linear regression", LinearRegression()),
+    "ridge_regression": _algorithm("Ridge regression", Ridge()),
+    "gradient_boosting": _algorithm("Gradient boosting", _BoostedCounts(**_BOOSTING)),
+    "bagged_trees": _BAGGING,
+    "neural_network": _algorithm("Neural network", _SCALED_NETWORK, 20_000),
+}
 
 
 @dataclass(frozen=True)
@@ -30,90 +72,24 @@ class Fitted:
     importance: Floats | None = None  # each feature's share of the fall in impurity
 
 
-Learner = Callable[[Floats, Floats, int], Fitted]
-
-
-def _boosting(objective: str, x: Floats, y: Floats, seed: int) -> Fitted:
-    settings = ONE_THREAD | {
-        "objective": objective,
-        "learning_rate": 0.1,
-        "max_depth": 3,
-        "num_leaves": 8,
-        "min_data_in_leaf": _LEAF,
-        "max_bin": 63,
-        "seed": seed,
-    }
-    return _trees(lightgbm.train(settings, lightgbm.Dataset(x, y), 100, keep_training_booster=True))
-
-
-def _bagging(x: Floats, y: Floats, seed: int) -> Fitted:
-    return _trees(grow_forest(x, y, trees=50, depth=12, tried=1, leaf=_LEAF, seed=seed, leaves=64))
-
-
-def _trees(booster: lightgbm.Booster) -> Fitted:
-    gain = booster.feature_importance("gain")
-    return Fitted(
-        lambda rows: np.asarray(booster.predict(rows, num_threads=1)), gain / (gain.sum() or 1)
-    )
-
-
-def _at_most(rows: int, x: Floats, y: Floats, seed: int) -> tuple[Floats, Floats]:
-    """An even sample along the sorted outcome, so that a rare class stays in it."""
-    if len(y) <= rows:
-        return x, y
-    order = np.lexsort((np.random.default_rng(seed).random(len(y)), y))
-    chosen = order[np.linspace(0, len(y) - 1, rows).astype(int)]
-    return x[chosen], y[chosen]
-
-
-def _logistic(x: Floats, y: Floats, seed: int) -> Fitted:
-    model = LogisticRegression(solver="newton-cholesky").fit(x, y)
-    return Fitted(partial(risk_of, model))
-
-
-def _svm(x: Floats, y: Floats, seed: int) -> Fitted:
-    model = SVC(gamma="auto").fit(*_at_most(SVM_MOST_ROWS, x, y, seed))
-    return Fitted(lambda rows: expit(decision_values(model, rows)))
-
-
-def _network_classifier(x: Floats, y: Floats, seed: int) -> Fitted:
-    model = MLPClassifier(alpha=1.0, random_state=seed, **_NETWORK)
-    model.fit(*_at_most(NETWORK_MOST_ROWS, x, y, seed))
-    return Fitted(partial(risk_of, model))
-
-
-def _network_regressor(x: Floats, y: Floats, seed: int) -> Fitted:
-    centre, spread = y.mean(), y.std()
-    model = MLPRegressor(alpha=1.0, random_state=seed, **_NETWORK)
-    model.fit(*_at_most(NETWORK_MOST_ROWS, x, (y - centre) / spread, seed))
-    return Fitted(lambda rows: centre + spread * model.predict(rows))
-
-
-CLASSIFIERS: dict[str, Learner] = {
-    "logistic_regression": _logistic,
-    "svm": _svm,
-    "gradient_boosting": partial(_boosting, "binary"),
-    "bagged_trees": _bagging,
-    "neural_network": _network_classifier,
-}
-REGRESSORS: dict[str, Learner] = {
-    "linear_regression": lambda x, y, seed: Fitted(LinearRegression().fit(x, y).predict),
-    "ridge_regression": lambda x, y, seed: Fitted(Ridge().fit(x, y).predict),
-    "gradient_boosting": partial(_boosting, "regression"),
-    "bagged_trees": _bagging,
-    "neural_network": _network_regressor,
-}
-
-
-def fit(learner: Learner, x: Floats, y: Floats, seed: int) -> Fitted:
+def fit(algorithm: Algorithm, x: Floats, y: Floats, seed: int) -> Fitted:
     """Fit on standardised features. No prediction is negative."""
-    if y.min() == y.max():
-        return Fitted(lambda rows: np.full(len(rows), y[0]), np.zeros(x.shape[1]))
-    centre, spread = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1)
-    with warnings.catch_warnings():
-        # The networks' limit on iterations is meant: it is their early stopping.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        fitted = learner((x - centre) / spread, y, seed)
-    return Fitted(
-        lambda rows: np.maximum(fitted.predict((rows - centre) / spread), 0), fitted.importance
-    )
+    rows = at_most((y > 0).astype(np.int64), algorithm.most_rows, seed)
+    if not np.ptp(y[rows]):
+        return Fitted(lambda new: np.full(len(new), y[rows[0]]), np.zeros(x.shape[1]))
+    design = Design.fit(np.zeros(x.shape[1], dtype=np.int64), x, "standard")
+    with fixed_budget():
+        model = algorithm.build({}, len(rows), seed).fit(design.transform(x[rows]), y[rows])
+    booster = getattr(model, "booster_", None)
+
+    def predict(new: Floats) -> Floats:
+        z = design.transform(new)
+        if algorithm.platt:
+            return np.asarray(expit(algorithm.adapter.score(model, z)))
+        if booster:
+            return np.asarray(booster.predict(z, num_threads=1).clip(0))
+        is_classifier = hasattr(model, "predict_proba")
+        return algorithm.adapter.risk(model, z) if is_classifier else model.predict(z).clip(0)
+
+    gain = booster and booster.feature_importance("gain")
+    return Fitted(predict, None if gain is None else gain / (gain.sum() or 1))

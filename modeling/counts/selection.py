@@ -8,6 +8,7 @@ from scipy.special import betaln
 from sklearn.feature_selection import f_classif, f_regression
 
 from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.selection.redundancy import prune
 
 SIGNIFICANCE = 0.05
 
@@ -51,16 +52,10 @@ def select_features(
     )
     significant = [n for n in ranked if n in passed]
     correlations = features[significant].corr()
-    kept: list[str] = []
-    pruned_for = {}
-    for name in significant:
-        closeness = correlations[name][kept].abs()
-        if (closeness > max_correlation).any():
-            pruned_for[name] = str(closeness.idxmax())
-        else:
-            kept.append(name)
+    pruned = prune(correlations.to_numpy(), range(len(significant)), max_correlation)
+    pruned_for = {significant[dropped]: significant[kept] for dropped, kept, _ in pruned}
     return Selection(
-        selected=kept or [fallback],
+        selected=[name for name in significant if name not in pruned_for] or [fallback],
         screened=[
             Screened(n, of_occurrence[n], of_count[n], n in significant, pruned_for.get(n))
             for n in ranked

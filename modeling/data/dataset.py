@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.privacy.patients import count_all, count_rows, rest_of
 
 Role = Literal["id", "outcome", "flag", "feature"]
@@ -17,8 +18,9 @@ OUTCOME_KNOWN = "Outcome known"
 
 @dataclass(frozen=True)
 class Column:
-    """`known` is in_window, assumed_preexisting, after_window, or empty for a user's column.
+    """What is known of a column, beside its values.
 
+    `known` is in_window, assumed_preexisting, after_window, or empty for a user's column.
     `revision` rises when an extracted column's definition changes its meaning.
     """
 
@@ -31,13 +33,15 @@ class Column:
 
 @dataclass(frozen=True)
 class Provenance:
-    """`attrition` is (step, rows remaining), from the cohort's first criterion to the last cut."""
+    """Where rows came from. `attrition` is (step, rows remaining), to the last cut."""
 
     synthetic: bool = False
     database: str | None = None
     cohort: str | None = None
     window: str | None = None
     as_published: bool = False
+    at_risk_only: bool = True
+    conventions: tuple[str, ...] = ()
     parameters: Mapping[str, Any] = field(default_factory=dict)
     attrition: tuple[tuple[str, int], ...] = ()
     time_zero: str | None = None
@@ -45,8 +49,31 @@ class Provenance:
 
 
 @dataclass(frozen=True)
+class Cut:
+    """Criteria applied together, with how many rows they removed and left."""
+
+    criteria: list[str]
+    removed: int
+    remaining: int
+
+
+@dataclass(frozen=True)
+class SetSummary:
+    """A set of patients without its rows. `unknown_outcomes` were left out `among` so many."""
+
+    name: str
+    n: int
+    events: int
+    provenance: Provenance
+    has_ids: bool
+    flow: list[Cut]
+    unknown_outcomes: Any
+    among: int
+
+
+@dataclass(frozen=True)
 class Dataset:
-    """`frame` keeps every column, predictor or not, and its outcome is 0 or 1 in every row.
+    """Rows with a known outcome. `frame` keeps every column, predictor or not.
 
     The index identifies a row across tables of one cohort: it is the stay's id in an extracted
     table, and otherwise the row's position. `patient`, `site` and `period` name columns.
@@ -63,6 +90,10 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.frame)
+
+    @property
+    def observed(self) -> Outcome:
+        return Outcome(self.y)
 
     @property
     def y(self) -> Ints:
@@ -92,12 +123,18 @@ class Dataset:
         return count_rows(self.y == 1, self.patients)
 
     @property
-    def unknown_outcomes(self) -> tuple[int, int]:
-        """The rows that were left out for want of an outcome, and among how many."""
-        for (_, before), (step, left) in pairwise(self.provenance.attrition):
-            if step == OUTCOME_KNOWN:
-                return rest_of(left, before), int(before)
-        return 0, len(self)
+    def at_risk(self) -> Mask:
+        """The stays that a model used at the end of the window is meant for."""
+        return self.frame.get("at_risk", pd.Series(True, self.frame.index)).to_numpy(bool)
+
+    def summary(self) -> SetSummary:
+        steps = self.provenance.attrition or (("Patients", self.size),)
+        flow = [Cut([steps[0][0]], 0, steps[0][1])]
+        flow += [Cut([step], rest_of(left, n), left) for (_, n), (step, left) in pairwise(steps)]
+        cut = next((each for each in flow if each.criteria == [OUTCOME_KNOWN]), None)
+        unknown, known = (cut.removed, cut.remaining) if cut else (0, len(self))
+        about = self.provenance, bool(self.patient), flow, unknown, int(unknown) + int(known)
+        return SetSummary(self.name, self.size, self.events, *about)
 
     def column(self, name: str) -> Column:
         return self.columns.get(name) or Column(label=name)

@@ -5,7 +5,7 @@ missing. The design has no NaN, is scaled, and spreads each categorical input ov
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from pandas.api.types import is_numeric_dtype
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.labels import label_key
 from cohortwise.modeling.arrays import Floats, Ints, Mask, as_text
-from cohortwise.modeling.privacy.rounding import rounded_mean
+from cohortwise.modeling.privacy.rounding import rounded_mean, rounded_outward, significant
 from cohortwise.modeling.settings.study import Scaling
 
 OTHER = "(other)"
@@ -52,6 +52,17 @@ class Input:
     def levels(self) -> int:
         """How many values a discrete input takes; 0 for a numeric one."""
         return 2 if self.kind == "binary" else len(self.categories)
+
+    def shareable(self) -> Self:
+        """With its common range for its extremes, which are single patients' even if rounded."""
+        rough = replace(self, missing_share=round(self.missing_share, 1))
+        if self.kind != "numeric":
+            return rough
+        low, high = self.common or rounded_outward(*self.usual)
+        first, last, typical = (
+            significant(min(max(value, low), high), 3) for value in (*self.usual, self.typical)
+        )
+        return replace(rough, low=low, high=high, usual=(first, last), typical=typical)
 
     def codes(self, values: "pd.Series[Any]") -> Floats:
         if self.kind == "categorical":
@@ -154,6 +165,18 @@ class Design:
         values -= self.center
         values /= self.scale
         return values
+
+    @property
+    def unscaling(self) -> Floats:
+        """The matrix that takes an intercept and slopes from the design's scale to units."""
+        matrix = np.diag(np.append(1, 1 / self.scale))
+        matrix[0, 1:] = -self.center / self.scale
+        return matrix
+
+    def named_terms(self, inputs: Sequence[Input]) -> pd.DataFrame:
+        """The predictor and the term of each coefficient, with the intercept first."""
+        predictors = ["", *(inputs[owner].name for owner in self.owner)]
+        return pd.DataFrame({"predictor": predictors, "term": ["Intercept", *self.terms(inputs)]})
 
     def average(self, rows: Floats) -> Floats:
         """The mean of design rows, as one row. It is rounded, as exact means give counts back."""

@@ -39,7 +39,10 @@ def row_marks(inputs: Sequence[Input], dataset: Dataset) -> Marks:
 
 
 def refuse_overlap(seen: Marks, inputs: Sequence[Input], external: Dataset, source: str) -> None:
-    """`seen` are the `row_marks` of the development rows, and `source` says where those are."""
+    """Stop at an external set that holds development rows.
+
+    `seen` are the `row_marks` of the development rows, and `source` says where those are.
+    """
     if shared := shared_rows(seen, row_marks(inputs, external)):
         raise CohortwiseError(
             f"{shared:,} of the {len(external):,} rows of {external.name} are also in {source}, "

@@ -7,17 +7,17 @@ import numpy as np
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.data.dataset import Dataset
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.data.splitting import Split
 
 
 @dataclass(frozen=True)
 class TrainingRows:
-    """`sets` are the completed codes, one array for each imputed set, and `gaps` the cells
-    that were filled."""
+    """Completed codes, one array in `sets` for each imputation. `gaps` marks what was filled."""
 
     sets: tuple[Floats, ...]
     levels: Ints
-    y: Ints
+    outcome: Outcome
     patients: Ints
     gaps: Mask
 
@@ -25,7 +25,7 @@ class TrainingRows:
         cells = np.ix_(rows, columns)
         sets = tuple(np.asarray(values[cells]) for values in self.sets)
         return type(self)(
-            sets, self.levels[columns], self.y[rows], self.patients[rows], self.gaps[cells]
+            sets, self.levels[columns], self.outcome[rows], self.patients[rows], self.gaps[cells]
         )
 
 

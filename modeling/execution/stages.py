@@ -15,6 +15,7 @@ from cohortwise import modeling
 from cohortwise.common.progress import progress, say
 from cohortwise.modeling.execution.fingerprint import fingerprint
 from cohortwise.modeling.execution.workers import in_parallel
+from cohortwise.modeling.privacy.limit import min_count
 
 T = TypeVar("T")
 
@@ -90,7 +91,7 @@ class Stages:
             return []
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         place = (str(self.folder.resolve()), self.folder.stat().st_ino)
-        common = fingerprint((place, _code(), name, shared))
+        common = fingerprint((place, _code(), min_count(), name, shared))
         files = [self.folder / fingerprint((common, task)) for task in tasks]
         self._used.update(files)
         return files

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.resources import Resources
+from cohortwise.modeling.privacy.limit import counts_from, min_count
 
 T = TypeVar("T")
 
@@ -43,13 +44,13 @@ def workers(limits: Resources, table_bytes: int, scheduler: str | None = None) -
 
 def in_parallel(function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
     """`function(*task)` for each task, in order. Outside `workers`, one at a time."""
-    calls = (delayed(_alone)(function, task) for task in tasks)
+    calls = (delayed(_alone)(function, task, min_count()) for task in tasks)
     results: Iterator[T] = Parallel(return_as="generator", batch_size=1)(calls)
     return results
 
 
-def _alone(function: Callable[..., T], task: tuple[Any, ...]) -> T:
-    with parallel_config("sequential"):
+def _alone(function: Callable[..., T], task: tuple[Any, ...], limit: int) -> T:
+    with parallel_config("sequential"), counts_from(limit):
         return function(*task)
 
 

@@ -1,7 +1,7 @@
 """The value at which a predictor's contribution changes sign."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -23,17 +23,20 @@ _LEAST_AGREEMENT = 0.8
 
 @dataclass(frozen=True)
 class Crossing:
-    """`rises`: above `value` the predictor adds to the risk; `falls`: it takes from it. For the
-    other shapes `value` is unknown. It has no interval, as that would need the model refitted many
-    times. `agreement` is the share of bootstrap samples with the same shape, and `trend` the mean
+    """Where a contribution changes sign.
+
+    `rises`: above `value` the predictor adds to the risk; `falls`: it takes from it. For the other
+    shapes `value` is unknown. It has no interval, as that would need the model refitted many times.
+    `agreement` is the share of bootstrap samples with the same shape, and `trend` the mean
     contribution in groups of patients, for dependence plots. The trend leaves out the most extreme
-    patients and is only drawn, since a group's exact mean can give one patient's value back."""
+    patients and is only drawn, since a group's exact mean can give one patient's value back.
+    """
 
     column: str
     shape: Literal["rises", "falls", "none", "several", "unstable"]
     value: Estimate
     agreement: float
-    trend: Curve = field(metadata={"private": True})
+    trend: Curve
 
 
 def find_crossing(

@@ -2,23 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from cohortwise.modeling.algorithms.adapters.base import ShapValues
+from cohortwise.modeling.algorithms.adapters.permutation import BACKGROUND_ROWS, spread_over
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.inputs import Input, as_recorded
 from cohortwise.modeling.explanation.crossings import find_crossing
 from cohortwise.modeling.explanation.results import Example, Explanation, Importance
-from cohortwise.modeling.explanation.values import (
-    BACKGROUND_ROWS,
-    ShapValues,
-    cost_per_row,
-    method_for,
-    shap_values,
-    spread_over,
-)
 from cohortwise.modeling.privacy.patients import least_rows
 from cohortwise.modeling.risk_model import RiskModel
 
@@ -42,31 +37,28 @@ class Explainer:
 
     @classmethod
     def against(cls, model: RiskModel, training: pd.DataFrame) -> "Explainer":
-        method = method_for(model.classifiers[0])
+        method = model.adapter.shap_method(model.classifiers[0])
         if method == "tree":
             return cls(model, (np.empty((0, len(model.design.owner))),) * len(model.classifiers))
-        pairs = zip(model.classifiers, model.matrices(training), strict=True)
-        return cls(
-            model,
-            tuple(
-                model.design.average(rows) if method == "linear" else spread_over(rows, fit)
-                for fit, rows in pairs
-            ),
-        )
+        if method == "linear":
+            return cls(model, tuple(map(model.design.average, model.matrices(training))))
+        risks = (partial(model.adapter.risk, fit) for fit in model.classifiers)
+        return cls(model, tuple(map(spread_over, model.matrices(training), risks)))
 
     def contributions(self, frame: pd.DataFrame) -> ShapValues:
         """A column for each input, averaged over the imputed sets."""
         model = self.model
         parts = zip(model.classifiers, model.matrices(frame), self.backgrounds, strict=True)
-        found = [shap_values(*part) for part in parts]
+        found = [model.adapter.shap(*part) for part in parts]
         values = model.design.per_input(np.mean([each.values for each in found], axis=0))
         base = float(np.mean([each.base for each in found]))
-        return ShapValues(values, base, found[0].scale, found[0].method)
+        return ShapValues(values, base, found[0].scale)
 
     def sample(self, frame: pd.DataFrame, patients: int, seed: int) -> pd.DataFrame:
         """At most so many rows, and fewer where each is costly to explain."""
         model = self.model
-        cost = sum(cost_per_row(fit, len(model.design.owner)) for fit in model.classifiers)
+        columns = len(model.design.owner)
+        cost = sum(model.adapter.shap_cost(fit, columns) for fit in model.classifiers)
         affordable = int(patients * _PREDICTIONS_PER_PATIENT / max(cost, 1))
         size = min(patients, max(affordable, _FEWEST_PATIENTS))
         return frame.iloc[np.sort(np.random.default_rng(seed).permutation(len(frame))[:size])]
@@ -127,11 +119,11 @@ def explain(
     by_risk = frame.iloc[np.argsort(model.risk(frame), kind="stable")]
     profiles = _profiles(model.inputs, by_risk, 2 * least_rows(dataset.patients))
     real = by_risk.iloc[[len(frame) // 20, len(frame) // 2, -1 - len(frame) // 20]]
-    sets = len(model.classifiers)
+    sets, method = len(model.classifiers), model.adapter.shap_method(model.classifiers[0])
     return Explanation(
         scale=found.scale,
-        method=found.method,
-        description=f"{_DESCRIPTIONS[found.method]}, on the {found.scale} scale"
+        method=method,
+        description=f"{_DESCRIPTIONS[method]}, on the {found.scale} scale"
         + (f", averaged over {sets} imputed sets" if sets > 1 else ""),
         base=found.base,
         n=len(sample),

@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from cohortwise.modeling.algorithms.adapters.base import Method
+from cohortwise.modeling.algorithms.adapters.trees import Scale
 from cohortwise.modeling.explanation.crossings import Crossing
-from cohortwise.modeling.explanation.values import Method, Scale
-
-PRIVATE = {"private": True}
 
 
 @dataclass(frozen=True)
@@ -32,9 +31,10 @@ class Example:
 
 @dataclass(frozen=True)
 class Explanation:
-    """`profiles` are made up, from the medians and commonest values of groups of patients.
+    """A model's SHAP values.
 
-    `inputs` (as recorded, so with gaps), `contributions` and `patients` are real patients'.
+    `profiles` are made up, from the medians and commonest values of groups of patients. `inputs`
+    (as recorded, so with gaps), `contributions` and `patients` are real patients'.
     """
 
     scale: Scale
@@ -45,6 +45,6 @@ class Explanation:
     importance: list[Importance]
     crossings: list[Crossing]
     profiles: list[Example]
-    inputs: pd.DataFrame = field(repr=False, metadata=PRIVATE)
-    contributions: pd.DataFrame = field(repr=False, metadata=PRIVATE)
-    patients: list[Example] = field(repr=False, metadata=PRIVATE)
+    inputs: pd.DataFrame = field(repr=False)
+    contributions: pd.DataFrame = field(repr=False)
+    patients: list[Example] = field(repr=False)

@@ -14,8 +14,17 @@ from cohortwise.modeling.settings.study import ImputationSettings
 
 
 class Imputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Columns of 0 and 1 are discrete, as are those at the positions in `categorical`, which hold
-    codes from 0. `transform` gives the first imputed set, and `transform_all` every one."""
+    """Fill missing values. `transform` gives the first imputed set, and `transform_all` each.
+
+    Args:
+        method: "median", "mean", "forest" or "pmm".
+        sets: The number of imputed sets, for "pmm".
+        rounds: Rounds of the chain.
+        trees: Trees in each forest.
+        simple_below: A column missing less often than this gets its median or mode.
+        categorical: The positions of columns of codes from 0. Those of 0 and 1 need not be listed.
+        random_state: The seed.
+    """
 
     def __init__(
         self,

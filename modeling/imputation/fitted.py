@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.privacy.leaves import LEAST_LEAF
+from cohortwise.modeling.privacy.limit import LEAST_LEAF
 
 DONOR_POOL = 5
 

@@ -15,7 +15,7 @@ from cohortwise.modeling.imputation.fitted import (
     refill,
     row_keys,
 )
-from cohortwise.modeling.privacy.leaves import LEAST_LEAF
+from cohortwise.modeling.privacy.limit import LEAST_LEAF
 from cohortwise.modeling.settings.study import ImputationSettings
 
 # This bounds each column's model, so that the work grows in proportion to the table.
@@ -33,9 +33,10 @@ def fit_imputation(
     for_new_rows: bool = True,
     leaf: int = LEAST_LEAF,
 ) -> Imputation:
-    """`for_new_rows` also models the columns that have no gap here, since a new row may.
+    """Learn to fill the gaps of these codes.
 
-    `leaf` is the fewest rows in a leaf of a forest.
+    `for_new_rows` also models the columns that have no gap here, since a new row may. `leaf` is the
+    fewest rows in a leaf of a forest.
     """
     missing = np.isnan(codes)
     fill = np.array(

@@ -8,28 +8,27 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from cohortwise.modeling.data.dataset import Dataset, Scored
+from cohortwise.modeling.data.dataset import Dataset, Scored, SetSummary
 from cohortwise.modeling.data.inputs import Input
-
-# The names of the sets that are not external.
+from cohortwise.modeling.data.set_names import TEST, TRAINING
 from cohortwise.modeling.data.splitting import Split
 from cohortwise.modeling.prediction.procedure import Procedure
 from cohortwise.modeling.prediction.specification import ModelSpec
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.settings.study import Study
 from cohortwise.modeling.statistics.discrimination import Curve
+from cohortwise.modeling.statistics.metrics import Measured
 from cohortwise.modeling.statistics.sample_size import SampleSize
 from cohortwise.modeling.statistics.table_one import TableOne
-from cohortwise.modeling.statistics.thresholds import DecisionCurve
+from cohortwise.modeling.statistics.thresholds import DecisionCurve, OperatingPoint
 
 
 @dataclass(frozen=True)
 class Cleaning:
-    """`candidates` are the columns that went on to selection; `dropped` says why others did not.
+    """The `candidates` that went on to selection, and why the others were `dropped`.
 
-    missingness: one row per offered column, with the share missing in each set (training first).
-    missing: the same as counts of rows, which know their patients.
-    implausible: the same shape, for columns with a range, counting the values outside it.
+    missing: a row for each offered column, with a count of its gaps in each set (training first).
+    missingness: the same as shares. implausible: counts of the values outside a column's range.
     """
 
     candidates: tuple[Input, ...]
@@ -105,7 +104,12 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class AlgorithmCurves:
+class AlgorithmResult(Measured):
+    """One algorithm in one set, with its `rates` at its own threshold."""
+
+    n: int
+    events: int
+    rates: OperatingPoint
     roc: Curve
     precision_recall: Curve
     decision: DecisionCurve
@@ -113,7 +117,7 @@ class AlgorithmCurves:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`winner` has the best cross-validated AUC; `chosen` is the one that was kept.
+    """The algorithms compared. `winner` has the best cross-validated AUC, and `chosen` was kept.
 
     cv_auc: the mean over the outer folds, each judging the algorithm that was chosen without it.
     chosen_in_folds: those algorithms.
@@ -121,11 +125,9 @@ class Comparison:
     fold_scores: algorithm, repeat, fold, auc, average_precision, brier.
     pairwise: first, second, difference, p, p_bonferroni, p_bh, in the set `tested_in`. It is empty
         where there is no test or external set.
-    metrics: set, algorithm, n, events, auc, ci_low, ci_high, average_precision, brier, threshold,
-        accuracy, sensitivity, specificity, ppv, npv, f1, and cells: (tp, fp, fn, tn).
-    curves: by set, then by algorithm.
+    results: by set, then by algorithm, best first.
     out_of_fold: the training rows' risks in the first repeat, with a column per algorithm.
-    per_imputation: set, algorithm, imputation, auc. splits: as metrics, with split for set.
+    per_imputation: set, algorithm, imputation, auc. splits: algorithm, split, and each measure.
     selected_in_folds: each predictor's share of the outer folds whose selection kept it.
     platt_scaled: the algorithms whose scores only rank, which are searched by AUC.
     """
@@ -138,8 +140,7 @@ class Comparison:
     fold_scores: pd.DataFrame
     pairwise: pd.DataFrame
     tested_in: str | None
-    metrics: pd.DataFrame
-    curves: Mapping[str, Mapping[str, AlgorithmCurves]]
+    results: Mapping[str, Mapping[str, AlgorithmResult]]
     out_of_fold: pd.DataFrame = field(repr=False)
     per_imputation: pd.DataFrame | None = None
     splits: pd.DataFrame | None = None
@@ -178,17 +179,18 @@ class OddsRatios:
 
 @dataclass(frozen=True)
 class Development:
-    """`dataset` is every development row that was modelled: `training`, and `test` if there is one.
+    """A developed model, and the steps to it. `dataset` is `training`, and `test` if there is one.
 
-    `internal` holds the test set's risks or, with no test set, the training rows' out-of-fold
-    risks, each from the predictors, algorithm and settings that its own fold chose. Each dataset's
-    provenance carries its attrition, to the last cut.
+    `sets` sums these up, and then the external sets. `reference` is a plain regression on the same
+    predictors. `internal` holds the test set's risks or else the training rows' out-of-fold risks,
+    each from the predictors, algorithm and settings that its own fold chose.
     """
 
     study: Study
     dataset: Dataset
     training: Dataset
     test: Dataset | None
+    sets: Mapping[str, SetSummary]
     split: Split
     cleaning: Cleaning
     imputation: ImputationCheck | None
@@ -196,6 +198,7 @@ class Development:
     comparison: Comparison
     spec: ModelSpec
     model: RiskModel
+    equation: pd.DataFrame | None
     reference: RiskModel
     procedure: Procedure = field(repr=False)
     odds_ratios: OddsRatios
@@ -208,3 +211,8 @@ class Development:
     @property
     def cv_auc(self) -> float:
         return self.comparison.cv_auc
+
+    @property
+    def databases(self) -> list[SetSummary]:
+        """The development set, and then the external ones."""
+        return [each for name, each in self.sets.items() if name not in (TRAINING, TEST)]

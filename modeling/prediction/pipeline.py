@@ -9,13 +9,13 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.progress import progress, say
+from cohortwise.common.progress import progress, say, warn
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC, algorithms_of
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.dataset import Dataset, Scored
 from cohortwise.modeling.data.inputs import encode, levels_of
-from cohortwise.modeling.data.set_names import TEST, TRAINING
+from cohortwise.modeling.data.set_names import DEVELOPMENT, TEST, TRAINING
 from cohortwise.modeling.data.splitting import SAMPLED_ROWS
 from cohortwise.modeling.data.training_rows import TrainingRows, training_positions
 from cohortwise.modeling.execution.stages import Stages
@@ -58,7 +58,7 @@ def develop(
         prepared = prepare(study.at_effort(effort), dataset, externals)
         say(prepared.summary())
         for note in prepared.notes:
-            say(f"Note: {note}")
+            warn(note)
         leaf = least_rows(prepared.training.patients)
         known = {name: replace(each, least_leaf=leaf) for name, each in known.items()}
         return _develop(prepared, known, stages or Stages())
@@ -103,11 +103,14 @@ def _develop(prepared: Prepared, known: Mapping[str, Algorithm], stages: Stages)
     else:
         internal, fold_specs = Scored(prepared.test, risks[TEST]), ()
     platt_scaled = tuple(each.name for each in algorithms if each.platt)
+    sets = {DEVELOPMENT: prepared.dataset, TRAINING: training, TEST: prepared.test}
+    sets |= {each.name: each for each in prepared.externals}
     return Development(
         study=study,
         dataset=prepared.dataset,
         training=training,
         test=prepared.test,
+        sets={name: each.summary() for name, each in sets.items() if each is not None},
         split=prepared.split,
         cleaning=prepared.cleaning,
         imputation=check_imputation(candidates, encode(candidates, training.frame), rows.sets[0]),
@@ -121,8 +124,9 @@ def _develop(prepared: Prepared, known: Mapping[str, Algorithm], stages: Stages)
             folds=fold_specs,
         ),
         model=model,
+        equation=model.equation,
         reference=replace(
-            reference, threshold=choose_threshold(study.threshold, rows.y, reference_risks)
+            reference, threshold=choose_threshold(study.threshold, rows.outcome, reference_risks)
         ),
         procedure=procedure,
         odds_ratios=describe_effects(prepared, model.inputs, stages),
@@ -149,7 +153,7 @@ def _procedure(prepared: Prepared, known: Mapping[str, Algorithm], stages: Stage
         imputation=study.imputation,
         seed=study.seed,
     )
-    rows = TrainingRows(sets, levels, dataset.y, dataset.patients, np.isnan(codes))
+    rows = TrainingRows(sets, levels, dataset.observed, dataset.patients, np.isnan(codes))
     return Procedure(study, known, plain, dataset.only(plain.predictors), rows)
 
 
@@ -172,7 +176,7 @@ def _select(
     names = tuple(item.name for item in candidates)
     if not protocol.is_active(study.selection):
         return Selection(names), [np.arange(len(names))] * len(pairs.all), None
-    once = prepared.dataset.provenance.as_published
+    once = not study.selection.nested
     fold_rows = [] if once else [fitted for fitted, _ in pairs.all]
     forced = np.isin(names, study.selection.forced)
     whole, *others = protocol.select(
@@ -226,9 +230,9 @@ def _notes(
             f"No predictor survived selection in {empty} of the {len(columns)} outer folds, whose "
             "patients were all given the event rate as their risk."
         )
-    if prepared.dataset.provenance.as_published and protocol.is_active(prepared.study.selection):
+    if not prepared.study.selection.nested and protocol.is_active(prepared.study.selection):
         notes.append(
-            "As published, predictors were selected once on all training rows, which flatters the "
-            "cross-validated figures."
+            "Predictors were selected once on all training rows, as papers often do, which makes "
+            "the cross-validated figures too good."
         )
     return notes

@@ -23,7 +23,7 @@ from cohortwise.modeling.cleaning import usable_inputs
 from cohortwise.modeling.data.dataset import Column, Dataset
 from cohortwise.modeling.data.inputs import Input, as_numbers, encode
 from cohortwise.modeling.data.overlap import refuse_overlap, row_marks
-from cohortwise.modeling.data.set_names import OUT_OF_FOLD, TEST, TRAINING
+from cohortwise.modeling.data.set_names import RESERVED, TEST, TRAINING
 from cohortwise.modeling.data.splitting import Split
 from cohortwise.modeling.prediction.development import Cleaning
 from cohortwise.modeling.privacy.patients import count_rows, refuse_too_few_to_hide
@@ -37,7 +37,7 @@ MOST_COLUMNS = 5_000
 
 @dataclass(frozen=True)
 class Prepared:
-    """`study` has fewer folds than was asked for if the patients allow no more."""
+    """Rows that are ready to be fitted. `study` has fewer folds if the patients allow no more."""
 
     study: Study
     dataset: Dataset
@@ -227,11 +227,9 @@ def _rarer_outcome(dataset: Dataset) -> int:
 
 
 def _check_limits(dataset: Dataset, externals: Sequence[Dataset]) -> None:
-    names = [TRAINING, TEST, OUT_OF_FOLD, dataset.name, *(each.name for each in externals)]
-    if len(set(names[3:])) < len(names[3:]) or set(names[:3]) & set(names[4:]):
-        raise CohortwiseError(
-            f"Each dataset needs a name of its own, other than {', '.join(names[:3])}."
-        )
+    names = [each.name for each in externals]
+    if len({dataset.name, *names}) <= len(names) or set(RESERVED).intersection(names):
+        raise CohortwiseError(f"Each set needs its own name, other than {', '.join(RESERVED)}.")
     for each in (dataset, *externals):
         rows, columns = each.frame.shape
         if rows > MOST_ROWS or columns > MOST_COLUMNS:

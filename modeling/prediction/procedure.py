@@ -17,8 +17,9 @@ from cohortwise.modeling.settings.study import Study
 
 @dataclass(frozen=True)
 class Procedure:
-    """`dataset` and `rows` are the candidates of every development row, as recorded and as imputed.
+    """Model development, ready to be repeated on some rows.
 
+    `dataset` and `rows` are the candidates of every development row, as recorded and as imputed.
     `plain` is the plain logistic regression on all of them. Rows are named by their position.
     """
 

@@ -10,7 +10,10 @@ from cohortwise.modeling.validation.results import Evidence
 
 @dataclass(frozen=True)
 class RunRecord:
-    """`versions` has cohortwise, Python and each modelling library. `finished` is UTC, ISO 8601."""
+    """How a study was run.
+
+    `versions` has cohortwise, Python and each modelling library. `finished` is UTC, ISO 8601.
+    """
 
     effort: Effort
     finished: str
@@ -19,7 +22,10 @@ class RunRecord:
 
 @dataclass(frozen=True)
 class StudyResults:
-    """`study` holds the settings really used: after the effort, the options and the tables."""
+    """A finished study.
+
+    `study` holds the settings really used: after the effort, the options and the tables.
+    """
 
     study: Study
     development: Development
@@ -29,8 +35,7 @@ class StudyResults:
 
     @property
     def synthetic(self) -> bool:
-        externals = (scored.dataset for scored in self.development.external.values())
-        return any(each.provenance.synthetic for each in (self.development.dataset, *externals))
+        return any(each.provenance.synthetic for each in self.development.databases)
 
     @property
     def after_window(self) -> list[str]:

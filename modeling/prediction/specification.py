@@ -13,8 +13,8 @@ from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.cleaning import describe_inputs
 from cohortwise.modeling.data.dataset import Dataset, Scored
 from cohortwise.modeling.data.inputs import Design, encode, levels_of
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.data.splitting import Split
-from cohortwise.modeling.equation import share_coefficients
 from cohortwise.modeling.imputation.fitting import fit_imputation
 from cohortwise.modeling.privacy.patients import least_rows
 from cohortwise.modeling.risk_model import RiskModel
@@ -64,8 +64,8 @@ def refit(spec: ModelSpec, dataset: Dataset, preprocessing: RiskModel | None = N
     cost when they are chained. Otherwise a predictor with fewer than two values here is left out.
     """
     dataset = eligible(spec, dataset)
-    y = dataset.y
-    if np.bincount(y, minlength=2).min() < 2:
+    y = dataset.observed
+    if np.bincount(y.events, minlength=2).min() < 2:
         raise CohortwiseError(
             f"{dataset.name} has too few patients with one of the outcomes to fit a model."
         )
@@ -88,6 +88,7 @@ def refit(spec: ModelSpec, dataset: Dataset, preprocessing: RiskModel | None = N
         imputation=imputation,
         design=design,
         algorithm=spec.algorithm.name,
+        adapter=spec.algorithm.adapter,
         classifiers=fit_each_set(
             spec.algorithm, spec.parameters, matrices, y, dataset.patients, spec.seed
         ),
@@ -96,7 +97,7 @@ def refit(spec: ModelSpec, dataset: Dataset, preprocessing: RiskModel | None = N
         outcome_label=dataset.column(dataset.outcome).label,
         parameters=spec.parameters,
         training_rows=len(y),
-        training_events=int(y.sum()),
+        training_events=int(y.events.sum()),
         provenance=dataset.provenance,
     )
 
@@ -105,19 +106,19 @@ def fit_each_set(
     algorithm: Algorithm,
     parameters: Mapping[str, Any],
     matrices: Iterable[Floats],
-    y: Ints,
+    y: Outcome,
     patients: Ints,
     seed: int,
 ) -> tuple[Any, ...]:
     fits = tuple(algorithm.fit(parameters, x, y, patients, seed) for x in matrices)
-    share_coefficients(fits)
+    algorithm.adapter.pool(fits)
     return fits
 
 
 def refit_and_score(spec: ModelSpec, fitted: Dataset, judged: Dataset) -> Scored:
     """Where selection left no predictor, everyone's risk is the event rate."""
     if not spec.predictors:
-        return Scored(judged, np.full(len(judged), fitted.y.mean()))
+        return Scored(judged, np.full(len(judged), fitted.observed.rate))
     judged = eligible(spec, judged)
     return Scored(judged, refit(spec, fitted).risk(judged.frame))
 
@@ -146,7 +147,7 @@ def eligible(spec: ModelSpec, dataset: Dataset) -> Dataset:
 
 
 def for_external(model: RiskModel, spec: ModelSpec, dataset: Dataset) -> RiskModel:
-    """The model itself or, if the specification says so, with gaps filled from the set's own patients."""
+    """The model itself or, if the study says so, with gaps filled from the set's own patients."""
     if spec.imputation.external == "training":
         return model
     codes = encode(model.inputs, dataset.frame)

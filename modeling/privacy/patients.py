@@ -1,15 +1,11 @@
-"""Counting by patient. Rows that belong to fewer than `SMALL` patients must not be described."""
+"""Counting by patient. Rows of fewer than `min_count()` patients must not be described."""
 
 import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.privacy.leaves import LEAST_LEAF
-
-SMALL = LEAST_LEAF
-FEW = f"<{SMALL}"
-FEWEST_TO_DESCRIBE = 2 * SMALL
+from cohortwise.modeling.privacy.limit import LEAST_LEAF, min_count
 
 
 class Count(int):
@@ -52,7 +48,8 @@ def count_rows(chosen: Mask, patients: Ints | None) -> int:
 def count_all(patients: Ints) -> Count:
     """The count of these rows, given each one's patient."""
     distinct, rows = pd.unique(patients), Count(len(patients))
-    rows.patients, rows.rest, rows._some = len(distinct), None, frozenset(distinct[:SMALL].tolist())
+    rows.patients, rows.rest = len(distinct), None
+    rows._some = frozenset(distinct[: min_count()].tolist())
     return rows
 
 
@@ -81,7 +78,7 @@ def whole_of(part: int) -> int:
 
 
 def is_small(rows: float) -> bool:
-    return 0 < patients_in(rows) < SMALL
+    return 0 < patients_in(rows) < min_count()
 
 
 def splits_small(part: int, whole: int) -> bool:
@@ -91,23 +88,28 @@ def splits_small(part: int, whole: int) -> bool:
 
 def count(rows: int) -> str:
     """A count as it may be printed. Every count in a note or a skipped analysis goes through it."""
-    return FEW if is_small(rows) else f"{rows:,}"
+    return f"<{min_count()}" if is_small(rows) else f"{rows:,}"
 
 
-def refuse_too_few_to_hide(name: str, patients: Ints, fewest: int = SMALL) -> None:
-    """A table needs `FEWEST_TO_DESCRIBE` patients, and the rows that are judged need `SMALL`."""
-    if (found := count_all(patients).patients) < fewest:
+def fewest_to_describe() -> int:
+    return 2 * min_count()
+
+
+def refuse_too_few_to_hide(name: str, patients: Ints, is_whole_table: bool = False) -> None:
+    """Stop at a set that a report would give away. A whole table needs twice as many."""
+    found = count_all(patients).patients
+    if found < (fewest_to_describe() if is_whole_table else min_count()):
         raise CohortwiseError(
             f"{name} is too small to judge a model: its {len(patients):,} usable rows belong to "
             f"{found} patient{'s' * (found != 1)}, whom a report would give away. Give at least "
-            f"{FEWEST_TO_DESCRIBE} patients, or use `cohortwise predict` for their risks."
+            f"{fewest_to_describe()} patients, or use `cohortwise predict` for their risks."
         )
 
 
 def least_rows(patients: Ints) -> int:
-    """The fewest rows that are sure to hold `SMALL` patients, whichever rows they are."""
-    most = np.sort(np.bincount(patients))[::-1][: SMALL - 1]
-    return max(int(most.sum()) + 1, SMALL)
+    """The fewest rows that are sure to hold enough patients, whichever rows they are."""
+    most = np.sort(np.bincount(patients))[::-1][: min_count() - 1]
+    return max(int(most.sum()) + 1, min_count(), LEAST_LEAF)
 
 
 def one_row_each(patients: Ints, seed: int = 0) -> Ints:
@@ -123,7 +125,7 @@ def without_extremes(values: Floats, patients: Ints | None = None) -> tuple[floa
     owners = rows if patients is None else patients[rows]
     lowest = values[rows[~pd.Index(owners).duplicated()]]
     highest = values[rows[~pd.Index(owners).duplicated(keep="last")]]
-    inward = min(SMALL - 1, (len(lowest) - 1) // 2)
+    inward = min(min_count() - 1, (len(lowest) - 1) // 2)
     return float(lowest[inward]), float(highest[-1 - inward])
 
 
@@ -139,7 +141,7 @@ def with_few_pooled(
         return labels
     sizes = pd.Series(patients).groupby(codes).nunique()
     blank = codes < 0
-    rare = np.isin(codes, sizes.index[sizes < SMALL]) & ~blank & (not keep_rare)
+    rare = np.isin(codes, sizes.index[sizes < min_count()]) & ~blank & (not keep_rare)
     few = np.zeros(len(labels), dtype=bool)
     for rows in (blank, rare):
         few |= rows & is_small(count_all(patients[rows]))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cohortwise.modeling.arrays import Floats
-from cohortwise.modeling.privacy.patients import SMALL
+from cohortwise.modeling.privacy.limit import min_count
 
 
 def rounded_outward(low: float, high: float) -> tuple[float, float]:
@@ -21,12 +21,12 @@ def significant(value: float, digits: int) -> float:
 
 
 def share_step(share: float, rows: int) -> float:
-    """The least of 0.5, 0.2, 0.1, 0.05 and so on that is worth `SMALL` rows, and a standard error.
+    """The least of 0.5, 0.2, 0.1, 0.05 and so on that is above a small count and a standard error.
 
     The second costs no precision worth having, and covers patients who have several rows.
     """
     rows = max(rows, 1)
-    least = min(max(SMALL / rows, math.sqrt(share * (1 - share) / rows)), 0.5)
+    least = min(max(min_count() / rows, math.sqrt(share * (1 - share) / rows)), 0.5)
     power = 10.0 ** math.floor(math.log10(least))
     return next(power * each for each in (1, 2, 5, 10) if power * each >= least * (1 - 1e-9))
 

@@ -6,9 +6,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_consistent_length, validate_data
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.data.outcomes import Outcome
 
 
 class Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -21,20 +22,21 @@ class Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     support_: Mask
 
     def fit(self, x: Any, y: Any, groups: Any = None, levels: Ints | None = None) -> Self:
-        x, y = validate_data(self, x, y, dtype=np.float64)
+        x, y = validate_data(self, x, dtype=np.float64), Outcome.of(y)
+        check_consistent_length(x, y.events)
         patients = np.arange(len(y)) if groups is None else np.asarray(groups)
         levels = np.zeros(x.shape[1], dtype=np.int64) if levels is None else levels
-        self.support_ = self._choose(x, y.astype(np.int64), patients, levels)
+        self.support_ = self._choose(x, y, patients, levels)
         return self
 
     @abstractmethod
-    def _choose(self, x: Floats, y: Ints, patients: Ints, levels: Ints) -> Mask: ...
+    def _choose(self, x: Floats, y: Outcome, patients: Ints, levels: Ints) -> Mask: ...
 
     def _get_support_mask(self) -> Mask:
         return self.support_
 
 
 class RankingSelector(Selector):
-    """`importances_` orders the columns that it chose."""
+    """A selector that also ranks. `importances_` orders the columns that it chose."""
 
     importances_: Floats

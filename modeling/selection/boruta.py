@@ -6,9 +6,10 @@ from scipy.stats import binom
 
 from cohortwise.modeling.algorithms.forests import grow_forest
 from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.data.splitting import SAMPLED_ROWS, at_most
 from cohortwise.modeling.execution.workers import in_parallel
-from cohortwise.modeling.privacy.leaves import LEAST_LEAF
+from cohortwise.modeling.privacy.limit import LEAST_LEAF
 from cohortwise.modeling.privacy.patients import one_row_each
 from cohortwise.modeling.selection.base import RankingSelector
 
@@ -19,10 +20,15 @@ _BATCH = 4  # iterations between decisions: fixed, so that the number of workers
 
 
 class BorutaSelector(RankingSelector):
-    """Binomial tests at `alpha`, corrected for the number of columns, confirm and reject.
+    """Keeps the columns that beat their shadows.
 
-    It ends when all is decided. A column that is still tentative is kept if its median importance
-    is above that of the best shadow.
+    A column that is still tentative is kept if its median importance is above the best shadow's.
+
+    Args:
+        iterations: The most forests to grow. It ends sooner when all is decided.
+        trees: Trees in each forest.
+        alpha: The level of the binomial tests, before correction for the number of columns.
+        random_state: The seed.
     """
 
     def __init__(
@@ -33,9 +39,9 @@ class BorutaSelector(RankingSelector):
         self.alpha = alpha
         self.random_state = random_state
 
-    def _choose(self, x: Floats, y: Ints, patients: Ints, levels: Ints) -> Mask:
-        rows = at_most(y, SAMPLED_ROWS, self.random_state)
-        binned, y = np.column_stack([_binned(values) for values in x[rows].T]), y[rows]
+    def _choose(self, x: Floats, y: Outcome, patients: Ints, levels: Ints) -> Mask:
+        rows = at_most(y.events, SAMPLED_ROWS, self.random_state)
+        binned, events = np.column_stack([_binned(values) for values in x[rows].T]), y.events[rows]
         count = x.shape[1]
         history, shadows = np.full((self.iterations, count), np.nan), np.empty((self.iterations, 3))
         confirmed, rejected = np.zeros(count, dtype=bool), np.zeros(count, dtype=bool)
@@ -43,7 +49,7 @@ class BorutaSelector(RankingSelector):
         while done < self.iterations and not (confirmed | rejected).all():
             batch = range(done, min(done + _BATCH, self.iterations))
             tasks = (
-                (binned[:, ~rejected], y, patients[rows], self.trees, (self.random_state, n))
+                (binned[:, ~rejected], events, patients[rows], self.trees, (self.random_state, n))
                 for n in batch
             )
             for number, found in zip(batch, in_parallel(_importances, tasks), strict=True):

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import clone
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.selection.base import RankingSelector
 
 Combination = Literal["borda", "intersection"]
@@ -35,7 +36,14 @@ def consensus(
 
 
 class ConsensusSelector(RankingSelector):
-    """The Borda consensus, or the intersection, of each selector's `top` columns."""
+    """Keeps the columns that several selectors agree on.
+
+    Args:
+        selectors: The selectors that rank the columns.
+        combine: "borda" or "intersection".
+        top: How many of each selector's columns count.
+        keep: How many to keep in the end.
+    """
 
     def __init__(
         self,
@@ -49,7 +57,7 @@ class ConsensusSelector(RankingSelector):
         self.top = top
         self.keep = keep
 
-    def _choose(self, x: Floats, y: Ints, patients: Ints, levels: Ints) -> Mask:
+    def _choose(self, x: Floats, y: Outcome, patients: Ints, levels: Ints) -> Mask:
         self.selectors_ = [clone(each).fit(x, y, patients, levels) for each in self.selectors]
         ranks = np.array([ranks_of(each, self.top) for each in self.selectors_])
         kept, self.importances_ = consensus(ranks, self.combine, self.top, self.keep)

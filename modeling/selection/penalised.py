@@ -11,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.data.inputs import Design
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.data.splitting import Pair, folds, resample_patients
 from cohortwise.modeling.execution.workers import in_parallel
 from cohortwise.modeling.selection.base import RankingSelector, Selector
@@ -21,8 +22,12 @@ _BOOTSTRAPS_PER_TASK = 50
 class PenalisedSelector(RankingSelector):
     """Keeps the columns with a coefficient, at the mixing ratio and penalty of least deviance.
 
-    The ratio 1 is the LASSO. The rule "1se" takes the strongest penalty within one standard error
-    of the least deviance.
+    Args:
+        l1_ratios: The mixing ratios to try. 1 is the LASSO.
+        penalties: The length of each path.
+        rule: "min", or "1se" for the strongest penalty within a standard error of the best.
+        folds: The number of folds.
+        random_state: The seed.
     """
 
     def __init__(
@@ -39,14 +44,14 @@ class PenalisedSelector(RankingSelector):
         self.folds = folds
         self.random_state = random_state
 
-    def _choose(self, x: Floats, y: Ints, patients: Ints, levels: Ints) -> Mask:
+    def _choose(self, x: Floats, y: Outcome, patients: Ints, levels: Ints) -> Mask:
         self.design_ = Design.fit(levels, x, "standard")
         z = self.design_.transform(x)
         # The path starts where the first coefficient leaves zero, and stops short of separation.
-        strongest = max(np.abs(z.T @ (y - y.mean())).max() / len(y), 1e-9) * 1.001
+        strongest = max(np.abs(z.T @ (y.events - y.rate)).max() / len(y), 1e-9) * 1.001
         weakest = 0.002 if len(y) > 10 * z.shape[1] else 0.03
         grids = [strongest / r * np.geomspace(1, weakest, self.penalties) for r in self.l1_ratios]
-        pairs = [p for p in folds(y, patients, self.folds, self.random_state) if len(p[1])]
+        pairs = [p for p in folds(y.events, patients, self.folds, self.random_state) if len(p[1])]
         tasks = (
             (z, y, pair, ratio, grid)
             for ratio, grid in zip(self.l1_ratios, grids, strict=True)
@@ -68,9 +73,13 @@ class PenalisedSelector(RankingSelector):
 
 
 class StabilitySelector(Selector):
-    """Keeps the columns that the LASSO keeps in at least `min_frequency` of bootstrap samples.
+    """Keeps the columns that the LASSO keeps in most bootstrap samples.
 
-    Its penalty is chosen once, on all of the rows, by `lasso`.
+    Args:
+        lasso: What chooses the penalty, once, on all of the rows.
+        bootstraps: The number of samples.
+        min_frequency: The share of them that must keep a column.
+        random_state: The seed.
     """
 
     def __init__(
@@ -85,7 +94,7 @@ class StabilitySelector(Selector):
         self.min_frequency = min_frequency
         self.random_state = random_state
 
-    def _choose(self, x: Floats, y: Ints, patients: Ints, levels: Ints) -> Mask:
+    def _choose(self, x: Floats, y: Outcome, patients: Ints, levels: Ints) -> Mask:
         lasso = PenalisedSelector(**(self.lasso.get_params() if self.lasso else {}))
         lasso.fit(x, y, patients, levels)
         z = lasso.design_.transform(x)
@@ -107,7 +116,7 @@ def _glum() -> tuple[Any, Any]:
     return GeneralizedLinearRegressor, ThreadpoolController()
 
 
-def _path(z: Floats, y: Ints, l1_ratio: float, penalties: Floats) -> tuple[Floats, Floats]:
+def _path(z: Floats, y: Outcome, l1_ratio: float, penalties: Floats) -> tuple[Floats, Floats]:
     """Intercepts and coefficients at each penalty, each fit starting from the one before."""
     regressor, threads = _glum()
     model = regressor(
@@ -116,20 +125,21 @@ def _path(z: Floats, y: Ints, l1_ratio: float, penalties: Floats) -> tuple[Float
     with threads.limit(limits=1), warnings.catch_warnings():
         # Only the weakest penalties near separation are slow to settle, and they are never best.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        model.fit(np.asfortranarray(z), y.astype(np.float64))
+        model.fit(np.asfortranarray(z), y.events.astype(np.float64))
     return model.intercept_path_, model.coef_path_
 
 
-def _deviance(z: Floats, y: Ints, pair: Pair, l1_ratio: float, penalties: Floats) -> Floats:
+def _deviance(z: Floats, y: Outcome, pair: Pair, l1_ratio: float, penalties: Floats) -> Floats:
     fitted, held_out = pair
     intercepts, coefficients = _path(z[fitted], y[fitted], l1_ratio, penalties)
     log_odds = z[held_out] @ coefficients.T + intercepts
-    return np.asarray(2 * (np.logaddexp(0, log_odds) - y[held_out, None] * log_odds).mean(axis=0))
+    losses = np.logaddexp(0, log_odds) - y.events[held_out, None] * log_odds
+    return np.asarray(2 * losses.mean(axis=0))
 
 
 def _bootstrap_coefficients(
     z: Floats,
-    y: Ints,
+    y: Outcome,
     patients: Ints,
     l1_ratio: float,
     penalty: float,
@@ -138,6 +148,6 @@ def _bootstrap_coefficients(
     coefficients = np.zeros((len(seeds), z.shape[1]))
     for row, seed in zip(coefficients, seeds, strict=True):
         rows = resample_patients(patients, np.random.default_rng(seed))
-        if np.ptp(y[rows]):
+        if np.ptp(y.events[rows]):
             row[:] = _path(z[rows], y[rows], l1_ratio, np.array([penalty]))[1][0]
     return coefficients

@@ -76,7 +76,7 @@ def select(
     stages: Stages,
 ) -> list[Choice]:
     """The choice on all of the training rows, and then on each of `fold_rows`."""
-    parts = [np.arange(len(training.y)), *fold_rows]
+    parts = [np.arange(len(training.outcome)), *fold_rows]
     sets = _sets_that_vote(training, settings)
     whole, in_folds = _screens(settings, seed, False), _screens(settings, seed, True)
     fitted = {
@@ -155,7 +155,7 @@ def _screens(settings: SelectionSettings, seed: int, in_fold: bool) -> dict[str,
 
 def _fit_selector(training: TrainingRows, selector: Selector, rows: Ints, imputed: int) -> Any:
     x = training.sets[imputed][rows]
-    return clone(selector).fit(x, training.y[rows], training.patients[rows], training.levels)
+    return clone(selector).fit(x, training.outcome[rows], training.patients[rows], training.levels)
 
 
 def _settle(
@@ -214,7 +214,7 @@ def _within(kept: Mask, selector: Selector, part: TrainingRows, imputed: int) ->
     """Fit the selector to the columns kept so far, and give those of them that it keeps."""
     narrowed = kept.copy()
     if kept.any():
-        selector.fit(part.sets[imputed][:, kept], part.y, part.patients, part.levels[kept])
+        selector.fit(part.sets[imputed][:, kept], part.outcome, part.patients, part.levels[kept])
         narrowed[kept] = selector.support_
     return narrowed
 
@@ -244,7 +244,7 @@ def _pooled_p(part: TrainingRows, columns: Ints, seed: int) -> Floats:
     columns = columns[~part.gaps[:, columns].all(axis=0)]
     codes, levels = np.where(part.gaps, np.nan, part.sets[0])[:, columns], part.levels[columns]
     if columns.size:
-        of_terms = pooled_logistic(codes, levels, part.y, part.patients, seed)["p"][1:]
+        of_terms = pooled_logistic(codes, levels, part.outcome, part.patients, seed)["p"][1:]
         # A categorical column has a p for each level, so its least is Bonferroni-corrected.
         by_column = of_terms.groupby(Design.unscaled(levels).owner)
         p[columns] = by_column.min() * by_column.size()

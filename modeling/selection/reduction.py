@@ -7,15 +7,13 @@ import pandas as pd
 
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
-from cohortwise.modeling.algorithms.scoring import risk_of
 from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.data.inputs import Design
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.data.splitting import SAMPLED_ROWS, Pair, at_most, folds
 from cohortwise.modeling.execution.workers import in_parallel
-from cohortwise.modeling.explanation.values import shap_values
 from cohortwise.modeling.selection.base import RankingSelector
-from cohortwise.modeling.statistics.discrimination import auc
-from cohortwise.modeling.statistics.thresholds import at_threshold
+from cohortwise.modeling.statistics.thresholds import operating_point
 
 _EXPLAINED_ROWS = 300
 _EVERY_SIZE_UP_TO = 15
@@ -26,6 +24,13 @@ class ShapReducer(RankingSelector):
 
     Each fold ranks the columns from its own rows. `curve_` has each size's performance, with
     sensitivity, specificity and F1 at a threshold of the event rate.
+
+    Args:
+        algorithm: The algorithm that is fitted and explained.
+        fewest: The fewest columns to try.
+        tolerance: The AUC that may be given up.
+        folds: The number of folds.
+        random_state: The seed.
     """
 
     def __init__(
@@ -42,22 +47,22 @@ class ShapReducer(RankingSelector):
         self.folds = folds
         self.random_state = random_state
 
-    def _choose(self, x: Floats, y: Ints, patients: Ints, levels: Ints) -> Mask:
-        rows = at_most(y, SAMPLED_ROWS, self.random_state)
+    def _choose(self, x: Floats, y: Outcome, patients: Ints, levels: Ints) -> Mask:
+        rows = at_most(y.events, SAMPLED_ROWS, self.random_state)
         x, y, patients = x[rows], y[rows], patients[rows]
         sizes = _sizes(self.fewest, x.shape[1])
-        pairs = folds(y, patients, self.folds, self.random_state)
+        pairs = folds(y.events, patients, self.folds, self.random_state)
         tasks = ((x, y, patients, levels, pair, sizes) for pair in pairs)
         risks = np.empty((len(sizes), len(y)))
         for (_, held_out), found in zip(pairs, in_parallel(self._risks, tasks), strict=True):
             risks[:, held_out] = found
-        points = [at_threshold(y, risk, float(y.mean())) for risk in risks]
+        points = [operating_point(y.ranking(risk), y.rate, intervals=False) for risk in risks]
         self.curve_ = pd.DataFrame(
             {
                 "features": sizes,
-                "auc": [auc(y, risk).estimate for risk in risks],
+                "auc": [y.auc(risk) for risk in risks],
                 **{
-                    name: [getattr(point, name).estimate for point in points]
+                    name: [point.estimates[name].estimate for point in points]
                     for name in ("f1", "sensitivity", "specificity")
                 },
             }
@@ -68,7 +73,7 @@ class ShapReducer(RankingSelector):
         return np.isin(np.arange(x.shape[1]), best)
 
     def _risks(
-        self, x: Floats, y: Ints, patients: Ints, levels: Ints, pair: Pair, sizes: Sequence[int]
+        self, x: Floats, y: Outcome, patients: Ints, levels: Ints, pair: Pair, sizes: Sequence[int]
     ) -> list[Floats]:
         fitted, held_out = pair
         y, patients = y[fitted], patients[fitted]
@@ -78,15 +83,15 @@ class ShapReducer(RankingSelector):
             columns = x[:, order[:size]]
             z = self._design(levels[order[:size]], columns[fitted]).transform(columns)
             fit = self.algorithm.fit(self._parameters, z[fitted], y, patients, self.random_state)
-            risks.append(risk_of(fit, z[held_out]))
+            risks.append(self.algorithm.adapter.risk(fit, z[held_out]))
         return risks
 
-    def _importances(self, x: Floats, y: Ints, patients: Ints, levels: Ints) -> Floats:
+    def _importances(self, x: Floats, y: Outcome, patients: Ints, levels: Ints) -> Floats:
         design = self._design(levels, x)
         z = design.transform(x)
         fit = self.algorithm.fit(self._parameters, z, y, patients, self.random_state)
-        explained = z[at_most(y, _EXPLAINED_ROWS, self.random_state)]
-        values = design.per_input(shap_values(fit, explained, z).values)
+        explained = z[at_most(y.events, _EXPLAINED_ROWS, self.random_state)]
+        values = design.per_input(self.algorithm.adapter.shap(fit, explained, z).values)
         return np.asarray(np.abs(values).mean(axis=0))
 
     def _design(self, levels: Ints, x: Floats) -> Design:

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.formats import STUDY_VERSION
 from cohortwise.common.windows import parse_window
+from cohortwise.modeling.privacy.limit import USUAL_MIN_COUNT
 from cohortwise.modeling.settings.section import Count, ImputationMethod, Section, Share, plain_word
 from cohortwise.modeling.settings.validation import Validation
 
@@ -47,10 +48,11 @@ class ExtractionSettings(Section):
     window: Window = 24.0
     parameters: dict[str, bool | int | float | str] = Field(default_factory=dict)
     leave_out: tuple[str, ...] = ()
+    as_published: bool = False
 
 
 class AsPublishedSettings(Section):
-    """What changes under --as-published, beside the timing of the features."""
+    """A paper's own choices, which --as-published puts in place of the study's."""
 
     window: Window | None = None
     outcome: str | None = None
@@ -69,6 +71,8 @@ class DataSettings(Section):
     exclude: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    at_risk_only: bool = True
+    after_window: tuple[str, ...] = ()
     labels: dict[str, str] = Field(default_factory=dict)
     units: dict[str, str] = Field(default_factory=dict)
 
@@ -95,7 +99,10 @@ class SplitSettings(Section):
 
 
 class ImputationSettings(Section):
-    """`sets` counts for pmm alone. Columns missing less than `simple_below` get the median."""
+    """How gaps are filled.
+
+    `sets` counts for pmm alone. Columns missing less than `simple_below` get the median.
+    """
 
     method: ImputationMethod = "median"
     sets: Annotated[int, Field(ge=1, le=50)] = 5
@@ -137,6 +144,7 @@ class SelectionSettings(Section):
     shap_fewest: Count = 5
     shap_tolerance: Share = 0.01
     forced: tuple[str, ...] = ()
+    nested: bool = True
 
     @field_validator("shap_algorithms")
     @classmethod
@@ -204,15 +212,22 @@ class ThresholdSettings(Section):
 
 
 class DescriptionSettings(Section):
-    """`by_normality` gives normal-looking columns a mean and a t-test in Table 1.
+    """Table 1, sample size and odds ratios.
 
-    `expected_auc` is that of earlier models of the outcome, for Riley's minimum sample size.
-    `imputations` is the number of imputed sets behind the odds ratios.
+    `by_normality` gives normal-looking columns a mean and a t-test in Table 1. `expected_auc` is
+    that of earlier models of the outcome, for Riley's minimum sample size. `imputations` is the
+    number of imputed sets behind the odds ratios.
     """
 
     tests: Literal["rank", "by_normality"] = "rank"
     expected_auc: Annotated[float, Field(ge=0.55, le=0.99)] | None = None
     imputations: Annotated[int, Field(ge=5, le=200)] = 20
+
+
+class PrivacySettings(Section):
+    """Nothing in share/ gives away a count of 1 to `min_count` - 1 patients."""
+
+    min_count: Annotated[int, Field(ge=3, le=50)] = USUAL_MIN_COUNT
 
 
 class PublishedCohort(Section):
@@ -251,6 +266,7 @@ class Study(Section):
     threshold: ThresholdSettings = ThresholdSettings()
     description: DescriptionSettings = DescriptionSettings()
     validation: Validation = Validation()
+    privacy: PrivacySettings = PrivacySettings()
     published: Published | None = None
 
     @model_validator(mode="after")
@@ -277,6 +293,16 @@ class Study(Section):
                 -votes * lowered["imputation"]["sets"] // self.imputation.sets
             )
         return self.changed(**lowered).model_copy(update={"validation": self.validation.quick()})
+
+    def like_the_paper(self) -> Self:
+        """With the settings that --as-published stands for."""
+        paper = self.as_published
+        data = {"outcome": paper.outcome or self.data.outcome, "at_risk_only": False}
+        return self.changed(
+            extraction={"as_published": True},
+            data=data | {"after_window": (*self.data.after_window, *paper.extra_predictors)},
+            selection={"nested": False},
+        )
 
     def changed(self, **sections: dict[str, Any]) -> Self:
         """A copy with some settings replaced, as in `study.changed(split={"test_fraction": 0})`."""

@@ -66,11 +66,19 @@ class Restriction(Section):
         return self
 
 
+class Course(Section):
+    """A column of one of an extraction's hourly tables, to draw by outcome."""
+
+    label: str
+    table: str
+    column: str
+
+
 class Sensitivity(Section):
     windows: tuple[Count, ...] = ()
     timing: bool = False
     short_stays: bool = False
-    hourly_fluids: bool = False
+    courses: tuple[Course, ...] = ()
     imputations: tuple[ImputationMethod, ...] = ()
     outcomes: tuple[OtherOutcome, ...] = ()
     restrictions: tuple[Restriction, ...] = ()

@@ -4,14 +4,14 @@
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import chdtrc, expit, logit
+from scipy.special import chdtrc, logit
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.privacy.patients import SMALL
+from cohortwise.modeling.privacy.limit import min_count
 from cohortwise.modeling.statistics.clusters import (
     among,
     cluster_totals,
@@ -20,7 +20,6 @@ from cohortwise.modeling.statistics.clusters import (
     rarer,
 )
 from cohortwise.modeling.statistics.estimates import (
-    PRIVATE,
     UNKNOWN,
     Estimate,
     outcomes_and_risks,
@@ -35,14 +34,17 @@ _NEAREST_EDGE = 1e-15
 
 @dataclass(frozen=True)
 class HosmerLemeshow:
-    """`p`, also named `p_external`, has a degree of freedom for each group. `p_fitted` has two
-    fewer, which is right only for a logistic regression's risks in the rows that fitted it."""
+    """The test over tenths of risk.
+
+    `p`, also named `p_external`, has a degree of freedom for each group. `p_fitted` has two fewer,
+    which is right only for a logistic regression's risks in the rows that fitted it.
+    """
 
     statistic: float
     groups: int
     p: float
     p_external: float
-    p_fitted: float = field(metadata=PRIVATE)
+    p_fitted: float
 
 
 @dataclass(frozen=True)
@@ -96,14 +98,12 @@ def calibration_line(
 def _coefficients(
     y: Floats, x: Floats, offset: Floats | float, clusters: Ints | None
 ) -> list[Estimate]:
-    design = np.column_stack([np.ones(y.size), x])
     if (fit := fit_logistic(y, x, offset)) is None:
-        return [UNKNOWN] * design.shape[1]
-    influences = fit.covariance @ design.T * (y - expit(design @ fit.coefficients + offset))
+        return [UNKNOWN] * (x.shape[1] + 1)
     return [
         wald(value, se, dependence=dependence(influence, clusters))
         for value, se, influence in zip(
-            fit.coefficients, fit.standard_errors, influences, strict=True
+            fit.coefficients, fit.standard_errors, fit.influences.T, strict=True
         )
     ]
 
@@ -156,7 +156,7 @@ def calibration_bins(
     starts = [0]
     for start in range(1, group.max() + 1):
         below, above = (group >= starts[-1]) & (group < start), group >= start
-        if rarer(*counted(below)) >= SMALL and rarer(*counted(above)) >= SMALL:
+        if min(rarer(*counted(below)), rarer(*counted(above))) >= min_count():
             starts.append(start)
     joined, bins = np.searchsorted(starts, group, "right") - 1, []
     for rows in (joined == each for each in range(len(starts))):

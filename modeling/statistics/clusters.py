@@ -47,7 +47,7 @@ def among(clusters: Ints | None, rows: Ints | Mask) -> Ints | None:
     return None if clusters is None else clusters[rows]
 
 
-def counts_of(y: Floats, patients: Ints | None) -> tuple[int, int]:
+def counts_of(y: Floats | Ints, patients: Ints | None) -> tuple[int, int]:
     """Rows and events, as counts that know their patients."""
     return y.size if patients is None else count_all(patients), count_rows(y == 1, patients)
 
@@ -58,7 +58,10 @@ def rarer(n: int, events: int) -> int:
 
 
 def dependence(influence: Floats, clusters: Ints | None) -> Dependence:
-    """`influence` is each row's part in the error of an estimate, on any scale."""
+    """What clustering does to a variance.
+
+    `influence` is each row's part in the error of an estimate, on any scale.
+    """
     if clusters is None:
         return INDEPENDENT
     sizes = np.bincount(clusters)

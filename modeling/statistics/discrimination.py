@@ -138,20 +138,11 @@ class Ranking:
         return Curve(_GRID[1:].tolist(), (found / (found + self.false_positives[first])).tolist())
 
 
-def auc(outcome: ArrayLike, score: ArrayLike, patients: ArrayLike | None = None) -> Estimate:
-    """The area under the ROC curve, with ties counted as a half, and DeLong's interval."""
-    return Ranking(outcome, score, patients).auc()
-
-
-def compare_aucs(
-    outcome: ArrayLike, first: ArrayLike, second: ArrayLike, patients: ArrayLike | None = None
-) -> AucDifference:
-    """DeLong's paired test."""
-    ranking = Ranking(outcome, first, patients)
-    events_a, others_a = ranking.placements()
-    events_b, others_b = Ranking(outcome, second).placements()
+def compare_aucs(first: Ranking, second: Ranking) -> AucDifference:
+    """DeLong's paired test of two scores of the same rows, clustered as the first is."""
+    (events_a, others_a), (events_b, others_b) = first.placements(), second.placements()
     difference = float((events_a - events_b).mean())
-    se, found = ranking.delong(events_a - events_b, others_a - others_b)
+    se, found = first.delong(events_a - events_b, others_a - others_b)
     z = difference / se if se else (math.nan if difference else 0.0)
     return AucDifference(wald(difference, se, dependence=found), *found.test(z))
 

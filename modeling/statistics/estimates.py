@@ -12,7 +12,6 @@ from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.privacy.patients import count
 
 Z_95 = 1.959963984540054
-PRIVATE = {"private": True}
 
 
 @dataclass(frozen=True)
@@ -86,11 +85,6 @@ def wilson(successes: int, trials: int, dependence: Dependence = INDEPENDENT) ->
     centre = (successes + z**2 / 2) / (trials + z**2)
     half = z * math.sqrt(successes * (1 - successes / trials) + z**2 / 4) / (trials + z**2)
     return Estimate(successes / trials, max(centre - half, 0.0), min(centre + half, 1.0))
-
-
-def percentile_interval(estimate: float, draws: ArrayLike) -> Estimate:
-    low, high = np.quantile(np.asarray(draws, dtype=float), [0.025, 0.975])
-    return Estimate(float(estimate), float(low), float(high))
 
 
 def normal_p(z: float) -> float:

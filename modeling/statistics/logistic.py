@@ -14,15 +14,29 @@ _LONGEST_STEP = 10.0  # in log odds, for any one patient
 
 
 @dataclass(frozen=True)
-class LogisticFit:
-    """The intercept comes first."""
+class Regression:
+    """Coefficients with their covariance, and each row's terms and residual."""
 
     coefficients: Floats
     covariance: Floats
+    terms: Floats
+    residuals: Floats
 
     @property
     def standard_errors(self) -> Floats:
         return np.sqrt(np.diag(self.covariance))
+
+    @property
+    def influences(self) -> Floats:
+        """Each row's part in the error of each coefficient."""
+        return np.asarray(self.terms * self.residuals[:, None] @ self.covariance)
+
+    def clustered_covariance(self, clusters: Ints) -> Floats:
+        """The sandwich over clusters, numbered from 0, with the usual small-sample factor."""
+        totals = np.column_stack([np.bincount(clusters, each) for each in self.influences.T])
+        (rows, terms), count = self.terms.shape, len(totals)
+        factor = count / (count - 1) * (rows - 1) / max(rows - terms, 1)
+        return np.asarray(factor * totals.T @ totals)
 
     def estimates(self) -> list[Estimate]:
         return [wald(*pair) for pair in zip(self.coefficients, self.standard_errors, strict=True)]
@@ -33,8 +47,8 @@ def fit_logistic(
     predictors: ArrayLike | None = None,
     offset: ArrayLike = 0.0,
     ridge: float = 0.0,
-) -> LogisticFit | None:
-    """Maximum likelihood, or None where it has no finite, unique answer.
+) -> Regression | None:
+    """Maximum likelihood with the intercept first, or None where it has no finite, unique answer.
 
     That is so when predictors are constant or collinear, or separate the outcomes. A slight `ridge`
     gives those terms a huge variance instead, so that the others can still be estimated.
@@ -66,7 +80,8 @@ def fit_logistic(
         if longest < 1e-8:
             if (np.diag(covariance) <= 0).any() or covariance.max() > 1e12:
                 return None
-            return LogisticFit((coefficients + step) / scale, covariance / np.outer(scale, scale))
+            found = (coefficients + step) / scale, covariance / np.outer(scale, scale)
+            return Regression(*found, design * scale, y - expit(log_odds + change))
         length = min(1.0, _LONGEST_STEP / longest)
         limit = current * (1 + 1e-12) + 1e-12
         while (trial := loss(log_odds + length * change, coefficients + length * step)) > limit:
@@ -74,15 +89,3 @@ def fit_logistic(
         coefficients, log_odds = coefficients + length * step, log_odds + length * change
         current = trial
     return None
-
-
-def clustered_covariance(
-    fit: LogisticFit, outcome: Ints, predictors: Floats, patients: Ints
-) -> Floats:
-    """The sandwich over patients, who are numbered from 0, with the usual small-sample factor."""
-    design = np.column_stack([np.ones(len(outcome)), predictors])
-    scores = design * (outcome - expit(design @ fit.coefficients))[:, None]
-    influence = np.column_stack([np.bincount(patients, each) for each in scores.T]) @ fit.covariance
-    (rows, terms), count = design.shape, len(influence)
-    factor = count / (count - 1) * (rows - 1) / max(rows - terms, 1)
-    return np.asarray(factor * influence.T @ influence)

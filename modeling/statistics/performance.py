@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +12,8 @@ from cohortwise.modeling.statistics import calibration
 from cohortwise.modeling.statistics.calibration import CalibrationBin, HosmerLemeshow, Spiegelhalter
 from cohortwise.modeling.statistics.clusters import are_sampled, counts_of, rarer
 from cohortwise.modeling.statistics.discrimination import Curve, Ranking
-from cohortwise.modeling.statistics.estimates import Estimate, outcomes_and_risks
+from cohortwise.modeling.statistics.estimates import Estimate, outcomes_and_risks, point
+from cohortwise.modeling.statistics.metrics import METRICS, Measured
 from cohortwise.modeling.statistics.smoothing import SmoothCurve, smooth_calibration
 from cohortwise.modeling.statistics.thresholds import (
     TABLE_THRESHOLDS,
@@ -35,30 +37,19 @@ class Curves:
 
 
 @dataclass(frozen=True)
-class Performance:
-    """`n` and `events` count rows. `at_threshold` is at the model's own threshold, and is the
-    only operating point with intervals. `youden` is the best that these very patients allow, and
-    so is optimistic. `by_site` says whether all but the AUC is clustered by site."""
+class Performance(Measured):
+    """How well one set of risks matches the outcomes. `n` and `events` count rows.
+
+    `at_threshold` is at the model's own threshold, and is the only operating point with intervals.
+    `youden` is the best that these very patients allow, and so is optimistic. `by_site` says
+    whether all but the AUC is clustered by site.
+    """
 
     n: int
     events: int
     by_site: bool
-    mean_risk: float
-    auc: Estimate
-    average_precision: Estimate
-    brier: float
-    brier_ci: tuple[float, float]
-    calibration_in_the_large: Estimate
-    calibration_slope: Estimate
-    calibration_intercept: Estimate
-    expected_over_observed: Estimate
     hosmer_lemeshow: HosmerLemeshow
     spiegelhalter: Spiegelhalter
-    ici: float
-    e50: Estimate
-    e90: Estimate
-    emax: float
-    ici_binned: float
     at_threshold: OperatingPoint | None = field(repr=False)
     youden: OperatingPoint = field(repr=False)
     thresholds: list[OperatingPoint] = field(repr=False)
@@ -68,6 +59,14 @@ class Performance:
     @property
     def rarer(self) -> int:
         return rarer(self.n, self.events)
+
+    def figures(self) -> dict[str, Any]:
+        figures: dict[str, Any] = {}
+        for key, each in self.estimates.items():
+            figures[key] = each if METRICS[key].stored == "estimate" else each.estimate
+            if METRICS[key].stored == "with_ci":
+                figures[f"{key}_ci"] = each.interval
+        return figures
 
 
 def performance(
@@ -80,12 +79,13 @@ def performance(
     out_of_fold: bool = False,
     flagged: Mask | None = None,
 ) -> Performance:
-    """Risks that are `out_of_fold` were fitted to the other rows, and so match the event rate too
-    well for a test of calibration to be valid. `flagged` is as in `operating_point`."""
+    """Every measure, for a yes/no outcome. `flagged` is as in `operating_point`.
+
+    Risks that are `out_of_fold` match the event rate too well for a valid test of calibration.
+    """
     y, risk = outcomes_and_risks(outcome, risk)
     ranking = Ranking(y, risk, patients, sites)
     (n, events), clusters = counts_of(y, ranking.by_patient), ranking.by_site
-    brier = calibration.brier(y, risk, clusters)
     intercept, slope = calibration.calibration_line(y, risk, clusters)
     smooth = smooth_calibration(y, risk)
     by_groups = calibration.hosmer_lemeshow(y, risk, clusters)
@@ -97,22 +97,23 @@ def performance(
         n=n,
         events=events,
         by_site=are_sampled(sites),
-        mean_risk=float(risk.mean()),
-        auc=ranking.auc(),
-        average_precision=ranking.average_precision(),
-        brier=brier.estimate,
-        brier_ci=brier.interval,
-        calibration_in_the_large=calibration.calibration_in_the_large(y, risk, clusters),
-        calibration_slope=slope,
-        calibration_intercept=intercept,
-        expected_over_observed=calibration.expected_over_observed(y, risk, clusters),
+        estimates={
+            "auc": ranking.auc(),
+            "average_precision": ranking.average_precision(),
+            "brier": calibration.brier(y, risk, clusters),
+            "mean_risk": point(risk.mean()),
+            "calibration_in_the_large": calibration.calibration_in_the_large(y, risk, clusters),
+            "calibration_slope": slope,
+            "calibration_intercept": intercept,
+            "expected_over_observed": calibration.expected_over_observed(y, risk, clusters),
+            "ici": point(smooth.ici),
+            "ici_binned": point(calibration.binned_ici(y, risk)),
+            "e50": smooth.e50,
+            "e90": smooth.e90,
+            "emax": point(smooth.emax),
+        },
         hosmer_lemeshow=by_groups,
         spiegelhalter=by_brier,
-        ici=smooth.ici,
-        e50=smooth.e50,
-        e90=smooth.e90,
-        emax=smooth.emax,
-        ici_binned=calibration.binned_ici(y, risk),
         at_threshold=None if threshold is None else operating_point(ranking, threshold, flagged),
         youden=operating_point(ranking, best_threshold(ranking), intervals=False),
         thresholds=[operating_point(ranking, each, intervals=False) for each in TABLE_THRESHOLDS],

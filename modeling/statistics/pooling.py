@@ -15,9 +15,12 @@ from cohortwise.modeling.statistics.estimates import Estimate
 
 @dataclass(frozen=True)
 class Pooled:
-    """`mean` has the Hartung-Knapp interval, which allows for few sites. `prediction` is where
-    a new site is expected to fall (t on k - 2 degrees of freedom; NaN for two sites).
-    `tau2` is on the scale of the analysis."""
+    """A random-effects mean.
+
+    `mean` has the Hartung-Knapp interval, which allows for few sites. `prediction` is where a new
+    site is expected to fall (t on k - 2 degrees of freedom; NaN for two sites). `tau2` is on the
+    scale of the analysis.
+    """
 
     k: int
     mean: Estimate

@@ -13,8 +13,11 @@ _SHRINKAGE = 0.9
 
 @dataclass(frozen=True)
 class SampleSize:
-    """`n` is the largest of what three aims need: little shrinkage, optimism of at most 0.05 in
-    Nagelkerke's R², and the overall risk within 0.05."""
+    """Riley's minimum.
+
+    `n` is the largest of what three aims need: little shrinkage, optimism of at most 0.05 in
+    Nagelkerke's R², and the overall risk within 0.05.
+    """
 
     n: int
     events: float

@@ -40,9 +40,12 @@ class Summary:
 
 @dataclass(frozen=True)
 class TableOneRow:
-    """`kind` says what to show: mean (SD) if normal, median (quartiles) if skewed, the count of
-    the second level if binary, and of every level if categorical. `smd` has the standardised
-    difference of each later group from the first."""
+    """One column, described.
+
+    `kind` says what to show: mean (SD) if normal, median (quartiles) if skewed, the count of the
+    second level if binary, and of every level if categorical. `smd` has the standardised difference
+    of each later group from the first.
+    """
 
     column: str
     kind: Literal["normal", "skewed", "binary", "categorical"]
@@ -58,7 +61,10 @@ class TableOne:
     groups: list[str]
     sizes: list[int]
     rows: list[TableOneRow]
-    repeats: bool = False  # whether any patient has several rows
+    total: int
+    repeats: bool  # whether any patient has several rows
+    separate: bool
+    pooled: frozenset[str]  # the columns in which a few patients joined the commonest category
 
 
 def table_one(
@@ -91,7 +97,12 @@ def table_one(
         else:
             described.append(_numeric_row(name, values, rows, numeric_test))
     sizes = [rows.count(member) for member in rows.members]
-    return TableOne(list(groups), sizes, described, repeats=not rows.tested.all())
+    total, repeats = sum(sizes), not rows.tested.all()
+    overall = {row.column: row.overall for row in described}
+    pooled = (
+        name for name, each in overall.items() if each.pooled or each.n + each.missing > total
+    )
+    return TableOne(list(groups), sizes, described, total, repeats, separate, frozenset(pooled))
 
 
 @dataclass(frozen=True)
@@ -166,7 +177,7 @@ def _counted_row(
     recorded: pd.Series,
     rows: _Rows,
 ) -> TableOneRow:
-    """`recorded` has the position of each row's level."""
+    """A column of levels, counted. `recorded` has the position of each row's level."""
     original = recorded.to_numpy(np.float64)
     codes = original.copy()
     for pool in rows.pools:

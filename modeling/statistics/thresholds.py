@@ -18,29 +18,24 @@ from cohortwise.modeling.statistics.estimates import (
     wald,
     wilson,
 )
+from cohortwise.modeling.statistics.metrics import Measured
 
 # Dividing whole numbers gives the very floats that "0.15" parses to; adding up steps does not.
 TABLE_THRESHOLDS = tuple(percent / 100 for percent in range(5, 100, 5))
 CURVE_THRESHOLDS = tuple(percent / 100 for percent in range(1, 100))
-RATES = ("sensitivity", "specificity", "ppv", "npv", "f1", "accuracy")
 # A net benefit has an interval if this many patients with the event add to it.
 _FEWEST_GAINS = 10
 
 
 @dataclass(frozen=True)
-class OperatingPoint:
+class OperatingPoint(Measured):
+    """The 2 by 2 table at a threshold, with its rates and net benefit."""
+
     threshold: float
     tp: int
     fp: int
     fn: int
     tn: int
-    sensitivity: Estimate
-    specificity: Estimate
-    ppv: Estimate
-    npv: Estimate
-    f1: Estimate
-    accuracy: Estimate
-    net_benefit: Estimate
 
 
 @dataclass(frozen=True)
@@ -55,7 +50,10 @@ class DecisionCurve:
 def operating_point(
     ranking: Ranking, threshold: float, flagged: Mask | None = None, *, intervals: bool = True
 ) -> OperatingPoint:
-    """`flagged` says who is positive, where each row was held to a threshold of its own."""
+    """The rates at a threshold.
+
+    `flagged` says who is positive, where each row was held to a threshold of its own.
+    """
     event = ranking.y == 1
     flagged = ranking.score >= threshold if flagged is None else flagged
     cells = (event & flagged, ~event & flagged, event & ~flagged, ~event & ~flagged)
@@ -72,36 +70,23 @@ def operating_point(
     overlap = share_right(event | flagged)  # F1 rises with this proportion
     gains = _worth(ranking.y, threshold) * flagged
     tp, fp, fn, tn = (count_rows(cell, ranking.by_patient) for cell in cells)
-    return OperatingPoint(
-        threshold=float(threshold),
-        tp=tp,
-        fp=fp,
-        fn=fn,
-        tn=tn,
-        sensitivity=share_right(event),
-        specificity=share_right(~event),
-        ppv=share_right(flagged),
-        npv=share_right(~flagged),
-        f1=Estimate(*(2 * part / (1 + part) for part in (overlap.estimate, *overlap.interval))),
-        accuracy=share_right(event | ~event),
-        net_benefit=_benefit(gains, ranking) if intervals else point(gains.mean()),
-    )
-
-
-def at_threshold(outcome: ArrayLike, risk: ArrayLike, threshold: float) -> OperatingPoint:
-    return operating_point(Ranking(outcome, risk), threshold)
+    estimates = {
+        "sensitivity": share_right(event),
+        "specificity": share_right(~event),
+        "ppv": share_right(flagged),
+        "npv": share_right(~flagged),
+        "f1": Estimate(*(2 * part / (1 + part) for part in (overlap.estimate, *overlap.interval))),
+        "accuracy": share_right(event | ~event),
+        "net_benefit": _benefit(gains, ranking) if intervals else point(gains.mean()),
+    }
+    return OperatingPoint(float(threshold), tp, fp, fn, tn, estimates=estimates)
 
 
 def best_threshold(ranking: Ranking) -> float:
+    """The observed risk at which Youden's index, sensitivity plus specificity, is greatest."""
     # Whole numbers, so that equally good thresholds tie exactly and the highest is taken.
     scaled_j = ranking.true_positives * ranking.others - ranking.false_positives * ranking.events
     return float(ranking.scores[np.argmax(scaled_j)])
-
-
-def youden(outcome: ArrayLike, risk: ArrayLike) -> OperatingPoint:
-    """The observed risk at which sensitivity plus specificity is greatest."""
-    ranking = Ranking(outcome, risk)
-    return operating_point(ranking, best_threshold(ranking), intervals=False)
 
 
 def decision_curve(ranking: Ranking) -> DecisionCurve:

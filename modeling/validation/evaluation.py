@@ -8,14 +8,15 @@ from numpy.typing import ArrayLike
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Mask
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.statistics.discrimination import AucDifference, compare_aucs
-from cohortwise.modeling.statistics.performance import Performance, performance
+from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.validation.sites import AcrossSites, across_sites
 
 
 @dataclass(frozen=True)
 class RiskEvaluation(Performance):
-    """`versus` has this column's AUC minus each other's, on the patients who have both."""
+    """One column's performance. `versus` has its AUC minus each other's, where both are known."""
 
     left_out: int
     sites: AcrossSites | None
@@ -32,18 +33,22 @@ def evaluate_risks(
     threshold: float | None = None,
     synthetic: bool = False,
 ) -> dict[str, RiskEvaluation]:
-    """Patients with no outcome, or no risk in a column, are left out of it and counted."""
+    """Each column's performance. Rows with no outcome or no risk are left out, and counted."""
     usable = {name: ~np.isnan(outcome) & ~np.isnan(risk) for name, risk in risks.items()}
     found = {}
 
     def labels(column: ArrayLike | None, rows: Mask) -> ArrayLike | None:
         return None if column is None else np.asarray(column)[rows]
 
+    def compared(rows: Mask, *both: Floats) -> AucDifference:
+        y = Outcome.of(outcome[rows])
+        return compare_aucs(*(y.ranking(each[rows], labels(patient, rows)) for each in both))
+
     for name, risk in risks.items():
         rows = usable[name]
-        y, patients, sites = outcome[rows], labels(patient, rows), labels(site, rows)
+        y, patients, sites = Outcome.of(outcome[rows]), labels(patient, rows), labels(site, rows)
         try:
-            own = performance(y, risk[rows], threshold, patients, sites)
+            own = y.performance(risk[rows], threshold, patients, sites)
         except CohortwiseError as error:
             raise CohortwiseError(f"{name}: {error}") from None
         pairs = {other: rows & usable[other] for other in risks if other != name}
@@ -52,9 +57,7 @@ def evaluate_risks(
             left_out=int((~rows).sum()),
             sites=None if sites is None else across_sites(y, risk[rows], sites, patients=patients),
             versus={
-                other: compare_aucs(
-                    outcome[both], risk[both], risks[other][both], labels(patient, both)
-                )
+                other: compared(both, risk, risks[other])
                 for other, both in pairs.items()
                 if 0 < outcome[both].sum() < both.sum()
             },

@@ -1,6 +1,7 @@
 """Everything that is learnt from one set of new patients, without refitting the model."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -9,7 +10,7 @@ from cohortwise.modeling.checks.shift import Shift
 from cohortwise.modeling.data.dataset import Scored
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.settings.validation import Subgroup, ThresholdRule, Validation
-from cohortwise.modeling.statistics.performance import Performance, performance
+from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.validation.groups import sites_of
 from cohortwise.modeling.validation.results import External, SampleCurve, Subgroups
 from cohortwise.modeling.validation.sites import AcrossSites, across_sites
@@ -18,30 +19,24 @@ from cohortwise.modeling.validation.subgroups import by_subgroup
 from cohortwise.modeling.validation.updating import recalibrated, sample_curve
 
 
+@dataclass(frozen=True)
 class Evaluator:
-    """Judges sets of patients alike, and keeps a record of what it could not do."""
+    """Evaluates sets of patients alike, and records in `skips` what it could not do."""
 
-    def __init__(
-        self,
-        settings: Validation,
-        subgroups: Sequence[Subgroup],
-        threshold: float,
-        seed: int,
-        skips: SkipLog,
-        rule: ThresholdRule = "youden",
-    ) -> None:
-        self.settings = settings
-        self.groups = subgroups
-        self.threshold = threshold
-        self.seed = seed
-        self.skips = skips
-        self.rule = rule
+    settings: Validation
+    groups: Sequence[Subgroup]
+    threshold: float
+    seed: int
+    skips: SkipLog
+    rule: ThresholdRule = "youden"
 
     def overall(self, scored: Scored, out_of_fold: bool = False) -> Performance:
         dataset = scored.dataset
-        given = dataset.y, scored.risk, self.threshold, dataset.patients, sites_of(dataset)
+        given = scored.risk, self.threshold, dataset.patients, sites_of(dataset)
         try:
-            return performance(*given, out_of_fold=out_of_fold, flagged=scored.flagged)
+            return dataset.observed.performance(
+                *given, out_of_fold=out_of_fold, flagged=scored.flagged
+            )
         except CohortwiseError as error:
             raise CohortwiseError(f"{dataset.name}: {error}") from None
 
@@ -51,7 +46,7 @@ class Evaluator:
             cause = "no column of sites" if dataset.site is None else "one site only"
             self.skips.skip(analysis, f"The set has {cause}.")
             return None
-        given = dataset.y, scored.risk, dataset.frame[dataset.site], self.settings.min_events
+        given = dataset.observed, scored.risk, dataset.frame[dataset.site], self.settings.min_events
         return self.skips.run(analysis, across_sites, *given, dataset.patients)
 
     def subgroups(

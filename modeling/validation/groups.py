@@ -18,7 +18,7 @@ def sites_of(dataset: Dataset) -> Ints | None:
 
 
 def scored_rows(sets: Mapping[str, Dataset], name: str, risks: pd.DataFrame) -> Scored:
-    """`risks` has the column risk, for some rows of the set of that name."""
+    """The rows of the named set that `risks` has, with its column risk."""
     dataset = sets[DEVELOPMENT if name == INTERNAL else name]
     rows = dataset.frame.index.get_indexer(risks.index)
     return Scored(dataset.only(()).take(rows), risks["risk"].to_numpy())
@@ -26,7 +26,7 @@ def scored_rows(sets: Mapping[str, Dataset], name: str, risks: pd.DataFrame) -> 
 
 def ranking_of(scored: Scored) -> Ranking:
     dataset = scored.dataset
-    return Ranking(dataset.y, scored.risk, dataset.patients, sites_of(dataset))
+    return dataset.observed.ranking(scored.risk, dataset.patients, sites_of(dataset))
 
 
 def evaluate_group(name: str, scored: Scored, min_events: int = MIN_EVENTS) -> GroupPerformance:
@@ -36,9 +36,9 @@ def evaluate_group(name: str, scored: Scored, min_events: int = MIN_EVENTS) -> G
 def evaluate_groups(
     scored: Scored, groups: Mapping[str, Ints], min_events: int
 ) -> list[GroupPerformance]:
-    """`groups` has the positions of each group's rows."""
+    """The performance in each group, given the positions of its rows."""
     dataset = scored.dataset
-    y, patients, sites = dataset.y.astype(float), dataset.patients, sites_of(dataset)
+    y, patients, sites = dataset.observed, dataset.patients, sites_of(dataset)
     return [
         group_performance(name, y[at], scored.risk[at], min_events, patients[at], among(sites, at))
         for name, at in groups.items()

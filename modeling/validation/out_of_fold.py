@@ -1,8 +1,8 @@
 """Widening the intervals of cross-validated risks.
 
 Each row helps to fit the models that score the others, so the folds' errors go together. On noise
-that doubles the variance of the AUC, and it fades as the model's optimism does. The weights here
-were set by simulation; benchmarks/study_intervals.py measures the coverage that they give.
+that doubles the variance of the AUC, and it fades as the model's optimism does. Each metric's
+`widening` was set by simulation; benchmarks/study_intervals.py measures the coverage that it gives.
 """
 
 import math
@@ -14,7 +14,7 @@ from scipy.special import expit, logit
 
 from cohortwise.modeling.statistics.discrimination import AucDifference
 from cohortwise.modeling.statistics.estimates import Z_95, Estimate, normal_p, point
-from cohortwise.modeling.statistics.performance import Performance
+from cohortwise.modeling.statistics.metrics import METRICS
 from cohortwise.modeling.statistics.pooling import Pooled
 from cohortwise.modeling.validation.results import VariantResult
 from cohortwise.modeling.validation.sites import GroupPerformance
@@ -25,21 +25,9 @@ _LEAST_EXCESS, _MOST_EXCESS = 0.25, 1.1
 _OPTIMISM_THAT_DOUBLES = 3.0  # in standard errors of the AUC
 # A difference between models keeps its noise, however good both are.
 _EXCESS_OF_A_DIFFERENCE = 0.8
-# Each figure's excess variance is a constant plus a multiple of the AUC's. The constant is for the
-# folds' models, which learn from fewer rows than the final one. Calibration in the large has none.
-_SHARES = {
-    **dict.fromkeys(("auc", "model_auc", "reference_auc", "as_published", "as_known"), (0.0, 1.0)),
-    **dict.fromkeys(("sensitivity", "ppv", "npv", "f1"), (0.0, 0.5)),
-    "average_precision": (0.1, 0.5),
-    "accuracy": (0.0, 0.8),
-    "brier_ci": (0.0, 0.3),
-}
-_WEIGHTS = {
-    **_SHARES,
-    **dict.fromkeys(("net_benefit", "difference"), (0.0, 0.5)),
-    "calibration_slope": (0.5, 1.0),
-    "calibration_intercept": (0.3, 0.8),
-}
+# Fields that hold a metric under another name.
+_HOLDS = dict.fromkeys(("model_auc", "reference_auc", "as_published", "as_known"), "auc")
+_HOLDS["difference"] = "net_benefit"
 
 
 def excess_variance(apparent_auc: float, auc: Estimate) -> float:
@@ -65,14 +53,14 @@ def widened_alone(group: GroupPerformance, apparent_auc: float) -> GroupPerforma
 
 
 def _widened(value: Any, excess: float, per_row: float, share: float, name: str) -> Any:
-    """`share` is the part of the rows that the value is about."""
+    """One value, which is about a `share` of the rows."""
     match value:
-        case Estimate() if name == "specificity":
-            # It is precise enough to show each fold's own scale of risk, and no widening holds.
-            return point(value.estimate)
-        case Estimate() if name in _WEIGHTS:
-            constant, multiple = _WEIGHTS[name]
-            return _stretched(value, share * (constant + multiple * excess), name in _SHARES)
+        case Estimate() if metric := METRICS.get(_HOLDS.get(name, name)):
+            if metric.widening is None:
+                return point(value.estimate)
+            constant, multiple = metric.widening
+            added = share * (constant + multiple * excess)
+            return _stretched(value, added, metric.scale == "logit") if added else value
         case AucDifference():
             z = value.z / math.sqrt(1 + _EXCESS_OF_A_DIFFERENCE)
             gap = _stretched(value.difference, _EXCESS_OF_A_DIFFERENCE, is_share=False)
@@ -84,10 +72,8 @@ def _widened(value: Any, excess: float, per_row: float, share: float, name: str)
         case Pooled():
             within = 1 - value.i2_percent / 100  # the rest is between sites
             return replace(value, mean=_widened(value.mean, excess, per_row, within, name))
-        case Performance():
-            brier = Estimate(value.brier, *value.brier_ci)
-            brier = _widened(brier, excess, per_row, share, "brier_ci")
-            value = replace(value, brier_ci=brier.interval)
+        case dict():
+            return {key: _widened(each, excess, per_row, share, key) for key, each in value.items()}
         case list():
             return [_widened(each, excess, per_row, share, name) for each in value]
     if not is_dataclass(value) or isinstance(value, type):

@@ -9,14 +9,11 @@ from sklearn.isotonic import isotonic_regression
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.privacy.patients import SMALL
+from cohortwise.modeling.data.outcomes import Outcome
+from cohortwise.modeling.privacy.limit import min_count
 from cohortwise.modeling.privacy.rounding import significant
 from cohortwise.modeling.settings.validation import Recalibration
-from cohortwise.modeling.statistics.calibration import (
-    calibration_in_the_large,
-    calibration_line,
-    edge_for,
-)
+from cohortwise.modeling.statistics.calibration import edge_for
 from cohortwise.modeling.statistics.clusters import clusters_of, numbered
 from cohortwise.modeling.statistics.estimates import UNKNOWN, outcomes_and_risks
 from cohortwise.modeling.statistics.risk_map import FIXED_SLOPE, RiskMap
@@ -26,10 +23,11 @@ _TAIL = 0.01  # of the way from an outer level to 0 or 1
 
 
 class Recalibrator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Fitted on risks and outcomes. `map_` holds what was learnt, as plain numbers.
+    """A map from risks to new risks, fitted to outcomes. `map_` holds it as plain numbers.
 
-    `intercept` shifts the log odds, `logistic` also scales them, and `isotonic` is any rising
-    curve.
+    Args:
+        method: "intercept" shifts the log odds, "logistic" also scales them, and "isotonic" is any
+            rising curve.
     """
 
     def __init__(self, method: Recalibration = "logistic") -> None:
@@ -38,16 +36,17 @@ class Recalibrator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def fit(
         self,
         risk: ArrayLike,
-        outcome: ArrayLike,
+        outcome: Outcome | ArrayLike,
         patients: ArrayLike | None = None,
         sites: ArrayLike | None = None,
     ) -> Self:
-        y, risk = outcomes_and_risks(outcome, np.ravel(risk))
+        events = outcome.events if isinstance(outcome, Outcome) else outcome
+        y, risk = outcomes_and_risks(events, np.ravel(risk))
         if self.method == "isotonic":
             whose = np.arange(y.size) if patients is None else numbered(patients)
             self.map_ = _isotonic(y, risk, whose)
         else:
-            self.map_ = self._linear(y, risk, clusters_of(patients, sites))
+            self.map_ = self._linear(Outcome.of(outcome), risk, clusters_of(patients, sites))
         return self
 
     def predict(self, risk: ArrayLike) -> Floats:
@@ -56,11 +55,11 @@ class Recalibrator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, risk: ArrayLike) -> Floats:
         return self.predict(risk)[:, None]
 
-    def _linear(self, y: Floats, risk: Floats, clusters: Ints | None) -> RiskMap:
+    def _linear(self, y: Outcome, risk: Floats, clusters: Ints | None) -> RiskMap:
         if self.method == "intercept":
-            intercept, slope = calibration_in_the_large(y, risk, clusters), FIXED_SLOPE
+            intercept, slope = y.calibration_in_the_large(risk, clusters), FIXED_SLOPE
         elif self.method == "logistic":
-            intercept, slope = calibration_line(y, risk, clusters)
+            intercept, slope = y.calibration_line(risk, clusters)
         else:
             raise CohortwiseError(
                 f"{self.method} is not a recalibration. Choose intercept, logistic or isotonic."
@@ -76,12 +75,12 @@ class Recalibrator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 def _isotonic(y: Floats, risk: Floats, patients: Ints) -> RiskMap:
     """Centred isotonic regression, in steps that can be shared.
 
-    Each step has `SMALL` patients of either outcome, and its centre and level are rounded. Joining
+    Each step has enough patients of either outcome, and its centre and level are rounded. Joining
     the centres, with a slight rise beyond the outer ones, keeps the ranking.
     """
     order = np.argsort(risk, kind="stable")
     y, risk, patients = y[order], risk[order], patients[order]
-    starts = np.unique(np.searchsorted(risk, risk[:: max(SMALL, y.size // 1000)]))
+    starts = np.unique(np.searchsorted(risk, risk[:: max(min_count(), y.size // 1000)]))
     sizes = np.diff(starts, append=y.size)
     rates = isotonic_regression(np.add.reduceat(y, starts) / sizes, sample_weight=sizes)
     starts = _without_small_steps(starts[np.unique(rates, return_index=True)[1]], y, patients)
@@ -103,7 +102,8 @@ def _isotonic(y: Floats, risk: Floats, patients: Ints) -> RiskMap:
 
 def _without_small_steps(starts: Ints, y: Floats, patients: Ints) -> Ints:
     def is_enough(rows: slice) -> bool:
-        return all(np.unique(patients[rows][y[rows] == each]).size >= SMALL for each in (0, 1))
+        sides = (np.unique(patients[rows][y[rows] == each]).size for each in (0, 1))
+        return min(sides) >= min_count()
 
     kept = [0]
     for start in starts[1:]:

@@ -1,4 +1,4 @@
-"""What validation finds. Fields marked `PRIVATE` are about single patients; no other is."""
+"""What validation finds."""
 
 from dataclasses import dataclass, field
 
@@ -7,7 +7,7 @@ import pandas as pd
 from cohortwise.modeling.checks.shift import Shift
 from cohortwise.modeling.explanation.results import Explanation, Importance
 from cohortwise.modeling.statistics.discrimination import AucDifference, Curve
-from cohortwise.modeling.statistics.estimates import PRIVATE, Estimate
+from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.statistics.risk_map import RiskMap
 from cohortwise.modeling.statistics.thresholds import DecisionCurve
@@ -22,9 +22,12 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Recalibrated:
-    """`map` is fitted to all the patients. `equivalent_threshold` is where it takes the model's
-    threshold, and so flags the same patients as before. `threshold` is the one to act at, by
-    the study's rule. `performance` is out of fold, at `threshold`."""
+    """One recalibration.
+
+    `map` is fitted to all the patients. `equivalent_threshold` is where it takes the model's
+    threshold, and so flags the same patients as before. `threshold` is the one to act at, by the
+    study's rule. `performance` is out of fold, at `threshold`.
+    """
 
     map: RiskMap
     folds: int
@@ -44,7 +47,10 @@ class SamplePoint:
 
 @dataclass(frozen=True)
 class SampleCurve:
-    """`enough` rows, holding `enough_events`, bring the margin down to `tolerance`."""
+    """Precision by size of sample.
+
+    `enough` rows, holding `enough_events`, bring the margin down to `tolerance`.
+    """
 
     method: str
     points: list[SamplePoint]
@@ -55,13 +61,16 @@ class SampleCurve:
 
 @dataclass(frozen=True)
 class SubgroupLevel:
-    """`importance` is empty, and the rates unknown, for a level with too few patients."""
+    """One subgroup.
+
+    `importance` is empty, and the rates unknown, for a level with too few patients.
+    """
 
     performance: GroupPerformance
     sensitivity: Estimate
     specificity: Estimate
     importance: list[Importance]
-    cells: tuple[int, ...] = field(default=(), metadata=PRIVATE)
+    cells: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -72,7 +81,10 @@ class Subgroups:
 
 @dataclass(frozen=True)
 class External:
-    """`recalibrated` is the performance of the first of `recalibrations`."""
+    """The results in one external set.
+
+    `recalibrated` is the performance of the first of `recalibrations`.
+    """
 
     as_is: Performance
     recalibrated: Performance | None
@@ -104,8 +116,11 @@ class Optimism:
 
 @dataclass(frozen=True)
 class ByPeriod:
-    """`periods`: the model on each period's test patients. `latest`: a model developed afresh on
-    the `earlier` periods and judged on the rest."""
+    """Validation over time.
+
+    `periods`: the model on each period's test patients. `latest`: a model developed afresh on the
+    `earlier` periods and judged on the rest.
+    """
 
     periods: list[GroupPerformance]
     earlier: list[str]
@@ -183,7 +198,10 @@ class Variant:
 
 @dataclass(frozen=True)
 class TimingResult:
-    """`from_the_future` is the AUC as published minus the AUC as known at the time."""
+    """Both timings in one set.
+
+    `from_the_future` is the AUC as published minus the AUC as known at the time.
+    """
 
     set: str
     n: int
@@ -206,9 +224,10 @@ class Timing:
 
 
 @dataclass(frozen=True)
-class FluidCourse:
-    """Cumulative intake by hour, for `n` patients of a set with (1) or without (0) the event."""
+class Course:
+    """A measure by hour, for `n` patients of a set with (1) or without (0) the event."""
 
+    label: str
     set: str
     outcome: int
     n: int
@@ -236,6 +255,6 @@ class Evidence:
     comparisons: list[Comparison]
     variants: list[Variant]
     timing: Timing | None
-    fluids: list[FluidCourse]
+    courses: list[Course]
     skipped: list[Skipped]
-    predictions: dict[str, pd.DataFrame] = field(repr=False, metadata=PRIVATE)
+    predictions: dict[str, pd.DataFrame] = field(repr=False)

@@ -11,7 +11,7 @@ from scipy.special import betainc, expit, logit
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.statistics import calibration, one_stage
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.statistics.clusters import (
     among,
     clusters_of,
@@ -20,7 +20,8 @@ from cohortwise.modeling.statistics.clusters import (
     rarer,
 )
 from cohortwise.modeling.statistics.discrimination import Ranking
-from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate, outcomes_and_risks, point
+from cohortwise.modeling.statistics.estimates import UNKNOWN, point
+from cohortwise.modeling.statistics.metrics import BY_GROUP, Measured
 from cohortwise.modeling.statistics.pooling import Pooled, pool
 
 MIN_EVENTS = 5
@@ -37,21 +38,18 @@ _CLEARLY_DIFFERENT = 0.01
 
 
 @dataclass(frozen=True)
-class GroupPerformance:
-    """A site, period or subgroup. With `too_few` patients of either outcome, it has counts alone.
-
-    The last two figures have no interval, which would be too narrow in a small group.
-    """
+class GroupPerformance(Measured):
+    """A site, period or subgroup. With `too_few` patients of either outcome, only its counts."""
 
     name: str
     n: int
     events: int
     too_few: bool
-    auc: Estimate = UNKNOWN
-    calibration_in_the_large: Estimate = UNKNOWN
-    calibration_slope: Estimate = UNKNOWN
-    expected_over_observed: Estimate = UNKNOWN
-    brier: Estimate = UNKNOWN
+
+    @classmethod
+    def unknown(cls, name: str, n: int, events: int) -> "GroupPerformance":
+        keys = (*BY_GROUP, "expected_over_observed", "brier")
+        return cls(name, n, events, too_few=True, estimates=dict.fromkeys(keys, UNKNOWN))
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ class Miscalibrated:
 
 @dataclass(frozen=True)
 class AcrossSites:
-    """`overall` is of all rows together. The pooled figures are those of the average site.
+    """Each site, all rows together (`overall`), and the average site by each pooled measure.
 
     A site that is too small for figures of its own is still in both, and may be `miscalibrated`.
     """
@@ -76,29 +74,37 @@ class AcrossSites:
     calibration_in_the_large: Pooled | None
     calibration_slope: Pooled | None
 
+    @property
+    def count(self) -> int:
+        return sum(not site.too_few for site in self.sites) + self.sites_too_small
+
+    @property
+    def pooled(self) -> dict[str, Pooled | None]:
+        return {key: getattr(self, key) for key in BY_GROUP}
+
 
 def group_performance(
     name: str,
-    y: Floats,
+    y: Outcome,
     risk: Floats,
     min_events: int = MIN_EVENTS,
     patients: Ints | None = None,
     sites: ArrayLike | None = None,
 ) -> GroupPerformance:
-    """Groups whose counts will be added up must share one numbering of patients."""
-    counts = GroupPerformance(name, *counts_of(y, patients), too_few=True)
-    if rarer(counts.n, counts.events) < max(min_events, 2):
-        return counts
-    ranking = Ranking(y, risk, patients, sites)
-    return replace(
-        counts,
-        too_few=False,
-        auc=ranking.auc(),
-        calibration_in_the_large=calibration.calibration_in_the_large(y, risk, ranking.by_site),
-        calibration_slope=calibration.calibration_line(y, risk, ranking.by_site)[1],
-        expected_over_observed=point(risk.sum() / y.sum()),
-        brier=point(calibration.brier(y, risk).estimate),
-    )
+    """One group's measures. Groups that will be added up must number their patients alike."""
+    n, events = counts_of(y.events, patients)
+    if rarer(n, events) < max(min_events, 2):
+        return GroupPerformance.unknown(name, n, events)
+    ranking = y.ranking(risk, patients, sites)
+    estimates = {
+        "auc": ranking.auc(),
+        "calibration_in_the_large": y.calibration_in_the_large(risk, ranking.by_site),
+        "calibration_slope": y.calibration_line(risk, ranking.by_site)[1],
+        # An interval of these two would be too narrow in a small group.
+        "expected_over_observed": point(risk.mean() / y.rate),
+        "brier": point(y.brier(risk)),
+    }
+    return GroupPerformance(name, n, events, too_few=False, estimates=estimates)
 
 
 def rows_by_label(labels: ArrayLike) -> dict[str, np.ndarray]:
@@ -110,13 +116,12 @@ def rows_by_label(labels: ArrayLike) -> dict[str, np.ndarray]:
 
 
 def across_sites(
-    outcome: ArrayLike,
-    risk: ArrayLike,
+    y: Outcome,
+    risk: Floats,
     site: ArrayLike,
     min_events: int = MIN_EVENTS,
     patients: ArrayLike | None = None,
 ) -> AcrossSites:
-    y, risk = outcomes_and_risks(outcome, risk)
     rows, patient = rows_by_label(site), clusters_of(patients)
     if len(rows) > MOST_SITES:
         raise CohortwiseError(
@@ -130,7 +135,7 @@ def across_sites(
     rows.pop(NOT_RECORDED, None)
     intercept, slope = _pooled_calibration(y, risk, list(rows.values()), patient)
     rankings = [
-        Ranking(y[at], risk[at], among(patient, at)) for at in rows.values() if np.ptp(y[at])
+        y[at].ranking(risk[at], among(patient, at)) for at in rows.values() if np.ptp(y.events[at])
     ]
     return AcrossSites(
         sites=sites,
@@ -138,7 +143,7 @@ def across_sites(
         sites_too_small=sum(site.too_few for site in sites),
         overall=group_performance("All sites", y, risk, min_events, patient, site),
         miscalibrated=[
-            Miscalibrated(name, "too high" if y[at].sum() < risk[at].sum() else "too low")
+            Miscalibrated(name, "too high" if y[at].rate < risk[at].mean() else "too low")
             for name, at in rows.items()
             if _is_miscalibrated(y[at], risk[at], among(patient, at), 0.05 / len(rows))
         ],
@@ -159,10 +164,10 @@ def _reported(pooled: Pooled | None) -> Pooled | None:
     return replace(pooled, prediction=(math.nan, math.nan))
 
 
-def _is_miscalibrated(y: Floats, risk: Floats, patients: Ints | None, level: float) -> bool:
+def _is_miscalibrated(y: Outcome, risk: Floats, patients: Ints | None, level: float) -> bool:
     """A binomial test, on the safe side: it takes a patient's rows to share one outcome."""
-    n = _distinct(y.size, patients)
-    observed, expected = y.mean(), risk.mean()
+    n = _distinct(len(y), patients)
+    observed, expected = y.rate, risk.mean()
     if n < _FEWEST_TO_NAME or observed == expected:
         return False
     if observed < expected:
@@ -179,13 +184,12 @@ def _distinct(rows: int, patients: Ints | None) -> float:
 
 
 def _pooled_calibration(
-    y: Floats, risk: Floats, rows: list[Ints], patients: Ints | None
+    y: Outcome, risk: Floats, rows: list[Ints], patients: Ints | None
 ) -> tuple[Pooled | None, Pooled | None]:
     if len(rows) < 2:
         return None, None
     at, site = np.concatenate(rows), np.repeat(np.arange(len(rows)), [len(each) for each in rows])
-    given = y[at], calibration.log_odds(risk)[at], site, among(patients, at)
-    return one_stage.pooled_intercept(*given), one_stage.pooled_slope(*given)
+    return y[at].pooled_calibration(risk[at], site, among(patients, at))
 
 
 def _pooled_auc(rankings: list[Ranking]) -> Pooled | None:

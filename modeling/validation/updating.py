@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.data.dataset import Scored
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.data.splitting import folds
 from cohortwise.modeling.settings.validation import Recalibration, ThresholdRule
 from cohortwise.modeling.statistics import calibration
 from cohortwise.modeling.statistics.clusters import clusters_of, dependence
 from cohortwise.modeling.statistics.estimates import Z_95, point
-from cohortwise.modeling.statistics.performance import performance
 from cohortwise.modeling.statistics.risk_map import RiskMap
 from cohortwise.modeling.validation.groups import ranking_of, sites_of
 from cohortwise.modeling.validation.recalibration import Recalibrator
@@ -21,6 +21,7 @@ from cohortwise.modeling.validation.results import Recalibrated, SampleCurve, Sa
 
 # Half the width of a 95% interval, for observed over expected events and for the slope.
 MARGIN = 0.1
+_LINE = ("calibration_slope", "calibration_intercept")
 _EVENTS = (25, 50, 100, 200, 400, 800, 1600)
 
 
@@ -34,7 +35,7 @@ def recalibrated(
 ) -> tuple[Recalibrated, Floats]:
     """The recalibration, and each patient's risk from the folds that left them out."""
     dataset, ranking = scored.dataset, ranking_of(scored)
-    y, risk, patients = dataset.y, scored.risk, dataset.patients
+    y, risk, patients = dataset.observed, scored.risk, dataset.patients
     if ranking.rarer < max(count, 5):
         raise CohortwiseError(
             f"Recalibration in {count} folds needs {max(count, 5)} patients with each outcome, and "
@@ -47,25 +48,22 @@ def recalibrated(
             "ranking. The model does not discriminate in these patients."
         )
 
-    def threshold_after(fit: RiskMap, outcomes: Ints) -> float:
-        by_rule = {"fixed": threshold, "prevalence": outcomes.mean(), "youden": fit([threshold])[0]}
+    def threshold_after(fit: RiskMap, outcomes: Outcome) -> float:
+        by_rule = {"fixed": threshold, "prevalence": outcomes.rate, "youden": fit([threshold])[0]}
         return float(by_rule[rule])
 
     updated, flagged = np.empty(len(y)), np.empty(len(y), dtype=bool)
-    for fitted, held_out in folds(y, patients, count, seed):
+    for fitted, held_out in folds(y.events, patients, count, seed):
         own = Recalibrator(method).fit(risk[fitted], y[fitted], patients[fitted]).map_
         updated[held_out] = own(risk[held_out])
         flagged[held_out] = updated[held_out] >= threshold_after(own, y[fitted])
     equivalent, acted_at = float(whole([threshold])[0]), threshold_after(whole, y)
-    judged = performance(
-        y, updated, acted_at, patients, sites_of(dataset), out_of_fold=True, flagged=flagged
+    judged = y.performance(
+        updated, acted_at, patients, sites_of(dataset), out_of_fold=True, flagged=flagged
     )
     if method == "isotonic":  # a line through its steps is less steady than its interval says
-        judged = replace(
-            judged,
-            calibration_slope=point(judged.calibration_slope.estimate),
-            calibration_intercept=point(judged.calibration_intercept.estimate),
-        )
+        line = {k: point(judged.estimates[k].estimate) for k in _LINE}
+        judged = replace(judged, estimates={**judged.estimates, **line})
     return Recalibrated(whole, count, judged, equivalent, acted_at), updated
 
 

@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
 
+from cohortwise.modeling.algorithms.adapters.trees import Leaf, Node
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.data.inputs import Design, levels_of
 from cohortwise.modeling.privacy.rounding import significant
 from cohortwise.modeling.risk_model import RiskModel
-from cohortwise.reporting.calculator.trees import Ensemble, Leaf, Node, ensemble_of, leaves_of
 from cohortwise.reporting.wording import decimals_for
 
 _DIGITS_OF_RANGE = 4
@@ -30,12 +29,11 @@ def export(
     """
     design = model.design
     columns = {"owner": design.owner.tolist(), "category": design.category.tolist()}
-    if type(model.classifiers[0]) is LogisticRegression:
-        matrices = model.matrices(training)
-        members = [_linear(model, *pair) for pair in zip(model.classifiers, matrices, strict=True)]
+    if (coefficients := model.adapter.coefficients(model.classifiers[0])) is not None:
+        members = [_linear(design, coefficients, each) for each in model.matrices(training)]
         return columns | {"scale": "log-odds", "members": members}
-    ensembles = [each for fit in model.classifiers if (each := ensemble_of(fit))]
-    if not ensembles or any(_has_small_leaf(each, least_rows) for each in ensembles):
+    ensembles = [each for fit in model.classifiers if (each := model.adapter.trees(fit))]
+    if not ensembles or any(each.has_small_leaf(least_rows) for each in ensembles):
         return None
     unscaled = Design.unscaled(levels_of(model.inputs))
     completed = [each for frame in (training, *others) for each in model.completed(frame)]
@@ -52,19 +50,14 @@ def export(
     return columns | {"scale": ensembles[0].scale, "members": members}
 
 
-def _linear(model: RiskModel, fit: Any, training: Floats) -> dict[str, Any]:
+def _linear(design: Design, coefficients: Floats, training: Floats) -> dict[str, Any]:
     """In clinical units about the mean, which is rounded. Scaling holds exact means or extremes."""
-    design, (centre,) = model.design, model.design.average(training)
+    (centre,) = design.average(training)
     return {
-        "intercept": float(fit.intercept_[0] + centre @ fit.coef_[0]),
-        "weights": (fit.coef_[0] / design.scale).tolist(),
+        "intercept": float(coefficients[0] + centre @ coefficients[1:]),
+        "weights": (coefficients[1:] / design.scale).tolist(),
         "means": [significant(mean, 10) for mean in centre * design.scale + design.center],
     }
-
-
-def _has_small_leaf(ensemble: Ensemble, least_rows: int) -> bool:
-    split = (tree for tree in ensemble.trees if not isinstance(tree, Leaf))
-    return any(leaf.rows < least_rows for tree in split for leaf in leaves_of(tree))
 
 
 def _precision(values: Floats) -> int:

@@ -4,25 +4,28 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from cohortwise.modeling.data.set_names import INTERNAL
+from cohortwise.modeling.data.set_names import INTERNAL, TRAINING
 from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.privacy.patients import least_rows
 from cohortwise.modeling.validation.results import Recalibrated
 from cohortwise.reporting.calculator.export import export
 from cohortwise.reporting.calculator.fields import RESEARCH_ONLY, field_for
-from cohortwise.reporting.disclosure.counts import patients_and_rows
 from cohortwise.reporting.document import Notice
 from cohortwise.reporting.names import RECALIBRATIONS, Names, uncapitalised, window_in_words
 from cohortwise.reporting.rendering.html import TEMPLATES
-from cohortwise.reporting.sections.cells import with_ci
 from cohortwise.reporting.sections.summary import SYNTHETIC, future_notice
-from cohortwise.reporting.wording import listed
+from cohortwise.reporting.wording import (
+    listed,
+    patients_and_rows,
+    with_ci,
+)
 
 _FIELDS_ON_A_SCREEN = 20
 
 
-def write_calculator(results: StudyResults, file: Path) -> None:
-    development, evidence = results.development, results.evidence
+def write_calculator(results: StudyResults, shared: StudyResults, file: Path) -> None:
+    """The model is exported from `results`. Every word and figure comes from `shared`."""
+    development, evidence = results.development, shared.evidence
     model, training, names = (
         development.model,
         development.training.frame,
@@ -56,7 +59,7 @@ def write_calculator(results: StudyResults, file: Path) -> None:
         notices=notices,
         fields=sorted(enumerate(fields), key=lambda pair: leading.index(pair[1].name)),
         is_long=len(fields) > _FIELDS_ON_A_SCREEN,
-        about=_about(results, names, is_reference=model is development.reference),
+        about=_about(shared, names, is_reference=model is development.reference),
         model=data,
     )
     file.write_text(page, encoding="utf-8")
@@ -73,11 +76,9 @@ def _recalibration(name: str, recalibrated: Recalibrated) -> dict[str, Any]:
 
 def _reference_notice(results: StudyResults, names: Names) -> Notice:
     model = results.development.model
-    why = (
-        "is made of patients' rows" if model.classifiers_hold_rows else "has no form for this page"
-    )
     return Notice(
-        f"The study's model ({names.in_sentence([model.algorithm])}) {why}, so this page holds a "
+        f"The study's model ({names.in_sentence([model.algorithm])}) has no form that a page can "
+        "hold without patients' rows. So this page holds a "
         "plain logistic regression on the same predictors. Its risks differ from those in the "
         "report, whose performance and recalibrations do not apply to it.",
         "Not the study's own model.",
@@ -90,10 +91,10 @@ def _about(results: StudyResults, names: Names, is_reference: bool) -> str:
         "logistic regression" if is_reference else names.in_sentence([development.model.algorithm])
     )
     text = (
-        f"The model is {algorithm}, fitted to {patients_and_rows(development.training.size)} "
-        f"in {names.within(development.dataset.name)}."
+        f"The model is {algorithm}, fitted to {patients_and_rows(development.sets[TRAINING].n)} "
+        f"in {names.within(development.databases[0].name)}."
     )
-    if (origin := development.dataset.provenance).window:
+    if (origin := development.databases[0].provenance).window:
         text += f" Enter values from {window_in_words(origin)}."
     if not is_reference:
         aucs = [f"{with_ci(evidence.internal.auc)} in {names.within(INTERNAL)}"]

@@ -13,11 +13,9 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from cohortwise.modeling.counts.areas import Area
 from cohortwise.modeling.counts.baselines import BASELINES, LATEST_COUNT, POISSON, SEASONAL_NAIVE
 from cohortwise.modeling.counts.fitting import MODIFIED
-from cohortwise.modeling.counts.results import CALL
-from cohortwise.modeling.statistics.discrimination import Curve
 from cohortwise.reporting import style
 from cohortwise.reporting.counts import names
-from cohortwise.reporting.wording import fixed, significant
+from cohortwise.reporting.wording import significant
 
 REGIONS_ACROSS = 3
 
@@ -26,7 +24,6 @@ _BASELINE_LOOKS: dict[str, dict[str, Any]] = {
     SEASONAL_NAIVE: {"color": style.GREY, "linestyle": (0, (1, 1.2)), "linewidth": 1.0},
     POISSON: {"color": style.INK, "linestyle": (0, (4, 1.5)), "linewidth": 0.8},
 }
-_MOST_ANNOTATED = 14
 
 
 def _colour(model: str) -> str:
@@ -56,44 +53,6 @@ def history(cases: Mapping[date, float], test_from: date, figure: Figure) -> Non
     axes.margins(x=0.01)
     axes.set_ylabel("Cases")
     _cases_over_time(axes, 12)
-
-
-def correlations(
-    features: Sequence[str], matrix: Sequence[Sequence[float]], figure: Figure
-) -> None:
-    axes = figure.subplots()
-    image = axes.imshow(matrix, cmap=style.DIVERGING, vmin=-1, vmax=1, aspect="auto")
-    labels = [style.wrap(name, 36, 1) for name in features]
-    axes.set_xticks(range(len(labels)), labels, rotation=35, ha="right", rotation_mode="anchor")
-    axes.set_yticks(range(len(labels)), labels)
-    axes.spines[:].set_visible(False)
-    if len(features) <= _MOST_ANNOTATED:
-        for (row, column), value in np.ndenumerate(matrix):
-            colour = "white" if abs(value) > 0.75 else style.INK
-            axes.text(column, row, fixed(value), ha="center", va="center", size=6.5, color=colour)
-    figure.colorbar(image, label="Correlation", ticks=[-1, -0.5, 0, 0.5, 1], aspect=30, pad=0.02)
-
-
-def importance(models: Mapping[str, Mapping[str, float]], figure: Figure) -> None:
-    most = max(map(len, models.values()))
-    panels = style.panels(figure, len(models), 2, sharex=True)
-    for index, (axes, (model, shares)) in enumerate(zip(panels, models.items(), strict=True)):
-        places = range(len(shares))
-        colours = [style.ORANGE if name.startswith(CALL) else style.SKY for name in shares]
-        axes.barh(places, list(shares.values()), 0.7, color=colours)
-        axes.set_yticks(places, [style.wrap(names.feature(name), 26) for name in shares])
-        axes.set(ylim=(most - 0.4, -0.6), xlabel="Share of importance")
-        style.title_panel(axes, index, names.heading(model))
-
-
-def roc(curves: Mapping[str, Curve], figure: Figure) -> None:
-    axes = figure.subplots()
-    axes.plot([0, 1], [0, 1], color=style.PALE, linewidth=0.8)
-    for index, (name, curve) in enumerate(curves.items()):
-        look = _BASELINE_LOOKS.get(name) or style.line(index)
-        axes.plot(curve.x, curve.y, label=names.heading(name), clip_on=False, **look)
-    axes.set(xlabel="1 − specificity", ylabel="Sensitivity", xlim=(0, 1), ylim=(0, 1))
-    figure.legend(loc="outside right center")
 
 
 def errors(mse: Mapping[str, float], figure: Figure) -> None:

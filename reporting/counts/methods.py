@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from cohortwise.modeling.counts.learners import NETWORK_MOST_ROWS, SVM_MOST_ROWS
+from cohortwise.modeling.counts.learners import CLASSIFIERS
 from cohortwise.modeling.counts.panel import FOLDS, SUBSAMPLE_SHARE
 from cohortwise.modeling.counts.results import CountsResults
 from cohortwise.modeling.counts.selection import SIGNIFICANCE
@@ -78,12 +78,9 @@ def data_notes(results: CountsResults) -> list[str]:
 def methods(results: CountsResults) -> Section:
     settings, data = results.settings, results.data
     sampled = [
-        f" The {model} fitted to a sample of {most:,} rows."
-        for model, most in (
-            ("support vector machine was", SVM_MOST_ROWS),
-            ("neural networks were", NETWORK_MOST_ROWS),
-        )
-        if data.training.rows > most
+        f" Each {each.label.lower()} was fitted to a sample of {each.most_rows:,} rows."
+        for each in CLASSIFIERS.values()
+        if data.training.rows > (each.most_rows or data.training.rows)
     ]
     texts = {
         "Features.": (
@@ -95,7 +92,7 @@ def methods(results: CountsResults) -> Section:
         ),
         "Models.": (
             "Features were standardised, and no setting was tuned. Gradient boosting had 100 trees "
-            "of depth 3 and a learning rate of 0.1; bagging, 50 trees of up to 64 leaves; the "
+            "of depth 3 and a learning rate of 0.1; bagging, 50 trees of up to 128 leaves; the "
             "neural networks, one layer of 16 units; and the support vector machine, a radial "
             f"kernel. Negative estimates were set to 0.{''.join(sampled)}"
         ),

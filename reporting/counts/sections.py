@@ -4,18 +4,24 @@ from collections.abc import Sequence
 from functools import partial
 from math import isnan
 
+import pandas as pd
+
 from cohortwise.modeling.counts.areas import Area
 from cohortwise.modeling.counts.baselines import BASELINES, CONSTANT_CALLS
 from cohortwise.modeling.counts.fitting import MODIFIED
 from cohortwise.modeling.counts.panel import SUBSAMPLE_SHARE
 from cohortwise.modeling.counts.results import CountsResults, Performance
 from cohortwise.modeling.counts.selection import Screened
+from cohortwise.modeling.statistics.metrics import METRICS
 from cohortwise.reporting.counts import figures, names
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
+from cohortwise.reporting.figures.curves import draw_roc
+from cohortwise.reporting.figures.rows import draw_bars
+from cohortwise.reporting.figures.selection import draw_correlations
 from cohortwise.reporting.wording import (
     NOT_AVAILABLE,
-    capitalised,
     fixed,
+    measure,
     percent,
     plural,
     significant,
@@ -53,24 +59,26 @@ def features(results: CountsResults) -> Section:
     ]
     correlated = [item.feature for item in shown if item.significant]
     if len(correlated) > 1:
-        matrix = [[selection.correlations[a][b] for b in correlated] for a in correlated]
+        matrix = pd.DataFrame(selection.correlations).loc[correlated, correlated]
         blocks.append(
             Figure(
                 "correlations",
                 "Pearson correlations among the strongest features, before pruning.",
-                partial(figures.correlations, correlated, matrix),
+                partial(draw_correlations, matrix=matrix, scale="Correlation"),
                 height=min(6.0, 1.8 + 0.24 * len(correlated)),
             )
         )
     importance = {
-        model: {name: shares[name].estimate for name in list(shares)[:_MOST_FEATURES_DRAWN]}
+        names.heading(model): [(names.feature(n), each.estimate) for n, each in shares.items()][
+            :_MOST_FEATURES_DRAWN
+        ]
         for model, shares in results.importance.items()
     }
     blocks.append(
         Figure(
             "importance",
             "Impurity importance: each feature's share of the fall in squared error.",
-            partial(figures.importance, importance),
+            partial(draw_bars, bars=importance, axis="Share of importance"),
             height=0.9 + 0.24 * max(map(len, importance.values())),
             note=f"{_means(results)} Importance shows what a model uses, not causes.",
         )
@@ -91,25 +99,28 @@ def _means(results: CountsResults) -> str:
     )
 
 
-def _performance_rows(models: dict[str, Performance], chosen: Sequence[str]) -> list[list[str]]:
-    decimals = {key: names.decimals(key, of.estimate) for key, of in models[chosen[0]].test.items()}
-    return [
+def _performance(
+    name: str, caption: str, models: dict[str, Performance], chosen: Sequence[str], note: str
+) -> Table:
+    best = models[chosen[0]].test
+    rows = [
         [
-            names.heading(name) + "*" * (name in chosen),
-            *(fixed(model.test[key].estimate, places) for key, places in decimals.items()),
+            names.heading(each) + "*" * (each in chosen),
+            *(measure(key, model.test[key].estimate, best[key].estimate) for key in best),
         ]
-        for name, model in models.items()
+        for each, model in models.items()
     ]
+    return Table(name, caption, ["Model", *(METRICS[key].label for key in best)], rows, note)
 
 
 def _by_year(name: str, models: dict[str, Performance], best: str, keys: Sequence[str]) -> Table:
     shown = [best, *(each for each in (*BASELINES, "always_yes") if each in models)]
     rows = []
     for key in keys:
-        places = names.decimals(key, models[best].test[key].estimate)
-        rows.append([capitalised(names.MEASURES[key])])
+        like = models[best].test[key].estimate
+        rows.append([METRICS[key].label])
         rows += [
-            [str(year), *(fixed(models[n].by_year[year][key].estimate, places) for n in shown)]
+            [str(year), *(measure(key, models[n].by_year[year][key].estimate, like) for n in shown)]
             for year in models[best].by_year
         ]
     caption = "The chosen model and the baselines in each test year."
@@ -120,18 +131,18 @@ def occurrence(results: CountsResults) -> Section:
     above = f"more than {plural(results.settings.threshold, 'case')} in a {results.data.unit}"
     chosen = results.chosen.classifiers
     blocks: list[Block] = [
-        Table(
+        _performance(
             "occurrence",
             f"Calling whether a region has {above}, in the test years.",
-            ["Model", "Accuracy", "F1", "AUC"],
-            _performance_rows(results.occurrence, chosen),
+            results.occurrence,
+            chosen,
             note=f"* Chosen in the training years, by accuracy. {_means(results)}",
         ),
         _by_year("occurrence_by_year", results.occurrence, chosen[0], ("accuracy", "auc")),
         Figure(
             "roc",
             "ROC curves in the test years, of each model's mean score over the subsamples.",
-            partial(figures.roc, results.roc),
+            partial(draw_roc, curves={names.heading(n): c for n, c in results.roc.items()}),
             height=2.9,
             width=5.0,
         )
@@ -149,12 +160,12 @@ def _sweep(results: CountsResults) -> Table:
         ["Training years", *(percent(at.training_share) for at in sweep)],
         ["Test years", *(percent(at.test_share) for at in sweep)],
     ]
-    for measure, title in (("accuracy", "Accuracy"), ("f1", "F1"), ("auc", "AUC")):
-        rows.append([title])
+    for key in results.occurrence[results.chosen.classifiers[0]].test:
+        rows.append([METRICS[key].label])
         rows += [
             [
                 names.heading(name),
-                *(fixed(at.test[name][measure], 3) if at.test else NOT_AVAILABLE for at in sweep),
+                *(measure(key, at.test[name][key]) if at.test else NOT_AVAILABLE for at in sweep),
             ]
             for name in results.occurrence
             if name not in CONSTANT_CALLS
@@ -172,12 +183,11 @@ def _sweep(results: CountsResults) -> Table:
 def numbers_of_cases(results: CountsResults) -> Section:
     chosen, best = results.chosen, results.counts[results.chosen.best].test
     starred = (chosen.regression, chosen.modified_regression)
-    decimals = names.decimals("mse", best["mse"].estimate)
     changes = [
         [
             names.heading(name),
             *(
-                fixed(results.counts[model].test["mse"].estimate, decimals)
+                measure("mse", results.counts[model].test["mse"].estimate, best["mse"].estimate)
                 for model in (name, MODIFIED + name)
             ),
             fixed(100 * change.estimate, 1),
@@ -197,11 +207,11 @@ def numbers_of_cases(results: CountsResults) -> Section:
             height=2.5,
             note=_means(results),
         ),
-        Table(
+        _performance(
             "counts",
             f"Estimating a region's number of cases in a {results.data.unit}, in the test years.",
-            ["Model", "MSE", "Mean absolute error", "R²"],
-            _performance_rows(results.counts, starred),
+            results.counts,
+            starred,
             note=f"* The best of its kind in the training years, by MSE. {_means(results)}",
         ),
         _by_year("counts_by_year", results.counts, chosen.best, ("mse", "mae", "r2")),

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from cohortwise.modeling.counts.baselines import BASELINES, CONSTANT_CALLS
 from cohortwise.modeling.counts.panel import SUBSAMPLES
 from cohortwise.modeling.counts.results import BaselineResult, CountsResults, Performance
+from cohortwise.modeling.statistics.metrics import METRICS
+from cohortwise.reporting import wording
 from cohortwise.reporting.counts import names
 from cohortwise.reporting.document import Notice, Paragraph, Section
+from cohortwise.reporting.names import uncapitalised
 from cohortwise.reporting.wording import fixed, listed, percent, plural
 
 
@@ -69,21 +72,22 @@ def _victory(models: dict[str, Performance], result: BaselineResult, best: str, 
     return (
         f"The {names.model(result.baseline)} {task} "
         f"{'as well as' if own == rival else 'better than'} the chosen model, {names.model(best)} "
-        f"(test {names.MEASURES[result.measure]} {own} against {rival}), and matches or beats "
+        f"(test {_name(result.measure)} {own} against {rival}), and matches or beats "
         f"{len(result.beats)} of the {len(models.keys() - {*BASELINES, *CONSTANT_CALLS})} models."
     )
 
 
 def _figure(model: Performance, measure: str) -> str:
-    value = model.test[measure].estimate
-    return fixed(value, names.decimals(measure, value))
+    return wording.measure(measure, model.test[measure].estimate)
+
+
+def _name(measure: str) -> str:
+    return uncapitalised(METRICS[measure].label)
 
 
 def _against(models: dict[str, Performance], best: str, measure: str, rivals: Sequence[str]) -> str:
     others = (f"{_figure(models[name], measure)} for the {names.model(name)}" for name in rivals)
-    return (
-        f"{names.MEASURES[measure]} was {_figure(models[best], measure)}, against {listed(others)}."
-    )
+    return f"{_name(measure)} was {_figure(models[best], measure)}, against {listed(others)}."
 
 
 def _timing(results: CountsResults) -> str:

@@ -1,53 +1,52 @@
-"""The small-count rule: nothing shareable states, or lets a reader work out, a count of 1 to 4."""
+"""The small-count rule: nothing shareable states a small count, or lets a reader work one out."""
 
 import math
 from collections.abc import Sequence
+from enum import Enum
+from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from cohortwise.modeling.privacy.patients import FEW as FEW
-from cohortwise.modeling.privacy.patients import SMALL as SMALL
-from cohortwise.modeling.privacy.patients import count as count
-from cohortwise.modeling.privacy.patients import is_small as is_small
-from cohortwise.modeling.privacy.patients import patients_in, without_extremes
-from cohortwise.modeling.privacy.patients import splits_small as splits_small
-from cohortwise.modeling.privacy.rounding import rounded_outward, rounded_share, share_step
-from cohortwise.reporting.wording import decimals_for, percent
-
-HIDDEN = "hidden"
-RULE = (
-    f"Counts of 1 to {SMALL - 1} patients are shown as {FEW}, however many rows they have, and a "
-    f"figure that would give one away is {HIDDEN}."
+from cohortwise.modeling.data.dataset import Cut
+from cohortwise.modeling.privacy.limit import min_count
+from cohortwise.modeling.privacy.patients import (
+    count,
+    fewest_to_describe,
+    is_small,
+    patients_in,
+    rest_of,
+    splits_small,
 )
-POOLED = (
-    f"Where fewer than {SMALL} patients have no category, or a rare one, they are counted with the "
-    "commonest."
-)
+from cohortwise.modeling.privacy.rounding import rounded_share, share_step
+from cohortwise.reporting.wording import Masked, decimals_for, fixed, percent
 
 
-def patients_and_rows(rows: int) -> str:
-    """The size of a set, for a sentence: "150 patients", or "900 rows from 150 patients"."""
-    whose = from_patients(rows)
-    return f"{rows:,} rows{whose}" if whose else f"{count(rows)} patients"
+class _Private(Enum):
+    PRIVATE = "private"
+
+    def __bool__(self) -> bool:
+        raise TypeError("This result is private. If it may be shared, list it in declared.py.")
 
 
-def from_patients(rows: int) -> str:
-    """What follows a number of rows or stays, if some patients have several."""
-    patients = int(patients_in(rows))
-    if patients == rows or is_small(rows):
-        return ""
-    # Their difference would count the few who came back.
-    return f" from {'nearly as many' if is_small(rows - patients) else f'{patients:,}'} patients"
+PRIVATE: Any = _Private.PRIVATE
+HIDDEN: Any = Masked()  # it stands for counts as well as for other figures
 
 
-def count_of(part: int, whole: int) -> str:
-    """A count with its percentage, where the whole is stated nearby."""
-    if is_small(part):
-        return FEW
-    if splits_small(part, whole):
-        return HIDDEN
-    return f"{part:,} ({percent(part / whole)})" if whole else "0"
+def masked(number: int, hide: bool = False) -> Any:
+    """The count, or what stands for it if it is small or must be hidden."""
+    return Masked(text=count(number)) if is_small(number) else HIDDEN if hide else number
+
+
+def masked_part(part: int, whole: int) -> Any:
+    return masked(part, splits_small(part, whole))
+
+
+def masked_parts(parts: Sequence[tuple[int, int]]) -> list[tuple[Any, Any]]:
+    """Rows and events, for the parts of a known total."""
+    sizes = hidden_cells([[n] for n, _ in parts])
+    outcomes = hidden_cells([[events, rest_of(events, n)] for n, events in parts])
+    return [
+        (masked(n, (row, 0) in sizes), masked(events, (row, 0) in outcomes))
+        for row, (n, events) in enumerate(parts)
+    ]
 
 
 def hidden_cells(cells: Sequence[Sequence[int]]) -> set[tuple[int, int]]:
@@ -72,40 +71,48 @@ def hidden_cells(cells: Sequence[Sequence[int]]) -> set[tuple[int, int]]:
     return hidden
 
 
-def masked(number: int) -> str:
-    """What stands in a hidden cell."""
-    return FEW if is_small(number) else HIDDEN
+def bounded_share(part: int, whole: int, as_percent: bool = True) -> Masked:
+    """What stands for a share whose part or rest is small: a bound, where that tells nothing."""
+    if whole < fewest_to_describe() or min(part, whole - part) >= min_count():
+        return Masked()
+    steps, text = (1000, percent) if as_percent else (100, fixed)
+    bound = math.ceil(steps * min_count() / whole) / steps
+    return Masked(text=f"<{text(bound)}" if is_small(part) else f">{text(1 - bound)}")
 
 
-def exact_share(part: int, whole: int) -> str:
-    """A percentage, or its bound where it would give a small count away."""
-    if not splits_small(part, whole):
-        return percent(part / whole)
-    if whole < 2 * SMALL or min(part, whole - part) >= SMALL:
-        return HIDDEN
-    bound = math.ceil(1000 * SMALL / whole) / 1000
-    return f"<{percent(bound)}" if is_small(part) else f">{percent(1 - bound)}"
-
-
-def share_of(share: float, whole: int) -> str:
-    """A percentage too rough to be subtracted from another table's count of much the same rows."""
+def rough_share(share: float, whole: int) -> Masked:
+    """A share too rough to be subtracted from another table's count of much the same rows."""
     if not 0 < share < 1:
-        return percent(share, 0)
+        return Masked(share, percent(share, 0))
+    if whole < fewest_to_describe():
+        return Masked()
     step = share_step(share, whole)
-    decimals = min(decimals_for(100 * step, 1), 1)
-    step = max(step, 0.001)
-    if whole < 2 * SMALL:
-        return HIDDEN
+    decimals, step = min(decimals_for(100 * step, 1), 1), max(step, 0.001)
     if min(share, 1 - share) < step:
-        return f"<{percent(step, decimals)}" if share < step else f">{percent(1 - step, decimals)}"
-    return percent(rounded_share(share, whole), decimals)
+        text = f"<{percent(step, decimals)}" if share < step else f">{percent(1 - step, decimals)}"
+        return Masked(round(share), text)
+    return Masked(rounded := rounded_share(share, whole), percent(rounded, decimals))
 
 
 def nearest_ten(number: int) -> int:
     """For analyses of nearly the same patients, whose exact sizes would differ by small counts."""
-    return max(10, round(number, -1)) if number else 0
+    step = 10 * math.ceil(fewest_to_describe() / 10)
+    return max(step, step * round(number / step)) if number else 0
 
 
-def common_range(values: ArrayLike) -> tuple[float, float]:
-    """Round limits around all but the few most extreme values, which are single patients'."""
-    return rounded_outward(*without_extremes(np.asarray(values, dtype=float)))
+def merged_cuts(flow: Sequence[Cut]) -> list[Cut]:
+    """A flow chart in which a criterion that removes a few patients is joined to a neighbour.
+
+    The first entry is the starting population, and the only one if few are removed in all.
+    """
+    cuts = [flow[0]]
+    for cut in flow[1:]:
+        last = cuts[-1]
+        fewest = min(map(patients_in, (cut.removed, last.removed)))
+        if len(cuts) > 1 and (fewest < min_count() or is_small(last.remaining)):
+            criteria = [*cuts.pop().criteria, *cut.criteria]
+            cut = Cut(criteria, last.removed + cut.removed, cut.remaining)
+        cuts.append(cut)
+    if is_small(cuts[-1].removed):
+        return [Cut([name for cut in flow for name in cut.criteria], 0, flow[-1].remaining)]
+    return cuts

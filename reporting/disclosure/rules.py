@@ -1,28 +1,40 @@
-"""Results as JSON that obeys the same rules as the report. A hidden figure is null."""
+"""What is hidden, merged or rounded in each kind of result before it is shared."""
 
-import json
 import math
-from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import singledispatch
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from pydantic import BaseModel
 
 from cohortwise.modeling.checks.shift import Shift
-from cohortwise.modeling.data.dataset import Dataset, Provenance
-from cohortwise.modeling.data.inputs import Design, Input
-from cohortwise.modeling.explanation.results import Importance
-from cohortwise.modeling.privacy.rounding import rounded_within, significant
+from cohortwise.modeling.data.dataset import SetSummary
+from cohortwise.modeling.data.inputs import Input
+from cohortwise.modeling.data.set_names import INTERNAL, TEST, TRAINING
+from cohortwise.modeling.explanation.results import Explanation, Importance
+from cohortwise.modeling.prediction.development import AlgorithmResult, Cleaning, Development
+from cohortwise.modeling.prediction.results import StudyResults
+from cohortwise.modeling.privacy.limit import min_count
+from cohortwise.modeling.privacy.patients import (
+    fewest_to_describe,
+    is_small,
+    patients_in,
+    splits_small,
+    whole_of,
+    without_extremes,
+)
+from cohortwise.modeling.privacy.rounding import rounded_outward, rounded_within, significant
+from cohortwise.modeling.statistics.estimates import Estimate
+from cohortwise.modeling.statistics.metrics import METRICS
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.statistics.table_one import TableOne
-from cohortwise.modeling.statistics.thresholds import RATES, OperatingPoint
+from cohortwise.modeling.statistics.thresholds import OperatingPoint
 from cohortwise.modeling.validation.results import (
     ByPeriod,
-    Comparison,
-    FluidCourse,
+    Course,
+    Evidence,
+    SubgroupLevel,
     Subgroups,
     TimingResult,
     Variant,
@@ -30,157 +42,279 @@ from cohortwise.modeling.validation.results import (
 )
 from cohortwise.modeling.validation.sites import AcrossSites, GroupPerformance
 from cohortwise.reporting.disclosure.counts import (
-    is_small,
-    nearest_ten,
-    splits_small,
-)
-from cohortwise.reporting.disclosure.tables import (
+    HIDDEN,
+    PRIVATE,
+    bounded_share,
+    masked,
+    masked_part,
+    masked_parts,
     merged_cuts,
-    shown_groups,
-    spaced_points,
-    withheld_at,
-    withheld_rates,
+    nearest_ten,
+    rough_share,
 )
+from cohortwise.reporting.disclosure.table_one import protected_table
+from cohortwise.reporting.wording import NOT_AVAILABLE, Masked, is_masked, percent
 
-# Exact curves spell out each patient's rank, and extremes are single patients' values.
-_LEFT_OUT: dict[type, tuple[str, ...]] = {
-    Performance: ("curves", "youden"),
-    Comparison: ("roc", "decision"),
-    Input: ("low", "high", "usual", "missing_share"),
-    Shift: ("development", "external", "missing_development", "missing_external"),
-    TableOne: ("rows", "sizes"),
-}
-_SAFE_WITH_FEW_EVENTS = ("name", "n", "too_few", "auc", "calibration_slope", "notes")
-_TELL_THE_EVENTS = ("events", "expected_over_observed")
+_MOST_NAMES = 3
+_MANY_UNKNOWN = 0.05
 
 
-def write_json(data: Any, file: Path) -> None:
-    """`data` must hold the result classes themselves, because the rules go by class."""
-    text = json.dumps(shareable(data), indent=2, ensure_ascii=False, allow_nan=False)
-    file.write_text(text + "\n", encoding="utf-8")
+@singledispatch
+def protected(result: Any) -> Any:
+    """The result under its own rule. Those of its parts come after, and must allow for that."""
+    return result
 
 
-def shareable(value: Any) -> Any:
-    match value:
-        case Dataset() | Design():
-            raise TypeError(f"A {type(value).__name__} holds patients' values.")
-        case None | bool() | int() | str():
-            return value
-        case float():
-            return float(value) if math.isfinite(value) else None
-        case np.ndarray() | np.generic():
-            return shareable(value.tolist())
-        case BaseModel():
-            return shareable(value.model_dump(mode="json"))
-        case pd.DataFrame():
-            table = value if pd.api.types.is_integer_dtype(value.index) else value.reset_index()
-            return shareable(table.to_dict("records"))
-        case pd.Series():
-            return shareable(value.to_dict())
-        case Mapping():
-            return _masked_counts({str(key): shareable(each) for key, each in value.items()})
-        case list() | tuple():
-            return [shareable(each) for each in value]
-    if not is_dataclass(value):
-        raise TypeError(f"There is no rule for sharing a {type(value).__name__}.")
-    kept = {
-        field.name: getattr(value, field.name)
-        for field in fields(value)
-        if not field.metadata.get("private") and field.name not in _LEFT_OUT.get(type(value), ())
-    }
-    return shareable(kept | _replacements(value))
+protected.register(Input, Input.shareable)
+protected.register(TableOne, protected_table)
 
 
-def _masked_counts(entry: dict[str, Any]) -> dict[str, Any]:
-    """For anything that counts `n` patients and their `events`."""
-    n, events = entry.get("n"), entry.get("events")
-    hidden = ["n"] if isinstance(n, int) and is_small(n) else []
-    if isinstance(n, int) and isinstance(events, int) and splits_small(events, n):
-        hidden += [key for key in entry if key not in _SAFE_WITH_FEW_EVENTS]
-    return {key: None if key in hidden else value for key, value in entry.items()}
+def _instead(stand_in: Masked = HIDDEN) -> Estimate:
+    return Estimate(stand_in, math.nan, math.nan)
 
 
-def _replacements(value: Any) -> dict[str, Any]:
-    match value:
-        case Performance():
-            return {"thresholds": spaced_points(value.thresholds, value.at_threshold)}
-        case OperatingPoint():
-            if withheld := withheld_at(value):
-                return dict.fromkeys(["tp", "fp", "fn", "tn", "net_benefit", *withheld])
-        case AcrossSites():
-            # Its counts leave out the rows with no site, which may be few.
-            overall = shareable(value.overall) | dict.fromkeys(("n", *_TELL_THE_EVENTS))
-            return {"sites": _groups(value.sites), "overall": overall}
-        case ByPeriod():
-            return {"periods": _groups(value.periods)}
-        case Subgroups():
-            return {"levels": _levels(value)}
-        case Provenance() if value.attrition:
-            return {"attrition": merged_cuts(value.attrition)}
-        case Shift():
-            outside = None if is_small(value.outside) else value.outside
-            return {"outside": outside, "smd": round(value.smd, 2)}
-        case FluidCourse():
-            # A quartile is one patient's value.
-            return {
-                name: None
-                if is_small(value.n)
-                else [significant(x, 2) for x in getattr(value, name)]
-                for name in ("median", "lower_quartile", "upper_quartile")
-            }
-        case Importance():
-            # Times the rows, an exact mean is a sum of values, or the count of a characteristic.
-            total = value.mean_abs / value.share if value.share else 0.0
-            return {
-                "mean_abs": rounded_within(value.mean_abs, total / 3),
-                "share": round(value.share, 2),
-            }
-        case Variant():
-            return {"n_train": nearest_ten(value.n_train)}
-        case VariantResult():
-            return {"performance": shareable(value.performance) | _tens(value.performance)}
-        case TimingResult():
-            return _tens(value)
-    return {}
+def _with_few_events(result: Any, **more: Any) -> Any:
+    """Most measures depend on the event rate, and the steps of a curve show each patient."""
+    if not splits_small(result.events, result.n):
+        return result
+    estimates = dict(result.estimates)
+    for key in (key for key in estimates if METRICS[key].tells_events):
+        estimates[key] = _instead(HIDDEN if estimates[key].known else Masked(text=NOT_AVAILABLE))
+    return replace(result, events=masked_part(result.events, result.n), estimates=estimates, **more)
 
 
-def _tens(counted: GroupPerformance | TimingResult) -> dict[str, Any]:
-    return {"n": nearest_ten(counted.n), "events": nearest_ten(counted.events)}
+@protected.register
+def _(result: Performance) -> Any:
+    kept: list[OperatingPoint] = []
+    for point in result.thresholds:
+        others = filter(None, [*kept[-1:], result.at_threshold])
+        gaps = [gap for each in others for gap in (each.tp - point.tp, each.fp - point.fp)]
+        if not is_masked(protected(point).tp) and not any(is_small(abs(gap)) for gap in gaps):
+            kept.append(point)
+    gone = dict.fromkeys(("hosmer_lemeshow", "spiegelhalter", "thresholds", "curves"))
+    return _with_few_events(replace(result, thresholds=kept), **gone)
 
 
-def _groups(groups: list[GroupPerformance]) -> list[dict[str, Any]]:
-    entries = []
-    for group in shown_groups(groups):
-        entry = shareable(group.performance)
-        if not (group.n[0].isdigit() and group.events[0].isdigit()):
-            # An exact AUC is a fraction whose denominator is the product of the hidden counts.
-            entry = _as_printed(entry)
-        entry |= {} if group.n[0].isdigit() else {"n": None}
-        entries.append(entry | dict.fromkeys(() if group.events[0].isdigit() else _TELL_THE_EVENTS))
-    return entries
+@protected.register
+def _(result: AlgorithmResult) -> Any:
+    return _with_few_events(result, roc=None, precision_recall=None, decision=None)
 
 
-def _as_printed(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _as_printed(each) for key, each in value.items()}
-    return round(value, 2) if isinstance(value, float) else value
+@protected.register
+def _(result: GroupPerformance) -> Any:
+    return replace(_with_few_events(result), n=masked(result.n))
 
 
-def _levels(subgroups: Subgroups) -> list[dict[str, Any]]:
-    judged = {
-        each.performance.name: each for each in subgroups.levels if not each.performance.too_few
-    }
-    entries = []
-    for performance in _groups([level.performance for level in subgroups.levels]):
-        entry: dict[str, Any] = {"performance": performance}
-        if level := judged.get(performance["name"]):
-            rates = level.sensitivity.estimate, level.specificity.estimate
-            withheld = withheld_rates(
-                level.performance.n, level.performance.events, *rates, level.cells
-            )
-            for name in RATES[:2]:
-                is_hidden = name in withheld or performance["events"] is None
-                entry[name] = None if is_hidden else getattr(level, name)
-            entry["importance"] = level.importance
-        entries.append(entry)
-    return entries
+@protected.register
+def _(point: OperatingPoint) -> OperatingPoint:
+    cells = point.tp, point.fp, point.fn, point.tn
+    if not any(map(is_small, cells)):
+        return point
+    estimates = dict.fromkeys(point.estimates, _instead()) | _rates(point, *cells)
+    return OperatingPoint(point.threshold, HIDDEN, HIDDEN, HIDDEN, HIDDEN, estimates=estimates)
+
+
+def _rates(result: Any, tp: int, fp: int, fn: int, tn: int) -> dict[str, Estimate]:
+    """Sensitivity and specificity, each as a bound if one of its two cells is small."""
+    rates, has_few = {}, is_small(tp + fn) or is_small(tn + fp)
+    for name, right, wrong in (("sensitivity", tp, fn), ("specificity", tn, fp)):
+        rates[name] = _instead() if has_few else getattr(result, name)
+        if not has_few and (is_small(right) or is_small(wrong)):
+            rates[name] = _instead(bounded_share(right, right + wrong, as_percent=False))
+    return rates
+
+
+def _sharing_a_total(groups: Sequence[GroupPerformance]) -> list[GroupPerformance]:
+    """Those too small to judge become one, listed last."""
+    rows = [group for group in groups if not group.too_few]
+    if rest := [group for group in groups if group.too_few]:
+        nameable = len(rest) <= _MOST_NAMES and not any(is_small(group.n) for group in rest)
+        name = "; ".join(group.name for group in rest) if nameable else "All others"
+        sizes = sum(group.n for group in rest), sum(group.events for group in rest)
+        rows.append(GroupPerformance.unknown(name, *sizes))
+    counts = masked_parts([(group.n, group.events) for group in rows])
+    return [_with_counts(protected(row), *sizes) for row, sizes in zip(rows, counts, strict=True)]
+
+
+def _with_counts(group: GroupPerformance, n: int, events: int) -> GroupPerformance:
+    estimates = dict(group.estimates)
+    if is_masked(n) or is_masked(events):
+        # An exact AUC is a fraction whose denominator is the product of the hidden counts.
+        for key, each in estimates.items():
+            if each.known:
+                estimates[key] = Estimate(*(round(x, 2) for x in (each.estimate, *each.interval)))
+    if is_masked(events):
+        estimates["expected_over_observed"] = _instead()
+    return replace(group, n=n, events=events, estimates=estimates)
+
+
+@protected.register
+def _(across: AcrossSites) -> AcrossSites:
+    # Its counts leave out the rows with no site, which may be few.
+    overall = protected(across.overall)
+    estimates = overall.estimates | {"expected_over_observed": _instead()}
+    overall = replace(overall, n=HIDDEN, events=HIDDEN, estimates=estimates)
+    return replace(across, sites=_sharing_a_total(across.sites), overall=overall)
+
+
+@protected.register
+def _(result: ByPeriod) -> ByPeriod:
+    return replace(result, periods=_sharing_a_total(result.periods))
+
+
+@protected.register
+def _(subgroups: Subgroups) -> Subgroups:
+    by_name, levels = {level.performance.name: level for level in subgroups.levels}, []
+    for group in _sharing_a_total([level.performance for level in subgroups.levels]):
+        if group.too_few:
+            levels.append(SubgroupLevel(group, PRIVATE, PRIVATE, PRIVATE))
+            continue
+        level = by_name[group.name]
+        rates = _rates(level, *level.cells)
+        shown = (_instead() if is_masked(group.events) else each for each in rates.values())
+        levels.append(SubgroupLevel(group, next(shown), next(shown), level.importance))
+    return replace(subgroups, levels=levels)
+
+
+@protected.register
+def _(result: VariantResult) -> VariantResult:
+    own = result.performance
+    rounded = replace(protected(own), n=nearest_ten(own.n), events=nearest_ten(own.events))
+    return replace(result, performance=rounded)
+
+
+@protected.register
+def _(variant: Variant) -> Variant:
+    return replace(variant, n_train=nearest_ten(variant.n_train))
+
+
+@protected.register
+def _(result: TimingResult) -> TimingResult:
+    return replace(result, n=nearest_ten(result.n), events=nearest_ten(result.events))
+
+
+@protected.register
+def _(evidence: Evidence) -> Evidence:
+    sets = {INTERNAL: evidence.internal} | {n: each.as_is for n, each in evidence.external.items()}
+    enough = [name for name, each in sets.items() if not splits_small(each.events, each.n)]
+    return replace(evidence, comparisons=[c for c in evidence.comparisons if c.set in enough])
+
+
+@protected.register
+def _(course: Course) -> Course:
+    """A quartile is one patient's value."""
+    names = ("median", "lower_quartile", "upper_quartile")
+    rounded: Any = {name: [significant(x, 2) for x in getattr(course, name)] for name in names}
+    return replace(course, **rounded)
+
+
+@protected.register
+def _(each: Importance) -> Importance:
+    """Times the rows, an exact mean is a sum of values, or the count of a characteristic."""
+    total = each.mean_abs / each.share if each.share else 0.0
+    return Importance(each.column, rounded_within(each.mean_abs, total / 3), round(each.share, 2))
+
+
+@protected.register
+def _(shift: Shift) -> Shift:
+    (trained, rows), here, smd = shift.rows, shift.external, round(shift.smd, 2)
+    if 0 < patients_in(shift.recorded) < fewest_to_describe():
+        # A warning would quote their median, or the share of rows that they are.
+        warning = shift.warning and (
+            f"{shift.column} is unlike its values in development, and is recorded for fewer than "
+            f"{fewest_to_describe()} patients."
+        )
+        shift, here, smd = replace(shift, warning=warning), math.nan, math.nan
+    elif is_small(shift.fewest):
+        # With the training set's mean, an SMD gives this set's, and so those few patients' sum.
+        here, smd = here if shift.kind == "numeric" else math.nan, math.nan
+    there = shift.development
+    if shift.kind == "binary":
+        there = rough_share(there, round(trained * (1 - shift.missing_development)))
+        here = rough_share(here, shift.recorded)
+    gaps = map(rough_share, (shift.missing_development, shift.missing_external), (trained, rows))
+    return replace(
+        shift,
+        development=there,
+        external=here,
+        smd=smd,
+        outside=masked(shift.outside),
+        missing_development=next(gaps),
+        missing_external=next(gaps),
+    )
+
+
+@protected.register
+def _(summary: SetSummary) -> SetSummary:
+    """Unknown outcomes become a rough share, or 0 if they are too few to matter."""
+    unknown, among, share = summary.unknown_outcomes, summary.among, 0.0
+    # Whether they are mentioned must not tell one small count from another.
+    if max(unknown, (min_count() - 1) * is_small(unknown)) > _MANY_UNKNOWN * among:
+        share = HIDDEN if splits_small(unknown, among) else rough_share(unknown / among, among)
+    events, flow = masked_part(summary.events, summary.n), merged_cuts(summary.flow)
+    return replace(summary, events=events, flow=flow, unknown_outcomes=share)
+
+
+@protected.register
+def _(cleaning: Cleaning) -> Cleaning:
+    def shares(gaps: "pd.Series[int]") -> dict[Any, float]:
+        """Table 1 has the total of the training and test sets, so one would give the other back."""
+        wholes = {name: whole_of(each) for name, each in gaps.items()}
+        few = [name for name, each in gaps.items() if splits_small(each, wholes[name])]
+        found: dict[Any, float] = {}
+        for name, each in gaps.items():
+            share = each / wholes[name]
+            found[name] = rough = rough_share(share, wholes[name]) if each else 0.0
+            if name in few:
+                found[name] = Masked(round(share), bounded_share(each, wholes[name]).text)
+            elif each and not (name in (TRAINING, TEST) and {TRAINING, TEST} & set(few)):
+                found[name] = Masked(rough, percent(share))
+        return found
+
+    rows = [list(shares(gaps).values()) for _, gaps in cleaning.missing.iterrows()]
+    outside = cleaning.implausible
+    implausible = [list(map(masked, row)) for row in outside.to_numpy()]
+    return replace(
+        cleaning,
+        missingness=pd.DataFrame(rows, cleaning.missing.index, cleaning.missing.columns, object),
+        implausible=pd.DataFrame(implausible, outside.index, outside.columns, dtype=object),
+    )
+
+
+@protected.register
+def _(development: Development) -> Development:
+    sets, check = dict(development.sets), development.imputation
+    if TEST in sets:
+        parts = masked_parts([(sets[name].n, sets[name].events) for name in (TRAINING, TEST)])
+        for name, (n, events) in zip((TRAINING, TEST), parts, strict=True):
+            sets[name] = replace(sets[name], n=n, events=events)
+    if check:
+        gaps = development.cleaning.missing[TRAINING][check.table.index]
+        shares = [rough_share(each / whole_of(each), whole_of(each)) for each in gaps]
+        table = check.table.assign(missing_share=pd.Series(shares, gaps.index, dtype=object))
+        table.loc[[splits_small(each, whole_of(each)) for each in gaps]] = math.nan
+        check = replace(check, table=table)
+    return replace(development, sets=sets, imputation=check)
+
+
+@protected.register
+def _(results: StudyResults) -> StudyResults:
+    evidence, inputs = results.evidence, results.development.model.inputs
+    explanation = _without_telling_dots(evidence.explanation, inputs)
+    return replace(results, evidence=replace(evidence, explanation=explanation))
+
+
+def _without_telling_dots(explanation: Explanation, inputs: Sequence[Input]) -> Explanation:
+    """The dot of an extreme value, or of a rare level, would give a patient's value back."""
+    values = explanation.inputs.reset_index(drop=True)
+    kept = pd.DataFrame(True, values.index, values.columns)
+    for item in inputs:
+        column = values[item.name]
+        if item.levels:
+            kept[item.name] = ~column.map(column.value_counts()).lt(min_count())
+        elif column.notna().any():
+            here = rounded_outward(*without_extremes(column.to_numpy(float)))
+            low, high = item.common or here
+            kept[item.name] = column.between(max(low, here[0]), min(high, here[1])) | column.isna()
+    contributions = explanation.contributions.reset_index(drop=True)
+    return replace(explanation, inputs=values.where(kept), contributions=contributions.where(kept))

@@ -56,6 +56,11 @@ def draw_discrimination(
         axes.legend(loc="upper left", bbox_to_anchor=(-0.02, -0.15))
 
 
+def draw_roc(figure: Figure, curves: Mapping[str, Curve]) -> None:
+    _roc(figure.subplots(), curves)
+    figure.legend(loc="outside right center")
+
+
 def draw_rivals(
     figure: Figure,
     roc: Mapping[str, Curve],

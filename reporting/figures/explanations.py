@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.explanation.crossings import Crossing
-from cohortwise.reporting.disclosure.counts import common_range
+from cohortwise.modeling.privacy.rounding import rounded_outward
 from cohortwise.reporting.figures.rows import label_rows
 from cohortwise.reporting.style import (
     BLUE,
@@ -24,7 +24,9 @@ from cohortwise.reporting.style import (
     title_panel,
     wrap,
 )
-from cohortwise.reporting.wording import fixed
+from cohortwise.reporting.wording import (
+    fixed,
+)
 
 _SWARM_BINS = 80
 _NAMED_FORCES = 4
@@ -89,6 +91,8 @@ def draw_beeswarm(figure: Figure, predictors: Sequence[Dots], axis: str) -> None
 
 def _swarm(x: Floats) -> Floats:
     """Offsets that pile dots of nearly equal value above and below their row."""
+    if not x.size:
+        return x
     bins = np.round(_SWARM_BINS * (x - x.min()) / (np.ptp(x) or 1))
     place = pd.Series(bins).groupby(bins).cumcount().to_numpy()
     offsets = np.ceil(place / 2) * np.where(place % 2, 1, -1)
@@ -106,8 +110,7 @@ def draw_dependence(figure: Figure, predictors: Sequence[Dots], axis: str) -> No
             axes.set_xticks(range(len(names)), names, rotation=90 if len(names) > 3 else 0)
             axes.set_xlim(-0.6, len(names) - 0.4)
         else:
-            low, high = common_range(x)
-            x = np.where((x >= low) & (x <= high), x, np.nan)
+            low, high = rounded_outward(float(np.nanmin(x)), float(np.nanmax(x)))
             axes.set_xlim(low - 0.03 * (high - low), high + 0.03 * (high - low))
             axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5], integer=high - low >= 2))
         axes.plot(x, dots.contributions, ".", ms=3, mew=0, color=BLUE, alpha=0.5, rasterized=True)

@@ -35,7 +35,10 @@ def flow_height(stages: Sequence[Stage], ends: Sequence[Sequence[str]]) -> float
 
 
 def draw_flow(figure: Figure, stages: Sequence[Stage], ends: Sequence[Sequence[str]]) -> None:
-    """`ends` are the two boxes into which the last stage splits, if it does."""
+    """Draw the flow chart.
+
+    `ends` are the two boxes into which the last stage splits, if it does.
+    """
     axes = figure.add_subplot(
         xlim=(0, flow_width(stages)), ylim=(flow_height(stages, ends) - 0.05, -0.05)
     )

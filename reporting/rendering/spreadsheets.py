@@ -4,11 +4,10 @@ import csv
 import re
 from pathlib import Path
 
+from cohortwise.common.spreadsheets import defused
 from cohortwise.reporting.document import SYNTHETIC_MARK, Document, Table, walk
 
 _NUMBER = re.compile(r"[−-]?\d+(,\d{3})*(\.\d+)?%?")
-# Where the list separator is not a comma, a spreadsheet starts a new cell at these characters.
-_FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=\s*\"*[=+\-@])")
 
 
 def write_tables(document: Document, folder: Path) -> None:
@@ -27,4 +26,4 @@ def write_tables(document: Document, folder: Path) -> None:
 def _cell(text: str) -> str:
     if _NUMBER.fullmatch(text):
         return text.replace("−", "-").replace(",", "")
-    return _FORMULA_START.sub(r"\1'", text)
+    return defused(text)

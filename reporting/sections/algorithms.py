@@ -1,31 +1,29 @@
 """The comparison of algorithms."""
 
-from collections.abc import Sequence
 from functools import partial
-from typing import cast
 
 import pandas as pd
 
 from cohortwise.modeling.data.set_names import OUT_OF_FOLD, TEST, TRAINING
-from cohortwise.modeling.prediction.development import Comparison, Development
-from cohortwise.modeling.statistics.thresholds import RATES
-from cohortwise.reporting.disclosure.counts import HIDDEN, is_small
-from cohortwise.reporting.disclosure.tables import withheld_rates
+from cohortwise.modeling.prediction.development import AlgorithmResult, Comparison, Development
+from cohortwise.modeling.statistics.estimates import Estimate
+from cohortwise.modeling.statistics.metrics import METRICS, RATES
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
 from cohortwise.reporting.figures.curves import draw_radar, draw_rivals
 from cohortwise.reporting.figures.rows import rows_height
 from cohortwise.reporting.figures.selection import draw_fold_scores, draw_p_values
 from cohortwise.reporting.names import Names
-from cohortwise.reporting.sections.cells import AUC_NOTE, RATE_HEADER, RATES_NOTE, rate_cells
-from cohortwise.reporting.wording import capitalised, fixed, interval, p_value, span
+from cohortwise.reporting.sections.performance import AUC_NOTE, RATES_NOTE
+from cohortwise.reporting.wording import (
+    capitalised,
+    fixed,
+    is_masked,
+    measure,
+    p_value,
+    span,
+)
 
-_RADAR = {
-    "auc": "AUC",
-    "accuracy": "Accuracy",
-    "f1": "F1",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-}
+_RADAR = ("auc", "accuracy", "f1", "sensitivity", "specificity")
 _MOST_ON_RADAR = 5
 
 
@@ -37,11 +35,10 @@ def algorithms_section(development: Development, names: Names) -> Section:
     if len(comparison.pairwise):
         blocks.append(_heat_map(comparison, names))
     blocks.append(_metrics(comparison, names))
-    for number, name in enumerate(comparison.curves, 1):
-        scores = _of_set(comparison, name)
-        if len(scores) > 1 and not _has_few(scores["cells"].iloc[0]):
+    for number, (name, results) in enumerate(comparison.results.items(), 1):
+        if len(results) > 1 and not is_masked(results[comparison.chosen].events):
             blocks.append(_curves(comparison, name, number, names))
-    blocks += _radar(comparison, OUT_OF_FOLD if development.test is None else TEST, names)
+    blocks += _radar(comparison, TEST if TEST in development.sets else OUT_OF_FOLD, names)
     if comparison.splits is not None:
         blocks.append(_splits(comparison.splits, comparison, names))
     return Section("Choice of algorithm", blocks)
@@ -52,17 +49,6 @@ def algorithm_appendix(comparison: Comparison, names: Names) -> list[Table]:
     if comparison.per_imputation is not None:
         tables.append(_per_imputation(comparison.per_imputation, comparison, names))
     return tables
-
-
-def _of_set(comparison: Comparison, name: str) -> pd.DataFrame:
-    metrics = comparison.metrics
-    return metrics[metrics["set"] == name].set_index("algorithm").loc[comparison.summary.index]
-
-
-def _has_few(cells: Sequence[int]) -> bool:
-    """Whether only a few patients had one of the outcomes."""
-    tp, fp, fn, tn = cells
-    return is_small(tp + fn) or is_small(fp + tn)
 
 
 def _verdict(comparison: Comparison, names: Names) -> str:
@@ -155,39 +141,32 @@ def _tests(comparison: Comparison, names: Names) -> str:
     return f"DeLong's paired tests between the algorithms' AUCs in {where}"
 
 
+def _measures(result: AlgorithmResult) -> dict[str, Estimate]:
+    return {**result.estimates, **{key: result.rates.estimates[key] for key in RATES}}
+
+
 def _metrics(comparison: Comparison, names: Names) -> Table:
     rows = []
-    for name in comparison.metrics["set"].unique():
+    for name, results in comparison.results.items():
         rows.append([names.set(name) + " (the patients it was fitted to)" * (name == TRAINING)])
-        for algorithm, row in _of_set(comparison, name).iterrows():
-            few = _has_few(row["cells"])
-            rates = cast("dict[str, float]", row.to_dict())
-            rows.append(
-                [
-                    names.label(str(algorithm)),
-                    interval(row["auc"], row["ci_low"], row["ci_high"], 3),
-                    HIDDEN if few else fixed(row["average_precision"]),
-                    HIDDEN if few else fixed(row["brier"], 3),
-                    *rate_cells(int(row["n"]), int(row["events"]), rates, row["cells"]),
-                ]
-            )
+        for algorithm, found in zip(results, map(_measures, results.values()), strict=True):
+            rows.append([names.label(algorithm), *map(measure, found, found.values())])
     return Table(
         "algorithm_metrics",
         "Performance of every algorithm in every set.",
-        ["Algorithm", "AUC (95% CI)", "AP", "Brier", "Sens.", "Spec.", *RATE_HEADER[2:5], "Acc."],
+        ["Algorithm", *(METRICS[key].short or METRICS[key].label for key in found)],
         rows,
         note="Each algorithm is at its own threshold, and in cross-validation at each fold's own. "
         "Those rows pool the folds, so they differ a little from means over folds. Only test and "
-        f"external sets give intervals. {AUC_NOTE} AP, average precision; Sens., sensitivity; "
+        f"external sets give 95% intervals. {AUC_NOTE} AP, average precision; Sens., sensitivity; "
         f"Spec., specificity; Acc., accuracy; {RATES_NOTE}",
     )
 
 
 def _curves(comparison: Comparison, name: str, number: int, names: Names) -> Figure:
-    scores = _of_set(comparison, name)
     curves = {
-        f"{names.label(algorithm)}, AUC {fixed(auc, 3)}": comparison.curves[name][algorithm]
-        for algorithm, auc in zip(scores.index, scores["auc"], strict=True)
+        f"{names.label(algorithm)}, AUC {fixed(each.auc.estimate, 3)}": each
+        for algorithm, each in comparison.results[name].items()
     }
     draw = partial(
         draw_rivals,
@@ -207,13 +186,11 @@ def _curves(comparison: Comparison, name: str, number: int, names: Names) -> Fig
 
 def _radar(comparison: Comparison, name: str, names: Names) -> list[Figure]:
     values = {
-        names.label(str(algorithm)): [row[key] for key in _RADAR]
-        for algorithm, row in _of_set(comparison, name).head(_MOST_ON_RADAR).iterrows()
-        if not withheld_rates(
-            row["n"], row["events"], row["sensitivity"], row["specificity"], row["cells"]
-        )
+        names.label(algorithm): [_measures(each)[key].estimate for key in _RADAR]
+        for algorithm, each in list(comparison.results[name].items())[:_MOST_ON_RADAR]
+        if not is_masked(each.rates.tp)
     }
-    draw = partial(draw_radar, spokes=list(_RADAR.values()), values=values)
+    draw = partial(draw_radar, spokes=[METRICS[key].label for key in _RADAR], values=values)
     caption = f"The leading algorithms in {names.within(name)}, on five measures."
     return [Figure("algorithm_radar", caption, draw, 2.9, 5.2)] if len(values) > 1 else []
 
@@ -234,7 +211,8 @@ def _splits(splits: pd.DataFrame, comparison: Comparison, names: Names) -> Table
     caption = (
         f"Mean performance over {splits['split'].nunique()} random splits of the training set."
     )
-    return Table("splits", caption, ["Algorithm", "AUC", "Range of AUC", *RATE_HEADER], rows)
+    header = ["Algorithm", "AUC", "Range of AUC", *(each.label for each in RATES.values())]
+    return Table("splits", caption, header, rows)
 
 
 def _per_imputation(aucs: pd.DataFrame, comparison: Comparison, names: Names) -> Table:

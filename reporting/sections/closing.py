@@ -1,15 +1,19 @@
 """The published figures beside ours, the analyses that were not done, and provenance."""
 
-from cohortwise.modeling.data.set_names import INTERNAL
+from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL
 from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.settings.study import PublishedCohort
+from cohortwise.modeling.statistics.metrics import METRICS
 from cohortwise.modeling.statistics.performance import Performance
-from cohortwise.reporting.disclosure.counts import count, count_of
 from cohortwise.reporting.document import Facts, Paragraph, Section, Table
 from cohortwise.reporting.names import Names, database_of
-from cohortwise.reporting.sections.patients import datasets_of
-from cohortwise.reporting.sections.performance import measure_of
-from cohortwise.reporting.wording import NOT_AVAILABLE, fixed
+from cohortwise.reporting.wording import (
+    NOT_AVAILABLE,
+    count,
+    count_of,
+    fixed,
+    measure,
+)
 
 
 def published_section(results: StudyResults, names: Names) -> Section:
@@ -20,13 +24,13 @@ def published_section(results: StudyResults, names: Names) -> Section:
     )
     if paper is None:
         return Section(title, [])
-    own = development.dataset
+    own = development.sets[DEVELOPMENT]
     rows = [
         ["Algorithm", names.label(paper.algorithm), names.label(development.model.algorithm)],
         ["Predictors", str(paper.predictors), str(len(development.model.inputs))],
         ["Cross-validated AUC", fixed(paper.cv_auc, 3), fixed(development.cv_auc, 3)],
         [f"Development (ours: {names.set(own.name)})"],
-        *_sizes(paper.development, own.size, own.events),
+        *_sizes(paper.development, own.n, own.events),
         [f"Internal validation (ours: {names.within(INTERNAL)})"],
         *_measures(paper.development, results.evidence.internal),
     ]
@@ -36,7 +40,7 @@ def published_section(results: StudyResults, names: Names) -> Section:
         rows += _measures(paper.external, external.as_is)
     if results.synthetic:
         why = "Our figures come from synthetic data, so they neither confirm nor contradict it."
-    elif own.provenance.database and not own.provenance.as_published:
+    elif own.provenance.database and own.provenance.at_risk_only:
         why = (
             "We use only what was known when the window ended, in patients still at risk then, so "
             "a smaller cohort and a lower AUC are to be expected."
@@ -59,16 +63,10 @@ def _sizes(paper: PublishedCohort, n: int, events: int) -> list[list[str]]:
 
 
 def _measures(paper: PublishedCohort, ours: Performance) -> list[list[str]]:
-    measures = {
-        "AUC": paper.auc,
-        "Average precision": paper.average_precision,
-        "Brier score": paper.brier,
-        "Calibration slope": paper.calibration_slope,
-    }
     return [
-        [f"  {name}", fixed(theirs, 3), measure_of(ours, name)]
-        for name, theirs in measures.items()
-        if theirs
+        [f"  {METRICS[key].label}", fixed(theirs, 3), measure(key, ours.estimates[key])]
+        for key, theirs in paper
+        if theirs and key in ours.estimates
     ]
 
 
@@ -88,15 +86,16 @@ def provenance_section(results: StudyResults, names: Names) -> Section:
         ("Study", f"{study.name}, at {run.effort} effort, with seed {study.seed}"),
         ("Finished", f"{run.finished[:16].replace('T', ' ')} UTC"),
     ]
-    for dataset in datasets_of(results.development):
+    for dataset in results.development.databases:
         origin = dataset.provenance
         text = "A table"
         if origin.database:
             timing = "as published" if origin.as_published else "as known at the time"
-            text = f"Cohort {origin.cohort} of {database_of(dataset)}, "
+            text = f"Cohort {origin.cohort} of {database_of(origin)}, "
             text += f"window {origin.window}, timed {timing}"
-        text += ", synthetic" * origin.synthetic + f"; {count(dataset.size)} rows modelled."
-        settings = ", ".join(f"{name} = {value}" for name, value in origin.parameters.items())
+        text += ", synthetic" * origin.synthetic + f"; {count(dataset.n)} rows modelled."
+        given = {**origin.parameters, **dict.fromkeys(origin.conventions, True)}
+        settings = ", ".join(f"{name} = {value}" for name, value in given.items())
         facts.append(
             (names.set(dataset.name), f"{text} Parameters: {settings}." if settings else text)
         )

@@ -7,7 +7,6 @@ import numpy as np
 
 from cohortwise.modeling.explanation.crossings import Crossing
 from cohortwise.modeling.explanation.results import Example, Explanation
-from cohortwise.reporting.disclosure.counts import SMALL, is_small
 from cohortwise.reporting.document import Block, Figure, Paragraph, Table
 from cohortwise.reporting.figures.explanations import (
     Dots,
@@ -24,6 +23,7 @@ from cohortwise.reporting.wording import decimals_for, fixed, percent
 _MOST_PREDICTORS = 20
 _MOST_DEPENDENCE_PLOTS = 9
 _MOST_STEPS = 9
+_FEWEST_DOTS = 20
 _SHAPES = {
     "rises": "Higher values raise the risk",
     "falls": "Lower values raise the risk",
@@ -78,9 +78,7 @@ def _dots(explanation: Explanation, column: str, names: Names) -> Dots:
     if item.categories:
         values = values.map({level: code for code, level in enumerate(levels)})
     numbers = values.to_numpy(dtype=float, na_value=np.nan)
-    # In a linear model, the dots of the most extreme patients would give their values back.
-    low, high = item.common or (-np.inf, np.inf)
-    shown = ~((numbers < low) | (numbers > high))
+    shown = explanation.contributions[column].notna().to_numpy()
     return Dots(
         label=names.label(column),
         axis=names.with_unit(column),
@@ -93,12 +91,8 @@ def _dots(explanation: Explanation, column: str, names: Names) -> Dots:
 
 
 def _dependence(predictors: Sequence[Dots], axis: str) -> list[Figure]:
-    def can_be_drawn(dots: Dots) -> bool:
-        known = dots.values[~np.isnan(dots.values)]
-        rare = bool(dots.levels) and any(map(is_small, np.unique(known, return_counts=True)[1]))
-        return known.size >= 4 * SMALL and not rare
-
-    shown = list(filter(can_be_drawn, predictors))[:_MOST_DEPENDENCE_PLOTS]
+    shown = [dots for dots in predictors if np.isfinite(dots.values).sum() >= _FEWEST_DOTS]
+    del shown[_MOST_DEPENDENCE_PLOTS:]
     figure = Figure(
         "shap_dependence",
         "How the contribution of each leading predictor depends on its value.",

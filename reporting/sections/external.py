@@ -3,19 +3,16 @@
 import math
 from collections.abc import Mapping
 
-from cohortwise.modeling.checks.shift import Shift
 from cohortwise.modeling.validation.results import External
-from cohortwise.reporting.disclosure.counts import count, share_of
 from cohortwise.reporting.document import Block, Paragraph, Section, Table
 from cohortwise.reporting.names import RECALIBRATIONS, Names
-from cohortwise.reporting.sections.cells import with_ci
 from cohortwise.reporting.sections.performance import (
     calibration_figure,
     clustering_note,
     has_few_events,
     measure_rows,
 )
-from cohortwise.reporting.wording import capitalised, fixed, percent, significant
+from cohortwise.reporting.wording import capitalised, count, fixed, percent, significant, with_ci
 
 _MOST_SHIFTS = 30
 _AS_IS = "As developed"
@@ -27,45 +24,31 @@ _INTRODUCTION = Paragraph(
 
 
 def external_blocks(
-    externals: Mapping[str, External], training_rows: int, threshold: float, names: Names
+    externals: Mapping[str, External], threshold: float, names: Names
 ) -> list[Block]:
     blocks: list[Block] = [_INTRODUCTION] if externals else []
     for number, (name, external) in enumerate(externals.items(), 1):
         whose = names.within(name)
-        own: list[Block] = [_shifts(external, training_rows, whose, number, names)]
+        own: list[Block] = [_shifts(external, whose, number, names)]
         own += _recalibration(external, threshold, whose, number)
         blocks += [Section(names.set(name), own)] if len(externals) > 1 else own
     return blocks
 
 
-def _shifts(external: External, before: int, whose: str, number: int, names: Names) -> Table:
-    after = external.as_is.n
-
-    def centre(shift: Shift, value: float, missing: float, n: int) -> str:
-        if names.inputs[shift.column].kind == "binary":
-            return share_of(value, round(n * (1 - missing)))
-        return significant(value)
-
+def _shifts(external: External, whose: str, number: int, names: Names) -> Table:
     ordered = sorted(
         external.shifts, key=lambda each: -abs(each.smd) if math.isfinite(each.smd) else 0
     )
-    rows = []
-    for shift in ordered[:_MOST_SHIFTS]:
-        centres = [
-            centre(shift, shift.development, shift.missing_development, before),
-            centre(shift, shift.external, shift.missing_external, after),
+    rows = [
+        [
+            names.with_unit(shift.column),
+            *map(significant, (shift.development, shift.external)),
+            fixed(shift.smd),
+            *map(percent, (shift.missing_development, shift.missing_external)),
+            count(shift.outside),
         ]
-        is_masked = any(text[0] in "<>h" for text in centres)
-        rows.append(
-            [
-                names.with_unit(shift.column),
-                *centres,
-                fixed(None if is_masked else shift.smd),
-                share_of(shift.missing_development, before),
-                share_of(shift.missing_external, after),
-                count(shift.outside),
-            ]
-        )
+        for shift in ordered[:_MOST_SHIFTS]
+    ]
     header = ["Predictor", "Training set", "Here", "SMD", "Missing in training", "Missing here"]
     return Table(
         f"shift_{number}",

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate
+from cohortwise.modeling.statistics.metrics import BY_GROUP
 from cohortwise.modeling.validation.results import ByPeriod, SubgroupLevel, Subgroups
 from cohortwise.modeling.validation.sites import AcrossSites, GroupPerformance
-from cohortwise.reporting.disclosure.counts import HIDDEN, POOLED, RULE
-from cohortwise.reporting.disclosure.tables import ShownGroup, shown_groups, withheld_rates
 from cohortwise.reporting.document import Block, Figure, Paragraph, Table
 from cohortwise.reporting.figures.rows import (
     MOST_ROWS,
@@ -19,17 +18,23 @@ from cohortwise.reporting.figures.rows import (
     rows_height,
 )
 from cohortwise.reporting.names import Names
-from cohortwise.reporting.sections.cells import with_ci
-from cohortwise.reporting.sections.performance import size_title
-from cohortwise.reporting.wording import NOT_AVAILABLE, capitalised, fixed, listed, plural, span
-
-_HEADER = ("Events", "AUC", "Calibration in the large", "Calibration slope")
-_NOTE = f"Intervals are 95% confidence intervals. A dash means too few events to judge. {RULE}"
-_PANELS = (
-    ForestPanel("AUC", 0.5, (0.3, 1)),
-    ForestPanel("Calibration in the large", 0, (-3, 3)),
-    ForestPanel("Calibration slope", 1, (-0.5, 3)),
+from cohortwise.reporting.wording import (
+    NOT_AVAILABLE,
+    capitalised,
+    count,
+    fixed,
+    is_masked,
+    listed,
+    masking_note,
+    plural,
+    pooling_note,
+    size_title,
+    span,
+    with_ci,
 )
+
+_HEADER = ("Events", *(each.label for each in BY_GROUP.values()))
+_PANELS = [ForestPanel(m.label, m.axis[0], m.axis[1:]) for m in BY_GROUP.values() if m.axis]
 _CHANCE = "Among many subgroups, some differ by chance alone."
 _PREDICTION = "A prediction interval is given only where the spread between sites is well measured."
 _MOST_NAMED = 5
@@ -37,17 +42,20 @@ _MOST_RANKED_GROUPS = 6
 _RANKED_PREDICTORS = 8
 
 
+def _note() -> str:
+    return (
+        "Intervals are 95% confidence intervals. A dash means too few events to judge. "
+        + masking_note()
+    )
+
+
 def _estimates(group: GroupPerformance) -> list[Estimate]:
-    return [group.auc, group.calibration_in_the_large, group.calibration_slope]
+    return [group.estimates[key] for key in BY_GROUP]
 
 
-def _row(group: ShownGroup, indent: str = "") -> list[str]:
-    return [
-        indent + group.name,
-        group.n,
-        group.events,
-        *map(with_ci, _estimates(group.performance)),
-    ]
+def _row(group: GroupPerformance, indent: str = "") -> list[str]:
+    sizes = count(group.n), count(group.events)
+    return [indent + capitalised(group.name), *sizes, *map(with_ci, _estimates(group))]
 
 
 def _forest(name: str, caption: str, rows: Sequence[ForestRow], note: str) -> Figure:
@@ -57,11 +65,10 @@ def _forest(name: str, caption: str, rows: Sequence[ForestRow], note: str) -> Fi
 
 
 def site_blocks(name: str, setting: str, across: AcrossSites) -> list[Block]:
-    """`setting` ends a sentence, as in "in eICU"."""
-    groups = shown_groups(across.sites)
-    judged = [group for group in groups if not group.performance.too_few]
+    """The text, plot and table of sites. `setting` ends a sentence, as "in eICU" does."""
+    judged = [group for group in across.sites if not group.too_few]
     text = (
-        f"All {plural(len(across.sites), 'site')} {setting} count towards the overall and pooled "
+        f"All {plural(across.count, 'site')} {setting} count towards the overall and pooled "
         f"figures. Those with at least {across.min_events} patients with each outcome "
         f"({len(judged) or 'none'}) also have figures of their own."
     )
@@ -74,14 +81,16 @@ def site_blocks(name: str, setting: str, across: AcrossSites) -> list[Block]:
         text += "."
     if across.miscalibrated:
         text += f" Risks were {miscalibrated_in_words(across)}."
-    largest = sorted(judged, key=lambda group: -group.performance.n)[: MOST_ROWS - 2]
+    largest = sorted(judged, key=lambda group: 0 if is_masked(group.n) else -group.n)[
+        : MOST_ROWS - 2
+    ]
     plotted = [
-        ForestRow(f"{_site(group.name)} (n = {group.n})", _estimates(group.performance))
+        ForestRow(f"{_site(group.name)} (n = {count(group.n)})", _estimates(group))
         for group in largest
     ]
-    rows = [_row(group) for group in groups]
+    rows = [_row(group) for group in across.sites]
     rows.append(["All sites together", "", "", *map(with_ci, _estimates(across.overall))])
-    pools = (across.auc, across.calibration_in_the_large, across.calibration_slope)
+    pools = across.pooled.values()
     if any(pools):
         means = [pool.mean if pool else UNKNOWN for pool in pools]
         ranges = [Estimate(math.nan, *pool.prediction) if pool else UNKNOWN for pool in pools]
@@ -108,7 +117,7 @@ def site_blocks(name: str, setting: str, across: AcrossSites) -> list[Block]:
             caption,
             ["Site", size_title(each.n for each in across.sites), *_HEADER],
             rows,
-            f"{_NOTE} {_PREDICTION}",
+            f"{_note()} {_PREDICTION}",
         ),
     ]
 
@@ -126,47 +135,49 @@ def _site(name: str) -> str:
 
 
 def period_table(by_period: ByPeriod, setting: str) -> Table:
-    rows = [_row(group) for group in shown_groups(by_period.periods)]
+    rows = [_row(group) for group in by_period.periods]
     if by_period.latest:
         rows.append(["Refitted on the earlier periods alone, and judged on all later patients"])
-        rows += [_row(group) for group in shown_groups([by_period.latest])]
+        rows.append(_row(by_period.latest))
     header = ["Period", size_title(each.n for each in by_period.periods), *_HEADER]
-    return Table("periods", f"Performance by period {setting}.", header, rows, _NOTE)
+    return Table("periods", f"Performance by period {setting}.", header, rows, _note())
 
 
 def subgroup_blocks(sets: Mapping[str, Sequence[Subgroups]], names: Names) -> list[Block]:
-    """`sets` are keyed by how they follow "in"."""
+    """The text, plot and table of each set's subgroups, keyed by how the set follows "in"."""
     blocks: list[Block] = []
     for number, (whose, columns) in enumerate(sets.items(), 1):
         rows, plotted = [], []
         for subgroups in columns:
-            levels = {level.performance.name: level for level in subgroups.levels}
-            groups = shown_groups([level.performance for level in subgroups.levels])
-            heading = names.with_unit(subgroups.column)
-            rows.append([heading])
-            rows += [[*_row(g, "  "), *_rates(g, levels.get(g.performance.name))] for g in groups]
-            if judged := [group for group in groups if not group.performance.too_few]:
-                plotted.append(ForestRow(heading))
-                plotted += [
-                    ForestRow(group.name, _estimates(group.performance)) for group in judged
-                ]
+            rows.append([heading := names.with_unit(subgroups.column)])
+            plotted += [ForestRow(heading)] * bool(_judged(subgroups))
+            for level in subgroups.levels:
+                group = level.performance
+                rates = [UNKNOWN] * 2 if group.too_few else [level.sensitivity, level.specificity]
+                rows.append([*_row(group, "  "), *(fixed(each.estimate) for each in rates)])
+                if not group.too_few:
+                    plotted.append(ForestRow(capitalised(group.name), _estimates(group)))
         caption = f"Performance in subgroups in {whose}."
         if plotted:
             blocks.append(Paragraph(_weakest(columns, whose, names)))
             blocks.append(_forest(f"subgroups_{number}", caption, plotted[:MOST_ROWS], _CHANCE))
             sizes = (level.performance.n for each in columns for level in each.levels)
             header = ["Subgroup", size_title(sizes), *_HEADER, "Sens.", "Spec."]
-            note = f"Sensitivity and specificity are at the model's threshold. {_NOTE} {POOLED}"
+            note = f"Sensitivity and specificity are at the model's threshold. {_note()} "
+            note += pooling_note()
             blocks.append(Table(f"subgroups_{number}", caption, header, rows, note))
     return blocks
+
+
+def _judged(subgroups: Subgroups) -> list[SubgroupLevel]:
+    return [level for level in subgroups.levels if not level.performance.too_few]
 
 
 def _weakest(columns: Sequence[Subgroups], whose: str, names: Names) -> str:
     judged = [
         (level.performance, subgroups.column)
         for subgroups in columns
-        for level in subgroups.levels
-        if not level.performance.too_few
+        for level in _judged(subgroups)
     ]
     group, column = min(judged, key=lambda pair: pair[0].auc.estimate)
     return (
@@ -175,23 +186,12 @@ def _weakest(columns: Sequence[Subgroups], whose: str, names: Names) -> str:
     )
 
 
-def _rates(group: ShownGroup, level: SubgroupLevel | None) -> list[str]:
-    if level is None or group.performance.too_few:
-        return [NOT_AVAILABLE] * 2
-    if not group.events[0].isdigit():
-        return [HIDDEN] * 2
-    rates = {"sensitivity": level.sensitivity.estimate, "specificity": level.specificity.estimate}
-    counts = level.performance.n, level.performance.events
-    withheld = withheld_rates(*counts, rates["sensitivity"], rates["specificity"], level.cells)
-    return [withheld.get(name) or fixed(rate) for name, rate in rates.items()]
-
-
 def subgroup_rankings(columns: Sequence[Subgroups], whose: str, names: Names) -> list[Block]:
     """Every subgroup's leading predictors as a table, and the first few as bars."""
     ranked = {
         f"{names.label(subgroups.column)}: {level.performance.name}": level.importance
         for subgroups in columns
-        for level in subgroups.levels
+        for level in _judged(subgroups)
         if level.importance
     }
     if not ranked:
@@ -199,7 +199,7 @@ def subgroup_rankings(columns: Sequence[Subgroups], whose: str, names: Names) ->
     paired = [
         f"{names.label(subgroups.column)}: {level.performance.name}"
         for subgroups in columns
-        if len(levels := [level for level in subgroups.levels if level.importance]) == 2
+        if len(levels := [level for level in _judged(subgroups) if level.importance]) == 2
         for level in levels
     ]
     bars = {

@@ -1,12 +1,10 @@
 """The methods, written from the settings that were really used."""
 
 from cohortwise.modeling.association.odds_ratios import IMPUTED_SETS
-from cohortwise.modeling.data.set_names import INTERNAL
-from cohortwise.modeling.equation import equation_of
+from cohortwise.modeling.data.set_names import INTERNAL, TEST, TRAINING
 from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.selection.protocol import FOLD_BOOTSTRAPS, FOLD_BORUTA_ITERATIONS
 from cohortwise.modeling.settings.study import SelectionSettings
-from cohortwise.reporting.disclosure.counts import RULE, patients_and_rows
 from cohortwise.reporting.document import Block, Paragraph, Section
 from cohortwise.reporting.names import (
     RECALIBRATIONS,
@@ -15,7 +13,15 @@ from cohortwise.reporting.names import (
     uncapitalised,
     window_in_words,
 )
-from cohortwise.reporting.wording import capitalised, fixed, listed, percent, plural
+from cohortwise.reporting.wording import (
+    capitalised,
+    fixed,
+    listed,
+    masking_note,
+    patients_and_rows,
+    percent,
+    plural,
+)
 
 
 def methods_section(results: StudyResults, names: Names) -> Section:
@@ -34,7 +40,7 @@ def methods_section(results: StudyResults, names: Names) -> Section:
         ],
         "Odds ratios.": _odds_ratios(results),
         "Notes on this run.": list(dict.fromkeys((*results.development.notes, *results.notes))),
-        "Disclosure.": [RULE, "Example patients are profiles made from groups."],
+        "Disclosure.": [masking_note(), "Example patients are profiles made from groups."],
     }
     blocks: list[Block] = [
         Paragraph(" ".join(filter(None, sentences)), lead)
@@ -46,13 +52,14 @@ def methods_section(results: StudyResults, names: Names) -> Section:
 
 def _data(results: StudyResults, names: Names) -> list[str]:
     development = results.development
-    own, origin = development.dataset, development.dataset.provenance
+    own, *others = development.databases
+    origin = own.provenance
     source = (
-        f"the {origin.cohort} cohort of {database_of(own)}"
+        f"the {origin.cohort} cohort of {database_of(origin)}"
         if origin.database
         else names.within(own.name)
     )
-    external = listed(map(names.within, development.external))
+    external = listed(names.within(each.name) for each in others)
     sentences = [
         f"The model was developed on {source}"
         + f" and validated on {external}" * bool(external)
@@ -70,8 +77,12 @@ def _data(results: StudyResults, names: Names) -> list[str]:
         sentences.append(
             f"Features came from {window_in_words(origin)}. A laboratory result counted "
             "only if it had been reported by then, and a diagnosis only if it was timed or "
-            "long-standing. Patients were those at risk when that window ended: alive, in the ICU "
-            "and known to qualify. A criterion that could not yet be decided excluded nobody."
+            "long-standing."
+        )
+    if origin.window and origin.at_risk_only:
+        sentences.append(
+            "Patients were those at risk when that window ended: alive, in the ICU and known to "
+            "qualify. A criterion that could not yet be decided excluded nobody."
         )
     return sentences
 
@@ -100,7 +111,7 @@ def _candidates(results: StudyResults) -> list[str]:
 
 def _split(results: StudyResults) -> list[str]:
     development, needed = results.development, results.development.description.sample_size
-    if development.test is None:
+    if TEST not in development.sets:
         split = (
             "No test set was held out. The model was fitted to every patient, and internal "
             "validation used the out-of-fold risks of nested cross-validation. Each outer fold "
@@ -117,10 +128,10 @@ def _split(results: StudyResults) -> list[str]:
     return [
         split,
         "All rows of one patient stayed on one side of every split."
-        * bool(development.dataset.patient),
+        * development.sets[TRAINING].has_ids,
         f"For {plural(needed.parameters, 'candidate term')} and an assumed Cox–Snell R² of "
         f"{fixed(needed.cox_snell_r2)} ({source}), Riley's criteria ask for {needed.n:,} patients; "
-        f"the training set had {patients_and_rows(development.training.size)}.",
+        f"the training set had {patients_and_rows(development.sets[TRAINING].n)}.",
     ]
 
 
@@ -136,15 +147,14 @@ def _imputation(results: StudyResults) -> list[str]:
         "pmm": f"predictive mean matching ({plural(settings.sets, 'imputed set')}, {rounds})",
     }[settings.method]
     is_tiered = settings.method in ("forest", "pmm") and settings.simple_below > 0
-    model = results.development.model
-    averaged = "risks" if equation_of(model) is None else "coefficients"
-    from_itself = settings.external == "itself" and bool(results.development.external)
+    averaged = "risks" if results.development.equation is None else "coefficients"
+    from_itself = settings.external == "itself" and bool(results.evidence.external)
     return [
         f"Gaps were filled by {method}, learned from the training set without the outcome.",
         f"Columns missing in under {percent(settings.simple_below, 0)} took the median or the "
         "commonest category." * is_tiered,
         f"A model was fitted to each imputed set, and their {averaged} were averaged."
-        * (len(model.classifiers) > 1),
+        * (settings.set_count > 1),
         "Each external set was imputed from its own patients." * from_itself,
     ]
 
@@ -262,7 +272,7 @@ def _odds_ratios(results: StudyResults) -> list[str]:
         f"For this alone, any gaps were imputed {sets} times by predictive mean matching "
         "with the outcome, and the fits were pooled by Rubin's rules."
         * (development.imputation is not None),
-        "Variances were clustered by patient." * bool(development.dataset.patient),
+        "Variances were clustered by patient." * development.sets[TRAINING].has_ids,
     ]
 
 
@@ -284,7 +294,7 @@ def _validation(results: StudyResults, names: Names) -> list[str]:
         "Calibration was judged from a lowess curve, calibration in the large and the slope, and "
         "clinical value by net benefit.",
         "Intervals from cross-validated risks were widened, because the folds share their training "
-        "patients." * bool(results.development.test is None or evidence.held_out_sites),
+        "patients." * bool(TEST not in results.development.sets or evidence.held_out_sites),
         f"External sets were scored with the model unchanged, and then after {listed(methods)} "
         f"recalibration, judged out of fold in {settings.recalibration_folds} folds."
         * bool(methods),

@@ -1,15 +1,15 @@
 """How one model does in several sets of patients."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple
 from functools import partial
+from typing import Any
 
-from cohortwise.modeling.privacy.patients import patients_in
+from cohortwise.modeling.privacy.limit import min_count
 from cohortwise.modeling.statistics.estimates import Estimate
+from cohortwise.modeling.statistics.metrics import METRICS, RATES, Measured
 from cohortwise.modeling.statistics.performance import Performance
-from cohortwise.modeling.statistics.thresholds import RATES
-from cohortwise.reporting.disclosure.counts import HIDDEN, SMALL, count, count_of, splits_small
-from cohortwise.reporting.disclosure.tables import spaced_points
 from cohortwise.reporting.document import Block, Figure, Paragraph, Table
 from cohortwise.reporting.figures.curves import (
     Calibration,
@@ -18,38 +18,28 @@ from cohortwise.reporting.figures.curves import (
     draw_discrimination,
     draw_radar,
 )
-from cohortwise.reporting.sections.cells import (
-    AUC_NOTE,
-    RATE_HEADER,
-    RATES_NOTE,
+from cohortwise.reporting.wording import (
+    NOT_AVAILABLE,
+    count,
+    count_of,
+    fixed,
+    is_masked,
+    listed,
+    measure,
+    p_value,
+    percent,
+    size_title,
     with_ci,
-    withheld_at,
 )
-from cohortwise.reporting.wording import NOT_AVAILABLE, fixed, interval, listed, p_value, percent
 
 Sets = Mapping[str, Performance]
 
 _TABLE_THRESHOLDS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7)
-_MEASURES: dict[str, Callable[[Performance], str]] = {
-    "AUC": lambda p: with_ci(p.auc, 3),
-    "Average precision": lambda p: with_ci(p.average_precision, 3),
-    "Brier score": lambda p: interval(p.brier, *p.brier_ci, 3),
-    "Mean predicted risk": lambda p: percent(p.mean_risk),
-    "Calibration in the large": lambda p: with_ci(p.calibration_in_the_large),
-    "Calibration slope": lambda p: with_ci(p.calibration_slope),
-    "Intercept, fitted with the slope": lambda p: with_ci(p.calibration_intercept),
-    "Expected over observed events": lambda p: with_ci(p.expected_over_observed),
-    "ICI": lambda p: fixed(p.ici, 3),
-    "ICI over 20 groups": lambda p: fixed(p.ici_binned, 3),
-    "E50": lambda p: with_ci(p.e50, 3),
-    "E90": lambda p: with_ci(p.e90, 3),
-    "Hosmer–Lemeshow χ² (p)": lambda p: _test(p.hosmer_lemeshow.statistic, p.hosmer_lemeshow.p, 1),
-    "Spiegelhalter z (p)": lambda p: _test(p.spiegelhalter.z, p.spiegelhalter.p, 2),
-}
-
-
-def _test(statistic: float, p: float, decimals: int) -> str:
-    return NOT_AVAILABLE if math.isnan(p) else f"{fixed(statistic, decimals)} ({p_value(p)})"
+AUC_NOTE = "AUC, area under the ROC curve; CI, confidence interval."
+RATES_NOTE = (
+    "PPV and NPV, positive and negative predictive value. A rate that would give away a small "
+    "count is hidden or given as a bound."
+)
 
 
 def clustering_note(sets: Sets) -> str:
@@ -60,36 +50,41 @@ def clustering_note(sets: Sets) -> str:
             f" They also allow for differences between sites{where}, except that of the AUC, "
             "which describes these very sites."
         )
-    if any(math.isnan(each.spiegelhalter.p) for each in sets.values()):
+    if any(each.spiegelhalter and math.isnan(each.spiegelhalter.p) for each in sets.values()):
         note += " An interval or test that is not valid for cross-validated risks is left out."
     return note
 
 
-def size_title(sizes: Iterable[int]) -> str:
-    return "Rows" if any(patients_in(rows) < rows for rows in sizes) else "Patients"
-
-
 def has_few_events(performance: Performance) -> bool:
-    """Then the steps of its curves would show how few, and where each patient stands."""
-    return splits_small(performance.events, performance.n)
+    return is_masked(performance.events)
 
 
 def measure_rows(sets: Sets) -> list[list[str]]:
-    return [[name, *(measure_of(each, name) for each in sets.values())] for name in _MEASURES]
+    def test(found: Any, decimals: int) -> str:
+        if found is None or math.isnan(found.p):
+            return NOT_AVAILABLE
+        return f"{fixed(astuple(found)[0], decimals)} ({p_value(found.p)})"
+
+    return [
+        *_rows(list(sets.values())),
+        ["Hosmer–Lemeshow χ² (p)", *(test(each.hosmer_lemeshow, 1) for each in sets.values())],
+        ["Spiegelhalter z (p)", *(test(each.spiegelhalter, 2) for each in sets.values())],
+    ]
 
 
-def measure_of(performance: Performance, name: str) -> str:
-    """Most measures depend on the event rate, and so would give a few events away."""
-    is_safe = name in ("AUC", "Calibration slope") or not has_few_events(performance)
-    return _MEASURES[name](performance) if is_safe else HIDDEN
+def _rows(columns: Sequence[Measured]) -> list[list[str]]:
+    return [
+        [METRICS[key].label, *(measure(key, each.estimates[key]) for each in columns)]
+        for key in columns[0].estimates
+    ]
 
 
 def performance_blocks(sets: Sets, threshold: float) -> list[Block]:
-    """`sets` are keyed by their titles."""
+    """The table and curves of sets, which are keyed by their titles."""
     blocks: list[Block] = [_measures(sets, threshold)]
     drawn = {title: each for title, each in sets.items() if not has_few_events(each)}
     if undrawn := [title for title in sets if title not in drawn]:
-        reason = f"fewer than {SMALL} patients had one of the outcomes"
+        reason = f"fewer than {min_count()} patients had one of the outcomes"
         blocks.append(Paragraph(f"No curves are drawn for {listed(undrawn)}, where {reason}."))
     if drawn:
         colours = {title: colour for colour, title in enumerate(drawn)}
@@ -111,11 +106,7 @@ def _measures(sets: Sets, threshold: float) -> Table:
     points = [each.at_threshold for each in sets.values() if each.at_threshold]
     if len(points) == len(sets):
         rows.append([f"At the model's threshold, a risk of {percent(threshold)}"])
-        for title, name in zip(RATE_HEADER, RATES, strict=True):
-            cells = (withheld_at(at).get(name) or with_ci(getattr(at, name)) for at in points)
-            rows.append([title, *cells])
-        benefits = (HIDDEN if withheld_at(at) else with_ci(at.net_benefit, 3) for at in points)
-        rows.append(["Net benefit", *benefits])
+        rows += _rows(points)
     return Table(
         "performance",
         "Performance of the model as it was developed, with 95% confidence intervals.",
@@ -129,8 +120,8 @@ def _measures(sets: Sets, threshold: float) -> Table:
 
 
 def _discrimination(sets: Sets) -> Figure:
-    def titled(title: str, measure: str, estimate: Estimate) -> str:
-        return f"{title}: {measure} {with_ci(estimate, 3)}"
+    def titled(title: str, name: str, estimate: Estimate) -> str:
+        return f"{title}: {name} {with_ci(estimate, 3)}"
 
     draw = partial(
         draw_discrimination,
@@ -183,11 +174,13 @@ def _decisions(sets: Sets, threshold: float) -> Figure:
 
 def _radar(sets: Sets) -> list[Figure]:
     values = {
-        title: [each.auc.estimate, *(getattr(each.at_threshold, name).estimate for name in RATES)]
+        title: [each.auc.estimate, *(each.at_threshold.estimates[name].estimate for name in RATES)]
         for title, each in sets.items()
-        if each.at_threshold and not withheld_at(each.at_threshold)
+        if each.at_threshold and not is_masked(each.at_threshold.tp)
     }
-    draw = partial(draw_radar, spokes=["AUC", *RATE_HEADER], values=values)
+    draw = partial(
+        draw_radar, spokes=[METRICS[key].label for key in ("auc", *RATES)], values=values
+    )
     caption = "The model at its threshold in each set."
     return [Figure("radar", caption, draw, 2.9, 5.2)] if len(values) > 1 else []
 
@@ -195,15 +188,13 @@ def _radar(sets: Sets) -> list[Figure]:
 def _thresholds(sets: Sets) -> list[Table]:
     rows = []
     for title, each in sets.items():
-        own = []
-        listed_points = [at for at in each.thresholds if at.threshold in _TABLE_THRESHOLDS]
-        for point in spaced_points(listed_points, beside=each.at_threshold):
-            if point.tp + point.fp and point.tn + point.fn:
-                cells = [fixed(getattr(point, name).estimate) for name in RATES]
-                benefit = fixed(point.net_benefit.estimate, 3)
-                own.append([percent(point.threshold, 0), *cells, benefit])
+        own = [
+            [percent(at.threshold, 0), *map(measure, at.estimates, at.estimates.values())]
+            for at in each.thresholds
+            if at.threshold in _TABLE_THRESHOLDS and at.tp + at.fp and at.tn + at.fn
+        ]
         rows += [[title], *own] if own else []
     note = "Thresholds that flag all or none, or that would give away a small count, are left out."
     caption = "What follows from acting at other thresholds of risk."
-    header = ["Threshold", *RATE_HEADER, "Net benefit"]
+    header = ["Threshold", *(METRICS[key].label for key in (*RATES, "net_benefit"))]
     return [Table("thresholds", caption, header, rows, note)] if rows else []

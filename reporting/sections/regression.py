@@ -5,7 +5,6 @@ import pandas as pd
 
 from cohortwise.modeling.association.odds_ratios import FEWEST_IN_CELL
 from cohortwise.modeling.data.inputs import Input
-from cohortwise.modeling.equation import equation_of
 from cohortwise.modeling.prediction.development import Development, OddsRatios
 from cohortwise.reporting.document import Block, Paragraph, Table
 from cohortwise.reporting.names import Names
@@ -15,7 +14,7 @@ _DECIMALS_OF_LOG_ODDS = 4
 
 
 def regression_blocks(development: Development, names: Names) -> list[Block]:
-    equation, found = equation_of(development.model), development.odds_ratios
+    equation, found = development.equation, development.odds_ratios
     blocks: list[Block] = [] if equation is None else [_equation(equation, names)]
     if found.withheld:
         why = "After selection, only the test set can give them. " * found.in_test_set

@@ -10,6 +10,7 @@ from cohortwise.modeling.prediction.development import (
     PenaltyPath,
     Selection,
 )
+from cohortwise.modeling.statistics.metrics import METRICS
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
 from cohortwise.reporting.figures.curves import LinePanel, Series, draw_lines
 from cohortwise.reporting.figures.rows import MOST_ROWS, draw_shares, rows_height
@@ -177,15 +178,8 @@ def _reduction(curves: pd.DataFrame, names: Names) -> Figure:
         for name, each in groups.items()
     ]
     first = next(iter(groups.values()))
-    measures = {
-        "auc": "AUC",
-        "f1": "F1",
-        "sensitivity": "Sensitivity",
-        "specificity": "Specificity",
-    }
-    of_first = [
-        Series(title, list(first["features"]), list(first[key])) for key, title in measures.items()
-    ]
+    measures = [key for key in first.columns if key in METRICS]
+    of_first = [Series(METRICS[k].label, list(first["features"]), list(first[k])) for k in measures]
     plots = [
         LinePanel("Each algorithm", aucs, "Number of predictors", "Cross-validated AUC"),
         LinePanel(aucs[0].name, of_first, "Number of predictors", "Cross-validated value"),

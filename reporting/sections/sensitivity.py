@@ -2,26 +2,32 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import groupby
 
 from cohortwise.modeling.data.set_names import INTERNAL
 from cohortwise.modeling.validation.results import (
     Comparison,
+    Course,
     Evidence,
-    FluidCourse,
     RankAgreement,
     Timing,
     Variant,
 )
-from cohortwise.reporting.disclosure.counts import SMALL, nearest_ten
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
 from cohortwise.reporting.figures.curves import LinePanel, Series, draw_lines, draw_rivals
 from cohortwise.reporting.figures.rows import ForestPanel, ForestRow, draw_forest, rows_height
 from cohortwise.reporting.names import Names
-from cohortwise.reporting.sections.cells import with_ci
-from cohortwise.reporting.sections.performance import has_few_events, size_title
-from cohortwise.reporting.wording import NOT_AVAILABLE, fixed, listed, p_value, percent
+from cohortwise.reporting.wording import (
+    NOT_AVAILABLE,
+    fixed,
+    listed,
+    p_value,
+    percent,
+    size_title,
+    with_ci,
+)
 
-_ROUNDED = "Sizes are rounded to the nearest ten."
+_ROUNDED = "Sizes are rounded."
 
 
 def comparators_section(evidence: Evidence, threshold: float, names: Names) -> Section:
@@ -31,7 +37,7 @@ def comparators_section(evidence: Evidence, threshold: float, names: Names) -> S
     sets = {INTERNAL: evidence.internal} | {n: e.as_is for n, e in evidence.external.items()}
     gains = evidence.comparisons[0].net_benefit
     at = min(range(len(gains)), key=lambda index: abs(gains[index].threshold - threshold))
-    judged = [each for each in evidence.comparisons if not has_few_events(sets[each.set])]
+    judged = evidence.comparisons
     rows = []
     for number, (name, own) in enumerate(sets.items(), 1):
         rivals = [each for each in judged if each.set == name]
@@ -88,28 +94,34 @@ def _title(comparison: Comparison) -> str:
 
 def sensitivity_section(evidence: Evidence, names: Names) -> Section:
     blocks: list[Block] = []
+    size = size_title([evidence.internal.n, *(each.as_is.n for each in evidence.external.values())])
     if evidence.timing:
         blocks.append(
-            Section("How much of the AUC came from the future", _timing(evidence.timing, names))
+            Section(
+                "How much of the AUC came from the future", _timing(evidence.timing, size, names)
+            )
         )
     if windows := [each for each in evidence.variants if each.kind == "window" and each.results]:
         text = "The model was refitted on features from each window, in the same patients."
         blocks.append(
             Section(
                 "Length of the window",
-                [Paragraph(text), *_variants("windows", "window", windows, names)],
+                [Paragraph(text), *_variants("windows", "window", windows, size, names)],
             )
         )
     if others := [each for each in evidence.variants if each.kind != "window" and each.results]:
         text = "Each analysis refits the chosen algorithm with one thing changed."
-        own = [Paragraph(text), *_variants("sensitivity", "sensitivity analysis", others, names)]
+        own = [
+            Paragraph(text),
+            *_variants("sensitivity", "sensitivity analysis", others, size, names),
+        ]
         blocks.append(Section("Other outcomes, patients and imputations", own))
     if evidence.variants:
         blocks.append(
             Section("Whether the same predictors lead", [_rankings(evidence.variants, names)])
         )
-    if courses := [course for course in evidence.fluids if course.n >= 2 * SMALL]:
-        blocks.append(Section("Fluid intake hour by hour", [_fluids(courses, names)]))
+    for number, (_, courses) in enumerate(groupby(evidence.courses, lambda each: each.label), 1):
+        blocks.append(Section("Hour by hour", [_courses(number, list(courses), names)]))
     return Section("Sensitivity analyses", blocks)
 
 
@@ -118,12 +130,12 @@ def _auc_forest(name: str, caption: str, rows: list[ForestRow]) -> Figure:
     return Figure(name, caption, draw, rows_height(len(rows)))
 
 
-def _timing(timing: Timing, names: Names) -> list[Block]:
+def _timing(timing: Timing, size: str, names: Names) -> list[Block]:
     rows, plotted = [], []
     for each in timing.results:
         gap = each.from_the_future
         aucs = [with_ci(auc, 3) for auc in (each.as_published, each.as_known, gap.difference)]
-        rows.append([names.set(each.set), f"{nearest_ten(each.n):,}", *aucs, p_value(gap.p)])
+        rows.append([names.set(each.set), f"{each.n:,}", *aucs, p_value(gap.p)])
         plotted += [
             ForestRow(names.set(each.set)),
             ForestRow("Timed as published", [each.as_published], "pooled"),
@@ -139,7 +151,6 @@ def _timing(timing: Timing, names: Names) -> list[Block]:
         text += f"The two differ in {names.in_sentence(timing.changed, 8)}."
     else:
         text += "None of the predictors differs between the two."
-    size = size_title(each.n for each in timing.results)
     header = ["Set", size, "As published", "As known at the time", "From the future", "p"]
     caption = "AUC with features timed as published and as known at the time."
     note = f"With 95% confidence intervals and DeLong's paired test. {_ROUNDED}"
@@ -150,7 +161,9 @@ def _timing(timing: Timing, names: Names) -> list[Block]:
     ]
 
 
-def _variants(name: str, noun: str, variants: Sequence[Variant], names: Names) -> list[Block]:
+def _variants(
+    name: str, noun: str, variants: Sequence[Variant], size: str, names: Names
+) -> list[Block]:
     rows, plotted = [], []
     for whose in dict.fromkeys(result.set for each in variants for result in each.results):
         rows.append([names.set(whose)])
@@ -161,8 +174,8 @@ def _variants(name: str, noun: str, variants: Sequence[Variant], names: Names) -
                 rows.append(
                     [
                         variant.name,
-                        f"{nearest_ten(found.n):,}",
-                        NOT_AVAILABLE if found.too_few else f"{nearest_ten(found.events):,}",
+                        f"{found.n:,}",
+                        NOT_AVAILABLE if found.too_few else f"{found.events:,}",
                         with_ci(found.auc, 3),
                         with_ci(gap.difference, 3) if gap and not found.too_few else NOT_AVAILABLE,
                         with_ci(found.calibration_slope),
@@ -171,7 +184,7 @@ def _variants(name: str, noun: str, variants: Sequence[Variant], names: Names) -
                 plotted.append(ForestRow(variant.name, [found.auc]))
     header = [
         "Analysis",
-        size_title(result.performance.n for each in variants for result in each.results),
+        size,
         "Events",
         "AUC",
         "Against the main model",
@@ -209,7 +222,7 @@ def _rankings(variants: Sequence[Variant], names: Names) -> Table:
     )
 
 
-def _fluids(courses: Sequence[FluidCourse], names: Names) -> Figure:
+def _courses(number: int, courses: Sequence[Course], names: Names) -> Figure:
     plots = [
         LinePanel(
             names.set(whose),
@@ -225,13 +238,13 @@ def _fluids(courses: Sequence[FluidCourse], names: Names) -> Figure:
                 if c.set == whose
             ],
             "Hours from time zero",
-            "Cumulative intake (mL)",
+            courses[0].label,
         )
         for whose in dict.fromkeys(course.set for course in courses)
     ]
     return Figure(
-        "fluids",
-        "Cumulative fluid intake by outcome: median and quartiles.",
+        f"course_{number}",
+        f"{courses[0].label} by outcome: median and quartiles.",
         partial(draw_lines, plots=plots),
         height=2.6 * -(-len(plots) // 2),
         width=4.2 if len(plots) == 1 else 6.7,

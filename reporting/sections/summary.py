@@ -3,32 +3,31 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from cohortwise.modeling.data.dataset import Dataset
+from cohortwise.modeling.data.dataset import SetSummary
 from cohortwise.modeling.data.inputs import Input
-from cohortwise.modeling.data.set_names import INTERNAL
+from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL, TRAINING
 from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.privacy.patients import patients_in
 from cohortwise.modeling.statistics.performance import ADVISED_EVENTS, Performance
 from cohortwise.modeling.validation.results import External
 from cohortwise.modeling.validation.sites import LARGE_OFFSET, AcrossSites, GroupPerformance
-from cohortwise.reporting.disclosure.counts import (
-    FEW,
-    HIDDEN,
-    SMALL,
-    count,
-    count_of,
-    is_small,
-    patients_and_rows,
-    share_of,
-    splits_small,
-)
 from cohortwise.reporting.document import Block, Notice, Paragraph, Section
 from cohortwise.reporting.names import RECALIBRATIONS, Names, uncapitalised, window_in_words
-from cohortwise.reporting.sections.cells import with_ci, withheld_at
 from cohortwise.reporting.sections.groups import miscalibrated_in_words
-from cohortwise.reporting.sections.patients import datasets_of
 from cohortwise.reporting.sections.performance import has_few_events
-from cohortwise.reporting.wording import capitalised, fixed, listed, percent, plural, span
+from cohortwise.reporting.wording import (
+    capitalised,
+    count,
+    count_of,
+    fixed,
+    is_masked,
+    listed,
+    patients_and_rows,
+    percent,
+    plural,
+    span,
+    with_ci,
+)
 
 SYNTHETIC = Notice(
     "The patients were made up by a generator. The figures show what the software does, and say "
@@ -40,7 +39,6 @@ SYNTHETIC = Notice(
 _FAIR_SLOPES = (0.8, 1.25)
 _LARGE_FALL = 0.05
 _LARGE_VIF = 10
-_MANY_UNKNOWN = 0.05
 
 
 def summary_section(results: StudyResults, names: Names) -> Section:
@@ -82,31 +80,29 @@ def future_notice(inputs: Sequence[Input], names: Names) -> list[Notice]:
 
 
 def _who(results: StudyResults, names: Names) -> str:
-    development = results.development
-    own = development.dataset
+    own, *externals = results.development.databases
     text = (
-        f"The model was developed on {_size(own, own.size)} from {names.within(own.name)}. The "
-        f"outcome was {uncapitalised(names.outcome)}, which occurred in "
-        f"{count_of(own.events, own.size)}."
+        f"The model was developed on {_size(own)} from {names.within(own.name)}. The outcome was "
+        f"{uncapitalised(names.outcome)}, which occurred in {count_of(own.events, own.n)}."
     )
     others = [
-        f"{_size(development.external[name].dataset, each.as_is.n)} from {names.within(name)}, "
-        f"where it occurred in {count_of(each.as_is.events, each.as_is.n)}"
-        for name, each in results.evidence.external.items()
+        f"{_size(each)} from {names.within(each.name)}, where it occurred in "
+        f"{count_of(each.events, each.n)}"
+        for each in externals
     ]
     return f"{text} Validation used {'; and '.join(others)}." if others else text
 
 
-def _size(dataset: Dataset, rows: int) -> str:
-    if dataset.provenance.database and patients_in(rows) == rows:
-        return f"{count(rows)} ICU stays"
-    text = patients_and_rows(rows).replace("rows from", "rows of")
-    return text.replace("rows", "ICU stays") if dataset.provenance.database else text
+def _size(each: SetSummary) -> str:
+    if each.provenance.database and patients_in(each.n) == each.n:
+        return f"{count(each.n)} ICU stays"
+    text = patients_and_rows(each.n).replace("rows from", "rows of")
+    return text.replace("rows", "ICU stays") if each.provenance.database else text
 
 
 def _model(results: StudyResults, names: Names) -> str:
     development = results.development
-    comparison, origin = development.comparison, development.dataset.provenance
+    comparison, origin = development.comparison, development.sets[DEVELOPMENT].provenance
     leading = [each.column for each in results.evidence.explanation.importance]
     text = f"The model is {names.in_sentence([comparison.chosen])} with "
     text += plural(len(leading), "predictor")
@@ -124,7 +120,7 @@ def _model(results: StudyResults, names: Names) -> str:
 def performance_in_words(performance: Performance, whose: str) -> str:
     auc, slope = performance.auc, performance.calibration_slope
     text = f"In {whose} the AUC was {fixed(auc.estimate, 3)}"
-    text += f" (95% CI {span(*auc.interval, 3)}). " if math.isfinite(auc.ci_low) else ". "
+    text += f" (95% CI {span(auc.ci_low, auc.ci_high, 3)}). " if math.isfinite(auc.ci_low) else ". "
     if has_few_events(performance):
         return text + "There are too few events to say more."
     text += (
@@ -132,7 +128,7 @@ def performance_in_words(performance: Performance, whose: str) -> str:
         f"{percent(performance.events / performance.n)} observed"
     )
     text += f", and the calibration slope was {with_ci(slope)}." if slope.known else "."
-    if (point := performance.at_threshold) and not withheld_at(point):
+    if (point := performance.at_threshold) and not is_masked(point.tp):
         text += (
             f" Acting at a risk of {percent(point.threshold)} would catch "
             f"{percent(point.sensitivity.estimate, 0)} of events, and flag "
@@ -144,7 +140,7 @@ def performance_in_words(performance: Performance, whose: str) -> str:
 def _left_out(across: AcrossSites) -> str:
     overall = across.overall
     text = (
-        f"When each of the {len(across.sites):,} sites was scored by a model developed without it, "
+        f"When each of the {across.count:,} sites was scored by a model developed without it, "
         f"the AUC was {with_ci(overall.auc, 3)} over all of them"
     )
     text += f", and {with_ci(across.auc.mean, 3)} within sites." if across.auc else "."
@@ -155,7 +151,7 @@ def _left_out(across: AcrossSites) -> str:
 
 def external_in_words(external: External, whose: str) -> str:
     text = performance_in_words(external.as_is, whose)
-    if external.recalibrated:
+    if external.recalibrated and not has_few_events(external.as_is):
         method = RECALIBRATIONS[next(iter(external.recalibrations))]
         text += (
             f" {capitalised(method)} recalibration took the mean error in risk (ICI) from "
@@ -171,21 +167,22 @@ def _worries(results: StudyResults, names: Names) -> list[Block]:
     if results.run.effort == "quick":
         text = "Folds, grids and bootstraps were cut down. Run at full effort before you publish."
         notices.append(Notice(text, "Quick effort."))
-    if development.dataset.provenance.as_published:
-        text = (
-            "The cohort and features follow the paper's timing, which counts results and diagnoses "
-            "that were not yet known, and patients who had already left or died."
-        )
+    origin = development.sets[DEVELOPMENT].provenance
+    if origin.as_published:
+        text = "The features count results and diagnoses that were not yet known, as in the paper."
         notices.append(Notice(text, "Timed as published."))
-    for dataset in datasets_of(development):
-        notices += unknown_outcome_notices(*dataset.unknown_outcomes, names.within(dataset.name))
+    if origin.window and not origin.at_risk_only:
+        text = "Patients who had already left or died when the window ended are included."
+        notices.append(Notice(text, "Not only those at risk."))
+    for each in development.databases:
+        notices += unknown_outcome_notices(each, names.within(each.name))
     needed = development.description.sample_size
-    if patients_in(development.training.size) < needed.n:
+    if patients_in(development.sets[TRAINING].n) < needed.n:
         text = (
             f"Riley's criteria call for {needed.n:,} patients for "
             f"{plural(needed.parameters, 'candidate term')}, and the training set has "
-            f"{patients_and_rows(development.training.size)}. The model may be overfitted and its "
-            "choice of predictors unstable."
+            f"{patients_and_rows(development.sets[TRAINING].n)}. The model may be overfitted "
+            "and its choice of predictors unstable."
         )
         notices.append(Notice(text, "Small training set."))
     vif = development.description.vif
@@ -214,19 +211,14 @@ def _worries(results: StudyResults, names: Names) -> list[Block]:
     return notices
 
 
-def unknown_outcome_notices(unknown: int, rows: int, whose: str) -> list[Notice]:
-    """The share is rounded, as a flow chart may count these rows together with a few others."""
-    few = is_small(unknown)
-    # Whether the notice appears must not tell one small count from another.
-    if max(unknown, (SMALL - 1) * few) <= _MANY_UNKNOWN * rows:
+def unknown_outcome_notices(summary: SetSummary, whose: str) -> list[Notice]:
+    if not is_masked(share := summary.unknown_outcomes):
         return []
-    share = share_of(unknown / rows, rows)
-    amount = f"{'about ' * share[0].isdigit()}{share} of the rows"
-    if splits_small(unknown, rows) or share == HIDDEN:
-        amount = f"the rows of {FEW} patients" if few else "some of the rows"
+    amount = "some" if math.isnan(share) else "about " * share.text[0].isdigit() + share.text
     text = (
-        f"In {whose}, {amount} were left out because their outcome is not known. If those patients "
-        "differ from the rest, the event rate, the risks and the performance are biased."
+        f"In {whose}, {amount} of the rows were left out because their outcome is not known. If "
+        "those patients differ from the rest, the event rate, the risks and the performance are "
+        "biased."
     )
     return [Notice(text, "Unknown outcomes.")]
 
@@ -247,7 +239,7 @@ def _left_out_notices(across: AcrossSites, internal: Performance) -> list[Notice
 
 
 def site_notices(across: AcrossSites | None, setting: str) -> list[Notice]:
-    """`setting` begins a sentence."""
+    """The sites where calibration fails. `setting` begins the sentence."""
     if across is None or not across.miscalibrated or across.overall.too_few:
         return []
     text = f"{setting}, risks were {miscalibrated_in_words(across)}. Recalibrate before local use."
@@ -256,7 +248,7 @@ def site_notices(across: AcrossSites | None, setting: str) -> list[Notice]:
 
 def performance_notices(sets: Mapping[str, Performance]) -> list[Notice]:
     notices = []
-    few = [whose for whose, p in sets.items() if p.rarer < ADVISED_EVENTS]
+    few = [whose for whose, p in sets.items() if has_few_events(p) or p.rarer < ADVISED_EVENTS]
     if few:
         text = (
             f"In {listed(few)}, fewer than {ADVISED_EVENTS} patients had the rarer outcome, so the "

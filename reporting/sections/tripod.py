@@ -66,7 +66,10 @@ _CHECKLIST: dict[str, Sequence[tuple[str, str, str, str]]] = {
 
 
 def tripod_section(sections: Sequence[Section]) -> Section:
-    """`sections` are those before this one, from the first. Provenance follows it."""
+    """The checklist.
+
+    `sections` are those before this one, from the first. Provenance follows it.
+    """
     places = {section.title: f"Section {number}" for number, section in enumerate(sections, 1)}
     places["Provenance"] = f"Section {len(sections) + 2}"
     for (kind, name), number in numbering(sections).items():

@@ -10,7 +10,6 @@ from sklearn.svm import LinearSVC
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.resources import Resources
 from cohortwise.modeling.algorithms import catalog
-from cohortwise.modeling.data.dataset import Provenance
 from cohortwise.modeling.execution.stages import Stages
 from cohortwise.modeling.execution.workers import workers
 from cohortwise.modeling.prediction.pipeline import develop
@@ -84,7 +83,7 @@ def test_votes_are_counted_and_odds_ratios_come_from_the_test_set(development):
 
 def test_every_algorithm_is_scored_on_every_set_and_imputation(development):
     comparison = development.comparison
-    sizes = comparison.metrics.groupby("set", sort=False)["n"].agg(list).to_dict()
+    sizes = {name: [r.n for r in of.values()] for name, of in comparison.results.items()}
     assert sizes == {
         "training": [280, 280],
         "cross-validation": [280, 280],
@@ -92,16 +91,16 @@ def test_every_algorithm_is_scored_on_every_set_and_imputation(development):
         "abroad": [200, 200],
     }
     assert len(comparison.per_imputation) == 3 * 2 * 2
-    assert comparison.splits["n"].tolist() == pytest.approx([84, 84], abs=1)
+    assert comparison.splits["split"].tolist() == [1, 1]
 
 
 def test_pairs_of_algorithms_are_tested_in_the_test_set_and_never_over_folds(development):
     comparison = development.comparison
-    metrics = comparison.metrics.set_index(["set", "algorithm"])
     (pair,) = comparison.pairwise.itertuples()
-    aucs = metrics["auc"]["test"]
+    aucs = {name: each.auc.estimate for name, each in comparison.results["test"].items()}
     assert pair.difference == pytest.approx(aucs[pair.first] - aucs[pair.second])
-    assert set(metrics["ci_low"].dropna().index.get_level_values("set")) == {"test", "abroad"}
+    lows = {name: each[pair.first].auc.ci_low for name, each in comparison.results.items()}
+    assert [name for name, low in lows.items() if not np.isnan(low)] == ["test", "abroad"]
     assert "ci_low" not in comparison.summary
 
 
@@ -164,8 +163,8 @@ def test_selection_inside_the_folds_leaves_pure_noise_at_chance():
         selection={"shap_algorithms": ["logistic"], "shap_fewest": 20, "shap_tolerance": 1},
     )
     assert develop(study, dataset(noise), effort="quick").cv_auc == pytest.approx(0.5, abs=0.12)
-    once = dataset(noise, provenance=Provenance(as_published=True))
-    flattered = develop(study, once, effort="quick")
+    once = study.changed(selection={"nested": False})
+    flattered = develop(once, dataset(noise), effort="quick")
     assert flattered.cv_auc > 0.75
     assert "selected once" in flattered.notes[0]
 

@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cohortwise.modeling.algorithms.adapters.trees import Leaf
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.prediction.preparation import prepare
-from cohortwise.modeling.privacy.leaves import merge_small_leaves
 from cohortwise.modeling.privacy.patients import (
     count,
     count_all,
@@ -23,7 +24,6 @@ from cohortwise.modeling.privacy.patients import (
     splits_small,
     without_extremes,
 )
-from cohortwise.reporting.calculator.trees import Leaf, ensemble_of
 from support.repeated import like_rows
 from support.studies import dataset, planted, small_study
 
@@ -98,10 +98,13 @@ def test_no_leaf_stands_for_a_few_patients(name):
     x, patients = frame.filter(like="x").to_numpy(), pd.factorize(frame["who"])[0]
     algorithm = replace(ALGORITHMS[name], least_leaf=least_rows(patients))
     settings = {} if name == "decision_tree" else {"n_estimators": 15}
-    fitted = algorithm.fit(settings, x, frame["died"].to_numpy(), patients, 0)
-    if name == "catboost":
-        merge_small_leaves(fitted.booster_, fitted.min_samples_leaf)
-    sizes = [n for tree in ensemble_of(fitted).trees for n in patients_in_leaves(tree, x, patients)]
+    fitted = algorithm.fit(settings, x, Outcome.of(frame["died"]), patients, 0)
+    algorithm.adapter.finish(fitted)
+    sizes = [
+        n
+        for tree in ALGORITHMS[name].adapter.trees(fitted).trees
+        for n in patients_in_leaves(tree, x, patients)
+    ]
     assert len(sizes) > 10
     assert min(sizes) >= 5
 
@@ -112,7 +115,9 @@ def test_a_booster_keeps_no_extreme_or_exact_value_as_a_split_point(name):
     x = frame.filter(like="x").to_numpy(copy=True)
     x[:, 0] = np.where(frame.index < 20, x[:, 0], 0)
     x[frame["died"].argmax(), 0] = 137.25
-    fitted = ALGORITHMS[name].fit({"n_estimators": 30}, x, frame["died"].to_numpy(), frame.index, 0)
+    fitted = ALGORITHMS[name].fit(
+        {"n_estimators": 30}, x, Outcome.of(frame["died"]), frame.index, 0
+    )
     if name == "catboost":
         points = np.concatenate(list(fitted.booster_.get_borders().values()))
     else:

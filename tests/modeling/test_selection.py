@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from cohortwise.modeling.algorithms.base import logistic_penalty
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
 from cohortwise.modeling.selection.boruta import BorutaSelector
 from cohortwise.modeling.selection.consensus import ConsensusSelector, consensus
@@ -47,7 +46,9 @@ def test_the_lasso_equals_scikit_learns_and_one_se_is_the_stronger_penalty(table
     lasso = PenalisedSelector(penalties=12, folds=4).fit(x, y)
     assert lasso.penalty_ == lasso.penalty_min_ < lasso.penalty_1se_
     assert not lasso.path_[0].any()
-    penalty = logistic_penalty(1 / (len(y) * lasso.penalty_))
+    penalty = ALGORITHMS["logistic"].adapter.settings(
+        LogisticRegression(), {"C": 1 / (len(y) * lasso.penalty_)}, 0
+    )
     reference = LogisticRegression(l1_ratio=1, solver="saga", tol=1e-8, max_iter=1000, **penalty)
     reference.fit((x - x.mean()) / x.std(ddof=0), y)
     np.testing.assert_allclose(lasso.importances_, np.abs(reference.coef_[0]), atol=2e-3)

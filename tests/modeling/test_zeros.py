@@ -81,7 +81,7 @@ def test_other_units_in_some_new_rows_are_seen(rows, factor, warned, refused):
     own, new = with_albumin(), with_albumin(seed=1)
     inputs = prepare(small_study(), dataset(own)).cleaning.candidates[-1:]
     new.loc[: rows - 1, "albumin"] *= factor
-    (drift,) = drifts(inputs, spreads_of(inputs, own), new, {})
+    (drift,) = drifts(inputs, spreads_of(inputs, own), len(own), new, {})
     assert (bool(drift.shift.warning), bool(drift.fault)) == (warned, refused)
 
 

@@ -7,14 +7,15 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import GradientBoostingClassifier
 
+from cohortwise.modeling.algorithms.adapters.scikit_learn import ScikitLearn
+from cohortwise.modeling.algorithms.adapters.trees import leaves_of
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
 from cohortwise.modeling.data.inputs import encode
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.prediction.specification import refit
-from cohortwise.modeling.privacy.leaves import merge_small_leaves
 from cohortwise.reporting.calculator.page import write_calculator
-from cohortwise.reporting.calculator.trees import ensemble_of, leaves_of
+from cohortwise.reporting.disclosure import shareable
 from support.browser import watched_page
 from support.marked_study import FORMULA, RARE_WARD, SCRIPT, patients
 
@@ -29,7 +30,9 @@ EXPORTABLE = {
     "own": {"n_estimators": 20},
     "catboost": {"n_estimators": 60, "max_depth": 6},
 }
-OWN = {"own": Algorithm("own", "Own", GradientBoostingClassifier(min_samples_leaf=5))}
+OWN = {
+    "own": Algorithm("own", "Own", GradientBoostingClassifier(min_samples_leaf=5), ScikitLearn())
+}
 TYPE_EACH = """rows => rows.map(codes => {
     codes.forEach((code, at) => controls[at].value = code);
     controls[0].dispatchEvent(new Event("input"));
@@ -41,11 +44,11 @@ def page_for(study, algorithm, parameters, folder):
     development = study.results.development
     spec = replace(development.spec, algorithm=(ALGORITHMS | OWN)[algorithm], parameters=parameters)
     model = refit(spec, development.training, preprocessing=development.model)
-    if algorithm == "catboost":  # as a study does for its final fit
-        for classifier in model.classifiers:
-            merge_small_leaves(classifier.booster_)
+    for classifier in model.classifiers:
+        model.adapter.finish(classifier)
     file = folder / "calculator.html"
-    write_calculator(replace(study.results, development=replace(development, model=model)), file)
+    results = replace(study.results, development=replace(development, model=model))
+    write_calculator(results, shareable(results), file)
     return model, file
 
 
@@ -87,7 +90,7 @@ def test_risks_and_shap_values_equal_pythons(algorithm, study, page, tmp_path):
     np.testing.assert_allclose(found["shown"], model.risk(frame), rtol=0, atol=1e-6)
     np.testing.assert_allclose(np.stack(found["contributions"]), expected.values, rtol=0, atol=1e-4)
     np.testing.assert_allclose(found["base"], expected.base, rtol=0, atol=1e-4)
-    if ensemble := ensemble_of(model.classifiers[0]):
+    if ensemble := model.adapter.trees(model.classifiers[0]):
         assert min(leaf.rows for tree in ensemble.trees for leaf in leaves_of(tree)) >= 5
 
 

@@ -1,38 +1,89 @@
+import json
+from dataclasses import dataclass
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cohortwise.modeling.data.dataset import Dataset
-from cohortwise.modeling.privacy.patients import count_all
+from cohortwise.modeling.data.dataset import Cut, Dataset
+from cohortwise.modeling.privacy.limit import counts_from
+from cohortwise.modeling.privacy.patients import without_extremes
+from cohortwise.modeling.privacy.rounding import rounded_outward
+from cohortwise.modeling.statistics.discrimination import Ranking
 from cohortwise.modeling.statistics.performance import performance
 from cohortwise.modeling.statistics.table_one import table_one
+from cohortwise.modeling.statistics.thresholds import operating_point
+from cohortwise.reporting.disclosure import PRIVATE, is_stored, shareable
 from cohortwise.reporting.disclosure.counts import (
-    common_range,
-    count_of,
-    exact_share,
+    bounded_share,
     hidden_cells,
-    share_of,
+    masked_part,
+    merged_cuts,
+    rough_share,
 )
-from cohortwise.reporting.disclosure.rules import shareable
-from cohortwise.reporting.disclosure.tables import Cut, merged_cuts, spaced_points, withheld_rates
+from cohortwise.reporting.disclosure.declared import STORED
+from cohortwise.reporting.json_text import as_json
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.sections.table_one import by_outcome
+from cohortwise.reporting.wording import count_of, is_masked
 
 SMALL_COUNTS = {1, 2, 3, 4}
 COUNTS = st.integers(0, 12)
 
 
+def flow(steps):
+    cuts = [Cut([name], n - left, left) for (_, n), (name, left) in pairwise(steps)]
+    return [Cut([steps[0][0]], 0, steps[0][1]), *cuts]
+
+
+def masked_rates(tp, fp, fn, tn, each=1):
+    """What is printed for the rates of a 2 by 2 table of patients with `each` rows."""
+    y, flagged = (np.repeat(cells, [tp, fp, fn, tn]) for cells in ([1, 0, 1, 0], [1, 1, 0, 0]))
+    patients = np.repeat(np.arange(len(y)), each)
+    point = shareable(operating_point(Ranking(y[patients], flagged[patients], patients), 0.5))
+    return {key: e.estimate.text for key, e in point.estimates.items() if is_masked(e)}
+
+
+def common_range(values):
+    return rounded_outward(*without_extremes(np.array(values, dtype=float)))
+
+
+def test_a_result_or_field_is_private_until_it_is_declared(monkeypatch):
+    @dataclass(frozen=True)
+    class New:
+        mean: float
+        rows: list
+
+    assert shareable({"new": New(1.5, [1, 2])}) == {"new": PRIVATE}
+    monkeypatch.setitem(STORED, New, "mean")
+    shared = shareable(New(1.5, [1, 2]))
+    assert json.loads(as_json(shared, is_stored)) == {"mean": 1.5}
+    with pytest.raises(TypeError, match="private"):
+        bool(shared.rows)
+
+
+def test_a_higher_limit_hides_larger_counts():
+    with counts_from(11):
+        assert [count_of(masked_part(n, 100), 100) for n in (10, 11, 90)] == [
+            "<11",
+            "11 (11.0%)",
+            "hidden",
+        ]
+        assert masked_rates(40, 60, 10, 90)["sensitivity"] == ">0.78"
+
+
 def test_a_count_is_hidden_if_it_or_its_complement_is_small():
-    shown = [count_of(part, 100) for part in (0, 4, 5, 95, 96, 100)]
+    shown = [count_of(masked_part(part, 100), 100) for part in (0, 4, 5, 95, 96, 100)]
     assert shown == ["0 (0.0%)", "<5", "5 (5.0%)", "95 (95.0%)", "hidden", "100 (100.0%)"]
-    assert [exact_share(part, 200) for part in (2, 101, 198)] == ["<2.5%", "50.5%", ">97.5%"]
+    assert [bounded_share(part, 200).text for part in (2, 198)] == ["<2.5%", ">97.5%"]
 
 
 def test_a_share_beside_another_tables_count_is_too_rough_to_subtract():
-    assert {share_of(part / 200, 200) for part in range(96, 105)} == {"50%"}
-    assert [share_of(share, 200) for share in (0, 0.01, 0.99)] == ["0%", "<5%", ">95%"]
+    assert {rough_share(part / 200, 200).text for part in range(96, 105)} == {"50%"}
+    assert [rough_share(share, 200).text for share in (0, 0.01, 0.99)] == ["0%", "<5%", ">95%"]
 
 
 @given(st.lists(st.tuples(COUNTS, COUNTS), min_size=2, max_size=6))
@@ -46,18 +97,18 @@ def test_no_row_or_column_gives_a_hidden_cell_back(cells):
 
 def test_a_criterion_that_removes_a_few_is_counted_with_a_neighbour():
     steps = [("All", 100), ("Adult", 98), ("First stay", 80), ("Alive", 60), ("Known", 59)]
-    assert merged_cuts(steps) == [
+    assert merged_cuts(flow(steps)) == [
         Cut(["All"], 0, 100),
         Cut(["Adult", "First stay"], 20, 80),
         Cut(["Alive", "Known"], 21, 59),
     ]
-    assert merged_cuts(steps[:2]) == [Cut(["All", "Adult"], 0, 98)]
+    assert merged_cuts(flow(steps[:2])) == [Cut(["All", "Adult"], 0, 98)]
 
 
 @given(st.lists(COUNTS, max_size=8))
 def test_no_two_boxes_of_a_flow_chart_differ_by_a_few(losses):
     steps = [(f"step {at}", 500 - sum(losses[:at])) for at in range(len(losses) + 1)]
-    cuts = merged_cuts(steps)
+    cuts = merged_cuts(flow(steps))
     assert [name for cut in cuts for name in cut.criteria] == [name for name, _ in steps]
     assert cuts[-1].remaining == steps[-1][1]
     assert not {a.remaining - b.remaining for a in cuts for b in cuts} & SMALL_COUNTS
@@ -78,33 +129,33 @@ def test_a_cut_or_a_cell_of_one_patients_rows_is_small():
     frame = pd.DataFrame({"who": np.repeat(np.arange(50), 6), "died": 0})
     whole = Dataset("d", frame, "died", "who")
     cut = whole.narrowed(frame["who"].to_numpy() > 0, "Known")
-    assert merged_cuts(cut.provenance.attrition) == [Cut(["Rows in the table", "Known"], 0, 294)]
-    tp, fp, fn, tn = (count_all(np.repeat(np.arange(n), 6)) for n in (20, 10, 1, 30))
-    withheld = withheld_rates(366, 126, 120 / 126, 0.75, (tp, fp, fn, tn))
-    assert set(withheld) == {"sensitivity", "ppv", "npv", "f1", "accuracy"}
+    assert shareable(cut.summary()).flow == [Cut(["Rows in the table", "Known"], 0, 294)]
+    withheld = masked_rates(20, 10, 1, 30, each=6)
+    assert set(withheld) == {"sensitivity", "ppv", "npv", "f1", "accuracy", "net_benefit"}
 
 
 def test_no_two_thresholds_differ_by_a_few_patients():
     random = np.random.default_rng(0)
     risks = random.beta(2, 3, 200)
     found = performance(random.random(200) < risks, risks, 0.33)
-    kept = [found.at_threshold, *spaced_points(found.thresholds, found.at_threshold)]
+    kept = [found.at_threshold, *shareable(found).thresholds]
     assert 3 < len(kept) < len(found.thresholds)
     gaps = {gap for a in kept for b in kept for gap in (a.tp - b.tp, a.fp - b.fp)}
     assert not gaps & SMALL_COUNTS
 
 
 def test_a_sensitivity_that_misses_two_patients_is_given_as_a_bound():
-    assert withheld_rates(200, 50, 40 / 50, 0.6) == {}
-    withheld = withheld_rates(200, 50, 48 / 50, 0.6)
-    assert withheld == dict.fromkeys(["ppv", "npv", "f1", "accuracy"], "hidden") | {
+    assert masked_rates(40, 60, 10, 90) == {}
+    withheld = masked_rates(48, 60, 2, 90)
+    assert withheld == dict.fromkeys(["ppv", "npv", "f1", "accuracy", "net_benefit"], "hidden") | {
         "sensitivity": ">0.90"
     }
 
 
 def test_json_hides_three_events_and_what_follows_from_them():
     risks = [number / 50 for number in range(1, 41)]
-    found = shareable(performance([int(at in (9, 30, 35)) for at in range(40)], risks, 0.5))
+    shared = shareable(performance([int(at in (9, 30, 35)) for at in range(40)], risks, 0.5))
+    found = json.loads(as_json(shared, is_stored))
     assert found["n"] == 40
     assert found["auc"]["estimate"] == pytest.approx((9 + 29 + 33) / (3 * 37))
     assert [found[key] for key in ("events", "brier", "mean_risk", "thresholds")] == [None] * 4
@@ -116,7 +167,7 @@ def test_table_1_hides_a_small_cell_its_complement_and_its_test():
         return pd.DataFrame({"dialysis": [1] * dialysed + [0] * (50 - dialysed), "ward": names})
 
     groups = {"no": group(20, {"A": 30, "B": 20}), "yes": group(2, {"A": 29, "B": 20, "Rare": 1})}
-    rows = by_outcome("t", table_one(groups), "here", Names("Death", {}, {})).rows
+    rows = by_outcome("t", shareable(table_one(groups)), "here", Names("Death", {}, {})).rows
     assert rows[0] == ["dialysis", "22 (22.0%)", "hidden", "hidden", "0", "–", "–"]
     assert [row[:2] for row in rows[2:]] == [
         ["  A", "59 (59.0%)"],

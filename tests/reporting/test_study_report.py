@@ -6,14 +6,19 @@ from PIL import Image
 
 from cohortwise.modeling.settings.study import Published
 from cohortwise.modeling.statistics.estimates import Estimate
+from cohortwise.reporting.disclosure import shareable
 from cohortwise.reporting.document import Figure, Notice, Paragraph, Table, numbering, walk
 from cohortwise.reporting.study import study_document
 from support.browser import watched_page
 
 
+def document_of(results):
+    return study_document(shareable(results))
+
+
 @pytest.fixture(scope="module")
 def document(study):
-    return study_document(study.results)
+    return document_of(study.results)
 
 
 def blocks(document, kind):
@@ -25,7 +30,7 @@ def table(document, name):
 
 
 def leads(results):
-    return [notice.lead for notice in blocks(study_document(results), Notice)]
+    return [notice.lead for notice in blocks(document_of(results), Notice)]
 
 
 def test_html_and_word_say_the_same(study, document, browser):
@@ -92,7 +97,7 @@ def test_methods_give_the_counts_that_were_run_and_not_those_asked_for(document)
 )
 def test_methods_say_what_the_search_aimed_at(study, search_by, aim):
     asked = study.results.study.changed(comparison={"search_by": search_by})
-    paragraphs = blocks(study_document(replace(study.results, study=asked)), Paragraph)
+    paragraphs = blocks(document_of(replace(study.results, study=asked)), Paragraph)
     assert any(f"inner folds for {aim}" in each.text for each in paragraphs)
 
 
@@ -104,18 +109,18 @@ def test_the_reader_is_warned(study):
     first, *rest = development.model.inputs
     model = replace(development.model, inputs=(replace(first, known="after_window"), *rest))
     origin = replace(development.dataset.provenance, synthetic=True)
-    changed = replace(
-        development, model=model, dataset=replace(development.dataset, provenance=origin)
-    )
-    opening = study_document(replace(results, development=changed)).sections[0].blocks
+    own = replace(development.sets["development"], provenance=origin)
+    changed = replace(development, model=model, sets=development.sets | {"development": own})
+    opening = document_of(replace(results, development=changed)).sections[0].blocks
     assert [each.lead for each in opening[:2]] == [
         "Synthetic data.",
         "Features from after the window.",
     ]
     assert first.label in opening[1].text
 
-    internal = replace(study.internal, calibration_in_the_large=Estimate(-0.9, -1.1, -0.7))
-    off = study_document(replace(results, evidence=replace(results.evidence, internal=internal)))
+    too_high = {"calibration_in_the_large": Estimate(-0.9, -1.1, -0.7)}
+    internal = replace(study.internal, estimates=study.internal.estimates | too_high)
+    off = document_of(replace(results, evidence=replace(results.evidence, internal=internal)))
     assert any("test set, risks are too high" in each.text for each in blocks(off, Notice))
 
 
@@ -142,7 +147,7 @@ def test_published_figures_stand_beside_ours(study):
     results = replace(
         study.results, study=study.results.study.model_copy(update={"published": paper})
     )
-    rows = table(study_document(results), "published").rows
+    rows = table(document_of(results), "published").rows
     assert [row[1:] for row in rows if row[0].strip() == "Patients"] == [
         ["6,919", "700"],
         ["5,972", "300"],

@@ -49,8 +49,8 @@ def study(algorithm="logistic", **sections):
     return Study(**settings | {"validation": NO_REFITS} | sections)
 
 
-def results_of(settings, development, externals=(), extras=None, **options):
+def results_of(settings, development, externals=(), others=None, **options):
     developed = develop(settings, development, externals, "quick", **options)
-    evidence = gather_evidence(developed, developed.study.validation, extras)
+    evidence = gather_evidence(developed, developed.study.validation, others)
     record = RunRecord("quick", "2026-01-01T00:00:00Z", {"cohortwise": "0.1.0"})
     return StudyResults(developed.study, developed, evidence, record)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from cohortwise.modeling.algorithms.base import Parameters
 from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.data.splitting import Pair
 from cohortwise.modeling.prediction.comparison import tables
 from cohortwise.modeling.prediction.comparison.search import OuterFold, Tuned, leader
@@ -17,10 +18,10 @@ from cohortwise.modeling.settings.study import Study
 
 @dataclass(frozen=True)
 class CrossValidation:
-    """`pairs` are the outer folds of every repeat and then the splits; `results` follows them."""
+    """Each algorithm's `results` in `pairs`: the outer folds of every repeat, then the splits."""
 
     study: Study
-    y: Ints
+    y: Outcome
     patients: Ints
     pairs: Sequence[Pair]
     results: Mapping[str, Sequence[OuterFold]]
@@ -73,11 +74,8 @@ class CrossValidation:
         count = self.study.comparison.folds
         total = count * self.study.comparison.repeats
         table = pd.DataFrame(
-            {"pair": number, "algorithm": name}
-            | tables.metrics(
-                self.y[rows], each[number].risk, self._flagged(name, number), self.patients[rows]
-            )
-            for name, each in self.results.items()
+            {"pair": number, "algorithm": name} | self._measures(name, number, rows)
+            for name in self.results
             for number, (_, rows) in enumerate(self.pairs)
         )
         pair = table.pop("pair")
@@ -86,9 +84,16 @@ class CrossValidation:
         columns = ["algorithm", "repeat", "fold", "auc", "average_precision", "brier"]
         return folds[columns].reset_index(drop=True), splits.reset_index(drop=True)
 
+    def _measures(self, algorithm: str, number: int, rows: Ints) -> dict[str, float]:
+        given = self.results[algorithm][number].risk, self._flagged(algorithm, number)
+        found = tables.result(self.y[rows], *given, self.patients[rows])
+        return {
+            k: each.estimate for k, each in {**found.estimates, **found.rates.estimates}.items()
+        }
+
     def _flagged(self, algorithm: str, number: int) -> Mask:
         """Youden's threshold is fitted to outcomes, so each fold must find its own."""
         settings, fold = self.study.threshold, self.results[algorithm][number]
         if settings.rule == "youden":
             return fold.risk >= fold.tuned.youden
-        return fold.risk >= (settings.value or self.y.mean())
+        return fold.risk >= (settings.value or self.y.rate)

@@ -18,11 +18,10 @@ from cohortwise.modeling.execution.workers import in_parallel
 from cohortwise.modeling.prediction.comparison import tables
 from cohortwise.modeling.prediction.comparison.nested import CrossValidation
 from cohortwise.modeling.prediction.comparison.search import Search, final_model, outer_fold
-from cohortwise.modeling.prediction.development import Comparison
+from cohortwise.modeling.prediction.development import AlgorithmResult, Comparison
 from cohortwise.modeling.prediction.specification import ModelSpec
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.settings.study import Study
-from cohortwise.modeling.statistics.discrimination import auc
 
 CROSS_VALIDATING = "Comparing algorithms by nested cross-validation"
 REFITTING = "Tuning and fitting each algorithm on all training rows"
@@ -68,7 +67,7 @@ def cross_validate(
     costs = [task[0].cost for task in tasks]
     found = stages.map(CROSS_VALIDATING, outer_fold, (rows, Search.inner(study)), tasks, costs)
     results = {each.name: found[n :: len(algorithms)] for n, each in enumerate(algorithms)}
-    return CrossValidation(study, rows.y, rows.patients, pairs.all, results)
+    return CrossValidation(study, rows.outcome, rows.patients, pairs.all, results)
 
 
 def refit_all(
@@ -84,7 +83,7 @@ def refit_all(
     settings, codes = study.comparison, encode(reference.inputs, training.frame)
     search = replace(Search.inner(study), folds=settings.folds, repeats=settings.search_repeats)
     first_set, levels = reference.imputation.complete(codes)[0], levels_of(reference.inputs)
-    rows = TrainingRows((first_set,), levels, training.y, training.patients, np.isnan(codes))
+    rows = TrainingRows((first_set,), levels, training.observed, training.patients, np.isnan(codes))
     slowest_first = sorted(algorithms, key=lambda algorithm: -algorithm.cost)
     tasks = [(replace(spec, algorithm=algorithm),) for algorithm in slowest_first]
     costs = [algorithm.cost for algorithm in slowest_first]
@@ -100,8 +99,8 @@ def compare(
     models: Mapping[str, RiskModel],
     sets: Mapping[str, tuple[Dataset, list[Floats]]],
 ) -> Comparison:
-    """`sets` has the training, test and external rows, in that order, with completed inputs."""
-    settings, names = validation.study.comparison, list(validation.results)
+    """Every algorithm in the training, test and external `sets`, with their completed inputs."""
+    settings = validation.study.comparison
     fold_scores, splits = validation.scores
     aucs = validation.aucs
     thresholds = {name: model.threshold for name, model in models.items()}
@@ -110,14 +109,15 @@ def compare(
         settings=pd.Series({name: _in_words(model) for name, model in models.items()}),
     )
 
+    names = list(summary.index)
     keys = [(label, name) for label in sets for name in names]
     tasks = ((models[name], sets[label][1]) for label, name in keys)
     per_set = dict(zip(keys, in_parallel(RiskModel.risks_of, tasks), strict=True))
     training, new = sets[TRAINING][0], [label for label in sets if label != TRAINING]
     datasets = {TRAINING: training, OUT_OF_FOLD: training} | {each: sets[each][0] for each in new}
-    risks, metrics = {}, []
+    risks, results = {}, {label: dict[str, AlgorithmResult]() for label in datasets}
     for label, dataset in datasets.items():
-        y, patients = dataset.y, dataset.patients
+        y, patients = dataset.observed, dataset.patients
         for name in names:
             if label == OUT_OF_FOLD:
                 risk, flagged = validation.out_of_fold([name] * settings.folds)
@@ -125,11 +125,10 @@ def compare(
                 risk = per_set[label, name].mean(axis=0)
                 flagged = risk >= thresholds[name]
             risks[label, name] = risk
-            about = {"set": label, "algorithm": name, "threshold": thresholds[name]}
-            metrics.append(about | tables.metrics(y, risk, flagged, patients, label in new))
+            results[label][name] = tables.result(y, risk, flagged, patients, label in new)
     per_imputation = pd.DataFrame(
         {"set": label, "algorithm": name, "imputation": number}
-        | {"auc": auc(datasets[label].y, risk).estimate}
+        | {"auc": datasets[label].observed.auc(risk)}
         for (label, name), each in per_set.items()
         if len(each) > 1
         for number, risk in enumerate(each, start=1)
@@ -146,11 +145,7 @@ def compare(
         fold_scores=fold_scores,
         pairwise=tables.pairwise(datasets[tested_in or TRAINING], tested),
         tested_in=tested_in,
-        metrics=pd.DataFrame(metrics),
-        curves={
-            label: {name: tables.curves(dataset.y, risks[label, name]) for name in names}
-            for label, dataset in datasets.items()
-        },
+        results=results,
         out_of_fold=pd.DataFrame({n: risks[OUT_OF_FOLD, n] for n in names}, training.frame.index),
         per_imputation=None if per_imputation.empty else per_imputation,
         splits=None if splits.empty else splits,

@@ -10,19 +10,16 @@ from sklearn.model_selection import ParameterGrid
 
 from cohortwise.common.errors import CohortwiseError, first_line
 from cohortwise.modeling.algorithms.base import Algorithm, Parameters
-from cohortwise.modeling.algorithms.boosters import CatBoost
 from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
-from cohortwise.modeling.algorithms.scoring import risk_of
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.inputs import Design
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.data.splitting import SAMPLED_ROWS, Pair, at_most, folds
 from cohortwise.modeling.data.training_rows import TrainingRows
 from cohortwise.modeling.prediction.specification import ModelSpec, fit_each_set, refit
-from cohortwise.modeling.privacy.leaves import merge_small_leaves
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.settings.study import Scaling, Study
-from cohortwise.modeling.statistics.discrimination import Ranking
 from cohortwise.modeling.statistics.logistic import fit_logistic
 from cohortwise.modeling.statistics.thresholds import best_threshold
 
@@ -49,7 +46,7 @@ class OuterFold:
 
 @dataclass(frozen=True)
 class Search:
-    """Settings are searched on the first imputed set, and on a sample of a large table."""
+    """A grid search, on the first imputed set and on a sample of a large table."""
 
     folds: int
     repeats: int
@@ -64,31 +61,34 @@ class Search:
 
     def tune(self, algorithm: Algorithm, rows: TrainingRows) -> Tuned:
         candidates = list(ParameterGrid({k: list(v) for k, v in algorithm.grid.items()}))
-        sample = at_most(rows.y, SAMPLED_ROWS, self.seed)
-        x, y = rows.sets[0][sample], rows.y[sample]
-        outcomes, scores = [], []
+        sample = at_most(rows.outcome.events, SAMPLED_ROWS, self.seed)
+        x, y = rows.sets[0][sample], rows.outcome[sample]
+        held, scores = [], []
         for fitted, held_out in folds(
-            y, rows.patients[sample], self.folds, self.seed, self.repeats
+            y.events, rows.patients[sample], self.folds, self.seed, self.repeats
         ):
-            if x.size and len(np.unique(y[held_out])) == len(np.unique(y[fitted])) == 2:
+            if (
+                x.size
+                and np.unique(y.events[held_out]).size == np.unique(y.events[fitted]).size == 2
+            ):
                 z = self.design(algorithm, rows.levels, x[fitted]).transform(x)
-                outcomes.append(y[held_out])
+                held.append(held_out)
                 scores.append(
                     algorithm.scores(candidates, z[fitted], y[fitted], z[held_out], self.seed)
                 )
         if not scores:
-            return Tuned(candidates[0], 0.5, float(y.mean()), np.full(1, y.mean()))
+            return Tuned(candidates[0], 0.5, y.rate, np.full(1, y.rate))
         merit = [
-            [self._merit(algorithm, outcome, score) for score in of_fold]
-            for outcome, of_fold in zip(outcomes, scores, strict=True)
+            [self._merit(algorithm, y[held_out], score) for score in of_fold]
+            for held_out, of_fold in zip(held, scores, strict=True)
         ]
         best = int(np.sum(merit, axis=0).argmax())
         chosen = [of_fold[best] for of_fold in scores]
-        auc = float(np.mean(list(map(_auc, outcomes, chosen))))
-        outcome, risk = np.concatenate(outcomes), np.concatenate(chosen)
-        if algorithm.platt and (line := fit_logistic(outcome, risk, ridge=_PLATT_RIDGE)):
+        auc = float(np.mean([y[at].auc(score) for at, score in zip(held, chosen, strict=True)]))
+        outcome, risk = y[np.concatenate(held)], np.concatenate(chosen)
+        if algorithm.platt and (line := fit_logistic(outcome.events, risk, ridge=_PLATT_RIDGE)):
             risk = expit(line.coefficients[0] + line.coefficients[1] * risk)
-        return Tuned(candidates[best], auc, best_threshold(Ranking(outcome, risk)), risk)
+        return Tuned(candidates[best], auc, best_threshold(outcome.ranking(risk)), risk)
 
     def risks(
         self,
@@ -99,24 +99,21 @@ class Search:
     ) -> Floats:
         """Averaged over the imputed sets. With no column, they are the event rate."""
         if not fitted.levels.size:
-            return np.full(len(judged.y), fitted.y.mean())
+            return np.full(len(judged.outcome), fitted.outcome.rate)
         design = self.design(algorithm, fitted.levels, fitted.sets[0])
         matrices = map(design.transform, fitted.sets)
-        fits = fit_each_set(algorithm, parameters, matrices, fitted.y, fitted.patients, self.seed)
+        fits = fit_each_set(
+            algorithm, parameters, matrices, fitted.outcome, fitted.patients, self.seed
+        )
         pairs = zip(fits, judged.sets, strict=True)
-        return np.asarray(np.mean([risk_of(fit, design.transform(x)) for fit, x in pairs], axis=0))
+        risks = [algorithm.adapter.risk(fit, design.transform(x)) for fit, x in pairs]
+        return np.asarray(np.mean(risks, axis=0))
 
     def design(self, algorithm: Algorithm, levels: Ints, x: Floats) -> Design:
         return Design.fit(levels, x, self.scaling if algorithm.scaled else None)
 
-    def _merit(self, algorithm: Algorithm, y: Ints, score: Floats) -> float:
-        if self.by == "auc" or algorithm.platt:
-            return _auc(y, score)
-        return -float(np.mean((y - score) ** 2))
-
-
-def _auc(y: Ints, score: Floats) -> float:
-    return Ranking(y, score).auc().estimate
+    def _merit(self, algorithm: Algorithm, y: Outcome, score: Floats) -> float:
+        return y.auc(score) if self.by == "auc" or algorithm.platt else -y.brier(score)
 
 
 def leader(tuned: Mapping[str, Tuned]) -> str:
@@ -138,7 +135,7 @@ def plain_out_of_fold(
 ) -> Floats:
     """The logistic reference model's risks over one round of folds, for its own threshold."""
     nothing_to_search = Search(folds=2, repeats=1, by="brier", scaling="standard", seed=0)
-    risks = np.empty(len(training.y))
+    risks = np.empty(len(training.outcome))
     for pair, kept in zip(pairs, columns, strict=False):
         sides = (training.part(rows, kept) for rows in pair)
         risks[pair[1]] = nothing_to_search.risks(PLAIN_LOGISTIC, {}, *sides)
@@ -148,19 +145,18 @@ def plain_out_of_fold(
 def final_model(
     dataset: Dataset, rows: TrainingRows, search: Search, reference: RiskModel, spec: ModelSpec
 ) -> tuple[RiskModel, Tuned]:
-    """Search on all of the training rows, and fit with the preprocessing that the reference model has."""
+    """Search on all of the training rows, and fit with the reference model's preprocessing."""
     tuned = search.tune(spec.algorithm, rows)
     model = refit(replace(spec, parameters=tuned.parameters), dataset, preprocessing=reference)
     for classifier in model.classifiers:
-        if isinstance(classifier, CatBoost):
-            merge_small_leaves(classifier.booster_, classifier.min_samples_leaf)
+        model.adapter.finish(classifier)
     return model, tuned
 
 
 def check_grid(algorithm: Algorithm) -> None:
     """Try each value of a user's grid on a toy table, so that a bad one stops the run at once."""
     random = np.random.default_rng(0)
-    x, y = random.normal(size=(200, 3)), np.arange(200) % 2
+    x, y = random.normal(size=(200, 3)), Outcome(np.arange(200) % 2)
     first: dict[str, Any] = {name: values[0] for name, values in algorithm.grid.items()}
     for name, values in algorithm.grid.items():
         for value in values:

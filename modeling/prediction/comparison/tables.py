@@ -2,51 +2,48 @@
 
 from collections.abc import Mapping
 from itertools import combinations
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.data.dataset import Dataset
-from cohortwise.modeling.prediction.development import AlgorithmCurves
+from cohortwise.modeling.data.outcomes import Outcome
+from cohortwise.modeling.prediction.development import AlgorithmResult
 from cohortwise.modeling.settings.study import ThresholdSettings
-from cohortwise.modeling.statistics.calibration import brier
-from cohortwise.modeling.statistics.discrimination import Ranking, compare_aucs
+from cohortwise.modeling.statistics.clusters import counts_of
+from cohortwise.modeling.statistics.discrimination import compare_aucs
+from cohortwise.modeling.statistics.estimates import point
 from cohortwise.modeling.statistics.inference import adjust_p
-from cohortwise.modeling.statistics.thresholds import RATES, decision_curve, operating_point, youden
+from cohortwise.modeling.statistics.thresholds import (
+    best_threshold,
+    decision_curve,
+    operating_point,
+)
 
 
-def choose_threshold(settings: ThresholdSettings, y: Ints, out_of_fold: Floats) -> float:
+def choose_threshold(settings: ThresholdSettings, y: Outcome, out_of_fold: Floats) -> float:
     if settings.value is not None:
         return settings.value
-    return float(y.mean()) if settings.rule == "prevalence" else youden(y, out_of_fold).threshold
+    return y.rate if settings.rule == "prevalence" else best_threshold(y.ranking(out_of_fold))
 
 
-def metrics(
-    y: Ints, risk: Floats, flagged: Mask, patients: Ints, new: bool = False
-) -> dict[str, Any]:
-    """The AUC has an interval only where the patients are `new` to one fitted model."""
-    ranking = Ranking(y, risk, patients)
-    auc, point = ranking.auc(), operating_point(ranking, 0.5, flagged, intervals=False)
-    low, high = auc.interval if new else (np.nan, np.nan)
-    return {
-        "n": len(y),
-        "events": ranking.events,
-        "cells": (point.tp, point.fp, point.fn, point.tn),
-        "auc": auc.estimate,
-        "ci_low": low,
-        "ci_high": high,
-        "average_precision": ranking.average_precision().estimate,
-        "brier": brier(y, risk).estimate,
-        **{rate: getattr(point, rate).estimate for rate in RATES},
+def result(
+    y: Outcome, risk: Floats, flagged: Mask, patients: Ints, new: bool = False
+) -> AlgorithmResult:
+    """One algorithm in one set. The AUC has an interval only in patients who are `new` to it."""
+    ranking = y.ranking(risk, patients)
+    estimates = {
+        "auc": ranking.auc() if new else point(ranking.auc().estimate),
+        "average_precision": point(ranking.average_precision().estimate),
+        "brier": point(y.brier(risk)),
     }
-
-
-def curves(y: Ints, risk: Floats) -> AlgorithmCurves:
-    ranking = Ranking(y, risk)
-    return AlgorithmCurves(
-        ranking.roc_curve(), ranking.precision_recall_curve(), decision_curve(ranking)
+    return AlgorithmResult(
+        *counts_of(y.events, ranking.by_patient),
+        operating_point(ranking, 0.5, flagged, intervals=False),
+        ranking.roc_curve(),
+        ranking.precision_recall_curve(),
+        decision_curve(ranking),
+        estimates=estimates,
     )
 
 
@@ -62,9 +59,10 @@ def summary(aucs: Mapping[str, Floats]) -> pd.DataFrame:
 
 def pairwise(dataset: Dataset, risks: Mapping[str, Floats]) -> pd.DataFrame:
     """DeLong's paired tests between fitted models, in patients who are new to them all."""
-    rows = []
+    rows, y, patients = [], dataset.observed, dataset.patients
+    rankings = {name: y.ranking(risk, patients) for name, risk in risks.items()}
     for first, second in combinations(risks, 2):
-        found = compare_aucs(dataset.y, risks[first], risks[second], dataset.patients)
+        found = compare_aucs(rankings[first], rankings[second])
         rows.append((first, second, found.difference.estimate, found.p))
     table = pd.DataFrame(rows, columns=["first", "second", "difference", "p"])
     return table.assign(

@@ -44,8 +44,11 @@ Risks = dict[str, pd.DataFrame]
 def compare(
     development: Development, settings: Validation, risks: Risks, skips: SkipLog, excess: float
 ) -> list[Comparison]:
-    """`risks` are the model's own, as in `Evidence.predictions`, and `excess` is its
-    `excess_variance` in the internal set."""
+    """The model against each comparator.
+
+    `risks` are the model's own, as in `Evidence.predictions`, and `excess` is its `excess_variance`
+    in the internal set.
+    """
     labels = development.dataset.column
     scores = [Comparator(name=labels(name).label, columns=(name,)) for name in settings.scores]
     sets, tasks = sets_of(development), []
@@ -137,7 +140,7 @@ def _comparison(
         set=set_name,
         model_auc=model.auc(),
         performance=evaluate_group(name, theirs),
-        auc_difference=compare_aucs(model.y, ours.risk, theirs.risk, model.by_patient),
+        auc_difference=compare_aucs(model, rival),
         net_benefit=[
             BenefitGain(threshold, net_benefit_difference(model, theirs.risk, threshold))
             for threshold in _GAIN_THRESHOLDS

@@ -2,22 +2,20 @@
 
 from dataclasses import replace
 
-from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.progress import progress, say
+from cohortwise.common.progress import progress, warn
 from cohortwise.modeling.checks.shift import drifts, spreads_of
-from cohortwise.modeling.data.set_names import INTERNAL, RESERVED, TRAINING
+from cohortwise.modeling.data.set_names import INTERNAL, TRAINING
 from cohortwise.modeling.explanation.explain import Explainer, explain
 from cohortwise.modeling.prediction.development import Development
 from cohortwise.modeling.prediction.evidence import internal, sensitivity
 from cohortwise.modeling.prediction.evidence.comparators import compare
-from cohortwise.modeling.prediction.evidence.courses import fluid_courses
+from cohortwise.modeling.prediction.evidence.courses import courses_of
 from cohortwise.modeling.prediction.evidence.other_tables import OtherTables
 from cohortwise.modeling.prediction.evidence.refits import sets_of
 from cohortwise.modeling.settings.validation import Validation
 from cohortwise.modeling.validation.external import Evaluator, predictions
 from cohortwise.modeling.validation.out_of_fold import excess_variance, widened
 from cohortwise.modeling.validation.results import Evidence
-from cohortwise.modeling.validation.shift_disclosure import shareable_shifts
 from cohortwise.modeling.validation.skipping import SkipLog
 from cohortwise.modeling.validation.subgroups import subgroups_for
 
@@ -26,8 +24,6 @@ def gather_evidence(
     development: Development, settings: Validation, other_tables: OtherTables | None = None
 ) -> Evidence:
     """Validate, recalibrate and explain the model, and run the study's sensitivity analyses."""
-    if taken := set(RESERVED).intersection(development.external):
-        raise CohortwiseError(f"An external set may not be named {taken.pop()}. Rename its file.")
     other_tables, skips = other_tables or OtherTables(), SkipLog()
     model, seed, held_out = development.model, development.spec.seed, development.internal
     groups = subgroups_for(settings, development.training)
@@ -43,10 +39,12 @@ def gather_evidence(
         advance(1)
         for name, scored in development.external.items():
             own = scored.dataset
-            found = drifts(model.inputs, spreads, own.frame, own.columns, own.patients)
-            shifts = shareable_shifts([drift.shift for drift in found], model.inputs, own)
+            found = drifts(
+                model.inputs, spreads, model.training_rows, own.frame, own.columns, own.patients
+            )
+            shifts = [drift.shift for drift in found]
             for warning in filter(None, (shift.warning for shift in shifts)):
-                say(f"  Warning: in {name}, {warning}")
+                warn(f"In {name}, {warning}")
             external[name], risks[name] = evaluator.external(scored, name, shifts)
             advance(1)
 
@@ -57,7 +55,7 @@ def gather_evidence(
         )
         subgroups = evaluator.subgroups(held_out, INTERNAL, explainer)
 
-    optimism = by_period = held_out_sites = timing = fluids = None
+    optimism = by_period = held_out_sites = timing = None
     if count := settings.optimism_bootstraps:
         optimism = skips.run("Bootstrap optimism", internal.optimism, development, count)
     if settings.by_period:
@@ -66,7 +64,8 @@ def gather_evidence(
         held_out_sites = skips.run(
             "Leave-one-site-out", internal.held_out_sites, development, settings
         )
-    apparent, rows = _apparent_auc(development), len(held_out.risk)
+    apparent = development.comparison.results[TRAINING][model.algorithm].auc.estimate
+    rows = len(held_out.risk)
     excess = excess_variance(apparent, overall.auc) if development.test is None else 0.0
     if by_period:
         by_period = replace(by_period, periods=widened(by_period.periods, excess, rows))
@@ -80,9 +79,10 @@ def gather_evidence(
     if settings.sensitivity.timing:
         analysis = "Features timed as published and as known at the time"
         timing = skips.run(analysis, sensitivity.timing, development, settings, other_tables)
-    if settings.sensitivity.hourly_fluids:
-        sets = sets_of(development)
-        fluids = skips.run("Hourly fluid intake", fluid_courses, sets, other_tables.hourly_fluids)
+    courses = []
+    for label in (each.label for each in settings.sensitivity.courses):
+        hourly = other_tables.hourly.get(label, {})
+        courses += skips.run(label, courses_of, label, sets_of(development), hourly) or []
     return Evidence(
         internal=widened(overall, excess, rows),
         external=external,
@@ -95,12 +95,7 @@ def gather_evidence(
         comparisons=comparisons,
         variants=variants,
         timing=timing,
-        fluids=fluids or [],
+        courses=courses,
         skipped=skips.skipped,
         predictions=risks,
     )
-
-
-def _apparent_auc(development: Development) -> float:
-    metrics = development.comparison.metrics.set_index(["set", "algorithm"])
-    return float(metrics["auc"][TRAINING, development.comparison.chosen])

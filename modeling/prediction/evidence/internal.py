@@ -5,7 +5,8 @@ Every refit chooses its own predictors, algorithm and settings.
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import progress
 from cohortwise.modeling.arrays import Floats, Ints, Mask, as_text
 from cohortwise.modeling.data.dataset import Dataset, Scored
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.data.splitting import resample_patients
 from cohortwise.modeling.data.training_rows import training_positions
 from cohortwise.modeling.execution.workers import in_parallel
@@ -23,31 +25,20 @@ from cohortwise.modeling.prediction.procedure import Procedure
 from cohortwise.modeling.prediction.specification import refit_and_score
 from cohortwise.modeling.privacy.patients import with_few_pooled
 from cohortwise.modeling.settings.validation import Validation
-from cohortwise.modeling.statistics.calibration import brier, calibration_line
-from cohortwise.modeling.statistics.discrimination import auc
 from cohortwise.modeling.validation.groups import evaluate_group, evaluate_groups
 from cohortwise.modeling.validation.results import ByPeriod, Corrected, HeldOutSites, Optimism
-from cohortwise.modeling.validation.sites import (
-    NOT_RECORDED,
-    across_sites,
-    rows_by_label,
-)
+from cohortwise.modeling.validation.sites import NOT_RECORDED, across_sites, rows_by_label
 
 _ROWS_OVER_ALL_BOOTSTRAPS = 10_000  # optimism, and its noise, shrink as a table grows
 _FEWEST_BOOTSTRAPS = 10
 _LATEST_SHARE = 0.25
 _MOST_PERIODS = 200
 _MOST_BANDS = 5
-_METRICS: tuple[Callable[[Ints, Floats], float], ...] = (
-    lambda y, risk: auc(y, risk).estimate,
-    lambda y, risk: brier(y, risk).estimate,
-    lambda y, risk: calibration_line(y, risk)[1].estimate,
-)
 
 
 def optimism(development: Development, bootstraps: int) -> Optimism:
     """Imputation never saw the outcome, so it is not redone."""
-    procedure, y = development.procedure, development.training.y
+    procedure, y = development.procedure, development.training.observed
     training = training_positions(procedure.dataset, development.split)
     count = min(bootstraps, max(_ROWS_OVER_ALL_BOOTSTRAPS // len(y), _FEWEST_BOOTSTRAPS))
     rounds = []
@@ -62,7 +53,7 @@ def optimism(development: Development, bootstraps: int) -> Optimism:
     unseen = [*scores.mean().tolist()[:2], scores.median().tolist()[2]]
     risk = development.model.risk(development.training.frame)
     # What each measure would be if these risks were dealt out to the patients at random.
-    by_chance = 0.5, float(np.mean(risk**2) + y.mean() * (1 - 2 * risk.mean())), 0.0
+    by_chance = 0.5, float(np.mean(risk**2) + y.rate * (1 - 2 * risk.mean())), 0.0
     area, error, slope = map(_corrected, _scores(y, risk), unseen, by_chance)
     note = (
         "Each sample chose its own predictors, algorithm and settings. The corrected figure is "
@@ -84,16 +75,17 @@ def _corrected(apparent: float, out_of_bag: float, by_chance: float) -> Correcte
     return Corrected(apparent, apparent - corrected, corrected, out_of_bag)
 
 
-def _scores(y: Ints, risk: Floats) -> list[float]:
-    both = 0 < y.sum() < len(y)
-    return [metric(y, risk) if both else math.nan for metric in _METRICS]
+def _scores(y: Outcome, risk: Floats) -> list[float]:
+    if not 0 < y.events.sum() < len(y):
+        return [math.nan] * 3
+    return [y.auc(risk), y.brier(risk), y.calibration_line(risk)[1].estimate]
 
 
 def _out_of_bag(procedure: Procedure, training: Ints, number: int) -> list[float] | None:
-    y, random = procedure.rows.y, np.random.default_rng([procedure.study.seed, number])
+    y, random = procedure.rows.outcome, np.random.default_rng([procedure.study.seed, number])
     sample = training[resample_patients(procedure.rows.patients[training], random)]
     unseen = np.setdiff1d(training, sample)
-    if np.bincount(y[np.unique(sample)], minlength=2).min() < 3:
+    if np.bincount(y.events[np.unique(sample)], minlength=2).min() < 3:
         return None
     try:
         return _scores(y[unseen], procedure.risks(sample, unseen))
@@ -158,13 +150,9 @@ def held_out_sites(development: Development, settings: Validation) -> HeldOutSit
         for part in in_parallel(_develop_and_score, ((development.procedure, ~h, h) for h in held)):
             parts.append(part)
             advance(1)
-    across = across_sites(
-        np.concatenate([part.dataset.y for part in parts]),
-        np.concatenate([part.risk for part in parts]),
-        np.concatenate([part.dataset.frame[dataset.site].to_numpy() for part in parts]),
-        settings.min_events,
-        np.concatenate([part.dataset.patient_ids.to_numpy() for part in parts]),
-    )
+    scored = replace(dataset, frame=pd.concat([part.dataset.frame for part in parts]))
+    risk, site = np.concatenate([part.risk for part in parts]), scored.frame[dataset.site]
+    across = across_sites(scored.observed, risk, site, settings.min_events, scored.patients)
     return HeldOutSites(len(held), across)
 
 

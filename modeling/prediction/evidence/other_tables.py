@@ -17,12 +17,12 @@ class OtherTables:
     Tables need no cleaning or filtering, and keep `at_risk`. Their rows are matched to the study's
     by index, and only predictors are taken from them. `other_timing` is as published if the study
     is not, and the reverse. `published_predictors` are added to the model as published alone.
-    `all_stays` are the study's own tables before any cut. `hourly_fluids` have the columns
-    stay_id, hour and cumulative_intake.
+    `all_stays` are the study's own tables before any cut. `hourly` has, by the label of each of the
+    study's courses, tables of stay_id, hour and value.
     """
 
     windows: Mapping[int, Mapping[str, Dataset]] = field(default_factory=dict)
     all_stays: Mapping[str, Dataset] = field(default_factory=dict)
     other_timing: Mapping[str, Dataset] = field(default_factory=dict)
     published_predictors: tuple[str, ...] = ()
-    hourly_fluids: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    hourly: Mapping[str, Mapping[str, pd.DataFrame]] = field(default_factory=dict)

@@ -23,7 +23,6 @@ from cohortwise.modeling.prediction.specification import (
     refit,
 )
 from cohortwise.modeling.risk_model import RiskModel
-from cohortwise.modeling.statistics.discrimination import auc
 
 Sets = Mapping[str, Dataset]
 
@@ -32,9 +31,10 @@ _FEWEST_OF_EACH_OUTCOME = 5
 
 @dataclass(frozen=True)
 class Refit:
-    """`scored` has, for `INTERNAL` and each external set, the columns outcome and risk.
+    """The chosen model, fitted again.
 
-    Where the internal risks are out of fold, `apparent_auc` is that of one fit to all the rows.
+    `scored` has, for `INTERNAL` and each external set, the columns outcome and risk. Where the
+    internal risks are out of fold, `apparent_auc` is that of one fit to all the rows.
     """
 
     n_train: int
@@ -64,9 +64,10 @@ def refitting(spec: ModelSpec, training: Dataset) -> Iterator[None]:
 def refit_and_validate(
     spec: ModelSpec, sets: Sets, split: Split, explained: int, model: RiskModel | None = None
 ) -> Refit:
-    """`explained` is how many patients the SHAP ranking may use; 0 for none.
+    """Fit again and score every set.
 
-    `model` is the specification already fitted to the training rows, where that is at hand.
+    `explained` is how many patients the SHAP ranking may use; 0 for none. `model` is the
+    specification already fitted to the training rows, where that is at hand.
     """
     dataset = sets[DEVELOPMENT]
     if absent := [name for name in spec.columns if name not in dataset.frame]:
@@ -84,7 +85,7 @@ def refit_and_validate(
         scored, apparent = {INTERNAL: _scored(model, judged)}, math.nan
     else:
         scored = {INTERNAL: pd.DataFrame({"outcome": _outcome(dataset), "risk": risk}).dropna()}
-        apparent = auc(judged.y, model.risk(judged.frame)).estimate
+        apparent = judged.observed.auc(model.risk(judged.frame))
     for name, external in sets.items():
         if name != DEVELOPMENT and _has_all(external, model.names):
             scorer = for_external(model, spec, external)

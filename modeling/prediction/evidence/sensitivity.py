@@ -61,9 +61,9 @@ class _Plan:
 
 
 def variants(
-    development: Development, settings: Validation, other_tables: OtherTables, skips: SkipLog
+    development: Development, settings: Validation, others: OtherTables, skips: SkipLog
 ) -> list[Variant]:
-    plans = _plans(development, settings, other_tables, skips)
+    plans = _plans(development, settings, others, skips)
     if not plans:
         return []
     explained, split = settings.shap_patients // _SHARE_OF_SHAP_PATIENTS, development.split
@@ -92,22 +92,18 @@ def variants(
     return found
 
 
-def timing(development: Development, settings: Validation, other_tables: OtherTables) -> Timing:
-    own = variations.common_patients(sets_of(development), [other_tables.other_timing])
+def timing(development: Development, settings: Validation, others: OtherTables) -> Timing:
+    own = variations.common_patients(sets_of(development), [others.other_timing])
     spec, dataset = development.spec, development.dataset
-    published = (
-        dataset if dataset.provenance.as_published else other_tables.other_timing[DEVELOPMENT]
-    )
+    published = dataset if dataset.provenance.as_published else others.other_timing[DEVELOPMENT]
     passed_over = []
     if published is not dataset:
         # A model chosen without the future has passed over the very columns that gain from it.
         candidates = (item.name for item in development.cleaning.candidates)
         passed_over = [n for n in candidates if published.column(n).known == "after_window"]
-    known = spec.adding(passed_over).without(other_tables.published_predictors)
-    late = known.adding(
-        [name for name in other_tables.published_predictors if name in published.frame]
-    )
-    other = variations.with_predictors_from(own, other_tables.other_timing, late.columns)
+    known = spec.adding(passed_over).without(others.published_predictors)
+    late = known.adding([name for name in others.published_predictors if name in published.frame])
+    other = variations.with_predictors_from(own, others.other_timing, late.columns)
     arms = [(late, own), (known, other)] if published is dataset else [(late, other), (known, own)]
     explained = settings.shap_patients // _SHARE_OF_SHAP_PATIENTS
     tasks = ((each, _lean(sets, each), development.split, explained) for each, sets in arms)
@@ -118,7 +114,7 @@ def timing(development: Development, settings: Validation, other_tables: OtherTa
         first, second = paired(as_published.scored[name], as_known.scored[name])
         if has_both_outcomes(first):
             one, two = (ranking_of(scored_rows(own, name, each)) for each in (first, second))
-            gain = compare_aucs(one.y, one.score, two.score, one.by_patient)
+            gain = compare_aucs(one, two)
             counts = counts_of(one.y, one.by_patient)
             found = TimingResult(name, *counts, one.auc(), two.auc(), gain)
             excess = excess_variance(as_known.apparent_auc, found.as_known)
@@ -159,12 +155,12 @@ def _lean(sets: Sets, spec: ModelSpec) -> Sets:
 
 
 def _plans(
-    development: Development, settings: Validation, other_tables: OtherTables, skips: SkipLog
+    development: Development, settings: Validation, others: OtherTables, skips: SkipLog
 ) -> list[_Plan]:
     wanted, spec, sets = settings.sensitivity, development.spec, sets_of(development)
     plans = []
     if wanted.windows:
-        tables = [other_tables.windows.get(hours, {}) for hours in wanted.windows]
+        tables = [others.windows.get(hours, {}) for hours in wanted.windows]
         if common := skips.run("Other windows", variations.common_patients, sets, tables):
             # A predictor that no window bounds, such as the length of stay, belongs to none.
             role = development.dataset.column
@@ -181,7 +177,7 @@ def _plans(
         if fewer := skips.run(restriction.name, variations.restricted, sets, restriction):
             plans.append(_Plan("restriction", restriction.name, spec, fewer))
     if wanted.short_stays and (
-        more := skips.run(_SHORT_STAYS, variations.with_short_stays, sets, other_tables.all_stays)
+        more := skips.run(_SHORT_STAYS, variations.with_short_stays, sets, others.all_stays)
     ):
         plans.append(_Plan("restriction", _SHORT_STAYS, spec, more))
     for method in wanted.imputations:
@@ -215,7 +211,7 @@ def _variant(
             continue
         whole = scored_rows(plan.sets, name, scored)
         reference = ranking_of(scored_rows(plan.sets, name, theirs))
-        gap = compare_aucs(reference.y, ours["risk"], reference.score, reference.by_patient)
+        gap = compare_aucs(ranking_of(scored_rows(plan.sets, name, ours)), reference)
         own = evaluate_group(plan.name, whole, settings.min_events)
         excess = excess_variance(refit.apparent_auc, own.auc) * (name == INTERNAL)
         results.append(widened(VariantResult(name, own, reference.auc(), gap), excess, own.n))

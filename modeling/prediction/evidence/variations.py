@@ -9,7 +9,6 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.windows import parse_window
-from cohortwise.modeling.arrays import Mask
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.set_names import DEVELOPMENT
 from cohortwise.modeling.prediction.evidence.other_tables import NEEDS_DATABASE
@@ -59,7 +58,7 @@ def with_short_stays(sets: Sets, all_stays: Sets) -> Sets:
     for name in (name for name in sets if name in all_stays):
         whole, studied = all_stays[name], sets[name].frame.index
         known = whole.frame[whole.outcome].notna().to_numpy()
-        changed[name] = whole.take(known & (whole.frame.index.isin(studied) | ~_at_risk(whole)))
+        changed[name] = whole.take(known & (whole.frame.index.isin(studied) | ~whole.at_risk))
     if all(len(dataset) == len(sets[name]) for name, dataset in changed.items()):
         raise CohortwiseError("The study already includes every short stay.")
     return changed
@@ -90,19 +89,13 @@ def with_predictors_from(sets: Sets, other: Sets, predictors: Sequence[str]) -> 
 def _comparable(other: Dataset, own: Dataset) -> pd.Index:
     """Whoever was at risk when our window ended was in the ICU throughout any shorter one."""
     theirs, ours = other.provenance, own.provenance
-    shorter = not ours.as_published and _hours(theirs.window) <= _hours(ours.window)
+    shorter = ours.at_risk_only and _hours(theirs.window) <= _hours(ours.window)
     index = other.frame.index
-    return index if theirs.as_published or shorter else index[_at_risk(other)]
+    return index[other.at_risk] if theirs.at_risk_only and not shorter else index
 
 
 def _hours(window: str | None) -> float:
     return (window and parse_window(window).hours) or math.nan
-
-
-def _at_risk(dataset: Dataset) -> Mask:
-    if "at_risk" not in dataset.frame:
-        return np.ones(len(dataset), dtype=bool)
-    return dataset.frame["at_risk"].fillna(False).to_numpy(bool)
 
 
 def _each(sets: Sets, column: str, change: Callable[[Dataset], Dataset]) -> dict[str, Dataset]:

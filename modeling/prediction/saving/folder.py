@@ -13,11 +13,12 @@ from pydantic import BaseModel, ConfigDict
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.formats import MODEL_VERSION, require_readable
+from cohortwise.modeling.algorithms.adapters import Adapter, adapter_named
 from cohortwise.modeling.checks.shift import Spread
 from cohortwise.modeling.data.dataset import Provenance
 from cohortwise.modeling.data.inputs import Input
-from cohortwise.modeling.prediction.saving import classifiers, preprocessing
-from cohortwise.modeling.prediction.saving.migration import from_format_1
+from cohortwise.modeling.prediction.saving import preprocessing
+from cohortwise.modeling.prediction.saving.migration import migrated
 from cohortwise.modeling.prediction.saving.saved_model import Origin, SavedModel
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.statistics.risk_map import RiskMap
@@ -28,7 +29,10 @@ _AGAIN = "Copy the whole folder again from where it was made."
 
 
 class _Manifest(BaseModel):
-    """`check_risks` are those of `SavedModel.made_up_patients` when the model was saved."""
+    """The contents of model.json.
+
+    `check_risks` are those of `SavedModel.made_up_patients` when the model was saved.
+    """
 
     model_config = ConfigDict(ser_json_inf_nan="strings")
 
@@ -49,7 +53,7 @@ class _Manifest(BaseModel):
     thresholds: Mapping[str, float]
     inputs: tuple[Input, ...]
     spreads: Mapping[str, Spread]
-    classifier_format: classifiers.Format
+    classifier_format: str
     classifier_count: int
     sha256: Mapping[str, str]
     check_risks: tuple[float, ...]
@@ -65,9 +69,9 @@ _OF_SAVED = ("holds_patients", "notes", "origin", "applied", "spreads", "thresho
 def save_model(saved: SavedModel, folder: Path) -> None:
     """Write into a new folder. Callers stage it, so that it appears whole."""
     model = saved.model
-    form = classifiers.format_of(model.classifiers[0])
+    adapter = model.adapter
     files = {
-        _classifier_file(number, form): classifiers.to_bytes(classifier)
+        _classifier_file(number, adapter): adapter.save(classifier)
         for number, classifier in enumerate(model.classifiers)
     }
     files[_PREPROCESSING] = preprocessing.to_bytes(
@@ -81,7 +85,7 @@ def save_model(saved: SavedModel, folder: Path) -> None:
         format_version=MODEL_VERSION,
         **{name: getattr(model, name) for name in _OF_MODEL},
         **{name: getattr(saved, name) for name in _OF_SAVED},
-        classifier_format=form,
+        classifier_format=adapter.name,
         classifier_count=len(model.classifiers),
         sha256={name: _digest(content) for name, content in files.items()},
         check_risks=tuple(saved.risk(saved.made_up_patients()).tolist()),
@@ -130,8 +134,7 @@ def load_model(path: str | PathLike[str]) -> SavedModel:
 def _read_manifest(folder: Path) -> _Manifest:
     content = json.loads((folder / _MANIFEST).read_bytes())
     require_readable(f"The model in {folder}", content["format_version"], MODEL_VERSION)
-    is_first = content["format_version"] == 1
-    return _Manifest.model_validate(from_format_1(content) if is_first else content)
+    return _Manifest.model_validate(migrated(content))
 
 
 def _assemble(folder: Path, manifest: _Manifest) -> SavedModel:
@@ -141,13 +144,14 @@ def _assemble(folder: Path, manifest: _Manifest) -> SavedModel:
             raise CohortwiseError(f"{folder / name} has changed since it was saved. {_AGAIN}")
         return content
 
-    form = manifest.classifier_format
+    adapter = adapter_named(manifest.classifier_format)
     imputation, design, backgrounds = preprocessing.from_bytes(read(_PREPROCESSING))
     model = RiskModel(
         imputation=imputation,
         design=design,
+        adapter=adapter,
         classifiers=tuple(
-            classifiers.from_bytes(read(_classifier_file(number, form)), form)
+            adapter.load(read(_classifier_file(number, adapter)))
             for number in range(manifest.classifier_count)
         ),
         **{name: getattr(manifest, name) for name in _OF_MODEL},
@@ -159,8 +163,8 @@ def _assemble(folder: Path, manifest: _Manifest) -> SavedModel:
     return SavedModel(model=model, backgrounds=backgrounds, **about)
 
 
-def _classifier_file(number: int, form: classifiers.Format) -> str:
-    return f"classifier_{number + 1}.{classifiers.SUFFIXES[form]}"
+def _classifier_file(number: int, adapter: Adapter) -> str:
+    return f"classifier_{number + 1}.{adapter.suffix}"
 
 
 def _digest(content: bytes) -> str:

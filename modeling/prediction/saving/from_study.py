@@ -8,9 +8,8 @@ from cohortwise.modeling.data.overlap import row_marks
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.prediction.saving.checksums import checksums
-from cohortwise.modeling.prediction.saving.classifiers import can_be_saved
 from cohortwise.modeling.prediction.saving.saved_model import Origin, SavedModel
-from cohortwise.modeling.prediction.saving.sending import can_be_sent, save_both
+from cohortwise.modeling.prediction.saving.sending import save_both
 from cohortwise.modeling.privacy.patients import least_rows
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.validation.subgroups import subgroups_for
@@ -29,13 +28,11 @@ def save_study_models(results: StudyResults, private: Path) -> tuple[str, ...]:
         _saved(results, replace(development.model, recalibrations=maps)),
         thresholds={name: found.threshold for name, found in fitted.items()},
     )
-    if not can_be_saved(development.model.classifiers[0]):
-        reference = _reference(
-            results, "is made of types that cannot be loaded without running code"
-        )
+    if not development.model.adapter.can_save(development.model.classifiers[0]):
+        reference = _reference(results, "cannot be loaded without running code")
         save_both(reference, reference, private)
         return (f"The saved model is not the reported one. {reference.notes[-1]}",)
-    if can_be_sent(chosen):
+    if chosen.can_be_sent:
         save_both(chosen, chosen, private)
         return ()
     reference = _reference(results, "may hold patients' rows")
@@ -47,9 +44,7 @@ def _reference(results: StudyResults, cause: str) -> SavedModel:
     development = results.development
     saved = _saved(results, development.reference)
     label = development.spec.algorithm.label
-    note = (
-        f"It is the study's logistic reference model, because the chosen model ({label}) {cause}."
-    )
+    note = f"It is the logistic reference model, because the chosen model ({label}) {cause}."
     return replace(saved, notes=(*saved.notes, note))
 
 
@@ -74,6 +69,7 @@ def _saved(results: StudyResults, model: RiskModel) -> SavedModel:
             subgroups=subgroups_for(results.study.validation, training),
             threshold_rule=results.study.threshold.rule,
             outcome_revision=dataset.column(dataset.outcome).revision,
+            min_count=results.study.privacy.min_count,
             least_rows=least_rows(training.patients),
             checksums=checksums(model.inputs, dataset),
         ),

@@ -5,7 +5,21 @@ from typing import Any
 from cohortwise.modeling.data.codes import MOST_CODES
 
 
-def from_format_1(manifest: dict[str, Any]) -> dict[str, Any]:
+def migrated(manifest: dict[str, Any]) -> dict[str, Any]:
+    for step in (_from_format_1, _from_format_2)[manifest["format_version"] - 1 :]:
+        manifest = step(manifest)
+    return manifest
+
+
+def _from_format_2(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 names no adapter for what skops saves, and keeps every stay only as published."""
+    if manifest["algorithm"] in ("decision_tree", "adaboost", "neural_network", "knn", "svm"):
+        manifest["classifier_format"] = manifest["algorithm"]
+    provenance = manifest["provenance"]
+    return manifest | {"provenance": provenance | {"at_risk_only": not provenance["as_published"]}}
+
+
+def _from_format_1(manifest: dict[str, Any]) -> dict[str, Any]:
     """Format 1 records neither the threshold's rule nor the inputs' codes, but shows both."""
     threshold = manifest["threshold"]
     if round(threshold, 4) == threshold:  # Youden's is a patient's risk, and has every digit

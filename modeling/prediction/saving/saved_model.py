@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from cohortwise.modeling.algorithms.adapters.trees import Scale
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.checks.shift import Spread
 from cohortwise.modeling.data.overlap import Marks
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.explanation.results import Example
-from cohortwise.modeling.explanation.values import Scale
-from cohortwise.modeling.privacy.patients import SMALL
+from cohortwise.modeling.privacy.limit import USUAL_MIN_COUNT
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.settings.validation import Subgroup, ThresholdRule
 
@@ -34,18 +34,20 @@ class Origin:
     subgroups: tuple[Subgroup, ...] = ()
     threshold_rule: ThresholdRule = "youden"
     outcome_revision: int = 1
-    least_rows: int = SMALL
+    min_count: int = USUAL_MIN_COUNT
+    least_rows: int = USUAL_MIN_COUNT
     checksums: tuple[str, ...] = ()
     recalibrated_on: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class SavedModel:
-    """`applied` names the one of the model's recalibrations that `risk` uses, if any does.
+    """A model with what it needs to stand alone.
 
-    `notes` are what every user of the model must be told. `thresholds` go by recalibration.
-    `marks` tell the development rows from new ones, and are kept only if it `holds_patients`.
-    `recalibration_marks` do so for the rows of the applied recalibration, and are never sent.
+    `applied` names the one of the model's recalibrations that `risk` uses, if any does. `notes` are
+    what every user of the model must be told. `thresholds` go by recalibration. `marks` tell the
+    development rows from new ones, and are kept only if it `holds_patients`. `recalibration_marks`
+    do so for the rows of the applied recalibration, and are never sent.
     """
 
     model: RiskModel = field(repr=False)
@@ -63,6 +65,10 @@ class SavedModel:
     def knows_its_rows(self) -> bool:
         """Whether it can tell every row that shaped it from a new one."""
         return self.marks is not None and not (self.applied and self.recalibration_marks is None)
+
+    @property
+    def can_be_sent(self) -> bool:
+        return not self.model.holds_rows(self.origin.least_rows)
 
     @property
     def threshold(self) -> float:

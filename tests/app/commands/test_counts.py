@@ -177,7 +177,7 @@ def test_a_dengue_forecast_is_shown_beside_last_months_count_and_is_as_good(deng
     )
     assert f"{r2:.2f} for the latest-count baseline" in (text := " ".join(str(analysis).split()))
     assert f"{auc:.3f} for the latest-count baseline" in text
-    assert f"{occurred.mean():.3f} for the always-yes baseline" in text
+    assert f"{occurred.mean():.2f} for the always-yes baseline" in text
     assert "A baseline had a lower MSE in 2017" in text  # a year with few cases
     assert results.counts[results.chosen.best].test["r2"].estimate >= r2
     assert results.occurrence[results.chosen.classifiers[0]].test["auc"].estimate >= auc

@@ -34,7 +34,7 @@ def test_the_summary_of_a_spreadsheet_as_saved_in_europe(tmp_path):
     )
     done = cohortwise("evaluate", file, "--outcome", "status", "--risk", "risk", "--threshold", 0.4)
     assert "risk: 6 patients, 3 events (50.0%)" in done.stdout
-    assert "AUC                       0.889" in done.stdout  # 8 of 9 pairs
+    assert "AUC                               0.889" in done.stdout  # 8 of 9 pairs
     assert "0.400 (given)           0.667        0.667" in done.stdout
     assert "exactly 0 or 1" in done.stdout
     assert "Left out of risk, for want of an outcome or a risk: 1." in done.stderr

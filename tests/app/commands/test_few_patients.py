@@ -3,6 +3,7 @@
 import html
 import json
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from cohortwise.modeling.explanation.results import Importance
 from cohortwise.modeling.prediction.preparation import prepare
 from cohortwise.modeling.prediction.saving.folder import load_model
 from cohortwise.modeling.privacy.patients import count_rows
-from cohortwise.reporting.disclosure.rules import shareable
+from cohortwise.reporting.disclosure import is_stored, shareable
 from cohortwise.reporting.sections.summary import unknown_outcome_notices
 from cohortwise.tables import read_table
 from support.planted import dataset, patients, study
@@ -78,12 +79,18 @@ def test_a_sent_model_does_not_call_patients_new(out, tmp_path):
 
 
 def test_a_notice_of_unknown_outcomes_tells_no_small_count():
-    assert not unknown_outcome_notices(50, 1000, "it")
-    assert unknown_outcome_notices(51, 1000, "it")
-    assert len({str(unknown_outcome_notices(few, 70, "it")) for few in (1, 2, 3, 4)}) == 1
+    def notices(unknown, among):
+        summary = replace(
+            dataset("own", patients(50, 0)).summary(), unknown_outcomes=unknown, among=among
+        )
+        return unknown_outcome_notices(shareable(summary), "it")
+
+    assert not notices(50, 1000)
+    assert notices(51, 1000)
+    assert len({str(notices(few, 70)) for few in (1, 2, 3, 4)}) == 1
     whose = np.arange(200).clip(29)
-    (notice,) = unknown_outcome_notices(count_rows(whose == 29, whose), 200, "it")
-    assert "the rows of <5 patients" in notice.text
+    (notice,) = notices(count_rows(whose == 29, whose), 200)
+    assert "some of the rows" in notice.text
 
 
 @pytest.mark.parametrize("command", [validate, recalibrate])
@@ -107,7 +114,7 @@ def test_a_few_patients_cannot_be_an_external_set(tmp_path):
 def test_no_difference_from_development_describes_a_few_patients(out):
     others = NEW[12:32].assign(creatinine=np.nan, female=0.0)
     frame = pd.concat([SOLO.assign(creatinine=1.37), others])
-    shifts = {each.column: each for each in validate(out, frame).results.shifts}
+    shifts = {each.column: each for each in shareable(validate(out, frame).results).shifts}
     for name in ("creatinine", "female"):
         assert math.isnan(shifts[name].smd)
         assert math.isnan(shifts[name].external)
@@ -120,8 +127,8 @@ def test_no_mean_of_an_explanation_holds_an_extreme_value():
     found = find_crossing("hours", hours, hours - hours.mean(), np.arange(hours.size), 5, 0)
     assert max(found.trend.x) == 72
     assert found.value.estimate == 27.4  # the mean, 27.436
-    assert "trend" not in shareable(found)
-    assert shareable(Importance("x", 17 / 35, 2 / 7))["mean_abs"] == 0.49
+    assert not is_stored(shareable(found), "trend")
+    assert shareable(Importance("x", 17 / 35, 2 / 7)).mean_abs == 0.49
 
 
 @pytest.mark.parametrize("form", ["model", "model_to_send"])

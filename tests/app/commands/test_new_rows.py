@@ -13,7 +13,7 @@ import pytest
 from cohortwise import CohortwiseError, predict, recalibrate, validate
 from cohortwise.modeling.prediction.saving.folder import load_model, save_model
 from cohortwise.modeling.prediction.saving.from_study import save_study_models
-from cohortwise.modeling.prediction.saving.migration import from_format_1
+from cohortwise.modeling.prediction.saving.migration import migrated
 from cohortwise.models.new_patients import refuse_development_rows
 from support.planted import PREDICTORS, dataset, patients, results_of, study
 
@@ -225,7 +225,7 @@ def test_format_1_shows_two_codes_by_their_variance():
     manifest["inputs"][0] |= {"low": 1, "high": 2, "usual": [1, 2]}
     manifest["spreads"]["age"] |= {"mean": sex.mean(), "variance": sex.var(ddof=1)}
     manifest["spreads"]["age"]["quartiles"] = [1, 2, 2]
-    spreads = from_format_1(manifest)["spreads"]
+    spreads = migrated(manifest)["spreads"]
     assert spreads["age"]["codes"]["listed"] == [1, 2]
     assert "codes" not in spreads["creatinine"]
 

@@ -4,8 +4,8 @@ from cohortwise import extract
 from cohortwise.modeling.data.dataset import Dataset, Provenance
 from cohortwise.modeling.data.set_names import DEVELOPMENT
 from cohortwise.modeling.prediction.evidence.other_tables import OtherTables
-from cohortwise.modeling.statistics.discrimination import compare_aucs
 from support.planted import NO_REFITS, results_of, study
+from support.statistics import compare_aucs
 from support.synthetic import read_truth, synthetic_folder
 
 OUTCOME = "prolonged_stay_or_death"
@@ -18,7 +18,9 @@ def test_leaks_raise_the_auc_as_published_and_leave_the_default_alone(tmp_path_f
     def table(as_published):
         out = tmp_path / str(as_published)
         frame = extract("all-stays", source, out, as_published=as_published, jobs=1).frame()
-        provenance = Provenance(window="24h", as_published=as_published)
+        provenance = Provenance(
+            window="24h", as_published=as_published, at_risk_only=not as_published
+        )
         return Dataset("stays", frame.set_index("stay_id"), OUTCOME, provenance=provenance)
 
     known = table(as_published=False)
@@ -29,7 +31,7 @@ def test_leaks_raise_the_auc_as_published_and_leave_the_default_alone(tmp_path_f
         validation=NO_REFITS | {"sensitivity": {"timing": True}},
     )
     other_tables = OtherTables(other_timing={DEVELOPMENT: table(as_published=True)})
-    evidence = results_of(settings, known, tables_=other_tables).evidence
+    evidence = results_of(settings, known, others=other_tables).evidence
     (timing,) = evidence.timing.results
     assert timing.from_the_future.difference.ci_low > 0
 

@@ -8,8 +8,8 @@ import pytest
 
 import cohortwise
 from cohortwise import CohortwiseError
-from cohortwise.modeling.statistics.discrimination import auc
 from support.cli import cohortwise as command_line
+from support.statistics import auc
 from support.studies import planted
 from support.synthetic import read_truth, synthetic_folder
 
@@ -125,7 +125,7 @@ def test_an_edited_icu_study_runs_from_the_databases(tmp_path_factory, tmp_path)
     windows = [each.name for each in evidence.variants if each.kind == "window"]
     assert windows == ["First 6 h", "First 12 h", "First 24 h"]
     assert any(each.kind == "restriction" for each in evidence.variants)
-    assert evidence.timing is not None and len(evidence.fluids) == 4
+    assert evidence.timing is not None and len(evidence.courses) == 4
     assert run.results.synthetic and not run.results.after_window
     assert (tmp_path / "out/private/features/development/features_6h.parquet").is_file()
     assert str(tmp_path) not in (tmp_path / "out/share/results.json").read_text(encoding="utf-8")

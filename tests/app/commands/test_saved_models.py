@@ -15,9 +15,9 @@ from scipy.special import expit, logit
 from cohortwise import CohortwiseError, predict, recalibrate, validate
 from cohortwise.modeling.prediction.saving.from_study import save_study_models
 from cohortwise.modeling.statistics.calibration import calibration_line
-from cohortwise.modeling.statistics.discrimination import auc
 from support.cli import cohortwise
 from support.planted import dataset, patients, results_of, study
+from support.statistics import auc
 
 NEW = patients(200, 1)
 

@@ -4,23 +4,24 @@ import pytest
 import cohortwise
 from cohortwise import CohortwiseError
 from cohortwise.common.feature_metadata import FeatureMetadata
+from cohortwise.modeling.data.dataset import Cut
 from cohortwise.modeling.prediction.pipeline import develop
 from cohortwise.modeling.prediction.preparation import prepare
-from cohortwise.modeling.statistics.discrimination import auc
-from cohortwise.reporting.disclosure.tables import Cut, merged_cuts
+from cohortwise.reporting.disclosure import shareable
 from cohortwise.studies import BUNDLED, load_study
 from cohortwise.studies.binding import bind, read_all_rows, read_dataset
 from cohortwise.studies.inputs import set_names
 from cohortwise.tables import read_table
 from support.cases import write_download, write_files
 from support.charts import mimic_stay
+from support.statistics import auc
 from support.studies import planted, small_study
 
 
 def bound(frame, study, exclude=(), as_published=False, bundled=False):
     table = read_table(frame)
-    study, notes = bind(study, table, exclude, as_published, bundled)
-    return study, read_dataset(table, "cohort", study, as_published), notes
+    study, notes = bind(study.like_the_paper() if as_published else study, table, exclude, bundled)
+    return study, read_dataset(table, "cohort", study), notes
 
 
 def offered(study, dataset):
@@ -64,8 +65,8 @@ def test_each_reason_for_not_being_at_risk_is_a_step_and_no_flag_is_a_predictor(
 def test_a_column_has_the_revision_that_the_dictionary_gives_it(exported):
     table = read_table(exported)
     table.dictionary = {"X0": {"revision": 2}, "X1": {}}
-    study, _ = bind(small_study(), table, (), False, False)
-    dataset = read_dataset(table, "cohort", study, False)
+    study, _ = bind(small_study(), table, (), False)
+    dataset = read_dataset(table, "cohort", study)
     assert [dataset.column(name).revision for name in ("X0", "X1", "X2")] == [2, 1, 1]
 
 
@@ -77,10 +78,10 @@ def test_an_outcome_beyond_the_follow_up_is_stopped_with_the_nearest_one_named(e
         "followed until hospital discharge. Choose an outcome that it has: hospital_death_28d"
     )
     with pytest.raises(CohortwiseError, match=expected):
-        bind(small_study(data={"outcome": "death_28d"}), table, (), False, False)
+        bind(small_study(data={"outcome": "death_28d"}), table, (), False)
     study, dataset, _ = bound(exported, small_study(data={"outcome": "hospital_death"}))
     with pytest.raises(CohortwiseError, match="HOSPITAL_DEATH is unknown for every stay"):
-        read_dataset(read_table(exported.assign(HOSPITAL_DEATH=None)), "b", study, False, dataset)
+        read_dataset(read_table(exported.assign(HOSPITAL_DEATH=None)), "b", study, dataset)
 
 
 def test_as_published_models_every_row_and_flags_the_length_of_stay(exported):
@@ -164,7 +165,7 @@ def test_a_criterion_that_removes_one_patients_stays_is_not_shown_alone(tmp_path
     table = read_table(
         cohortwise.extract(cohort, tmp_path / "data", tmp_path / "out").tables["24h"]
     )
-    study, _ = bind(small_study(data={"outcome": "hospital_death"}), table, (), False, False)
-    steps = read_all_rows(table, "cohort", study, False).provenance.attrition
-    assert steps == (("All unit stays", 12), ("Once", 6))
-    assert merged_cuts(steps) == [Cut(["All unit stays", "Once"], 0, 6)]
+    study, _ = bind(small_study(data={"outcome": "hospital_death"}), table, (), False)
+    dataset = read_all_rows(table, "cohort", study)
+    assert dataset.provenance.attrition == (("All unit stays", 12), ("Once", 6))
+    assert shareable(dataset.summary()).flow == [Cut(["All unit stays", "Once"], 0, 6)]

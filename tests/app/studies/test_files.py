@@ -43,7 +43,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(load, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("format_version = 2\nnew_setting = 1", "format version 2.*Upgrade"),
+        ("format_version = 3\nnew_setting = 1", "format version 3.*Upgrade"),
         ("[imputaton]\nsets = 2", "imputaton is not a setting. Did you mean imputation"),
         ("[split]\ntest_fracton = 0.2", "split: test_fracton .* Did you mean test_fraction"),
         ("[split]\ntest_fraction = 30", "split.test_fraction is 30. It should be less than"),

@@ -8,11 +8,11 @@ import xlsxwriter
 from cohortwise import CohortwiseError
 from cohortwise.modeling.prediction.pipeline import develop
 from cohortwise.modeling.prediction.preparation import prepare
-from cohortwise.modeling.statistics.discrimination import auc
 from cohortwise.studies.binding import bind, read_dataset
 from cohortwise.studies.patients import find_patient
 from cohortwise.tables import read_table
 from support.repeated import like_rows, long_numbers_of, names_of
+from support.statistics import auc
 from support.studies import planted, small_study
 
 
@@ -23,8 +23,8 @@ def found(frame, given=None, outcome="died"):
 
 def bound(frame, **data):
     table = read_table(frame)
-    study, _ = bind(small_study(data={"outcome": "died", **data}), table, (), False, False)
-    return study, read_dataset(table, "cohort", study, False)
+    study, _ = bind(small_study(data={"outcome": "died", **data}), table, (), False)
+    return study, read_dataset(table, "cohort", study)
 
 
 @pytest.mark.parametrize("name", ["person_id", "Patient No", "住院号", "pid", "NHS number", "Name"])
@@ -96,9 +96,9 @@ def test_an_external_table_has_its_own_patients():
     study, first = bound(planted(columns=8))
     again = like_rows()
     with pytest.raises(CohortwiseError, match="give --patient who"):
-        read_dataset(read_table(again), "abroad", study, False, first)
+        read_dataset(read_table(again), "abroad", study, first)
     named = read_table(again.rename(columns={"who": "person_id"}))
-    assert read_dataset(named, "abroad", study, False, first).patient_ids.nunique() == 150
+    assert read_dataset(named, "abroad", study, first).patient_ids.nunique() == 150
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -16,8 +16,8 @@ WHO, VISIT = np.tile(np.arange(200), 3), np.repeat(np.arange(3), 200)
 def patients(patient=None, **columns):
     table = read_table(planted(600, 3).assign(**columns))
     study = small_study(data={"outcome": "died", "patient": patient})
-    study, _ = bind(study, table, (), False, False)
-    return read_dataset(table, "cohort", study, False).patient_ids.nunique()
+    study, _ = bind(study, table, (), False)
+    return read_dataset(table, "cohort", study).patient_ids.nunique()
 
 
 def test_ids_that_differ_in_case_or_spaces_are_one_patient():

@@ -7,9 +7,10 @@ from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier, Ran
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
+from cohortwise.modeling.algorithms.adapters import adapter_for
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.explanation.crossings import find_crossing
-from cohortwise.modeling.explanation.values import shap_values
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(400, 4))
@@ -33,11 +34,15 @@ OWN = {
 }
 
 
+def shap_values(estimator, rows, background):
+    return adapter_for(estimator).shap(estimator, np.asarray(rows), background)
+
+
 def fitted(name):
     if name in OWN:
         return OWN[name].fit(X, Y)
     settings = {key: values[0] for key, values in ALGORITHMS[name].quick_grid.items()}
-    return ALGORITHMS[name].fit(settings, X, Y, np.arange(400), seed=0)
+    return ALGORITHMS[name].fit(settings, X, Outcome(Y), np.arange(400), seed=0)
 
 
 @pytest.mark.parametrize("name", [*ALGORITHMS, *OWN])

@@ -9,17 +9,19 @@ import pytest
 from scipy.special import expit
 from scipy.stats import t as student
 
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.statistics import group_tests
 from cohortwise.modeling.statistics.calibration import risk_groups
 from cohortwise.modeling.statistics.collinearity import variance_inflation
-from cohortwise.modeling.statistics.discrimination import Ranking, compare_aucs
+from cohortwise.modeling.statistics.discrimination import Ranking
 from cohortwise.modeling.statistics.inference import adjust_p, rubin
 from cohortwise.modeling.statistics.performance import performance
 from cohortwise.modeling.statistics.pooling import pool
 from cohortwise.modeling.statistics.sample_size import minimum_sample_size, r2_from_auc
 from cohortwise.modeling.statistics.table_one import table_one
-from cohortwise.modeling.statistics.thresholds import at_threshold, decision_curve
+from cohortwise.modeling.statistics.thresholds import decision_curve, operating_point
 from cohortwise.modeling.validation.sites import across_sites
+from support.statistics import compare_aucs
 
 
 def exactly(expected):
@@ -103,7 +105,7 @@ def test_thresholds(model, rows):
     best = [ours.youden.threshold, ours.youden.sensitivity.estimate]
     assert best == exactly(pick(theirs["youden"], "threshold_observed", "sensitivity"))
     for expected in theirs["at_threshold"]:
-        point = at_threshold(rows.y, risk, expected["threshold"])
+        point = operating_point(Ranking(rows.y, risk), expected["threshold"])
         assert [point.tp, point.fp, point.fn, point.tn] == pick(expected, "tp", "fp", "fn", "tn")
         for name in ("sensitivity", "specificity", "ppv", "npv", "f1"):
             assert getattr(point, name).estimate == exactly(expected[name])
@@ -122,7 +124,7 @@ def test_net_benefit(model, rows):
 
 def test_sites_and_their_pooling(model, rows):
     risk, _, theirs = model
-    ours = across_sites(rows.y, risk, rows.site)
+    ours = across_sites(Outcome.of(rows.y), np.asarray(risk), rows.site)
     by_name = {site.name: site for site in ours.sites}
     for site in theirs["per_site"]:
         expected = pick(site, "auc", "ci_low", "ci_high")

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from cohortwise import CohortwiseError
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.statistics import group_tests
 from cohortwise.modeling.statistics.calibration import binned_ici
 from cohortwise.modeling.statistics.collinearity import variance_inflation
@@ -80,7 +81,9 @@ def test_the_binned_index_by_hand():
 def test_a_tiny_site_and_a_perfect_one_are_pooled():
     risk = [*np.tile(np.linspace(0.1, 0.9, 20), 2).tolist(), 0.2, 0.4, 0.5]
     y = [0] * 10 + [1] * 10 + [0, 1] * 10 + [0, 1, 1]
-    found = across_sites(y, risk, ["10"] * 20 + ["9"] * 20 + ["tiny", "tiny", None])
+    found = across_sites(
+        Outcome.of(y), np.asarray(risk), ["10"] * 20 + ["9"] * 20 + ["tiny", "tiny", None]
+    )
     assert [(site.name, site.n, site.too_few) for site in found.sites] == [
         ("(not recorded)", 1, True),
         ("9", 20, False),

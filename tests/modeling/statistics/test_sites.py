@@ -4,6 +4,7 @@ from designs import Design
 from scipy.optimize import minimize
 from scipy.special import expit, logsumexp
 
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.validation.sites import Miscalibrated, across_sites
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -11,7 +12,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 def pooled(design, seed):
     frame = design.draw(np.random.default_rng(seed)).frame
-    return across_sites(frame.died, expit(frame.log_odds), frame.site), frame
+    return across_sites(Outcome.of(frame.died), expit(frame.log_odds.to_numpy()), frame.site), frame
 
 
 def test_a_perfect_model_at_small_sites_is_found_to_be_calibrated():
@@ -33,7 +34,7 @@ def test_a_site_with_62_deaths_expected_and_3_seen_is_pooled_and_named():
     frame = Design(3000, sites=6).draw(np.random.default_rng(0)).frame
     y = np.r_[frame.died, np.arange(310) < 3]
     risk, site = np.r_[frame.true_risk, np.full(310, 0.2)], [*frame.site, *["odd"] * 310]
-    found = across_sites(y, risk, site)
+    found = across_sites(Outcome.of(y), risk, site)
     assert found.miscalibrated == [Miscalibrated("odd", "too high")]
     assert (found.calibration_in_the_large.k, found.overall.n) == (7, 3310)
     assert found.calibration_in_the_large.mean.estimate < -0.25

@@ -8,6 +8,7 @@ from simulation import simulate
 from table_one import Design, one
 
 from cohortwise.modeling.statistics.table_one import table_one
+from cohortwise.reporting.disclosure import shareable
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.sections.table_one import by_database, by_outcome
 
@@ -19,7 +20,7 @@ def printed(frame, each=1):
     rows = frame.loc[frame.index.repeat(each)]
     groups = {"no": rows[rows.index < 60], "yes": rows[rows.index >= 60]}
     found = table_one(groups, patients=[group.index.to_numpy() for group in groups.values()])
-    table = by_outcome("t", found, "here", NAMES)
+    table = by_outcome("t", shareable(found), "here", NAMES)
     return {row[0].strip(): row[1:] for row in table.rows}, table.note
 
 
@@ -67,5 +68,5 @@ def test_a_category_that_is_rare_in_one_set_is_not_given_back():
     wards["theirs"] += ["C"] * 2
     frames = {name: pd.DataFrame({"ward": each}) for name, each in wards.items()}
     found = table_one(frames, patients=[np.arange(100)] * 2, separate=True)
-    rows = by_database("t", found, NAMES).rows
+    rows = by_database("t", shareable(found), NAMES).rows
     assert [row[2] for row in rows[1:]] == ["60 (60.0%)", "40 (40.0%)", "<5"]

@@ -12,11 +12,12 @@ from cohortwise.modeling.prediction.evidence.gathering import gather_evidence
 from cohortwise.modeling.prediction.evidence.other_tables import OtherTables
 from cohortwise.modeling.prediction.evidence.sensitivity import rank_agreement
 from cohortwise.modeling.settings.validation import Validation
-from cohortwise.modeling.statistics.discrimination import auc
 from support.planted import NO_REFITS, dataset, patients, results_of, study
+from support.statistics import auc
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
+INTAKE = {"label": "Intake", "table": "hourly_fluids", "column": "cumulative_intake"}
 EVERYTHING = {
     "subgroups": [{"column": "female"}, {"column": "age", "cuts": [65]}, {"column": "absent"}],
     "scores": ["noise"],
@@ -29,7 +30,7 @@ EVERYTHING = {
         "windows": [6, 24, 48],
         "timing": True,
         "short_stays": True,
-        "hourly_fluids": True,
+        "courses": [INTAKE],
         "imputations": ["mean", "complete_cases"],
         "outcomes": [{"name": "Over 5 days", "column": "days", "above": 5}],
         "restrictions": [
@@ -40,7 +41,7 @@ EVERYTHING = {
 }
 
 
-def extras_for(sets):
+def other_tables_for(sets):
     """At 6 h age is unknown, and by 48 h some have left. As published, `noise` leaks."""
 
     def each(change):
@@ -53,12 +54,16 @@ def extras_for(sets):
     def published(one):
         frame = one.frame.assign(noise=one.frame.noise + 2 * one.frame.died, died=0)
         late = replace(one, columns={"noise": Column("Noise", known="after_window")})
-        return replace(late, frame=frame, provenance=replace(one.provenance, as_published=True))
+        return replace(
+            late,
+            frame=frame,
+            provenance=replace(one.provenance, as_published=True, at_risk_only=False),
+        )
 
     def fluids(one):
         rows = one.frame.rename_axis("stay_id").reset_index()
         rows = rows.merge(pd.Series([1, 2, 3], name="hour"), how="cross")
-        return rows.assign(cumulative_intake=rows.hour * (100 + 50 * rows.died))
+        return rows.assign(value=rows.hour * (100 + 50 * rows.died))
 
     def later(one):
         frame = one.frame.assign(at_risk=one.frame.index >= 100)
@@ -72,7 +77,7 @@ def extras_for(sets):
         windows={6: each(early), 24: sets, 48: each(later)},
         all_stays=each(uncut),
         other_timing=each(published),
-        hourly_fluids=each(fluids),
+        hourly={"Intake": each(fluids)},
     )
 
 
@@ -81,7 +86,7 @@ def results(request):
     own = dataset("own", patients(2000, 0), window="24h")
     other = dataset("other", patients(3000, 1, -0.7, 0.6), window="24h")
     settings = study(validation=EVERYTHING, split={"test_fraction": request.param})
-    return results_of(settings, own, [other], extras_for({DEVELOPMENT: own, "other": other}))
+    return results_of(settings, own, [other], other_tables_for({DEVELOPMENT: own, "other": other}))
 
 
 def by_set(results):
@@ -178,8 +183,8 @@ def test_timing_measures_what_a_leak_adds(results):
     assert known == results.evidence.external["other"].as_is.auc
 
 
-def test_hourly_fluids(results):
-    survivors, deaths = results.evidence.fluids[:2]
+def test_a_course_hour_by_hour(results):
+    survivors, deaths = results.evidence.courses[:2]
     assert (survivors.median, deaths.median) == ([100, 200, 300], [150, 300, 450])
     assert survivors.n + deaths.n == 2000
 
@@ -201,7 +206,7 @@ def test_what_cannot_be_done_is_recorded_with_its_reason(results):
 
 
 def test_analyses_that_need_a_database_are_skipped_for_a_table(results):
-    needs = {"windows": [6], "timing": True, "hourly_fluids": True}
+    needs = {"windows": [6], "timing": True, "courses": [INTAKE]}
     settings = Validation(**NO_REFITS, sensitivity=needs).quick()
     skipped = gather_evidence(results.development, settings).skipped
     assert ["needs a database" in each.reason for each in skipped] == [True] * 3

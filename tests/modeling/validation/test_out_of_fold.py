@@ -7,11 +7,12 @@ from scipy.special import expit
 from simulation import simulate
 from study_intervals import PLANS, one_study
 
+from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.data.splitting import folds
-from cohortwise.modeling.statistics.discrimination import auc
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.validation.out_of_fold import widened, widened_alone
 from cohortwise.modeling.validation.sites import GroupPerformance, group_performance
+from support.statistics import auc
 
 
 def test_a_cross_validated_auc_of_noise_holds_one_half():
@@ -23,7 +24,7 @@ def test_a_cross_validated_auc_of_noise_holds_one_half():
 
         for training, held_out in folds(y, None, 5, 0):
             risk[held_out] = fitted(training)[held_out]
-        plain = group_performance("noise", y, risk)
+        plain = group_performance("noise", Outcome.of(y), risk)
         wide = widened_alone(plain, auc(y, fitted(np.arange(300))).estimate)
         tally.interval("plain", *plain.auc.interval, 0.5)
         tally.interval("widened", *wide.auc.interval, 0.5)
@@ -35,9 +36,8 @@ def test_a_cross_validated_auc_of_noise_holds_one_half():
 
 def test_a_group_is_widened_by_its_share_of_the_rows_and_a_test_set_not_at_all():
     unit = Estimate(1.0, 0.0, 2.0)
-    group = GroupPerformance(
-        "half", 50, 20, False, calibration_slope=unit, calibration_in_the_large=unit
-    )
+    estimates = dict.fromkeys(("auc", "calibration_slope", "calibration_in_the_large"), unit)
+    group = GroupPerformance("half", 50, 20, False, estimates=estimates)
     (found,) = widened([group], 1.0, rows=100)
     assert found.calibration_slope.ci_high == pytest.approx(1 + math.sqrt(1 + 1.5 / 2))
     assert found.calibration_in_the_large == unit
