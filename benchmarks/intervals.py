@@ -18,6 +18,7 @@ from cohortwise.modeling.statistics import calibration
 from cohortwise.modeling.statistics.discrimination import compare_aucs
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.performance import Performance
+from cohortwise.modeling.statistics.reclassification import reclassification
 from cohortwise.modeling.statistics.thresholds import net_benefit_difference
 from cohortwise.modeling.validation.external import Evaluator
 from cohortwise.modeling.validation.groups import ranking_of
@@ -70,6 +71,21 @@ def truths(design: Design) -> tuple[dict[str, float], dict[str, float]]:
     return true_values(true, _model(rows), THRESHOLD), true_values(true, _rival(rows), THRESHOLD)
 
 
+@cache
+def true_reclassification(design: Design) -> dict[str, float]:
+    rows = population(design)
+    true, ours, theirs = rows.true_risk.to_numpy(), _model(rows), _rival(rows)
+    changes = {
+        "nri": 1.0 * (ours >= THRESHOLD) - (theirs >= THRESHOLD),
+        "continuous_nri": np.sign(ours - theirs),
+        "idi": ours - theirs,
+    }
+    return {
+        name: np.average(change, weights=true) - np.average(change, weights=1 - true)
+        for name, change in changes.items()
+    }
+
+
 def at_own_sites(
     design: Design, sampled: pd.DataFrame
 ) -> tuple[dict[str, float], dict[str, float]]:
@@ -112,6 +128,10 @@ def overall(design: Design, random: np.random.Generator, tally: Tally) -> Scored
     tally.test("auc_difference p", compare_aucs(*twins).p)
     gain = net_benefit_difference(ranking, _rival(rows), THRESHOLD)
     tally.interval("net_benefit gain", *gain.interval, truth["net_benefit"] - rival["net_benefit"])
+    moved = reclassification(ranking, _rival(rows), THRESHOLD)
+    gains = moved.nri.overall, moved.continuous_nri.overall, moved.idi
+    for (name, value), gain in zip(true_reclassification(design).items(), gains, strict=True):
+        tally.interval(name, *gain.interval, value)
     return scored
 
 

@@ -4,7 +4,7 @@ from cohortwise.common.errors import CohortwiseError
 
 FEATURE_TABLE_VERSION = 3
 STUDY_VERSION = 2
-MODEL_VERSION = 3
+MODEL_VERSION = 4
 RESULTS_VERSION = 2
 
 

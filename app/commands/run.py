@@ -42,6 +42,8 @@ from cohortwise.studies.strangers import refuse_strangers
 from cohortwise.tables import TableSource
 from cohortwise.tables.spelling import name_key
 
+_ONLY_SHOWN = {"name", "title", "published", "figures", "calculator"}
+
 
 @dataclass(frozen=True)
 class Run:
@@ -187,7 +189,7 @@ def run(
             used, others = development.study, reader.other_tables(given, datasets, bound)
             evidence = stages.keep(
                 "Validation and sensitivity analyses",
-                (used.model_dump(exclude={"name", "title", "published"}), level, datasets, others),
+                (used.model_dump(exclude=_ONLY_SHOWN), level, datasets, others),
                 partial(gather_evidence, development, used.validation, others),
             )
         finished = datetime.now(UTC).isoformat(timespec="seconds")

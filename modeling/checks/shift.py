@@ -11,6 +11,7 @@ from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.checks.zeros import has_new_zeros
 from cohortwise.modeling.data.codes import Codes, code_beyond, once_per_patient
 from cohortwise.modeling.data.dataset import Column
+from cohortwise.modeling.data.domains import Domain, domain_of
 from cohortwise.modeling.data.inputs import OTHER, Input, as_numbers, encode
 from cohortwise.modeling.privacy.limit import min_count
 from cohortwise.modeling.privacy.patients import count_all, count_rows, patients_in
@@ -55,6 +56,7 @@ class Spread:
     quartiles: tuple[float, ...] = ()
     shares: tuple[float, ...] = ()
     codes: Codes = field(default_factory=Codes)
+    domain: Domain = field(default_factory=Domain)
 
 
 @dataclass(frozen=True)
@@ -69,10 +71,12 @@ class Drift:
 def spreads_of(
     inputs: Sequence[Input], training: pd.DataFrame, patients: Ints | None = None
 ) -> dict[str, Spread]:
-    spreads = {}
-    for item, values in zip(inputs, encode(inputs, training).T, strict=True):
+    spreads, table = {}, encode(inputs, training)
+    whose = np.arange(len(table)) if patients is None else patients
+    for position, (item, values) in enumerate(zip(inputs, table.T, strict=True)):
+        domain = domain_of(position, inputs, table, whose)
         codes = Codes() if item.levels else Codes.of(once_per_patient(values, patients))
-        spreads[item.name] = replace(_spread(item, values), codes=codes)
+        spreads[item.name] = replace(_spread(item, values), codes=codes, domain=domain)
     return spreads
 
 

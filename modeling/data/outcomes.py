@@ -11,6 +11,7 @@ from cohortwise.modeling.statistics import calibration, discrimination, logistic
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.performance import Performance, performance
 from cohortwise.modeling.statistics.pooling import Pooled
+from cohortwise.modeling.statistics.smoothing import SmoothCalibration, smooth_calibration
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,9 @@ class Outcome:
         self, risk: Floats, clusters: Ints | None = None
     ) -> tuple[Estimate, Estimate]:
         return calibration.calibration_line(self.events, risk, clusters)
+
+    def smooth_calibration(self, risk: Floats) -> SmoothCalibration:
+        return smooth_calibration(self.events, risk)
 
     def pooled_calibration(
         self, risk: Floats, site: Ints, patients: Ints | None

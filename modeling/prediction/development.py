@@ -19,6 +19,7 @@ from cohortwise.modeling.settings.study import Study
 from cohortwise.modeling.statistics.discrimination import Curve
 from cohortwise.modeling.statistics.metrics import Measured
 from cohortwise.modeling.statistics.sample_size import SampleSize
+from cohortwise.modeling.statistics.smoothing import SmoothCurve
 from cohortwise.modeling.statistics.table_one import TableOne
 from cohortwise.modeling.statistics.thresholds import DecisionCurve, OperatingPoint
 
@@ -116,6 +117,15 @@ class AlgorithmResult(Measured):
 
 
 @dataclass(frozen=True)
+class AlgorithmCalibration(Measured):
+    """One algorithm's calibration in one set."""
+
+    n: int
+    events: int
+    curve: SmoothCurve
+
+
+@dataclass(frozen=True)
 class Comparison:
     """The algorithms compared. `winner` has the best cross-validated AUC, and `chosen` was kept.
 
@@ -127,6 +137,7 @@ class Comparison:
         where there is no test or external set.
     results: by set, then by algorithm, best first.
     out_of_fold: the training rows' risks in the first repeat, with a column per algorithm.
+    calibration, risks: as results, but not in the rows that fitted the algorithms.
     per_imputation: set, algorithm, imputation, auc. splits: algorithm, split, and each measure.
     selected_in_folds: each predictor's share of the outer folds whose selection kept it.
     platt_scaled: the algorithms whose scores only rank, which are searched by AUC.
@@ -142,6 +153,8 @@ class Comparison:
     tested_in: str | None
     results: Mapping[str, Mapping[str, AlgorithmResult]]
     out_of_fold: pd.DataFrame = field(repr=False)
+    calibration: Mapping[str, Mapping[str, AlgorithmCalibration]] = field(repr=False)
+    risks: Mapping[str, pd.DataFrame] = field(repr=False)
     per_imputation: pd.DataFrame | None = None
     splits: pd.DataFrame | None = None
     selected_in_folds: "pd.Series[float] | None" = None

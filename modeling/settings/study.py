@@ -8,6 +8,7 @@ from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.formats import STUDY_VERSION
 from cohortwise.common.windows import parse_window
 from cohortwise.modeling.privacy.limit import USUAL_MIN_COUNT
+from cohortwise.modeling.settings.outputs import CalculatorSettings, FigureSettings
 from cohortwise.modeling.settings.section import Count, ImputationMethod, Section, Share, plain_word
 from cohortwise.modeling.settings.validation import Validation
 
@@ -267,6 +268,8 @@ class Study(Section):
     description: DescriptionSettings = DescriptionSettings()
     validation: Validation = Validation()
     privacy: PrivacySettings = PrivacySettings()
+    figures: FigureSettings = FigureSettings()
+    calculator: CalculatorSettings = CalculatorSettings()
     published: Published | None = None
 
     @model_validator(mode="after")

@@ -16,6 +16,7 @@ from cohortwise.modeling.statistics.discrimination import AucDifference
 from cohortwise.modeling.statistics.estimates import Z_95, Estimate, normal_p, point
 from cohortwise.modeling.statistics.metrics import METRICS
 from cohortwise.modeling.statistics.pooling import Pooled
+from cohortwise.modeling.statistics.reclassification import Reclassification
 from cohortwise.modeling.validation.results import VariantResult
 from cohortwise.modeling.validation.sites import GroupPerformance
 
@@ -69,6 +70,8 @@ def _widened(value: Any, excess: float, per_row: float, share: float, name: str)
             # Two fits of one model differ by little but their folds' noise, and no widening holds.
             gap = point(value.auc_difference.difference.estimate)
             value = replace(value, auc_difference=AucDifference(gap, math.nan, math.nan))
+        case Reclassification():
+            return value.without_intervals()
         case Pooled():
             within = 1 - value.i2_percent / 100  # the rest is between sites
             return replace(value, mean=_widened(value.mean, excess, per_row, within, name))

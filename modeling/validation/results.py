@@ -9,6 +9,7 @@ from cohortwise.modeling.explanation.results import Explanation, Importance
 from cohortwise.modeling.statistics.discrimination import AucDifference, Curve
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.performance import Performance
+from cohortwise.modeling.statistics.reclassification import Reclassification
 from cohortwise.modeling.statistics.risk_map import RiskMap
 from cohortwise.modeling.statistics.thresholds import DecisionCurve
 from cohortwise.modeling.validation.sites import AcrossSites, GroupPerformance
@@ -154,6 +155,7 @@ class Comparison:
     performance: GroupPerformance
     auc_difference: AucDifference
     net_benefit: list[BenefitGain]
+    reclassification: Reclassification | None
     roc: Curve
     decision: DecisionCurve
 

@@ -14,6 +14,7 @@ from cohortwise.modeling.statistics import (
     group_tests,
     performance,
     pooling,
+    reclassification,
     risk_map,
     sample_size,
     smoothing,
@@ -32,6 +33,8 @@ STORED: dict[type, str] = {
     performance.Performance: "n events by_site estimates hosmer_lemeshow spiegelhalter "
     "at_threshold thresholds notes",
     pooling.Pooled: "k mean prediction tau2 i2_percent q q_p",
+    reclassification.Nri: "overall events non_events",
+    reclassification.Reclassification: "threshold nri continuous_nri idi",
     risk_map.RiskMap: "method intercept slope edge knots levels",
     sample_size.SampleSize: "n events events_per_parameter for_shrinkage for_optimism "
     "for_overall_risk parameters cox_snell_r2 max_r2",
@@ -56,7 +59,8 @@ STORED: dict[type, str] = {
     results.ByPeriod: "periods earlier latest",
     results.HeldOutSites: "refits across",
     results.BenefitGain: "threshold difference",
-    results.Comparison: "name columns fitted set model_auc performance auc_difference net_benefit",
+    results.Comparison: "name columns fitted set model_auc performance auc_difference net_benefit "
+    "reclassification",
     results.VariantResult: "set performance reference_auc auc_difference",
     results.RankAgreement: "spearman top_shared top holds",
     results.Variant: "kind name n_train results importance ranking",
@@ -98,8 +102,9 @@ DRAWN: dict[type, str] = {
     development.Selection: "selected steps chosen_by ranks paths boruta stability pruned votes "
     "reduction",
     development.AlgorithmResult: "events estimates rates roc precision_recall decision",
+    development.AlgorithmCalibration: "events estimates curve",
     development.Comparison: "winner chosen cv_auc chosen_in_folds summary fold_scores pairwise "
-    "tested_in results per_imputation splits selected_in_folds platt_scaled",
+    "tested_in results per_imputation splits selected_in_folds platt_scaled calibration",
     development.Description: "by_outcome by_database sample_size correlations vif",
     development.OddsRatios: "table in_test_set withheld",
     development.Development: "study sets cleaning imputation selection comparison model equation "

@@ -13,7 +13,12 @@ from cohortwise.modeling.data.dataset import SetSummary
 from cohortwise.modeling.data.inputs import Input
 from cohortwise.modeling.data.set_names import INTERNAL, TEST, TRAINING
 from cohortwise.modeling.explanation.results import Explanation, Importance
-from cohortwise.modeling.prediction.development import AlgorithmResult, Cleaning, Development
+from cohortwise.modeling.prediction.development import (
+    AlgorithmCalibration,
+    AlgorithmResult,
+    Cleaning,
+    Development,
+)
 from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.privacy.limit import min_count
 from cohortwise.modeling.privacy.patients import (
@@ -28,6 +33,7 @@ from cohortwise.modeling.privacy.rounding import rounded_outward, rounded_within
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.metrics import METRICS
 from cohortwise.modeling.statistics.performance import Performance
+from cohortwise.modeling.statistics.reclassification import Nri
 from cohortwise.modeling.statistics.table_one import TableOne
 from cohortwise.modeling.statistics.thresholds import OperatingPoint
 from cohortwise.modeling.validation.results import (
@@ -98,6 +104,20 @@ def _(result: Performance) -> Any:
 @protected.register
 def _(result: AlgorithmResult) -> Any:
     return _with_few_events(result, roc=None, precision_recall=None, decision=None)
+
+
+@protected.register
+def _(result: AlgorithmCalibration) -> Any:
+    return _with_few_events(result, curve=None)
+
+
+@protected.register
+def _(nri: Nri) -> Nri:
+    """Each share is a count of patients who moved. An exact sum would give both shares back."""
+    overall = Estimate(*(round(x, 2) for x in (nri.overall.estimate, *nri.overall.interval)))
+    if any(map(is_small, nri.counts)):
+        return replace(nri, overall=overall, events=HIDDEN, non_events=HIDDEN)
+    return Nri(overall, round(nri.events, 2), round(nri.non_events, 2), nri.counts)
 
 
 @protected.register

@@ -136,6 +136,10 @@ def compare(
     tested_in = next(iter(new), None)
     tested = {name: risks[tested_in, name] for name in summary.index} if tested_in else {}
     leaders = validation.leaders()[: settings.folds * settings.repeats]
+    held_out = {
+        label: pd.DataFrame({n: risks[label, n] for n in names}, datasets[label].frame.index)
+        for label in (OUT_OF_FOLD, *new)
+    }
     return Comparison(
         winner=summary.index[0],
         chosen=validation.chosen,
@@ -146,7 +150,12 @@ def compare(
         pairwise=tables.pairwise(datasets[tested_in or TRAINING], tested),
         tested_in=tested_in,
         results=results,
-        out_of_fold=pd.DataFrame({n: risks[OUT_OF_FOLD, n] for n in names}, training.frame.index),
+        out_of_fold=held_out[OUT_OF_FOLD],
+        calibration={
+            label: {n: tables.calibration(datasets[label], risks[label, n]) for n in names}
+            for label in held_out
+        },
+        risks=held_out,
         per_imputation=None if per_imputation.empty else per_imputation,
         splits=None if splits.empty else splits,
     )

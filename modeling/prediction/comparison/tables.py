@@ -8,9 +8,9 @@ import pandas as pd
 from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.outcomes import Outcome
-from cohortwise.modeling.prediction.development import AlgorithmResult
+from cohortwise.modeling.prediction.development import AlgorithmCalibration, AlgorithmResult
 from cohortwise.modeling.settings.study import ThresholdSettings
-from cohortwise.modeling.statistics.clusters import counts_of
+from cohortwise.modeling.statistics.clusters import clusters_of, counts_of
 from cohortwise.modeling.statistics.discrimination import compare_aucs
 from cohortwise.modeling.statistics.estimates import point
 from cohortwise.modeling.statistics.inference import adjust_p
@@ -45,6 +45,18 @@ def result(
         decision_curve(ranking),
         estimates=estimates,
     )
+
+
+def calibration(dataset: Dataset, risk: Floats) -> AlgorithmCalibration:
+    y = dataset.observed
+    smooth = y.smooth_calibration(risk)
+    estimates = {
+        "calibration_in_the_large": point(y.calibration_in_the_large(risk).estimate),
+        "calibration_slope": point(y.calibration_line(risk)[1].estimate),
+        "ici": point(smooth.ici),
+    }
+    sizes = counts_of(y.events, clusters_of(dataset.patients))
+    return AlgorithmCalibration(*sizes, smooth.curve, estimates=estimates)
 
 
 def summary(aucs: Mapping[str, Floats]) -> pd.DataFrame:

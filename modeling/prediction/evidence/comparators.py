@@ -24,6 +24,7 @@ from cohortwise.modeling.prediction.evidence.refits import (
 from cohortwise.modeling.prediction.specification import ModelSpec
 from cohortwise.modeling.settings.validation import Comparator, Validation
 from cohortwise.modeling.statistics.discrimination import compare_aucs
+from cohortwise.modeling.statistics.reclassification import reclassification
 from cohortwise.modeling.statistics.thresholds import (
     TABLE_THRESHOLDS,
     decision_curve,
@@ -51,12 +52,12 @@ def compare(
     """
     labels = development.dataset.column
     scores = [Comparator(name=labels(name).label, columns=(name,)) for name in settings.scores]
-    sets, tasks = sets_of(development), []
+    sets, tasks, threshold = sets_of(development), [], development.model.threshold
     for comparator in (*scores, *settings.comparators):
         analysis = f"Comparison with {comparator.name}"
         if spec := skips.run(analysis, _spec, development, comparator):
             lean = {name: dataset.only(spec.columns) for name, dataset in sets.items()}
-            given = comparator, spec, lean, development.split, risks, excess
+            given = comparator, spec, lean, development.split, risks, excess, threshold
             tasks.append((analysis, _compare, *given))
     found: list[Comparison] = []
     if tasks:
@@ -87,7 +88,13 @@ def _spec(development: Development, comparator: Comparator) -> ModelSpec:
 
 
 def _compare(
-    comparator: Comparator, spec: ModelSpec, sets: Sets, split: Split, risks: Risks, excess: float
+    comparator: Comparator,
+    spec: ModelSpec,
+    sets: Sets,
+    split: Split,
+    risks: Risks,
+    excess: float,
+    threshold: float,
 ) -> list[Comparison | Skipped]:
     refit = refit_and_validate(spec, sets, split, explained=0)
 
@@ -96,7 +103,7 @@ def _compare(
         if not has_both_outcomes(ours):
             raise CohortwiseError("Too few patients have each outcome.")
         both = scored_rows(sets, name, ours), scored_rows(sets, name, theirs)
-        return _comparison(comparator.name, spec, fitted, name, *both)
+        return _comparison(comparator.name, spec, fitted, name, *both, threshold)
 
     def as_developed(name: str) -> Comparison:
         if name not in refit.scored:
@@ -112,7 +119,8 @@ def _compare(
         fitted = f"within the set, by {_EXTERNAL_FOLDS}-fold cross-validation"
         local = _cross_validated(spec, sets[name])
         found = against(name, fitted, local.scored[INTERNAL])
-        return replace(found, performance=widened_alone(found.performance, local.apparent_auc))
+        own, moved = widened_alone(found.performance, local.apparent_auc), found.reclassification
+        return replace(found, performance=own, reclassification=moved and moved.without_intervals())
 
     title = f"Comparison with {comparator.name}"
     found = [run_or_skip(f"{title} ({name})", as_developed, name) for name in risks]
@@ -130,7 +138,13 @@ def _cross_validated(spec: ModelSpec, dataset: Dataset) -> Refit:
 
 
 def _comparison(
-    name: str, spec: ModelSpec, fitted: str, set_name: str, ours: Scored, theirs: Scored
+    name: str,
+    spec: ModelSpec,
+    fitted: str,
+    set_name: str,
+    ours: Scored,
+    theirs: Scored,
+    threshold: float,
 ) -> Comparison:
     model, rival = ranking_of(ours), ranking_of(theirs)
     return Comparison(
@@ -142,9 +156,10 @@ def _comparison(
         performance=evaluate_group(name, theirs),
         auc_difference=compare_aucs(model, rival),
         net_benefit=[
-            BenefitGain(threshold, net_benefit_difference(model, theirs.risk, threshold))
-            for threshold in _GAIN_THRESHOLDS
+            BenefitGain(each, net_benefit_difference(model, theirs.risk, each))
+            for each in _GAIN_THRESHOLDS
         ],
+        reclassification=reclassification(model, theirs.risk, threshold),
         roc=rival.roc_curve(),
         decision=decision_curve(rival),
     )

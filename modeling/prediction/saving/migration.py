@@ -6,6 +6,7 @@ from cohortwise.modeling.data.codes import MOST_CODES
 
 
 def migrated(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Format 4 only adds fields, whose defaults stand for what format 3 does not record."""
     for step in (_from_format_1, _from_format_2)[manifest["format_version"] - 1 :]:
         manifest = step(manifest)
     return manifest

@@ -13,6 +13,7 @@ from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.explanation.results import Example
 from cohortwise.modeling.privacy.limit import USUAL_MIN_COUNT
 from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.modeling.settings.outputs import CalculatorSettings
 from cohortwise.modeling.settings.validation import Subgroup, ThresholdRule
 
 
@@ -22,6 +23,7 @@ class Origin:
 
     `least_rows` is how many of its rows are sure to hold several patients. `checksums` are those of
     its development table, and `recalibrated_on` those of the table of its applied recalibration.
+    `criteria` are those that its patients met.
     """
 
     study: str
@@ -38,6 +40,9 @@ class Origin:
     least_rows: int = USUAL_MIN_COUNT
     checksums: tuple[str, ...] = ()
     recalibrated_on: tuple[str, ...] = ()
+    title: str = ""
+    criteria: tuple[str, ...] = ()
+    calculator: CalculatorSettings = field(default_factory=CalculatorSettings)
 
 
 @dataclass(frozen=True)
