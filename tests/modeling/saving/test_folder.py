@@ -119,7 +119,7 @@ def test_a_file_that_names_other_types_is_not_loaded(copy):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda folder: edit(folder, format_version=4), "newer cohortwise"),
+        (lambda folder: edit(folder, format_version=99), "newer cohortwise"),
         (lambda folder: edit(folder, inputs="none"), "is damaged"),
         (lambda folder: edit(folder, check_risks=[2, 2, 2, 2]), "no longer gives the risks"),
         (lambda folder: (folder / "model.json").write_text("{"), "is damaged"),
