@@ -109,6 +109,7 @@ def _describe(
         "unit": column.unit,
         "known": column.known,
         "revision": column.revision,
+        "value_names": column.value_names,
     }
     if _is_time(values):
         return None

@@ -10,6 +10,7 @@ import pandas as pd
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.data.outcomes import Outcome
+from cohortwise.modeling.data.value_names import ValueNames
 from cohortwise.modeling.privacy.patients import count_all, count_rows, rest_of
 
 Role = Literal["id", "outcome", "flag", "feature"]
@@ -21,7 +22,8 @@ class Column:
     """What is known of a column, beside its values.
 
     `known` is in_window, assumed_preexisting, after_window, or empty for a user's column.
-    `revision` rises when an extracted column's definition changes its meaning.
+    `revision` rises when an extracted column's definition changes its meaning. An outcome's
+    `value_names` are those of 0 and 1, whatever the table wrote.
     """
 
     label: str
@@ -29,6 +31,23 @@ class Column:
     known: str = ""
     role: Role = "feature"
     revision: int = 1
+    value_names: ValueNames = ()
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    """Why a step leaves rows out, as a flow chart says it, and at which stage.
+
+    A criterion that is switched off has no reason.
+    """
+
+    reason: str
+    stage: Literal["cohort", "landmark", "analysis"] = "analysis"
+
+
+def not_met(criterion: str) -> str:
+    """The reason for exclusion by a criterion that gives none of its own."""
+    return f"Criterion not met: “{criterion}”"
 
 
 @dataclass(frozen=True)
@@ -46,6 +65,16 @@ class Provenance:
     attrition: tuple[tuple[str, int], ...] = ()
     time_zero: str | None = None
     """What the window counts from, unless that is ICU admission for every row."""
+    exclusions: Mapping[str, Exclusion] = field(default_factory=dict)
+    """By step."""
+    follow_up: str | None = None
+    population: str | None = None
+    """Who the cohort is, as in "adults in intensive care with sepsis"."""
+    methods: tuple[Mapping[str, str], ...] = ()
+    """What the definitions say of themselves: a `topic`, a `text`, and perhaps a `reference`."""
+
+    def exclusion(self, step: str) -> Exclusion:
+        return self.exclusions.get(step) or Exclusion(not_met(step))
 
 
 @dataclass(frozen=True)
@@ -59,7 +88,10 @@ class Cut:
 
 @dataclass(frozen=True)
 class SetSummary:
-    """A set of patients without its rows. `unknown_outcomes` were left out `among` so many."""
+    """A set of patients without its rows. `unknown_outcomes` were left out `among` so many.
+
+    `lost_events` are those of the rows that were not at risk at the landmark.
+    """
 
     name: str
     n: int
@@ -69,6 +101,7 @@ class SetSummary:
     flow: list[Cut]
     unknown_outcomes: Any
     among: int
+    lost_events: Any = 0
 
 
 @dataclass(frozen=True)
@@ -87,6 +120,7 @@ class Dataset:
     period: str | None = None
     columns: Mapping[str, Column] = field(default_factory=dict)
     provenance: Provenance = field(default_factory=Provenance)
+    lost_events: int = 0
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -134,7 +168,21 @@ class Dataset:
         cut = next((each for each in flow if each.criteria == [OUTCOME_KNOWN]), None)
         unknown, known = (cut.removed, cut.remaining) if cut else (0, len(self))
         about = self.provenance, bool(self.patient), flow, unknown, int(unknown) + int(known)
-        return SetSummary(self.name, self.size, self.events, *about)
+        return SetSummary(self.name, self.size, self.events, *about, self.lost_events)
+
+    def in_words(self) -> str:
+        """For the terminal: the rows that are analysed, and those that the table had besides."""
+        patients, events = self.patient_ids.nunique(), int(self.y.sum())
+        whose = f" of {patients:,} patients" * (patients < len(self))
+        lines = [
+            f"{self.name}: {len(self):,} rows{whose} analysed",
+            f"Outcome: {self.column(self.outcome).label}, in {events:,} ({events / len(self):.1%})",
+        ]
+        for cut in self.summary().flow[1:]:
+            if (why := self.provenance.exclusion(cut.criteria[0])).stage != "cohort":
+                when = " at the landmark" * (why.stage == "landmark")
+                lines.append(f"Excluded{when} ({cut.removed:,}): {why.reason}")
+        return "\n  ".join(lines)
 
     def column(self, name: str) -> Column:
         return self.columns.get(name) or Column(label=name)
@@ -149,7 +197,7 @@ class Dataset:
         names = [n for n in dict.fromkeys((*predictors, *roles)) if n and n in self.frame]
         return replace(self, frame=self.frame[names], columns={n: self.column(n) for n in names})
 
-    def narrowed(self, keep: Mask, step: str) -> Self:
+    def narrowed(self, keep: Mask, step: str, exclusion: Exclusion | None = None) -> Self:
         """Some rows, with the cut recorded in the attrition if it removes any."""
         if keep.all():
             return self
@@ -157,7 +205,8 @@ class Dataset:
         # Numbered by a hash of the id, so that the patients of successive cuts can be added up.
         patients = pd.util.hash_array(self.patient_ids.to_numpy(object)).astype(np.int64)
         attrition = (*steps, (step, count_rows(keep, patients)))
-        provenance = replace(self.provenance, attrition=attrition)
+        exclusions = {**self.provenance.exclusions, **({step: exclusion} if exclusion else {})}
+        provenance = replace(self.provenance, attrition=attrition, exclusions=exclusions)
         return replace(self.take(keep), provenance=provenance)
 
 

@@ -15,6 +15,7 @@ from pandas.api.types import is_numeric_dtype
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.labels import label_key
 from cohortwise.modeling.arrays import Floats, Ints, Mask, as_text
+from cohortwise.modeling.data.value_names import ValueNames, binary_names, name_of
 from cohortwise.modeling.privacy.rounding import rounded_mean, rounded_outward, significant
 from cohortwise.modeling.settings.study import Scaling
 
@@ -30,7 +31,7 @@ class Input:
     are single patients' values; `usual` spans the 1st to the 99th centile. `typical` is the median,
     or the code of the mode. Values outside `plausible` count as missing. `revision` is that of the
     extracted column's definition. `common` is a number's range without its most extreme patients,
-    rounded, which may be shared.
+    rounded, which may be shared. `value_names` change what is shown, and no risk.
     """
 
     name: str
@@ -47,11 +48,17 @@ class Input:
     missing_share: float = 0.0
     revision: int = 1
     common: tuple[float, float] | None = None
+    value_names: ValueNames = ()
 
     @property
     def levels(self) -> int:
         """How many values a discrete input takes; 0 for a numeric one."""
         return 2 if self.kind == "binary" else len(self.categories)
+
+    def name_of(self, value: float | str) -> str:
+        """The words for a number or a category."""
+        names = self.value_names
+        return name_of(value, binary_names(self.name, names) if self.kind == "binary" else names)
 
     def shareable(self) -> Self:
         """With its common range for its extremes, which are single patients' even if rounded."""
@@ -194,9 +201,9 @@ class Design:
         labels = []
         for owner, code in zip(self.owner, self.category, strict=True):
             item = inputs[owner]
-            if item.categories:
-                versus = f"{item.categories[max(code, 1)]} against {item.categories[0]}"
-                labels.append(f"{item.label}: {versus}")
+            levels = [item.name_of(each) for each in item.categories or range(item.levels)]
+            if item.categories or levels not in ([], ["No", "Yes"]):
+                labels.append(f"{item.label}: {levels[max(code, 1)]} against {levels[0]}")
             else:
                 labels.append(item.label)
         return labels

@@ -9,10 +9,14 @@ from numpy.typing import NDArray
 from scipy.special import bdtrc
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.data.dataset import Dataset
+from cohortwise.modeling.data.dataset import Dataset, Exclusion
 from cohortwise.modeling.data.inputs import Input, encode
 
 Marks = NDArray[np.uint32]
+NEW_PATIENTS = (
+    "Not a patient of the development set",
+    Exclusion("Patient also in the development set"),
+)
 
 _BLOCKS = 3
 _LEAST_EXCESS = 0.02  # the share of rows that may match beyond chance

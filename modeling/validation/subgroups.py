@@ -10,6 +10,7 @@ from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.modeling.arrays import Floats, as_text
 from cohortwise.modeling.data.dataset import Dataset, Scored
 from cohortwise.modeling.data.inputs import as_numbers
+from cohortwise.modeling.data.value_names import binary_names, name_of
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.privacy.patients import with_few_pooled
 from cohortwise.modeling.settings.validation import USUAL_SUBGROUPS, Subgroup, Validation
@@ -107,8 +108,9 @@ def _labels(dataset: Dataset, subgroup: Subgroup) -> pd.Series:
         bands = np.array(_band_names(cuts))[np.searchsorted(np.unique(cuts), numbers, "right")]
         return pd.Series(bands).where(~np.isnan(numbers))
     labels = as_text(column_of(dataset, subgroup.column))
-    if set(labels.dropna()) <= {"0", "1"} and subgroup.column.casefold() not in ("sex", "gender"):
-        return labels.map({"0": "No", "1": "Yes"})
+    names, values = dataset.column(subgroup.column).value_names, set(labels.dropna())
+    names = binary_names(subgroup.column, names) if values <= {"0", "1"} else names
+    labels = labels.map({value: name_of(value, names) for value in values})
     counts = labels.value_counts()
     if len(counts) <= _MOST_LEVELS:
         return labels

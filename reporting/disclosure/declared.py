@@ -1,7 +1,7 @@
 """The fields of each result that may be shared, once `rules.py` has been applied to it."""
 
 from cohortwise.modeling.checks.shift import Shift
-from cohortwise.modeling.data import dataset, inputs
+from cohortwise.modeling.data import characteristics, dataset, inputs
 from cohortwise.modeling.explanation import crossings
 from cohortwise.modeling.explanation import results as explanation
 from cohortwise.modeling.prediction import development
@@ -89,11 +89,14 @@ DRAWN: dict[type, str] = {
     crossings.Crossing: "trend",
     explanation.Explanation: "inputs contributions",
     results.Comparison: "roc decision",
-    inputs.Input: "name label kind unit known categories low high usual typical",
+    inputs.Input: "name label kind unit known categories low high usual typical value_names",
+    dataset.Column: "label unit known value_names",
+    dataset.Exclusion: "reason stage",
+    characteristics.Characteristics: "sections columns",
     dataset.Provenance: "synthetic database cohort window as_published at_risk_only parameters "
-    "time_zero conventions",
+    "time_zero conventions exclusions follow_up population methods",
     dataset.Cut: "criteria removed remaining",
-    dataset.SetSummary: "name n events provenance has_ids flow unknown_outcomes",
+    dataset.SetSummary: "name n events provenance has_ids flow unknown_outcomes lost_events",
     RiskModel: "inputs algorithm parameters threshold outcome outcome_label",
     development.Cleaning: "candidates dropped missingness implausible",
     development.ImputationCheck: "table index",
@@ -105,7 +108,7 @@ DRAWN: dict[type, str] = {
     development.AlgorithmCalibration: "events estimates curve",
     development.Comparison: "winner chosen cv_auc chosen_in_folds summary fold_scores pairwise "
     "tested_in results per_imputation splits selected_in_folds platt_scaled calibration",
-    development.Description: "by_outcome by_database sample_size correlations vif",
+    development.Description: "characteristics by_outcome by_database sample_size correlations vif",
     development.OddsRatios: "table in_test_set withheld",
     development.Development: "study sets cleaning imputation selection comparison model equation "
     "odds_ratios description labels notes",

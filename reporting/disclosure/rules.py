@@ -266,13 +266,16 @@ def _(shift: Shift) -> Shift:
 
 @protected.register
 def _(summary: SetSummary) -> SetSummary:
-    """Unknown outcomes become a rough share, or 0 if they are too few to matter."""
+    """Unknown outcomes and lost events become rough shares, or 0 if they are too few to matter."""
     unknown, among, share = summary.unknown_outcomes, summary.among, 0.0
     # Whether they are mentioned must not tell one small count from another.
     if max(unknown, (min_count() - 1) * is_small(unknown)) > _MANY_UNKNOWN * among:
         share = HIDDEN if splits_small(unknown, among) else rough_share(unknown / among, among)
     events, flow = masked_part(summary.events, summary.n), merged_cuts(summary.flow)
-    return replace(summary, events=events, flow=flow, unknown_outcomes=share)
+    lost, all_events = summary.lost_events, int(summary.lost_events) + int(summary.events)
+    is_told = lost and not is_small(lost) and not is_masked(events)
+    lost = rough_share(lost / all_events, all_events) if is_told else 0.0
+    return replace(summary, events=events, flow=flow, unknown_outcomes=share, lost_events=lost)
 
 
 @protected.register
