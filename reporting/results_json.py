@@ -23,7 +23,7 @@ def results_json(results: StudyResults) -> dict[str, Any]:
         "model": model.algorithm,
         "parameters": model.parameters,
         "threshold": model.threshold,
-        "cv_auc": development.cv_auc,
+        "cv_auc": results.cv_auc,
         "internal_validation": "test set" if TEST in development.sets else "cross-validation",
         **{name: each for name, each in vars(evidence).items() if is_stored(evidence, name)},
         "comparison": comparison.summary.rename_axis("algorithm").reset_index(),

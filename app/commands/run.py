@@ -71,7 +71,7 @@ class Run:
 
     @property
     def cv_auc(self) -> float:
-        return self.results.development.cv_auc
+        return self.results.cv_auc
 
     @property
     def internal(self) -> Performance:

@@ -1,21 +1,22 @@
 """Fitting a study's names to a table's columns, and reading tables as datasets."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any
 
 import pandas as pd
 
+from cohortwise.cohorts.compile.wording import column_wording
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.common.feature_metadata import FeatureMetadata
 from cohortwise.common.progress import say
 from cohortwise.modeling.checks.candidates import matching
-from cohortwise.modeling.data.dataset import OUTCOME_KNOWN, Column, Dataset, Provenance, Role
+from cohortwise.modeling.data.dataset import Column, Dataset, Role
 from cohortwise.modeling.data.identifiers import named_like_identifier
-from cohortwise.modeling.privacy.patients import count_left, refuse_too_few_to_hide
+from cohortwise.modeling.privacy.patients import refuse_too_few_to_hide
 from cohortwise.modeling.settings.study import Study
 from cohortwise.studies.patients import find_patient
+from cohortwise.studies.provenance import only_at_risk, provenance_of, with_known_outcome
 from cohortwise.tables import Table
 
 # Known by name too, so that a feature table saved as CSV gives none of them to a model.
@@ -33,13 +34,6 @@ _USUAL_NAMES = {
     "period": ("period",),
 }
 _ICU_OUTCOME = "hospital_death"
-_AT_RISK = "Alive, in the ICU and known to qualify when the window ends"
-_STEP_FOR_REASON = {
-    "died": "Alive when the window ends",
-    "left_icu": "Still in the ICU when the window ends",
-    "not_yet_known": "Known to qualify when the window ends",
-    "continuation": "Not a continuation of a stay that is modelled",
-}
 
 
 def is_feature_table(table: Table) -> bool:
@@ -136,7 +130,9 @@ def bind(
             "after_window": names.all(data.after_window, "[data] after_window"),
             "labels": _Names(table, lenient=True).keys(data.labels, ""),
             "units": _Names(table, lenient=True).keys(units, ""),
+            "values": _Names(table, lenient=bundled).keys(data.values, "[data] values"),
         },
+        description={"characteristics": _characteristics(study, names)},
         as_published={"extra_predictors": names.all(extra, "[as_published] extra_predictors")},
         cleaning={"ranges": names.keys(study.cleaning.ranges, "[cleaning.ranges]")},
         selection={"forced": [name for name in forced if not (bundled and name in excluded)]},
@@ -150,6 +146,14 @@ def bind(
     return bound, notes
 
 
+def _characteristics(study: Study, names: _Names) -> dict[str, list[str]]:
+    sections: Mapping[str, Sequence[str]] = study.description.characteristics
+    if not sections and is_feature_table(names.table):
+        sections, names = column_wording().characteristics, _Names(names.table, lenient=True)
+    setting = "[description] characteristics"
+    return {heading: names.all(columns, setting) for heading, columns in sections.items()}
+
+
 def read_dataset(table: Table, name: str, study: Study, like: Dataset | None = None) -> Dataset:
     """The rows that a bound study models. Another set's columns are typed `like` the first's."""
     _refuse_unfollowed(table, study.data.outcome)
@@ -157,9 +161,9 @@ def read_dataset(table: Table, name: str, study: Study, like: Dataset | None = N
     if like is not None:
         dataset = _with_own_patients(dataset, table, study.data.patient)
         refuse_too_few_to_hide(name, dataset.patients, is_whole_table=True)
-    say(table.summary(table.outcome(dataset.outcome, study.data.event)))
+    say(table.summary())
     if is_feature_table(table) and study.data.at_risk_only:
-        dataset = _at_risk(dataset, table)
+        dataset = only_at_risk(dataset, table, dataset.at_risk)
     return with_known_outcome(dataset)
 
 
@@ -199,21 +203,6 @@ def _with_own_patients(dataset: Dataset, table: Table, given: str | None) -> Dat
     return replace(dataset, frame=dataset.frame.assign(**{column: ids}), patient=column)
 
 
-def _at_risk(dataset: Dataset, table: Table) -> Dataset:
-    """The rows that are at risk. `not_at_risk` says at which step each other one is counted."""
-    at_risk = pd.Series(dataset.at_risk, dataset.frame.index)
-    if table.find("not_at_risk"):
-        reasons = table.text("not_at_risk").set_axis(dataset.frame.index).mask(at_risk)
-        for reason, step in _STEP_FOR_REASON.items():
-            dataset = dataset.narrowed(reasons.loc[dataset.frame.index].ne(reason).to_numpy(), step)
-    return dataset.narrowed(at_risk.loc[dataset.frame.index].to_numpy(), _AT_RISK)
-
-
-def with_known_outcome(dataset: Dataset) -> Dataset:
-    dataset = dataset.narrowed(dataset.frame[dataset.outcome].notna().to_numpy(), OUTCOME_KNOWN)
-    return replace(dataset, frame=dataset.frame.astype({dataset.outcome: "int64"}))
-
-
 def read_all_rows(table: Table, name: str, study: Study, like: Dataset | None = None) -> Dataset:
     data, extracted = study.data, is_feature_table(table)
     assert data.outcome is not None
@@ -222,6 +211,7 @@ def read_all_rows(table: Table, name: str, study: Study, like: Dataset | None = 
     if like is None:
         wanted = [*data.predictors, *_late(study), *roles.values()]
         wanted += filter(None, map(table.find, study.validation.columns()))
+        wanted += (name for names in study.description.characteristics.values() for name in names)
         wanted += _FEATURE_TABLE_ROLES if extracted else ()
         numeric, categorical = list(study.cleaning.ranges), list(data.categorical)
     else:
@@ -244,7 +234,11 @@ def read_all_rows(table: Table, name: str, study: Study, like: Dataset | None = 
     frame = pd.concat([frame, outcome.values.rename(data.outcome)], axis=1)
     columns = _columns(table, study, frame.columns)
     about = columns[data.outcome]
-    columns[data.outcome] = replace(about, label=outcome.named(about.label))
+    columns[data.outcome] = replace(
+        about,
+        label=outcome.named(about.label, about.value_names),
+        value_names=outcome.value_names(about.value_names),
+    )
     if (period := roles.get("period")) and table.kind(period) == "date":
         frame[period] = table.dates(period).dt.strftime("%Y")
     if extracted:
@@ -255,7 +249,7 @@ def read_all_rows(table: Table, name: str, study: Study, like: Dataset | None = 
         outcome=data.outcome,
         **roles,
         columns=columns,
-        provenance=_provenance(table, study),
+        provenance=provenance_of(table, study),
     )
 
 
@@ -276,41 +270,21 @@ def _stay_ids(table: Table) -> "pd.Index[Any]":
 def _columns(table: Table, study: Study, names: Iterable[str]) -> dict[str, Column]:
     reserved = _FEATURE_TABLE_ROLES if is_feature_table(table) else {}
     roles = {table.find(name): role for name, role in reserved.items()}
-    columns = {}
+    columns, wording = {}, column_wording()
     for name in names:
         entry = table.dictionary.get(table.find(name) or name, {})
         late = name in _late(study)
+        usual = name.casefold() if is_feature_table(table) else ""
+        label = study.data.labels.get(name) or wording.labels.get(usual) or entry.get("description")
         columns[name] = Column(
-            label=study.data.labels.get(name) or entry.get("description") or name,
+            label=label or name,
             unit=study.data.units.get(name) or entry.get("unit") or "",
             known="after_window" if late else entry.get("known") or "",
             role=entry.get("role") or roles.get(table.find(name), "feature"),
             revision=entry.get("revision") or 1,
+            value_names=tuple((wording.values_of(usual) | study.data.values.get(name, {})).items()),
         )
     return columns
-
-
-def _provenance(table: Table, study: Study) -> Provenance:
-    about = table.metadata or FeatureMetadata()
-    steps: list[tuple[str, int]] = []
-    for step in about.attrition:
-        removed = steps[-1][1] - step["remaining"] if steps else 0
-        left = count_left(step["remaining"], removed, step.get("patients_removed", removed))
-        steps.append((step["step"], left))
-    if not steps or steps[-1][1] != len(table):
-        steps.append(("Rows in the table", len(table)))
-    return Provenance(
-        synthetic=table.synthetic,
-        database=about.database,
-        cohort=about.cohort,
-        window=about.window,
-        as_published=about.holds_future or study.extraction.as_published,
-        at_risk_only=study.data.at_risk_only and not about.lacks_at_risk,
-        conventions=() if about.as_published else tuple(about.conventions),
-        parameters=about.parameters,
-        attrition=tuple(steps),
-        time_zero=about.time_zero,
-    )
 
 
 def _respelled(setting: Any, table: Table, names_columns: bool = False) -> Any:

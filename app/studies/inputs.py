@@ -18,7 +18,8 @@ from cohortwise.modeling.data.set_names import DEVELOPMENT, RESERVED
 from cohortwise.modeling.prediction.evidence.other_tables import OtherTables
 from cohortwise.modeling.settings.study import Study
 from cohortwise.modeling.settings.validation import Course
-from cohortwise.studies.binding import is_feature_table, read_all_rows, with_known_outcome
+from cohortwise.studies.binding import is_feature_table, read_all_rows
+from cohortwise.studies.provenance import with_known_outcome
 from cohortwise.tables import Table, TableSource, read_table
 from cohortwise.tables.dictionary import feature_metadata
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.labels import label_key
+from cohortwise.modeling.data.value_names import ValueNames
 from cohortwise.tables.grid import CellError
 from cohortwise.tables.spelling import MISSING_AMONG_NUMBERS, NO, YES, as_text, spellings
 
@@ -30,10 +31,22 @@ class Outcome:
     values: "pd.Series[float]"  # 1, 0, or NaN where missing
     event: str
     is_plain: bool = True  # the event is yes, and the other value no
+    other: str = ""
 
-    def named(self, label: str) -> str:
+    def named(self, label: str, names: ValueNames = ()) -> str:
         """What the risk is of: "AKI", but "AKI = 0" or "Status = Alive"."""
-        return label if self.is_plain else f"{label} = {self.event}"
+        return label if self.is_plain else f"{label} = {self._name(self.event, names)}"
+
+    def value_names(self, names: ValueNames = ()) -> ValueNames:
+        """What the rows without and with the event are called, unless that is just no and yes."""
+        if self.is_plain and not names:
+            return ()
+        return ("0", self._name(self.other, names)), ("1", self._name(self.event, names))
+
+    @staticmethod
+    def _name(value: str, names: ValueNames) -> str:
+        meaning = _meaning(label_key(value))
+        return next((name for each, name in names if _meaning(label_key(each)) == meaning), value)
 
     @property
     def events(self) -> int:
@@ -88,7 +101,8 @@ def read_outcome(cells: pl.Series, event: str | None, table_name: str) -> Outcom
     coding = {label: float(key == wanted) for key, labels in classes.items() for label in labels}
     values = text.replace_strict(coding, default=None, return_dtype=pl.Float64)
     label = classes[wanted][0] if wanted in classes else event or wanted
-    return Outcome(cells.name, values.to_pandas(), label, bool(plain) and wanted == "yes")
+    other = next((labels[0] for key, labels in classes.items() if key != wanted), "")
+    return Outcome(cells.name, values.to_pandas(), label, bool(plain) and wanted == "yes", other)
 
 
 def _meaning(key: str) -> str:

@@ -7,8 +7,9 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.association.odds_ratios import odds_ratios, refuse_too_few
+from cohortwise.modeling.data.characteristics import Characteristics, by_outcome
 from cohortwise.modeling.data.dataset import Dataset
-from cohortwise.modeling.data.inputs import Design, Input, as_recorded, encode, levels_of
+from cohortwise.modeling.data.inputs import Design, Input, encode, levels_of
 from cohortwise.modeling.execution.stages import Stages
 from cohortwise.modeling.prediction.development import Description, OddsRatios
 from cohortwise.modeling.prediction.preparation import Prepared
@@ -18,7 +19,6 @@ from cohortwise.modeling.selection.redundancy import correlations, inflation_fac
 from cohortwise.modeling.statistics.sample_size import minimum_sample_size, r2_from_auc
 from cohortwise.modeling.statistics.table_one import table_one
 
-NO_EVENT, EVENT = "No event", "Event"
 ESTIMATING = "Estimating odds ratios"
 _MOST_TERMS_IMPUTED = 50  # the work grows with the cube of their number
 
@@ -26,16 +26,9 @@ _MOST_TERMS_IMPUTED = 50  # the work grows with the cube of their number
 def describe(prepared: Prepared, model: RiskModel) -> Description:
     candidates, study = prepared.cleaning.candidates, prepared.study
     datasets = (prepared.dataset, *prepared.externals)
-    frames = {each.name: as_recorded(candidates, each.frame) for each in datasets}
-    tests = study.description.tests
-    by_outcome = {
-        each.name: table_one(
-            {NO_EVENT: frames[each.name][each.y == 0], EVENT: frames[each.name][each.y == 1]},
-            patients=[each.patients[each.y == outcome] for outcome in (0, 1)],
-            numeric_test=tests,
-        )
-        for each in datasets
-    }
+    characteristics = Characteristics.of(prepared.dataset, study.description.characteristics)
+    ranges, tests = study.cleaning.ranges, study.description.tests
+    frames = {each.name: characteristics.values(each, candidates, ranges) for each in datasets}
     by_database = None
     if prepared.externals:
         patients = [each.patients for each in datasets]
@@ -48,7 +41,8 @@ def describe(prepared: Prepared, model: RiskModel) -> Description:
     ordered = np.array(model.names)[levels <= 2]
     matrix = correlations(values[:, levels <= 2], study.selection.correlation)
     return Description(
-        by_outcome=by_outcome,
+        characteristics=characteristics,
+        by_outcome={each.name: by_outcome(each, frames[each.name], tests) for each in datasets},
         by_database=by_database,
         sample_size=minimum_sample_size(terms, prevalence, expected_r2),
         correlations=pd.DataFrame(matrix, ordered, ordered),

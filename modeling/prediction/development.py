@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from cohortwise.modeling.data.characteristics import Characteristics
 from cohortwise.modeling.data.dataset import Dataset, Scored, SetSummary
 from cohortwise.modeling.data.inputs import Input
 from cohortwise.modeling.data.set_names import TEST, TRAINING
@@ -163,12 +164,13 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Description:
-    """Table 1 of the candidates: by outcome within each database, and between the databases.
+    """Table 1 of the candidates and `characteristics`: by outcome, and between the databases.
 
     `sample_size` counts every candidate term. Correlations and VIF are of the model's inputs in
     the training rows; a categorical input has no correlations.
     """
 
+    characteristics: Characteristics
     by_outcome: Mapping[str, TableOne]
     by_database: TableOne | None
     sample_size: SampleSize

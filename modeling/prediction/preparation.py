@@ -20,9 +20,9 @@ from cohortwise.modeling.checks.code_checks import check_codes
 from cohortwise.modeling.checks.leakage import known_at_the_end, refuse_follow_up, refuse_one_sided
 from cohortwise.modeling.checks.zeros import ranges_without_zero
 from cohortwise.modeling.cleaning import usable_inputs
-from cohortwise.modeling.data.dataset import Column, Dataset
+from cohortwise.modeling.data.dataset import Column, Dataset, Exclusion
 from cohortwise.modeling.data.inputs import Input, as_numbers, encode
-from cohortwise.modeling.data.overlap import refuse_overlap, row_marks
+from cohortwise.modeling.data.overlap import NEW_PATIENTS, refuse_overlap, row_marks
 from cohortwise.modeling.data.set_names import RESERVED, TEST, TRAINING
 from cohortwise.modeling.data.splitting import Split
 from cohortwise.modeling.prediction.development import Cleaning
@@ -64,7 +64,8 @@ class Prepared:
                 for why, names in by_reason.items()
             ),
         ]
-        return "\n  ".join(lines)
+        sets = (each.in_words() for each in (self.dataset, *self.externals))
+        return "\n".join([*sets, "\n  ".join(lines)])
 
 
 def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -> Prepared:
@@ -185,13 +186,15 @@ def _other_patients(external: Dataset, dataset: Dataset) -> Dataset:
             f"Every patient of {external.name} is also in {dataset.name}, so it cannot validate "
             "the model. Give other patients."
         )
-    return external.narrowed(new, "Not a patient of the development set")
+    return external.narrowed(new, *NEW_PATIENTS)
 
 
 def _within_limit(dataset: Dataset, candidates: Sequence[Input], limit: float) -> Dataset:
     share = np.isnan(encode(candidates, dataset.frame)).mean(axis=1)
     step = f"At most {limit:.0%} of candidates missing" if limit else "No candidate missing"
-    return dataset.narrowed(share <= limit + 1e-12, step)
+    how_many = f"Over {limit:.0%}" if limit else "One or more"
+    excluded = Exclusion(f"{how_many} of the candidate predictors missing")
+    return dataset.narrowed(share <= limit + 1e-12, step, excluded)
 
 
 def _gaps(study: Study, names: list[str], sets: Mapping[str, Dataset]) -> dict[str, pd.DataFrame]:

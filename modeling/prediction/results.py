@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from cohortwise.modeling.data.set_names import TEST
 from cohortwise.modeling.prediction.development import Development
 from cohortwise.modeling.settings.study import Effort, Study
 from cohortwise.modeling.validation.results import Evidence
@@ -36,6 +37,12 @@ class StudyResults:
     @property
     def synthetic(self) -> bool:
         return any(each.provenance.synthetic for each in self.development.databases)
+
+    @property
+    def cv_auc(self) -> float:
+        """With no test set, that of internal validation. Otherwise the mean over outer folds."""
+        has_test_set = TEST in self.development.sets
+        return self.development.cv_auc if has_test_set else self.evidence.internal.auc.estimate
 
     @property
     def after_window(self) -> list[str]:

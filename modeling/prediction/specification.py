@@ -11,7 +11,7 @@ from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.cleaning import describe_inputs
-from cohortwise.modeling.data.dataset import Dataset, Scored
+from cohortwise.modeling.data.dataset import Dataset, Exclusion, Scored
 from cohortwise.modeling.data.inputs import Design, encode, levels_of
 from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.data.splitting import Split
@@ -143,7 +143,8 @@ def eligible(spec: ModelSpec, dataset: Dataset) -> Dataset:
     inputs = describe_inputs(dataset, spec.predictors, spec.categorical, spec.cleaning)
     present = dataset.frame[list(spec.predictors)].notna().all(axis=1).to_numpy()
     plausible = ~np.isnan(encode(inputs, dataset.frame)).any(axis=1)
-    return dataset.narrowed(present & plausible, "No predictor missing")
+    excluded = Exclusion("A predictor was missing")
+    return dataset.narrowed(present & plausible, "No predictor missing", excluded)
 
 
 def for_external(model: RiskModel, spec: ModelSpec, dataset: Dataset) -> RiskModel:

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.formats import STUDY_VERSION
 from cohortwise.common.windows import parse_window
@@ -16,6 +17,7 @@ Effort = Literal["quick", "full"]
 Scaling = Literal["standard", "min_max"]
 SelectorName = Literal["elastic_net", "lasso", "boruta"]
 Folds = Annotated[int, Field(ge=2, le=50)]
+Text = Annotated[str, Field(coerce_numbers_to_str=True)]
 Grid = dict[str, list[Any]]
 
 
@@ -64,7 +66,7 @@ class DataSettings(Section):
     """The part that each column plays. Lists of columns may use * as a wildcard."""
 
     outcome: str | None = None
-    event: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+    event: Text | None = None
     patient: str | None = None
     site: str | None = None
     period: str | None = None
@@ -76,6 +78,15 @@ class DataSettings(Section):
     after_window: tuple[str, ...] = ()
     labels: dict[str, str] = Field(default_factory=dict)
     units: dict[str, str] = Field(default_factory=dict)
+    values: dict[str, dict[Text, str]] = Field(default_factory=dict)
+
+    @field_validator("values")
+    @classmethod
+    def _distinct(cls, values: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
+        for column, names in values.items():
+            if len({*names.values()} - {""}) < len(names):
+                raise ValueError(f"each value of {column} needs a name of its own")
+        return values
 
 
 class CleaningSettings(Section):
@@ -217,12 +228,20 @@ class DescriptionSettings(Section):
 
     `by_normality` gives normal-looking columns a mean and a t-test in Table 1. `expected_auc` is
     that of earlier models of the outcome, for Riley's minimum sample size. `imputations` is the
-    number of imputed sets behind the odds ratios.
+    number of imputed sets behind the odds ratios. `characteristics` are the columns of Table 1,
+    as a list or under headings.
     """
 
+    characteristics: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     tests: Literal["rank", "by_normality"] = "rank"
     expected_auc: Annotated[float, Field(ge=0.55, le=0.99)] | None = None
     imputations: Annotated[int, Field(ge=5, le=200)] = 20
+
+    @field_validator("characteristics", mode="before")
+    @classmethod
+    def _under_headings(cls, given: Any) -> Any:
+        sections = given if isinstance(given, dict) else {"": given}
+        return {head: as_list(names) for head, names in sections.items() if names}
 
 
 class PrivacySettings(Section):

@@ -1,5 +1,6 @@
 """Saving a finished study's model."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,7 +46,7 @@ def _reference(results: StudyResults, cause: str) -> SavedModel:
     saved = _saved(results, development.reference)
     label = development.spec.algorithm.label
     note = f"It is the logistic reference model, because the chosen model ({label}) {cause}."
-    return replace(saved, notes=(*saved.notes, note))
+    return replace(saved, origin=replace(saved.origin, internal_auc=()), notes=(*saved.notes, note))
 
 
 def _saved(results: StudyResults, model: RiskModel) -> SavedModel:
@@ -56,6 +57,9 @@ def _saved(results: StudyResults, model: RiskModel) -> SavedModel:
     if results.after_window:
         late = ", ".join(results.after_window)
         notes.append(f"It uses predictors that are not known when the window ends: {late}.")
+    subgroups = subgroups_for(results.study.validation, training)
+    described, auc = results.development.description.characteristics, results.evidence.internal.auc
+    named = [*described.names, dataset.outcome, *(each.column for each in subgroups)]
     return SavedModel(
         model=model,
         origin=Origin(
@@ -66,7 +70,7 @@ def _saved(results: StudyResults, model: RiskModel) -> SavedModel:
             event=None if event is None else str(event),
             patient=training.patient,
             site=training.site,
-            subgroups=subgroups_for(results.study.validation, training),
+            subgroups=subgroups,
             threshold_rule=results.study.threshold.rule,
             outcome_revision=dataset.column(dataset.outcome).revision,
             min_count=results.study.privacy.min_count,
@@ -75,6 +79,8 @@ def _saved(results: StudyResults, model: RiskModel) -> SavedModel:
             title=results.study.title,
             criteria=tuple(step for step, _ in model.provenance.attrition[1:]),
             calculator=results.study.calculator,
+            characteristics=replace(described, columns={n: dataset.column(n) for n in named}),
+            internal_auc=tuple(filter(math.isfinite, (auc.estimate, *auc.interval))),
         ),
         marks=row_marks(model.inputs, dataset),
         spreads=spreads_of(model.inputs, training.frame, training.patients),

@@ -8,6 +8,7 @@ import pandas as pd
 from cohortwise.modeling.algorithms.adapters.trees import Scale
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.checks.shift import Spread
+from cohortwise.modeling.data.characteristics import Characteristics
 from cohortwise.modeling.data.overlap import Marks
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.explanation.results import Example
@@ -43,6 +44,9 @@ class Origin:
     title: str = ""
     criteria: tuple[str, ...] = ()
     calculator: CalculatorSettings = field(default_factory=CalculatorSettings)
+    characteristics: Characteristics = field(default_factory=Characteristics)
+    internal_auc: tuple[float, ...] = ()
+    """Its AUC in internal validation, and the ends of the interval if there is one."""
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ def without_patients(saved: SavedModel) -> SavedModel:
             imputation=_without_extremes(imputation),
             design=plain,
             classifiers=tuple(model.adapter.to_send(f, model.design) for f in model.classifiers),
-            provenance=replace(model.provenance, attrition=()),
+            provenance=replace(model.provenance, attrition=(), exclusions={}),
         ),
         spreads={name: _rounded_spread(each, rows) for name, each in saved.spreads.items()},
         backgrounds=tuple(_background(each, model, inputs) for each in saved.backgrounds),

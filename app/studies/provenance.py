@@ -1,0 +1,76 @@
+"""Where a table's rows came from, and each step that left some out."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from cohortwise.common.feature_metadata import FeatureMetadata
+from cohortwise.modeling.arrays import Mask
+from cohortwise.modeling.data.dataset import OUTCOME_KNOWN, Dataset, Exclusion, Provenance, not_met
+from cohortwise.modeling.privacy.patients import count_left, count_rows
+from cohortwise.modeling.settings.study import Study
+from cohortwise.tables import Table
+
+_AT_RISK = "Alive, in the ICU and known to qualify when the window ends"
+_CONTINUATION = "continuation"
+# Each value of `not_at_risk`, as a criterion and as a reason for exclusion.
+_REASONS = {
+    "died": ("Alive when the window ends", "Had died"),
+    "left_icu": ("Still in the ICU when the window ends", "Were not, or no longer, in the ICU"),
+    "not_yet_known": ("Known to qualify when the window ends", "Were not yet known to be eligible"),
+    _CONTINUATION: (
+        "Not a continuation of a stay that is modelled",
+        "Continued a stay that was already included",
+    ),
+}
+
+
+def provenance_of(table: Table, study: Study) -> Provenance:
+    about = table.metadata or FeatureMetadata()
+    steps: list[tuple[str, int]] = []
+    for step in about.attrition:
+        removed = steps[-1][1] - step["remaining"] if steps else 0
+        left = count_left(step["remaining"], removed, step.get("patients_removed", removed))
+        steps.append((step["step"], left))
+    exclusions = {step: Exclusion(not_met(step), "cohort") for step, _ in steps[1:]}
+    if not steps or steps[-1][1] != len(table):
+        steps.append(("Rows in the table", len(table)))
+        exclusions[steps[-1][0]] = Exclusion("Removed from the table after extraction", "cohort")
+    return Provenance(
+        synthetic=table.synthetic,
+        database=about.database,
+        cohort=about.cohort,
+        window=about.window,
+        as_published=about.holds_future or study.extraction.as_published,
+        at_risk_only=study.data.at_risk_only and not about.lacks_at_risk,
+        conventions=() if about.as_published else tuple(about.conventions),
+        parameters=about.parameters,
+        attrition=tuple(steps),
+        exclusions=exclusions,
+        time_zero=about.time_zero,
+        follow_up=about.follow_up,
+    )
+
+
+def only_at_risk(dataset: Dataset, table: Table, at_risk: Mask) -> Dataset:
+    """The rows that are at risk. `not_at_risk` says at which step each other one is counted."""
+    index, reasons = dataset.frame.index, None
+    kept = pd.Series(at_risk, index)
+    lost = ~kept & dataset.frame[dataset.outcome].eq(1)
+    if table.find("not_at_risk"):
+        reasons = table.text("not_at_risk").set_axis(index).mask(kept)
+        lost &= reasons.ne(_CONTINUATION)  # its event is counted with the stay that it continues
+    dataset = replace(dataset, lost_events=count_rows(lost.to_numpy(), dataset.patients))
+    if reasons is not None:
+        for reason, (step, excluded) in _REASONS.items():
+            keep = reasons.loc[dataset.frame.index].ne(reason).to_numpy()
+            dataset = dataset.narrowed(keep, step, Exclusion(excluded, "landmark"))
+    excluded = "Had died or left the ICU, or were not yet known to be eligible"
+    keep = kept.loc[dataset.frame.index].to_numpy()
+    return dataset.narrowed(keep, _AT_RISK, Exclusion(excluded, "landmark"))
+
+
+def with_known_outcome(dataset: Dataset) -> Dataset:
+    known = dataset.frame[dataset.outcome].notna().to_numpy()
+    dataset = dataset.narrowed(known, OUTCOME_KNOWN, Exclusion("Outcome not known"))
+    return replace(dataset, frame=dataset.frame.astype({dataset.outcome: "int64"}))
