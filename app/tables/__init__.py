@@ -1,4 +1,4 @@
-"""The one reader of users' tables: CSV, TSV, Excel, parquet, and pandas or polars frames."""
+"""The one reader of users' tables: text, Excel, parquet, Stata, SPSS, SAS and data frames."""
 
 from cohortwise.tables.outcomes import Outcome
 from cohortwise.tables.reading import TableSource, read_table

@@ -44,6 +44,9 @@ class Grid:
     usual_mark: str | None = "."  # the decimal mark that the kind of file implies
     notes: list[Assumption] = field(default_factory=list)
     original: pd.DataFrame | None = None  # if that is what was given
+    title: str = ""  # the label of a file of Stata, SPSS or SAS
+    labels: dict[str, str] = field(default_factory=dict)  # of its columns
+    codes: dict[str, pl.Series] = field(default_factory=dict)  # where the cells are values' labels
 
 
 class CellError(Exception):

@@ -16,17 +16,18 @@ from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.feature_metadata import KEY, FeatureMetadata
 from cohortwise.common.layouts import SYNTHETIC_FILE
 from cohortwise.tables.delimited import read_delimited
-from cohortwise.tables.dictionary import dictionary_beside
+from cohortwise.tables.dictionary import described
 from cohortwise.tables.excel import read_workbook
 from cohortwise.tables.grid import Grid, check_bytes, check_size, named_columns
+from cohortwise.tables.labelled import PROGRAMS, read_labelled
 from cohortwise.tables.table import Table
 
 TableSource: TypeAlias = str | PathLike[str] | pd.DataFrame | pl.DataFrame | pl.LazyFrame | Table
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
-_OTHER_PROGRAMS = (".sav", ".dta", ".sas7bdat", ".xpt", ".rds", ".rdata", ".json", ".zip", ".pdf")
-_FORMATS = "Give a CSV, TSV, Excel or parquet file."
+_OTHER_PROGRAMS = (".xpt", ".rds", ".rdata", ".json", ".zip", ".pdf")
+_FORMATS = "Give a CSV, TSV, Excel, parquet, Stata, SPSS or SAS (.sas7bdat) file."
 
 
 def read_table(source: TableSource, *, encoding: str = "utf-8") -> Table:
@@ -56,6 +57,7 @@ def _file_and_sheet(path: Path) -> tuple[Path, str | None]:
 
 def _from_file(path: Path, sheet: str | None, encoding: str) -> Table:
     suffix, metadata = path.suffix.lower(), None
+    marked = (path.parent / SYNTHETIC_FILE).exists()
     try:
         if path.is_dir() or suffix in _OTHER_PROGRAMS:
             raise CohortwiseError(f"{path} is not a table that can be read. {_FORMATS}")
@@ -64,9 +66,13 @@ def _from_file(path: Path, sheet: str | None, encoding: str) -> Table:
             grid, metadata = _read_parquet(path)
         elif suffix in _WORKBOOKS:
             grid = read_workbook(path, sheet)
+        elif suffix in PROGRAMS:
+            grid = read_labelled(path, encoding)
         else:
             grid = read_delimited(path, encoding)
-        dictionary = [] if metadata else dictionary_beside(path, list(grid.headings))
+        return (
+            Table(path.name, grid, metadata, marked) if metadata else described(path, grid, marked)
+        )
     except FileNotFoundError:
         beside = [file.name for file in path.parent.glob("*")]
         raise CohortwiseError(f"{path} does not exist.{did_you_mean(path.name, beside)}") from None
@@ -74,8 +80,6 @@ def _from_file(path: Path, sheet: str | None, encoding: str) -> Table:
         raise CohortwiseError(
             f"{path} cannot be read: {error.strerror or error}. Check the file and its permissions."
         ) from None
-    marked = (path.parent / SYNTHETIC_FILE).exists()
-    return Table(path.name, grid, metadata, marked, dictionary)
 
 
 def _metadata(name: str, stored: str | bytes | None) -> FeatureMetadata | None:

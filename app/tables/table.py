@@ -91,6 +91,11 @@ class Table:
             raise CohortwiseError(f"{self.name} has no column {name}.{hint}")
         return found
 
+    def label(self, name: str) -> str | None:
+        """What `extract`, or else the file itself, calls a column."""
+        column = self.find(name) or name
+        return self.dictionary.get(column, {}).get("description") or self.grid.labels.get(column)
+
     def revision(self, name: str) -> int | None:
         """Of an extracted column's definition. It rises when the column's meaning changes."""
         entry = self.dictionary.get(self.find(name) or "")
@@ -133,6 +138,8 @@ class Table:
         `among_counts`, a limit in a column of whole numbers is a suppressed count.
         """
         with self._reading(name, "Numbers") as cells:
+            if cells.dtype == pl.Categorical and not numerals(cells.cast(pl.String)).is_numeric:
+                cells = self.grid.codes.get(cells.name, cells)
             if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
                 return finite(cells.cast(pl.Float64)).to_pandas()
             cells = cells.cast(pl.String)
@@ -181,6 +188,9 @@ class Table:
             if text.n_unique() > _MOST_CATEGORIES:  # identifiers or notes: nothing to merge
                 return text.to_pandas().astype("str")
             preferred = {label_key(label): label for label in known}
+            if cells.name in self.grid.codes and preferred.keys().isdisjoint(spellings(text)):
+                codes = as_text(self.grid.codes[cells.name])
+                text = text if preferred.keys().isdisjoint(spellings(codes)) else codes
             respelled = {
                 label: preferred.get(key, key if key.lstrip("-").isdigit() else labels[0])
                 for key, labels in spellings(text).items()
@@ -201,7 +211,19 @@ class Table:
 
     def outcome(self, name: str, event: str | None = None) -> Outcome:
         with self._reading(name, "") as cells:
-            return read_outcome(cells, None if event is None else str(event), self.name)
+            event = None if event is None else self.label_of(name, str(event))
+            return read_outcome(cells, event, self.name)
+
+    def label_of(self, name: str, value: str) -> str:
+        """A value as the cells have it: its label, if it is one of a labelled column's codes."""
+        column = self.column(name)
+        if column not in self.grid.codes:
+            return value
+        labels = as_text(self.grid.cells[column])
+        if label_key(value) in spellings(labels):
+            return value
+        coded = labels.filter(as_text(self.grid.codes[column]) == label_key(value))
+        return next(iter(coded.drop_nulls()), value)
 
     def select(
         self,
@@ -247,9 +269,9 @@ class Table:
         return self.grid.original.assign(**{name: np.asarray(added[name]) for name in added})
 
     def summary(self, outcome: Outcome | None = None) -> str:
-        """What was understood of the columns read so far."""
+        """What was understood of the columns read so far. Those from `extract` need no comment."""
         groups: dict[str, list[str]] = {}
-        for column in self.columns:
+        for column in (each for each in self.columns if each not in self.dictionary):
             groups.setdefault(self._read_as.get(column, "Not used"), []).append(column)
         groups["Not used"] = groups.pop("Not used", [])
         assumed = self._columns_by(lambda note: note.said)
