@@ -42,7 +42,7 @@ def domain_of(position: int, inputs: Sequence[Input], codes: Floats, patients: I
     first = codes[:_FIRST_ROWS]
     not_above = tuple(
         inputs[at].name
-        for at in np.flatnonzero(~(first[:, [position]] > first).any(axis=0))
+        for at in np.flatnonzero(~(first[:, [position]] > first).any(axis=0)).tolist()
         if at != position
         and (inputs[at].kind, inputs[at].unit) == (item.kind, item.unit)
         and _is_ordered(own, codes[:, at])

@@ -40,7 +40,7 @@ class FigureSettings(Section):
 
 
 class CalculatorSettings(Section):
-    """The calculator's words in "the risk of ... for `patients`, predicted `moment`"."""
+    """The calculator says: for `patients`, this is the risk of the outcome, predicted `moment`."""
 
     patients: str = ""
     moment: str = ""

@@ -1,1 +1,1 @@
-"""The bedside calculator: a static page, and an app for any saved model."""
+"""The calculator: one page, which holds its model or asks a local server for each risk."""

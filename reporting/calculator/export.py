@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cohortwise.modeling.algorithms.adapters.trees import Leaf, Node
+from cohortwise.modeling.algorithms.adapters.trees import Leaf, Node, Scale
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.data.inputs import Design, levels_of
 from cohortwise.modeling.privacy.rounding import significant
@@ -31,7 +31,7 @@ def export(
     columns = {"owner": design.owner.tolist(), "category": design.category.tolist()}
     if (coefficients := model.adapter.coefficients(model.classifiers[0])) is not None:
         members = [_linear(design, coefficients, each) for each in model.matrices(training)]
-        return columns | {"scale": "log-odds", "members": members}
+        return columns | link_of("log-odds") | {"members": members}
     ensembles = [each for fit in model.classifiers if (each := model.adapter.trees(fit))]
     if not ensembles or any(each.has_small_leaf(least_rows) for each in ensembles):
         return None
@@ -47,7 +47,12 @@ def export(
         }
         for each in ensembles
     ]
-    return columns | {"scale": ensembles[0].scale, "members": members}
+    return columns | link_of(ensembles[0].scale) | {"members": members}
+
+
+def link_of(scale: Scale) -> dict[str, Any]:
+    """What the scores are, and how `riskOf` in model.js turns them into a risk."""
+    return {"scale": scale, "link": {"name": "logit" if scale == "log-odds" else "identity"}}
 
 
 def _linear(design: Design, coefficients: Floats, training: Floats) -> dict[str, Any]:

@@ -1,47 +1,128 @@
-"""What a calculator asks for, and which answers it accepts."""
+"""What the calculator asks for, and which answers it accepts."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
-from cohortwise.modeling.data.inputs import Input
-from cohortwise.modeling.privacy.rounding import rounded_outward
+from cohortwise.modeling.checks.shift import Spread
+from cohortwise.modeling.data.codes import Codes
+from cohortwise.modeling.data.inputs import OTHER, Input
+from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.reporting.calculator.limits import Limits, declared_limits
+from cohortwise.reporting.levels import in_order
 
-RESEARCH_ONLY = (
-    "For research only. This is not a medical device, and must not guide the care of a patient."
-)
-
-_WIDTHS_BEYOND = 3
-_BOUNDED_UNITS = ("%", "points")
+_PREEXISTING = "From before admission, or found by the moment of prediction"
+# How far from its usual range a true value is expected, as widths of that range and as factors.
+_WIDTHS, _TIMES_HIGHER, _TIMES_LOWER = 2, 5, 3
+# Litres for millilitres give a value that is tiny beside the typical one, or beside the range.
+_TINY_OF_TYPICAL, _TINY_OF_RANGE = 100, 500
 
 
 @dataclass(frozen=True)
 class Field:
-    """One of `levels`, or a number that is refused beyond `limits` and doubted beyond `usual`."""
+    """One of `choices`, each a code and its name, or else a number.
+
+    A number is refused beyond `limits` (None is no limit), and gets a caution beyond `usual`. It
+    must be confirmed if it is beyond `expected`, nearer to 0 than `tiny`, or none of the `values`.
+    `not_above` are the positions of the fields that it cannot exceed.
+    """
 
     name: str
     label: str
     unit: str
-    levels: tuple[str, ...]
     typical: float
+    choices: tuple[tuple[float, str], ...] = ()
+    meaning: str = ""
+    limits: tuple[float | None, float | None] = (None, None)
     usual: tuple[float, float] = (0, 1)
-    limits: tuple[float, float] = (0, 1)
+    expected: tuple[float, float] = (0, 1)
+    tiny: float = 0
+    whole: bool = False
+    values: tuple[float, ...] = ()
+    not_above: tuple[int, ...] = ()
 
 
-def field_for(item: Input) -> Field:
-    if item.kind != "numeric":
-        return Field(item.name, item.label, "", item.categories or ("No", "Yes"), item.typical)
-    # The limits follow from the usual range alone: the extremes are single patients' values.
-    low, high = item.common or rounded_outward(*item.usual)
-    below, above = low - _WIDTHS_BEYOND * (high - low), high + _WIDTHS_BEYOND * (high - low)
-    if item.unit in _BOUNDED_UNITS and item.usual[1] == item.high:  # many are at the scale's top
-        above = high
-    widest = rounded_outward(max(below, 0) if item.low >= 0 else below, above)
-    # A stated range may be open at one end.
-    least, most = (
-        stated if math.isfinite(stated) else other
-        for stated, other in zip(item.plausible or widest, widest, strict=True)
+def fields_of(model: RiskModel, spreads: Mapping[str, Spread]) -> list[Field]:
+    """Nothing in them follows from a column's extremes, which are single patients' values."""
+    fields = []
+    for item in model.inputs:
+        spread = spreads[item.name]
+        if item.levels:
+            fields.append(_choice(item))
+            continue
+        declared = declared_limits(item, model.provenance)
+        higher = {*declared.not_above, *spread.domain.not_above}
+        above = tuple(at for at, name in enumerate(model.names) if name in higher)
+        fields.append(replace(_number(item, spread, declared), not_above=above))
+    return fields
+
+
+def _choice(item: Input) -> Field:
+    levels = item.categories or (0.0, 1.0)
+    names = ["Any other" if level == OTHER else item.name_of(level) for level in levels]
+    choices = tuple((code, names[code]) for code in in_order(levels))
+    is_condition = item.kind == "binary" and item.known == "assumed_preexisting"
+    return Field(item.name, item.label, "", item.typical, choices, _PREEXISTING * is_condition)
+
+
+def _number(item: Input, spread: Spread, declared: Limits) -> Field:
+    is_declared = declared != Limits()
+    # An extracted column is coded by its definition, and not by the codes that happen to occur.
+    codes = Codes() if item.known or is_declared else spread.codes
+    if codes.listed:
+        choices = tuple((code, item.name_of(code)) for code in codes.listed)
+        typical = min(codes.listed, key=lambda code: abs(code - item.typical))
+        return Field(item.name, item.label, item.unit, typical, choices)
+    stated = item.plausible or (-math.inf, math.inf)
+    floor = 0 if item.low >= 0 and not (is_declared or item.plausible) else -math.inf
+    least = max(declared.low, stated[0], codes.lowest, floor)
+    most = min(declared.high, stated[1], codes.highest)
+    whole = declared.whole or spread.domain.whole or codes != Codes()
+    low, high = usual_range(item)
+    low, high = max(low, least), min(high, most)
+    typical = min(max(item.shareable().typical, low), high)
+    values = () if declared.whole else spread.domain.values
+    if values:
+        typical = min(values, key=lambda value: abs(value - typical))
+    return Field(
+        item.name,
+        item.label,
+        item.unit,
+        typical=round(typical) if whole else typical,
+        meaning="; ".join(f"{code}: {name}" for code, name in item.value_names),
+        limits=(least if least > -math.inf else None, most if most < math.inf else None),
+        usual=(math.floor(low), math.ceil(high)) if whole else (low, high),
+        expected=(least, most) if declared.whole else _expected(low, high),
+        tiny=0 if whole else _tiny(low, high, typical),
+        whole=whole,
+        values=values,
     )
-    limits = least, most
-    usual = max(low, limits[0]), min(high, limits[1])
-    typical = min(max(float(f"{item.typical:.3g}"), usual[0]), usual[1])
-    return Field(item.name, item.label, item.unit, (), typical, usual, limits)
+
+
+def usual_range(item: Input) -> tuple[float, float]:
+    """The middle 98% of patients, less the most extreme few, rounded outward."""
+    shared = item.shareable()
+    low, high = shared.usual if shared.usual[0] < shared.usual[1] else (shared.low, shared.high)
+    # A positive end stays positive, however wide the range.
+    sizes = (min(high - low, 10 * low) if low > 0 else high - low), high - low
+    first, last = (1 - math.floor(math.log10(size)) for size in sizes)
+    first += low > 0 and round(low, first) == 0
+    return (
+        round(math.floor(round(low * 10.0**first, 6)) / 10.0**first, first),
+        round(math.ceil(round(high * 10.0**last, 6)) / 10.0**last, last),
+    )
+
+
+def _expected(low: float, high: float) -> tuple[float, float]:
+    """A skewed measure, such as lactate, truly reaches several times its usual range."""
+    margin = _WIDTHS * (high - low)
+    if low < 0:
+        return low - margin, high + margin
+    ratio = high / low if low else math.inf
+    return low / min(ratio, _TIMES_LOWER), max(high + margin, high * min(ratio, _TIMES_HIGHER))
+
+
+def _tiny(low: float, high: float, typical: float) -> float:
+    if low >= 0 and typical > 0:
+        return min(typical / _TINY_OF_TYPICAL, low or math.inf)
+    return (high - low) / _TINY_OF_RANGE if high - low >= _TINY_OF_RANGE else 0

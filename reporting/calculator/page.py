@@ -1,26 +1,22 @@
 """calculator.html: one static file that holds the model and makes no request."""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
+from cohortwise.modeling.checks.shift import spreads_of
 from cohortwise.modeling.data.set_names import INTERNAL, TRAINING
 from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.privacy.patients import least_rows
-from cohortwise.modeling.validation.results import Recalibrated
 from cohortwise.reporting.calculator.export import export
-from cohortwise.reporting.calculator.fields import RESEARCH_ONLY, field_for
+from cohortwise.reporting.calculator.fields import fields_of
+from cohortwise.reporting.calculator.form import recalibration, render_page
 from cohortwise.reporting.document import Notice
-from cohortwise.reporting.names import RECALIBRATIONS, Names, uncapitalised, window_in_words
-from cohortwise.reporting.rendering.html import TEMPLATES
+from cohortwise.reporting.names import Names
 from cohortwise.reporting.sections.summary import SYNTHETIC, future_notice
 from cohortwise.reporting.wording import (
     listed,
     patients_and_rows,
     with_ci,
 )
-
-_FIELDS_ON_A_SCREEN = 20
 
 
 def write_calculator(results: StudyResults, shared: StudyResults, file: Path) -> None:
@@ -37,41 +33,25 @@ def write_calculator(results: StudyResults, shared: StudyResults, file: Path) ->
     notices = [SYNTHETIC] * results.synthetic + future_notice(model.inputs, names)
     if numbers := export(model, training, others, least):
         recalibrations = [
-            _recalibration(f"{names.set(name)}, {RECALIBRATIONS[method]} recalibration", each)
+            recalibration(names.set(name), each.map, each.threshold)
             for name, external in evidence.external.items()
-            for method, each in external.recalibrations.items()
+            for each in external.recalibrations.values()
         ]
     else:
         notices.append(_reference_notice(results, names))
         model, recalibrations = development.reference, []
         numbers = export(model, training, others, least) or {}
-    leading = [each.column for each in evidence.explanation.importance]
-    fields = [field_for(item) for item in model.inputs]
-    data = numbers | {
-        "fields": [asdict(field) for field in fields],
-        "threshold": model.threshold,
-        "recalibrations": recalibrations,
-    }
-    page = TEMPLATES.get_template("calculator.html").render(
+    page = render_page(
+        model,
+        fields_of(model, spreads_of(model.inputs, training, development.training.patients)),
+        numbers | {"recalibrations": recalibrations},
         title=results.study.title,
-        outcome=uncapitalised(names.outcome),
-        research_only=RESEARCH_ONLY,
+        settings=results.study.calculator,
         notices=notices,
-        fields=sorted(enumerate(fields), key=lambda pair: leading.index(pair[1].name)),
-        is_long=len(fields) > _FIELDS_ON_A_SCREEN,
         about=_about(shared, names, is_reference=model is development.reference),
-        model=data,
+        leading=[each.column for each in evidence.explanation.importance],
     )
     file.write_text(page, encoding="utf-8")
-
-
-def _recalibration(name: str, recalibrated: Recalibrated) -> dict[str, Any]:
-    risk_map = recalibrated.map
-    entry = {"name": name, "threshold": recalibrated.threshold}
-    if risk_map.method == "isotonic":
-        return entry | {"knots": risk_map.knots, "levels": risk_map.levels}
-    line = {"intercept": risk_map.intercept.estimate, "slope": risk_map.slope.estimate}
-    return entry | line | {"edge": risk_map.edge}
 
 
 def _reference_notice(results: StudyResults, names: Names) -> Notice:
@@ -94,8 +74,6 @@ def _about(results: StudyResults, names: Names, is_reference: bool) -> str:
         f"The model is {algorithm}, fitted to {patients_and_rows(development.sets[TRAINING].n)} "
         f"in {names.within(development.databases[0].name)}."
     )
-    if (origin := development.databases[0].provenance).window:
-        text += f" Enter values from {window_in_words(origin)}."
     if not is_reference:
         aucs = [f"{with_ci(evidence.internal.auc)} in {names.within(INTERNAL)}"]
         aucs += [

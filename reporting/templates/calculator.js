@@ -4,9 +4,11 @@ const controls = model.fields.map((_, position) => byId(`input-${position}`));
 const MOST_STEPS = 10;
 // Faults are named once a field has been left, or Calculate pressed, and not while typing.
 const visited = new Set();
+const confirmed = new Set();
+// The inputs whose risk is wanted. An answer to any others is out of date, and is dropped.
+let wanted = null;
+let isWaiting = false;
 
-const range = ([low, high]) => `${low} to ${high}`.replaceAll("-", "−");
-const within = (value, [low, high]) => value >= low && value <= high;
 const inputs = (count) => `${count} ${count === 1 ? "input" : "inputs"}`;
 
 function percent(risk) {
@@ -14,53 +16,70 @@ function percent(risk) {
   return risk > 0.999 ? ">99.9%" : `${(100 * risk).toFixed(1)}%`;
 }
 
-function read(field, text) {
-  if (text === "") return { fault: field.levels.length ? "Choose one." : "Enter a value." };
-  if (field.levels.length) return { code: Number(text) };
-  if (/^[-+]?[1-9]\d{0,2},\d{3}$/.test(text)) {
-    return { fault: "Leave out the comma, or use a decimal point." };
-  }
-  const plain = text.replace(",", ".").replace("−", "-");
-  if (!/^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(plain)) return { fault: "Enter a number." };
-  const code = Number(plain);
-  if (!within(code, field.limits)) {
-    return { fault: `Check the value and its unit. The model takes ${range(field.limits)}.` };
-  }
-  return { code, unusual: !within(code, field.usual) };
+function guidance(field, { empty, fault, unusual }, isTypical) {
+  const stoodIn = (how) => [`${how} value, not this patient's`, field.meaning].filter(Boolean).join(". ");
+  if (isTypical || (empty && !fault)) return stoodIn(isTypical ? "Typical" : "Imputed");
+  if (field.choices.length) return field.meaning;
+  if (unusual && !fault) return `Outside the usual ${range(field.usual, field)}`;
+  const isScale = field.whole && !field.limits.includes(null);
+  const ends = range(isScale ? field.limits : field.usual, { unit: "" });
+  return field.meaning || `${isScale ? "A whole number from" : "Usually"} ${ends}`;
 }
 
-function showHint(position, { fault, unusual }) {
-  const field = model.fields[position];
+function showHint(position, reading) {
+  const control = controls[position];
   const hint = byId(`hint-${position}`);
-  const named = visited.has(position) ? fault : undefined;
-  let text = field.levels.length ? "" : `Usually ${range(field.usual)}`;
-  if (unusual) text = `Outside the usual ${range(field.usual)}`;
-  if (controls[position].classList.contains("typical")) text = "Typical value, not this patient's";
-  hint.textContent = named ?? text;
-  hint.classList.toggle("alert", Boolean(named) || Boolean(unusual && visited.has(position)));
-  controls[position].setAttribute("aria-invalid", Boolean(named));
+  const named = visited.has(position) ? reading.fault : undefined;
+  hint.textContent = named ?? guidance(model.fields[position], reading, control.classList.contains("typical"));
+  hint.classList.toggle("alert", Boolean(named) || Boolean(reading.unusual && visited.has(position)));
+  control.setAttribute("aria-invalid", Boolean(named));
+  byId(`confirm-${position}`)?.toggleAttribute("hidden", !(named && reading.doubt));
+}
+
+function showNoRisk(message) {
+  byId("details").hidden = true;
+  byId("risk").textContent = byId("verdict").textContent = "";
+  delete byId("risk").dataset.risk;
+  byId("message").textContent = message;
 }
 
 function update() {
-  const readings = model.fields.map((field, at) => read(field, controls[at].value.trim()));
+  const texts = controls.map((control) => control.value);
+  const mayBeEmpty = Boolean(byId("impute")?.checked) && texts.some((text) => text.trim());
+  const readings = readAll(model.fields, texts, confirmed, mayBeEmpty);
   readings.forEach((reading, position) => showHint(position, reading));
-  const faults = readings.filter((reading) => reading.fault).length;
-  byId("details").hidden = faults > 0;
   byId("message").classList.toggle("alert", document.querySelector(".hint.alert") !== null);
-  if (faults) {
-    byId("risk").textContent = byId("verdict").textContent = "";
-    delete byId("risk").dataset.risk;
-    byId("message").textContent = `No risk yet: ${inputs(faults)} to enter or correct.`;
-    return;
-  }
-  const codes = readings.map((reading) => reading.code);
-  const result = assess(model, codes);
+  const faults = readings.filter((reading) => reading.fault).length;
+  wanted = faults ? null : readings;
+  if (faults) return showNoRisk(`No risk yet: ${inputs(faults)} to enter or correct.`);
+  if (model.members) return showResult(assess(model, codesOf(readings)), readings);
+  showNoRisk("Calculating…");
+  if (!isWaiting) askServer();
+}
+
+const codesOf = (readings) => readings.map((reading) => reading.code ?? null);
+
+async function askServer() {
+  const asked = wanted;
+  isWaiting = true;
+  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(codesOf(asked)) };
+  const result = await fetch("risk", request).then((reply) => reply.json()).catch(() => null);
+  isWaiting = false;
+  if (asked !== wanted) return wanted && askServer();
+  if (result) showResult(result, asked);
+  else showNoRisk("No risk: the server gave no answer. Start cohortwise serve again, and reload this page.");
+}
+
+function showResult(result, readings) {
+  byId("details").hidden = false;
   showRisk(result.risk);
-  showWaterfall(result, codes);
+  showWaterfall(result, codesOf(readings));
   const unusual = readings.filter((reading) => reading.unusual).length;
+  const imputed = readings.filter((reading) => reading.empty).length;
   const assumed = document.querySelectorAll(".typical").length;
   byId("message").textContent =
     (unusual ? `With ${inputs(unusual)} outside the usual range, the risk is less reliable. ` : "") +
+    (imputed ? `Imputed values stand in for ${inputs(imputed)}.` : "") +
     (assumed ? `Typical values stand in for ${inputs(assumed)}.` : "");
 }
 
@@ -80,8 +99,8 @@ function showRisk(asDeveloped) {
 
 function stepsOf(contributions, codes) {
   const steps = model.fields.map((field, at) => {
-    const unit = field.unit.replace(/^\d/, "×\u00a0$&");
-    const value = field.levels[codes[at]] ?? `${codes[at]}\u00a0${unit}`.trim();
+    const name = new Map(field.choices).get(codes[at]);
+    const value = codes[at] === null ? "imputed" : name ?? withUnit(shown(codes[at]), field);
     return { label: `${field.label}: ${value}`, size: contributions[at] };
   });
   steps.sort((a, b) => Math.abs(b.size) - Math.abs(a.size));
@@ -126,19 +145,25 @@ controls.forEach((control, position) => {
   control.addEventListener("input", () => {
     control.classList.remove("typical");
     visited.delete(position);
+    confirmed.delete(position);
     update();
   });
   control.addEventListener("change", () => {
     visited.add(position);
     update();
   });
+  byId(`confirm-${position}`)?.addEventListener("click", () => {
+    confirmed.add(position);
+    update();
+    control.focus();
+  });
 });
-byId("recalibration")?.addEventListener("change", update);
+for (const id of ["recalibration", "impute"]) byId(id)?.addEventListener("change", update);
 byId("patient").addEventListener("submit", (event) => {
   event.preventDefault();
   calculate();
 });
-byId("typical").addEventListener("click", () => {
+byId("typical")?.addEventListener("click", () => {
   controls.forEach((control, position) => {
     if (control.value.trim() !== "") return;
     control.value = model.fields[position].typical;
@@ -149,6 +174,7 @@ byId("typical").addEventListener("click", () => {
 byId("clear").addEventListener("click", () => {
   for (const control of controls) Object.assign(control, { value: "", className: "" });
   visited.clear();
+  confirmed.clear();
   update();
 });
 update();

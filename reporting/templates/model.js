@@ -72,6 +72,11 @@ function assessMember(member, x) {
   return { output, shap };
 }
 
+// From one member's scores to its risk. `link_of` in export.py says which way.
+function riskOf(link, [score]) {
+  return link.name === "logit" ? expit(score) : clamp(score, 0, 1);
+}
+
 // `codes` has a number, or the position of a level, for each field. There is one member for each
 // imputed set, and their risks and contributions are averaged.
 function assess(model, codes) {
@@ -81,7 +86,7 @@ function assess(model, codes) {
   const share = 1 / model.members.length;
   for (const member of model.members) {
     const { output, shap } = assessMember(member, x);
-    result.risk += share * (model.scale === "log-odds" ? expit(output) : clamp(output, 0, 1));
+    result.risk += share * riskOf(model.link, [output]);
     result.base += share * (output - total(shap));
     shap.forEach((value, column) => (result.contributions[model.owner[column]] += share * value));
   }

@@ -34,8 +34,8 @@ OWN = {
     "own": Algorithm("own", "Own", GradientBoostingClassifier(min_samples_leaf=5), ScikitLearn())
 }
 TYPE_EACH = """rows => rows.map(codes => {
-    codes.forEach((code, at) => controls[at].value = code);
-    controls[0].dispatchEvent(new Event("input"));
+    codes.forEach((code, at) => (controls[at].value = code, confirmed.add(at)));
+    update();
     return {...assess(model, codes), shown: Number(byId("risk").dataset.risk)};
 })"""
 
@@ -141,7 +141,7 @@ def test_empty_or_absurd_input_gets_a_message_and_no_risk(calculator):
         "old": "a number",
         "900": "Check",
         "-4": "Check",
-        "1,200": "comma",
+        "1,200": "unit",
     }
     for typed, message in messages.items():
         age.fill(typed)
@@ -161,8 +161,13 @@ def test_empty_or_absurd_input_gets_a_message_and_no_risk(calculator):
 def test_it_works_by_keyboard_alone_on_a_phone(study, calculator):
     for _ in study.selected:
         calculator.keyboard.press("Tab")
-        is_choice = calculator.evaluate("document.activeElement.tagName") == "SELECT"
-        calculator.keyboard.press("ArrowDown" if is_choice else "3")
+        tag, column = calculator.evaluate(
+            "(e => [e.tagName, e.dataset.column])(document.activeElement)"
+        )
+        if tag == "SELECT":
+            calculator.keyboard.press("ArrowDown")
+        else:
+            calculator.keyboard.type("30" if column == "age" else "3")
     for key in ("Tab", "Tab", "Enter"):
         calculator.keyboard.press(key)
     assert calculator.evaluate("document.activeElement.id") == "result"

@@ -132,7 +132,8 @@ def test_no_limit_follows_the_most_extreme_patient(models):
     (sent,) = [e for m in models for e in m.get("inputs", ()) if e["name"] == LIKE_COUNTS[0]]
     second = ROWS[LIKE_COUNTS[0]][ROWS[LIKE_COUNTS[0]] < LACTATE].max()
     assert max(field["usual"][1], sent["high"], sent["usual"][1]) < second
-    assert field["limits"][1] < 4 * second < LACTATE
+    assert field["limits"][1] is None
+    assert field["expected"][1] == pytest.approx(5 * field["usual"][1]) and 5 * second < LACTATE
 
 
 def test_subtraction_gives_back_neither_the_rare_diagnosis_nor_the_unrecorded_sex(out):

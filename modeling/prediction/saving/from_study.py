@@ -77,7 +77,6 @@ def _saved(results: StudyResults, model: RiskModel) -> SavedModel:
             least_rows=least_rows(training.patients),
             checksums=checksums(model.inputs, dataset),
             title=results.study.title,
-            criteria=tuple(step for step, _ in model.provenance.attrition[1:]),
             calculator=results.study.calculator,
             characteristics=replace(described, columns={n: dataset.column(n) for n in named}),
             internal_auc=tuple(filter(math.isfinite, (auc.estimate, *auc.interval))),

@@ -24,7 +24,6 @@ class Origin:
 
     `least_rows` is how many of its rows are sure to hold several patients. `checksums` are those of
     its development table, and `recalibrated_on` those of the table of its applied recalibration.
-    `criteria` are those that its patients met.
     """
 
     study: str
@@ -42,7 +41,6 @@ class Origin:
     checksums: tuple[str, ...] = ()
     recalibrated_on: tuple[str, ...] = ()
     title: str = ""
-    criteria: tuple[str, ...] = ()
     calculator: CalculatorSettings = field(default_factory=CalculatorSettings)
     characteristics: Characteristics = field(default_factory=Characteristics)
     internal_auc: tuple[float, ...] = ()
