@@ -2,12 +2,14 @@
 
 from contextlib import AbstractContextManager
 from functools import cache
+from io import BytesIO
 from textwrap import fill
 from typing import Any
 
 import matplotlib.style
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
@@ -17,7 +19,7 @@ ORANGE, SKY, INK, GREY, PALE = "#E69F00", "#56B4E9", "#222222", "#777777", "#DDD
 COLOURS = (BLUE, RED, GREEN, PURPLE, ORANGE, SKY, INK)
 LOW_TO_HIGH = LinearSegmentedColormap.from_list("low_to_high", [BLUE, "#B9B4B0", RED])
 DIVERGING = LinearSegmentedColormap.from_list("diverging", [BLUE, "#FFFFFF", RED])
-DPI = 300
+DPI, NOTEBOOK_DPI = 300, 110
 
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1.2)))
 _MARKERS = "osD^vPX"
@@ -29,6 +31,30 @@ _EAST_ASIAN_FONTS = (
     "Malgun Gothic",
     "Arial Unicode MS",
 )
+
+
+class Drawing(Figure):
+    """A matplotlib figure that is drawn in our style, and that a notebook shows without pyplot.
+
+    `across` is how many of its panels stand side by side, unless they are `stacked`.
+    """
+
+    across = 1
+    stacked = False
+    text_scale = 1.0
+    saved_dpi = DPI
+
+    def draw(self, renderer: RendererBase) -> None:
+        with figure_style():
+            super().draw(renderer)
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with figure_style():
+            super().savefig(*arguments, **{"dpi": self.saved_dpi} | options)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        self.savefig(png := BytesIO(), format="png", dpi=2 * NOTEBOOK_DPI)
+        return png.getvalue(), {"width": round(self.get_figwidth() * NOTEBOOK_DPI)}
 
 
 def line(index: int) -> dict[str, Any]:
@@ -54,9 +80,24 @@ def panels(figure: Figure, count: int, columns: int, **shared: Any) -> list[Axes
     return axes[:count]
 
 
+def stacking_panels(figure: Figure, count: int, columns: int) -> list[Axes]:
+    """Panels that share no axis, and so go one above the other in a narrow figure."""
+    if isinstance(figure, Drawing):
+        figure.across = min(columns, count)
+        columns = 1 if figure.stacked else columns
+    return panels(figure, count, columns)
+
+
+def is_stacked(figure: Figure) -> bool:
+    return isinstance(figure, Drawing) and figure.stacked
+
+
+def panel_letter(axes: Axes, index: int) -> str:
+    return f"{chr(ord('A') + index % 26)}  " if len(axes.figure.axes) > 1 else ""
+
+
 def title_panel(axes: Axes, index: int, title: str, width: int = 40) -> None:
-    letter = f"{chr(ord('A') + index % 26)}  " if len(axes.figure.axes) > 1 else ""
-    axes.set_title(wrap(letter + title, width))
+    axes.set_title(wrap(panel_letter(axes, index) + title, width, lines=3))
 
 
 def figure_style() -> AbstractContextManager[None]:
@@ -100,4 +141,6 @@ def _settings() -> dict[str, Any]:
         "legend.fontsize": 7,
         "legend.frameon": False,
         "pdf.fonttype": 42,  # journals refuse the default, Type 3
+        "svg.fonttype": "none",  # text stays text, which an editor can change
+        "svg.hashsalt": "cohortwise",  # the same figure gives the same file
     }

@@ -25,7 +25,7 @@ from cohortwise.reporting.counts.methods import data_notes
 from cohortwise.reporting.counts.summary import findings
 from cohortwise.reporting.document import SYNTHETIC_MARK
 from cohortwise.reporting.json_text import as_json
-from cohortwise.reporting.rendering import REPORT_FILES, Picture, write_document
+from cohortwise.reporting.rendering import REPORT_FILES, Figures, write_document
 from cohortwise.tables import TableSource, read_table, write_table
 from cohortwise.tables.panels import first_test_day, read_panel
 
@@ -43,7 +43,7 @@ class CountsAnalysis:
     estimates: pd.DataFrame = field(repr=False)
     synthetic: bool
     folder: Path | None
-    figures: dict[str, Picture] = field(repr=False)
+    figures: Figures = field(repr=False)
 
     def __str__(self) -> str:
         lines = [
@@ -130,7 +130,7 @@ def counts(
     say(read.summary())
     refuse_codes(panel, settings, read.name, read.column(count))
     folder = None if out is None else Path(out).expanduser()
-    figures = {}
+    figures = Figures()
     output: AbstractContextManager[Path | None] = nullcontext()
     if folder:
         identity = {"table": known_as(table, folder), "count": [read.column(count)]}

@@ -30,7 +30,8 @@ from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.settings.study import Effort, Study
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.validation.results import External
-from cohortwise.reporting.rendering import Picture
+from cohortwise.reporting.rendering import Figures
+from cohortwise.reporting.rendering.pictures import warn_of_unknown_figures
 from cohortwise.reporting.study import write_study
 from cohortwise.studies import StudyFile, open_study
 from cohortwise.studies.binding import bind, is_feature_table, read_dataset
@@ -47,11 +48,11 @@ _ONLY_SHOWN = {"name", "title", "published", "figures", "calculator"}
 
 @dataclass(frozen=True)
 class Run:
-    """A finished study. In a notebook, `figures["roc"]` shows that figure."""
+    """A finished study. `figures["roc"]` is a matplotlib figure, which a notebook shows."""
 
     folder: Path
     results: StudyResults = field(repr=False)
-    figures: Mapping[str, Picture] = field(repr=False)
+    figures: Figures = field(repr=False)
 
     @property
     def report(self) -> Path:
@@ -295,12 +296,11 @@ def _table_bytes(study: Study, datasets: Sequence[Dataset]) -> int:
     return 8 * datasets[0].frame.size * study.imputation.set_count
 
 
-def _write(
-    results: StudyResults, share: Path, private: Path, limits: Resources
-) -> Mapping[str, Picture]:
+def _write(results: StudyResults, share: Path, private: Path, limits: Resources) -> Figures:
     for note in save_study_models(results, private):
         warn(note)
     write_predictions(results, private)
     with workers(limits, table_bytes=0):
         report = write_study(results, share, private)
+    warn_of_unknown_figures(results.study.figures, list(report.figures))
     return report.figures

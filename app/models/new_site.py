@@ -31,7 +31,7 @@ from cohortwise.models.new_patients import (
     seen_patients,
 )
 from cohortwise.models.summaries import SYNTHETIC, describe, describe_sites
-from cohortwise.reporting.rendering import Picture, Report
+from cohortwise.reporting.rendering import Figures, Report
 from cohortwise.reporting.wording import NOT_CHECKED
 from cohortwise.studies.patients import find_patient
 from cohortwise.studies.replacing import names_of, results_folder
@@ -61,8 +61,8 @@ class SiteValidation:
     report: Report | None = None
 
     @property
-    def figures(self) -> dict[str, Picture]:
-        return self.report.figures if self.report else {}
+    def figures(self) -> Figures:
+        return self.report.figures if self.report else Figures()
 
     def __str__(self) -> str:
         results = self.results

@@ -1,5 +1,6 @@
 """ROC, precision-recall, calibration and decision curves, and other lines."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,10 +13,21 @@ from cohortwise.modeling.statistics.calibration import CalibrationBin
 from cohortwise.modeling.statistics.discrimination import Curve
 from cohortwise.modeling.statistics.smoothing import SmoothCurve
 from cohortwise.modeling.statistics.thresholds import DecisionCurve
-from cohortwise.reporting.style import COLOURS, GREY, INK, line, panels, point, title_panel, wrap
+from cohortwise.reporting.style import (
+    COLOURS,
+    GREY,
+    INK,
+    is_stacked,
+    line,
+    point,
+    stacking_panels,
+    title_panel,
+    wrap,
+)
 
 _UNIT = (-0.01, 1.01)
 _TICKS = (0, 0.25, 0.5, 0.75, 1)
+_MOST_ODDS = 6
 
 
 @dataclass(frozen=True)
@@ -49,7 +61,7 @@ class LinePanel:
 def draw_discrimination(
     figure: Figure, roc: Mapping[str, Curve], precision_recall: Mapping[str, Curve]
 ) -> None:
-    left, right = panels(figure, 2, 2)
+    left, right = stacking_panels(figure, 2, 2)
     _roc(left, roc)
     _precision_recall(right, precision_recall, 1)
     for axes in (left, right):
@@ -69,23 +81,25 @@ def draw_rivals(
 ) -> None:
     """Several models in the same patients, under one legend."""
     count = 3 if precision_recall else 2
-    axes = panels(figure, count, count)
+    axes = stacking_panels(figure, count, count)
     _roc(axes[0], roc)
     if precision_recall:
         _precision_recall(axes[1], precision_recall, 1)
     _decision(axes[-1], decision, 0)
     title_panel(axes[-1], count - 1, "Decision curve")
     handles, labels = axes[-1].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside lower center", ncols=count)
+    figure.legend(
+        handles, labels, loc="outside lower center", ncols=1 if is_stacked(figure) else count
+    )
 
 
 def draw_decisions(
     figure: Figure, curves: Mapping[str, Mapping[str, DecisionCurve]], threshold: float
 ) -> None:
     """A panel for each set of patients."""
-    all_axes = panels(figure, len(curves), 2)
+    all_axes = stacking_panels(figure, len(curves), 2)
     for index, (axes, title) in enumerate(zip(all_axes, curves, strict=True)):
-        _decision(axes, curves[title], index)
+        _decision(axes, curves[title], index, threshold)
         axes.axvline(threshold, color=GREY, lw=0.6, ls=":")
         axes.legend(loc="upper right")
         title_panel(axes, index, title)
@@ -95,11 +109,10 @@ def draw_calibration(figure: Figure, sets: Mapping[str, Calibration], columns: i
     reach = [each.smooth.predicted[-1] for each in sets.values()]
     rates = [group.observed for each in sets.values() for group in each.bins]
     reach += [np.fmax(rate.ci_high, rate.estimate) for rate in rates]
-    top = min(1.0, np.ceil(10 * max(reach) + 0.3) / 10)
-    all_axes = panels(figure, len(sets), columns)
+    all_axes = stacking_panels(figure, len(sets), columns)
     for index, (axes, (title, each)) in enumerate(zip(all_axes, sets.items(), strict=True)):
         colour, smooth = COLOURS[each.colour % len(COLOURS)], each.smooth
-        axes.plot([0, top], [0, top], color=GREY, ls="--", lw=0.8)
+        _calibration_axes(axes, max(reach))
         axes.plot(smooth.predicted, smooth.observed, color=colour)
         x = [group.predicted for group in each.bins]
         observed = [group.observed for group in each.bins]
@@ -107,14 +120,34 @@ def draw_calibration(figure: Figure, sets: Mapping[str, Calibration], columns: i
         axes.vlines(x, lows, highs, color=INK, lw=0.6)
         axes.plot(x, [rate.estimate for rate in observed], "o", color=INK, ms=2.8)
         axes.text(0.04, 0.97, each.caption, transform=axes.transAxes, va="top", size=7)
-        axes.set(xlim=(0, top), ylim=(0, top), xlabel="Predicted risk", ylabel="Observed risk")
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
         title_panel(axes, index, title, 84 // columns)
 
 
+def draw_rival_calibration(figure: Figure, sets: Mapping[str, Mapping[str, SmoothCurve]]) -> None:
+    """A panel for each set of patients, with the same models in each."""
+    all_axes = stacking_panels(figure, len(sets), 3)
+    for index, (axes, (title, curves)) in enumerate(zip(all_axes, sets.items(), strict=True)):
+        reach = (max(*each.predicted, *each.observed) for each in curves.values())
+        _calibration_axes(axes, max(reach))
+        for number, (name, curve) in enumerate(curves.items()):
+            axes.plot(curve.predicted, curve.observed, label=wrap(name, 30), lw=1, **line(number))
+        title_panel(axes, index, title, 28)
+    across = 1 if is_stacked(figure) or len(sets) == 1 else 3
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=across)
+
+
+def _calibration_axes(axes: Axes, reach: float) -> None:
+    top = min(1.0, np.ceil(10 * reach + 0.3) / 10)
+    axes.plot([0, top], [0, top], color=GREY, ls="--", lw=0.8)
+    axes.set(xlim=(0, top), ylim=(0, top), xlabel="Predicted risk", ylabel="Observed risk")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
+
+
 def draw_lines(figure: Figure, plots: Sequence[LinePanel]) -> None:
-    for index, (axes, plot) in enumerate(zip(panels(figure, len(plots), 2), plots, strict=True)):
+    for index, (axes, plot) in enumerate(
+        zip(stacking_panels(figure, len(plots), 2), plots, strict=True)
+    ):
         for number, series in enumerate(plot.series):
             look = line(number) | point(number)
             axes.plot(series.x, series.y, label=wrap(series.name), ms=2.5, **look)
@@ -162,7 +195,9 @@ def _unit_square(axes: Axes, curves: Mapping[str, Curve], x_axis: str, y_axis: s
     axes.set(xlim=_UNIT, ylim=_UNIT, xticks=_TICKS, yticks=_TICKS, xlabel=x_axis, ylabel=y_axis)
 
 
-def _decision(axes: Axes, curves: Mapping[str, DecisionCurve], first_colour: int) -> None:
+def _decision(
+    axes: Axes, curves: Mapping[str, DecisionCurve], first_colour: int, threshold: float = 0
+) -> None:
     for index, (name, curve) in enumerate(curves.items()):
         look = line(first_colour + index)
         if first_colour and index:  # the same patients, so the same colour
@@ -171,6 +206,15 @@ def _decision(axes: Axes, curves: Mapping[str, DecisionCurve], first_colour: int
     axes.plot(curve.thresholds, curve.treat_all, color="#AAAAAA", lw=1, label="Treat all", zorder=1)
     axes.axhline(0, color=GREY, lw=0.8, ls="--", label="Treat none", zorder=1)
     top = 1.08 * max(curve.treat_all[0], 0.01)
-    axes.set(xlim=(0, 1), xticks=_TICKS, ylim=(-top / 6, top))
+    axes.set(xlim=(0, _last_threshold(curve, threshold)), ylim=(-top / 6, top))
     axes.set(xlabel="Risk threshold", ylabel="Net benefit")
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
+
+
+def _last_threshold(curve: DecisionCurve, own: float) -> float:
+    """Nobody would wait for odds many times those of the average patient before acting."""
+    first = curve.thresholds[0]
+    rate = curve.treat_all[0] * (1 - first) + first
+    last = max(_MOST_ODDS * rate / (1 - rate + _MOST_ODDS * rate), 1.15 * own)
+    return min(math.ceil(10 * last) / 10, 1)

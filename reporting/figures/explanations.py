@@ -112,7 +112,10 @@ def draw_dependence(figure: Figure, predictors: Sequence[Dots], axis: str) -> No
         else:
             low, high = rounded_outward(float(np.nanmin(x)), float(np.nanmax(x)))
             axes.set_xlim(low - 0.03 * (high - low), high + 0.03 * (high - low))
-            axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5], integer=high - low >= 2))
+            most = 5 if max(-low, high) < 1000 else 3
+            axes.xaxis.set_major_locator(
+                MaxNLocator(most, steps=[1, 2, 5], integer=high - low >= 2)
+            )
         axes.plot(x, dots.contributions, ".", ms=3, mew=0, color=BLUE, alpha=0.5, rasterized=True)
         axes.axhline(0, color=GREY, lw=0.6)
         if crossing := dots.crossing:

@@ -119,6 +119,7 @@ def draw_correlations(figure: Figure, matrix: pd.DataFrame, scale: str) -> None:
     if len(matrix) <= _MOST_NUMBERED_CELLS:
         for row, column in zip(*np.tril_indices(len(matrix), -1), strict=True):
             text = fixed(values[row, column])
+            text = text.replace("0.", ".") if len(matrix) > 6 else text
             axes.text(column + 0.5, row - 0.5, text, ha="center", va="center", size=6.5)
     figure.colorbar(
         cells, cax=axes.inset_axes((0.9, 0.55, 0.03, 0.42)), label=scale, ticks=[-1, 0, 1]

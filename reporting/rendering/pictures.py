@@ -1,68 +1,125 @@
-"""Draws a document's figures, each laid out once and saved as PNG and PDF."""
+"""A document's figures as files, and as matplotlib figures. Each is laid out once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
 
-import matplotlib.figure
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 from PIL import Image
 
-from cohortwise.common.progress import progress
+from cohortwise.common.errors import did_you_mean
+from cohortwise.common.progress import progress, warn
 from cohortwise.modeling.execution.workers import in_parallel
-from cohortwise.reporting.document import SYNTHETIC_MARK, Block, Figure, walk
-from cohortwise.reporting.style import DPI, GREY, figure_style
+from cohortwise.modeling.settings.outputs import FigureSettings
+from cohortwise.reporting.document import PAGE_WIDTH_INCHES, Block, Figure, walk
+from cohortwise.reporting.rendering.drawing import drawing_of
+from cohortwise.reporting.style import DPI, NOTEBOOK_DPI, Drawing
+from cohortwise.reporting.wording import listed
 
-_MARK_INCHES = 0.13
-_NOTEBOOK_DPI = 110
+USUAL = FigureSettings()
+_SMALLEST_TEXT = 0.75  # of 8 points. Journals ask for 6 or more.
+_UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
 @dataclass(frozen=True)
 class Picture:
-    """A drawn figure, which a notebook shows inline."""
+    """A drawn figure as a page shows it, with its size there in inches."""
 
     caption: str
     width: float
     height: float
     png: bytes = field(repr=False)
-
-    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        return self.png, {"width": round(self.width * _NOTEBOOK_DPI)}
+    text_scale: float = 1.0
 
 
-def write_figures(blocks: Sequence[Block], folder: Path, synthetic: bool) -> dict[str, Picture]:
+class Figures(Mapping[str, Drawing]):
+    """matplotlib figures by name. Each is drawn when it is first asked for, and keeps its edits."""
+
+    def __init__(
+        self,
+        blocks: Sequence[Block] = (),
+        synthetic: bool = False,
+        settings: FigureSettings = USUAL,
+    ) -> None:
+        self.blocks = {block.name: block for block in walk(blocks) if isinstance(block, Figure)}
+        self._synthetic, self._settings = synthetic, settings
+        self._drawn: dict[str, Drawing] = {}
+
+    def __getitem__(self, name: str) -> Drawing:
+        if name not in self._drawn:
+            drawing = drawing_of(self.blocks[name], self._synthetic, self._settings)
+            drawing.set_dpi(NOTEBOOK_DPI)
+            drawing.saved_dpi = self._settings.dpi
+            self._drawn[name] = drawing
+        return self._drawn[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.blocks
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.blocks)
+
+    def __len__(self) -> int:
+        return len(self.blocks)
+
+    def __repr__(self) -> str:
+        return f"Figures({list(self)})"
+
+
+def write_figures(
+    blocks: Sequence[Block], folder: Path, synthetic: bool, settings: FigureSettings = USUAL
+) -> dict[str, Picture]:
     figures = [block for block in walk(blocks) if isinstance(block, Figure)]
     folder.mkdir(exist_ok=True)
     pictures = {}
     with progress("Drawing figures", len(figures)) as advance:
-        drawn = in_parallel(picture_of, ((each, synthetic, folder.resolve()) for each in figures))
-        for figure, picture in zip(figures, drawn, strict=True):
+        tasks = ((each, synthetic, folder.resolve(), settings) for each in figures)
+        for figure, picture in zip(figures, in_parallel(picture_of, tasks), strict=True):
             pictures[figure.name] = picture
             advance(1)
+    if small := [name for name, each in pictures.items() if each.text_scale < _SMALLEST_TEXT]:
+        warn(
+            f"To fit their width, these figures have text under 6 points: {listed(small, 8)}. "
+            f"Give one a greater width_mm under [figures.each.{small[0]}], and so on."
+        )
     return pictures
 
 
-def picture_of(figure: Figure, synthetic: bool, folder: Path | None = None) -> Picture:
+def warn_of_unknown_figures(settings: FigureSettings, names: Sequence[str]) -> None:
+    for name in (each for each in settings.each if each not in names):
+        warn(
+            f"[figures.each.{name}] had no effect, because this study has no such figure."
+            + (did_you_mean(name, names) or " Use the name of a file in share/figures.")
+        )
+
+
+def picture_of(
+    figure: Figure, synthetic: bool, folder: Path | None = None, settings: FigureSettings = USUAL
+) -> Picture:
     """Draw the figure, and save its files in the folder if one is given."""
-    height = figure.height + _MARK_INCHES * synthetic
-    top = figure.height / height
-    layout = ConstrainedLayoutEngine(rect=(0, 0, 1, top), wspace=0.04, hspace=0.04)
-    with figure_style():
-        drawing = matplotlib.figure.Figure((figure.width, height), dpi=DPI, layout=layout)
-        canvas = FigureCanvasAgg(drawing)
-        figure.draw(drawing)
-        if synthetic:
-            drawing.text(0.995, top, SYNTHETIC_MARK, ha="right", va="bottom", size=6.5, color=GREY)
-        layout.execute(drawing)
-        drawing.set_layout_engine(None)
-        canvas.draw()  # type: ignore[no-untyped-call]
-        pixels = np.asarray(canvas.buffer_rgba())  # type: ignore[no-untyped-call]
-        png = BytesIO()
-        Image.fromarray(pixels).convert("RGB").save(png, "PNG", dpi=(DPI, DPI), compress_level=3)
-        if folder:
-            drawing.savefig(folder / f"{figure.name}.pdf", metadata={"CreationDate": None})
-            (folder / f"{figure.name}.png").write_bytes(png.getvalue())
-    return Picture(figure.caption, figure.width, height, png.getvalue())
+    drawing, dpi = drawing_of(figure, synthetic, settings), settings.dpi
+    drawing.canvas.draw()
+    pixels = np.asarray(drawing.canvas.buffer_rgba())  # type: ignore[attr-defined]
+    image = Image.fromarray(pixels).convert("RGB")
+    png = _png(image, dpi)
+    for kind in settings.formats if folder else ():
+        file = Path(folder or "", f"{figure.name}.{kind}")
+        if kind == "png":
+            file.write_bytes(png)
+        elif kind == "tiff":
+            image.save(file, compression="tiff_lzw", dpi=(dpi, dpi))
+        else:
+            # No finer than this, a layer of dots does not give the patients' exact values.
+            drawing.savefig(file, dpi=min(dpi, DPI), metadata=_UNDATED[kind])
+    if dpi > DPI:
+        size = round(image.width * DPI / dpi), round(image.height * DPI / dpi)
+        png = _png(image.resize(size, Image.Resampling.BOX), DPI)
+    width, height = map(float, drawing.get_size_inches())
+    fit = min(PAGE_WIDTH_INCHES / width, 1)
+    return Picture(figure.caption, width * fit, height * fit, png, drawing.text_scale)
+
+
+def _png(image: Image.Image, dpi: int) -> bytes:
+    image.save(stored := BytesIO(), "PNG", dpi=(dpi, dpi), compress_level=3)
+    return stored.getvalue()

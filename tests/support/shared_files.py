@@ -5,6 +5,8 @@ import re
 import zipfile
 import zlib
 
+from PIL import Image
+
 
 def pdf_streams(file):
     """What the pages draw, and every other stream that is not a picture or a font."""
@@ -24,8 +26,11 @@ def text_of(file):
         parts = [re.sub(rb"\0|\)[-\d.\s]*\(", b"", stream) for stream in pdf_streams(file)]
     elif file.suffix == ".png":
         parts = re.findall(rb"[ti]EXt.{1,200}|[ti]TXt.{1,200}", file.read_bytes(), re.S)
+    elif file.suffix == ".tiff":
+        with Image.open(file) as image:
+            parts = [repr(dict(image.tag_v2)).encode()]
     else:
-        parts = [re.sub(rb"base64,[\w+/=]+", b"", file.read_bytes())]
+        parts = [re.sub(rb"base64,\s*[\w+/=]+", b"", file.read_bytes())]
     return b"\n".join(parts).decode("utf-8", "replace")
 
 
