@@ -77,7 +77,8 @@ def _number(item: Input, spread: Spread, declared: Limits) -> Field:
     floor = 0 if item.low >= 0 and not (is_declared or item.plausible) else -math.inf
     least = max(declared.low, stated[0], codes.lowest, floor)
     most = min(declared.high, stated[1], codes.highest)
-    whole = declared.whole or spread.domain.whole or codes != Codes()
+    is_coded = codes != Codes() and item.low % 1 == item.high % 1 == 0
+    whole = declared.whole or spread.domain.whole or is_coded
     low, high = usual_range(item)
     low, high = max(low, least), min(high, most)
     typical = min(max(item.shareable().typical, low), high)

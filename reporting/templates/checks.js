@@ -53,7 +53,7 @@ function read(field, typed) {
 }
 
 function doubtOf(code, field) {
-  if (field.values.length) return `Check the value. The study's patients had ${field.values.map(shown).join(", ")}.`;
+  if (field.values.length) return `Check the value. Nearly all of the study's patients had ${field.values.map(shown).join(", ")}.`;
   const size = within(code, field.usual) ? "very small for" : "far from";
   return `Check the value and its unit: ${withUnit(shown(code), field)} is ${size} the usual ${range(field.usual, field)}.`;
 }
