@@ -129,11 +129,11 @@ def _predictor(axes: Axes, y: float, scale: Scale) -> None:
     _mark(axes, scale.label, (end, y), last, "right")
 
 
-def _apart(marks: Marks) -> Marks:
-    """Those whose names do not run into the one before."""
-    kept = [marks[0]]
-    for x, text in marks[1:]:
-        if x - kept[-1][0] >= _LETTER * (len(text + kept[-1][1]) / 2 + 0.8):
+def _apart(percents: Marks) -> Marks:
+    """Those whose names do not run into each other, from 50 outward."""
+    kept: list[tuple[float, str]] = []
+    for x, text in sorted(percents, key=lambda mark: abs(float(mark[1]) - 50)):
+        if all(abs(x - at) >= _LETTER * (len(text + name) / 2 + 0.8) for at, name in kept):
             kept.append((x, text))
     return kept
 
