@@ -9,9 +9,11 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.modeling.algorithms.adapters import Adapter
+from cohortwise.modeling.algorithms.adapters.hazards import CauseSpecific
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.data.dataset import Provenance
 from cohortwise.modeling.data.inputs import Design, Input, encode
+from cohortwise.modeling.data.time_to_event import FollowUp
 from cohortwise.modeling.imputation.fitted import Imputation
 from cohortwise.modeling.statistics.risk_map import RiskMap
 
@@ -21,7 +23,7 @@ class RiskModel:
     """Table -> codes -> one completed set per imputation -> design -> classifier -> mean risk.
 
     It needs the columns named by `inputs`, and no other. `classifiers[k]` was fitted on imputed
-    set k, and is a scikit-learn classifier of the type that `algorithm` builds.
+    set k, and `adapter` knows its kind. With a `follow_up`, the risk is by its horizon.
     """
 
     inputs: tuple[Input, ...]
@@ -38,6 +40,7 @@ class RiskModel:
     training_rows: int = 0
     training_events: int = 0
     provenance: Provenance = field(default_factory=Provenance)
+    follow_up: FollowUp | None = None
 
     @property
     def names(self) -> list[str]:
@@ -46,14 +49,23 @@ class RiskModel:
     @property
     def equation(self) -> pd.DataFrame | None:
         """A regression's predictor, term and coefficient per unit, with the intercept first."""
-        if (scaled := self.adapter.coefficients(self.classifiers[0])) is None:
-            return None
-        terms = self.design.named_terms(self.inputs)
-        return terms.assign(coefficient=self.design.unscaling @ scaled)
+        return self.adapter.equation(self.classifiers[0], self.design, self.inputs)
+
+    @property
+    def hazard_shares(self) -> pd.DataFrame | None:
+        """Where an event competes, what joins the equation's two columns: see `Incidence`."""
+        fit = self.classifiers[0]
+        competes = isinstance(fit, CauseSpecific) and len(fit.offsets) > 1
+        return (
+            pd.DataFrame(fit.incidence.shares.T, columns=["event", "competing"])
+            if competes
+            else None
+        )
 
     def holds_rows(self, least_rows: int) -> bool:
         """Whether its classifiers may give patients away, as neighbours and small leaves do."""
-        ensembles = filter(None, map(self.adapter.trees, self.classifiers))
+        members = (each for fit in self.classifiers for each in self.adapter.members(fit))
+        ensembles = filter(None, (adapter.trees(fit) for adapter, fit in members))
         return self.adapter.holds_rows or any(each.has_small_leaf(least_rows) for each in ensembles)
 
     def completed(self, frame: pd.DataFrame) -> list[Floats]:

@@ -29,6 +29,8 @@ def results_json(results: StudyResults) -> dict[str, Any]:
         "comparison": comparison.summary.rename_axis("algorithm").reset_index(),
         "pairwise": comparison.pairwise,
         "equation": development.equation,
+        "follow_up": development.model.follow_up,
+        "hazard_shares": development.hazard_shares,
         "coefficients": development.odds_ratios.table,
         "coefficients_note": development.odds_ratios.withheld,
         "sample_size": development.description.sample_size,

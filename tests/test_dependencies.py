@@ -8,6 +8,7 @@ from packaging.requirements import Requirement
 from scipy.special import expit
 
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
+from cohortwise.modeling.data.outcomes import YesOrNo
 
 PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))[
     "project"
@@ -42,6 +43,6 @@ def test_c_is_the_same_penalty_in_every_version_of_scikit_learn(c):
     random = np.random.default_rng(0)
     x = random.normal(size=(200, 2))
     y = random.binomial(1, expit(x[:, 0]))
-    fit = ALGORITHMS["logistic"].fit({"C": c, "tol": 1e-9}, x, y, np.arange(200), 0)
+    fit = ALGORITHMS["logistic"].fit({"C": c, "tol": 1e-9}, x, YesOrNo(y), np.arange(200), 0)
     # At the minimum of C times the log loss plus half the squared slopes, the gradient is 0.
     assert fit.coef_[0] == pytest.approx(c * (y - fit.predict_proba(x)[:, 1]) @ x, abs=1e-3)

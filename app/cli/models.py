@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cohortwise.cli.options import Encoding, Event, Out, Patient, call
+from cohortwise.cli.options import Competing, Encoding, Event, Horizon, Out, Patient, Time, call
 
 commands = typer.Typer()
 
@@ -34,6 +34,8 @@ def validate(
     out: Out,
     outcome: Outcome = None,
     event: Event = None,
+    time: Time = None,
+    competing: Competing = None,
     patient: Patient = None,
     site: Site = None,
     allow: Allow = None,
@@ -53,6 +55,8 @@ def recalibrate(
     ] = "logistic",
     outcome: Outcome = None,
     event: Event = None,
+    time: Time = None,
+    competing: Competing = None,
     patient: Patient = None,
     site: Site = None,
     allow: Allow = None,
@@ -90,6 +94,9 @@ def evaluate(
         float | None, typer.Option(metavar="RISK", help="The risk at which you would act.")
     ] = None,
     event: Event = None,
+    time: Time = None,
+    horizon: Horizon = None,
+    competing: Competing = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print everything, as JSON.")] = False,
     encoding: Encoding = "utf-8",
 ) -> None:

@@ -23,6 +23,22 @@ Event = Annotated[
     str | None,
     typer.Option("--event", metavar="VALUE", help="The outcome's value that means the event."),
 ]
+Time = Annotated[
+    str | None,
+    typer.Option("--time", metavar="COL", help="The time to the event or to the end of follow-up."),
+]
+Horizon = Annotated[
+    float | None,
+    typer.Option("--horizon", metavar="N", help="The risk is by this time, in the unit of --time."),
+]
+Competing = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--competing",
+        metavar="VALUE",
+        help="The outcome's value for a competing event, or none. Repeatable.",
+    ),
+]
 Patient = Annotated[
     str | None,
     typer.Option(

@@ -51,6 +51,9 @@ def run(
         str | None, typer.Option("--outcome", metavar="COL", help="The column to predict.")
     ] = None,
     event: options.Event = None,
+    time: options.Time = None,
+    horizon: options.Horizon = None,
+    competing: options.Competing = None,
     patient: options.Patient = None,
     site: Annotated[
         str | None, typer.Option("--site", metavar="COL", help="The column of hospitals.")

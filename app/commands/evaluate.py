@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import say, warn
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.validation.evaluation import RiskEvaluation, evaluate_risks
+from cohortwise.studies.observed import as_dataset, read_observed
 from cohortwise.studies.patients import find_patient
 from cohortwise.tables import Table, TableSource, read_table
 
@@ -23,6 +25,9 @@ def evaluate(
     site: str | None = None,
     threshold: float | None = None,
     event: str | None = None,
+    time: str | None = None,
+    horizon: float | None = None,
+    competing: str | Sequence[str] = (),
     encoding: str = "utf-8",
 ) -> dict[str, RiskEvaluation]:
     """Judge each column of risks against the outcome. The result has an entry for each.
@@ -35,26 +40,34 @@ def evaluate(
         site: The column of hospitals, for results by site.
         threshold: The risk at which you would act.
         event: The outcome's value that means the event, where that is not plain.
+        time: For a time-to-event outcome, the column of times to it or to the end of follow-up.
+        horizon: The time by which the risk is wanted, in that column's unit.
+        competing: The outcome's values for a competing event, or "none".
         encoding: The encoding of a text table.
     """
     if threshold is not None and not 0 < threshold < 1:
         raise CohortwiseError(f"The threshold is {threshold:g}. Give a risk between 0 and 1.")
     read = read_table(table, encoding=encoding)
-    observed = read.outcome(outcome, event)
+    observed = read_observed(read, outcome, event, time, horizon, as_list(competing))
     names = [risk] if isinstance(risk, str) else list(risk)
     if not names:
         raise CohortwiseError("No column of risks was named. Give at least one.")
-    if observed.column in map(read.column, names):
-        raise CohortwiseError(f"{observed.column} is the outcome. Give --risk another column.")
+    for column, role in (
+        (observed.column, "the outcome"),
+        (time and read.column(time), "its time"),
+    ):
+        if column in [*map(read.column, names)]:
+            raise CohortwiseError(f"{column} is {role}. Give --risk another column.")
     risks = {name: _risks(read, name) for name in names}
     sites = None if site is None else read.categories(site).to_numpy()
-    column = find_patient(read, patient, observed.values, ignore=[observed.column, site])
+    column = find_patient(read, patient, observed.values, ignore=[observed.column, site, time])
     patients = None if column is None else _patients(read, column)
     say(read.summary(observed))
-    if others := int((~read.at_risk).sum()):
+    if others := int((~read.at_risk & observed.values.notna()).sum()):
         warn(f"Rows that are not at_risk are judged with the rest: {others:,}.")
     found = evaluate_risks(
-        np.asarray(observed.values, np.float64),
+        as_dataset(observed, read.name).observed,
+        observed.values.notna().to_numpy(),
         risks,
         patient=patients,
         site=sites,

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from textwrap import fill
-from typing import get_args
+from typing import cast, get_args
 
+from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.progress import warn
 from cohortwise.modeling.prediction.saving.folder import load_model
@@ -49,6 +50,8 @@ def recalibrate(
     method: str = "logistic",
     outcome: str | None = None,
     event: str | None = None,
+    time: str | None = None,
+    competing: str | Sequence[str] = (),
     patient: str | None = None,
     site: str | None = None,
     allow: str | Sequence[str] = (),
@@ -60,9 +63,12 @@ def recalibrate(
         model: A folder `model/` or `model_to_send/`, or the output folder that holds one.
         table: A CSV, TSV, Excel or parquet file, or a pandas or polars frame.
         out: The folder to write to. Without it, nothing is written.
-        method: "logistic", "intercept" or "isotonic".
+        method: "logistic", "intercept" or "isotonic". For a time to an event, the first changes
+            the baseline risk and the slope, and the second the baseline risk alone.
         outcome: The outcome's column, if its name is not that of the model's own.
         event: The outcome's value that means the event, where that is not plain.
+        time: The column of times to the event, if its name is not that of the model's own.
+        competing: The outcome's values for a competing event, if not the model's own, or "none".
         patient: The column of patients' ids, or "none" if each row is a different patient.
         site: The column of hospitals, for results by site.
         allow: Inputs to accept though they look wrong, or "timing" or "definitions".
@@ -78,7 +84,8 @@ def recalibrate(
     if saved.applied:
         warn(f"The model's earlier recalibration ({saved.applied}) is replaced, not built upon.")
         saved = replace(saved, applied=None)
-    settings = Validation(recalibration=tuple(sorted(_METHODS, key=lambda each: each != method)))
+    usual = Validation.usual(is_timed=bool(saved.model.follow_up)).recalibration
+    settings = Validation(recalibration=tuple(dict.fromkeys((cast(Recalibration, method), *usual))))
     with counts_from(saved.origin.min_count):
         found = validate_on_table(
             saved,
@@ -86,6 +93,8 @@ def recalibrate(
             settings,
             outcome=outcome,
             event=event,
+            time=time,
+            competing=as_list(competing),
             patient=patient,
             site=site,
             allow=allow,

@@ -34,9 +34,10 @@ from cohortwise.reporting.rendering import Figures
 from cohortwise.reporting.rendering.pictures import warn_of_unknown_figures
 from cohortwise.reporting.study import write_study
 from cohortwise.studies import StudyFile, open_study
-from cohortwise.studies.binding import bind, is_feature_table, read_dataset
+from cohortwise.studies.binding import bind, is_feature_table, observed_in, read_dataset
 from cohortwise.studies.files import settings_from
 from cohortwise.studies.inputs import InputReader, StudyInput, check_revisions, set_names
+from cohortwise.studies.observed import outcome_ending
 from cohortwise.studies.predictions import write_predictions
 from cohortwise.studies.replacing import PRIVATE, SHARE, names_of, results_folder
 from cohortwise.studies.strangers import refuse_strangers
@@ -91,6 +92,9 @@ def run(
     out: str | Path,
     outcome: str | None = None,
     event: str | None = None,
+    time: str | None = None,
+    horizon: float | None = None,
+    competing: str | Sequence[str] = (),
     patient: str | None = None,
     site: str | None = None,
     exclude: str | Sequence[str] = (),
@@ -118,6 +122,9 @@ def run(
         out: The folder for `share/` and `private/`.
         outcome: The column to predict.
         event: The outcome's value that means the event, where that is not plain.
+        time: For a time-to-event outcome, the column of times to it or to the end of follow-up.
+        horizon: The time by which the risk is wanted, in that column's unit.
+        competing: The outcome's values for a competing event, or "none".
         patient: The column of patients' ids, or "none" if each row is a different patient.
         site: The column of hospitals, for results by site.
         exclude: Columns that are not predictors. * is a wildcard.
@@ -139,9 +146,11 @@ def run(
     limits, level, folder = resources(jobs, memory), _effort(effort), Path(out).expanduser()
     file = open_study(study)
     hours: list[float | str] = as_list(windows)
-    roles = {"outcome": outcome, "event": event, "patient": patient, "site": site}
+    roles: dict[str, Any] = {"outcome": outcome, "event": event, "patient": patient, "site": site}
+    roles |= {"time": time, "horizon": horizon, "competing": competing or None}
     with settings_from("the options"):
         asked = _with_options(file.study, roles, cohort, hours, settings, as_published)
+        asked = asked.for_its_outcome()
         asked = asked.changed(
             comparison={"algorithms": [*asked.comparison.algorithms, *(classifiers or ())]}
         )
@@ -209,7 +218,7 @@ def _effort(effort: str) -> Effort:
 
 def _identity(study: Study, develop: TableSource, out: Path, known: Layouts) -> Identity:
     """Other settings and external sets make an edited study. Any of these makes another."""
-    outcome = study.data.outcome or "hospital_death"
+    outcome = study.data.outcome or outcome_ending(study.data.time) or "hospital_death"
     identity = {"study": [study.name], "outcome": [outcome, name_key(outcome)]}
     if not is_source(develop, known):
         return identity | {"table or database": names_of(develop, outcome, out)}
@@ -228,7 +237,7 @@ def _named(validate: Any) -> tuple[list[str | None], list[TableSource]]:
 
 def _with_options(
     study: Study,
-    roles: Mapping[str, str | None],
+    roles: Mapping[str, Any],
     cohort: str | Path | None,
     windows: Sequence[float | str],
     settings: Mapping[str, Any] | None,
@@ -264,7 +273,9 @@ def _datasets(
     given: Sequence[StudyInput], chosen: Sequence[str | None], study: Study
 ) -> list[Dataset]:
     tables = [each.table for each in given]
-    check_revisions(tables, [*study.data.predictors, str(study.data.outcome)])
+    check_revisions(
+        tables, [*study.data.predictors, *filter(None, (study.data.outcome, study.data.time))]
+    )
     datasets: list[Dataset] = []
     for table, name in zip(tables, set_names(tables, chosen), strict=True):
         datasets.append(read_dataset(table, name, study, next(iter(datasets), None)))
@@ -281,7 +292,8 @@ def _retitled(
     written = file.study
     outcomes = (written.data.outcome, written.as_published.outcome)
     same = dataset.outcome in [given.table.find(name) for name in outcomes if name]
-    is_plain = given.table.outcome(dataset.outcome, study.data.event).is_plain
+    is_plain = observed_in(given.table, study).is_plain
+    same = same and study.data.horizon == written.data.horizon
     same = same and (is_plain or study.data.event == written.data.event)
     if written.published and (other_cohort or not is_feature_table(given.table)):
         same = False

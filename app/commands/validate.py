@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from cohortwise.common.arguments import as_list
 from cohortwise.modeling.prediction.saving.folder import load_model
 from cohortwise.modeling.privacy.limit import counts_from
 from cohortwise.modeling.settings.validation import Validation
@@ -23,6 +24,8 @@ def validate(
     *,
     outcome: str | None = None,
     event: str | None = None,
+    time: str | None = None,
+    competing: str | Sequence[str] = (),
     patient: str | None = None,
     site: str | None = None,
     allow: str | Sequence[str] = (),
@@ -36,6 +39,8 @@ def validate(
         out: The folder to write to. Without it, nothing is written.
         outcome: The outcome's column, if its name is not that of the model's own.
         event: The outcome's value that means the event, where that is not plain.
+        time: The column of times to the event, if its name is not that of the model's own.
+        competing: The outcome's values for a competing event, if not the model's own, or "none".
         patient: The column of patients' ids, or "none" if each row is a different patient.
         site: The column of hospitals, for results by site.
         allow: Inputs to accept though they look wrong, or "timing" or "definitions".
@@ -46,9 +51,11 @@ def validate(
         found = validate_on_table(
             saved,
             read,
-            Validation(),
+            Validation.usual(is_timed=bool(saved.model.follow_up)),
             outcome=outcome,
             event=event,
+            time=time,
+            competing=as_list(competing),
             patient=patient,
             site=site,
             allow=allow,

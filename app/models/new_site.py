@@ -15,6 +15,7 @@ from cohortwise.common.progress import progress, say, warn
 from cohortwise.modeling.arrays import Mask
 from cohortwise.modeling.data.dataset import Column, Dataset, Scored, SetSummary
 from cohortwise.modeling.data.overlap import Marks, row_marks
+from cohortwise.modeling.data.time_to_event import FollowUp
 from cohortwise.modeling.prediction.saving.checksums import checksums
 from cohortwise.modeling.prediction.saving.folder import model_folder
 from cohortwise.modeling.prediction.saving.saved_model import SavedModel
@@ -33,6 +34,7 @@ from cohortwise.models.new_patients import (
 from cohortwise.models.summaries import SYNTHETIC, describe, describe_sites
 from cohortwise.reporting.rendering import Figures, Report
 from cohortwise.reporting.wording import NOT_CHECKED
+from cohortwise.studies.observed import Observed, read_observed, unit_of
 from cohortwise.studies.patients import find_patient
 from cohortwise.studies.replacing import names_of, results_folder
 from cohortwise.tables import Table, TableSource, read_table, write_table
@@ -70,8 +72,9 @@ class SiteValidation:
         parts = [SYNTHETIC] * self.synthetic + [
             "\n".join([describe("As is", results.as_is), *sites])
         ]
-        for method, found in list(results.recalibrations.items())[:1]:
-            parts.append(describe(f"After {method} recalibration, out of fold", found.performance))
+        for found in list(results.recalibrations.values())[:1]:
+            title = f"After {found.map.words} recalibration, out of fold"
+            parts.append(describe(title, found.performance))
         if self.folder:
             parts.append(f"Report: {self.folder / 'share' / 'report.html'}")
         return "\n\n".join(parts)
@@ -84,12 +87,15 @@ def validate_on_table(
     *,
     outcome: str | None,
     event: str | None,
+    time: str | None,
+    competing: Sequence[str],
     patient: str | None,
     site: str | None,
     allow: str | Sequence[str],
 ) -> SiteValidation:
     matched = match(saved, table, allow, outcome)
-    dataset = _dataset(saved, table, matched.frame, outcome, event, patient, site)
+    observed, label = _observed(saved, table, outcome, event, time, competing)
+    dataset = _dataset(saved, table, matched.frame, observed, label, patient, site)
     refuse_too_few_to_hide(table.name, dataset.patients, is_whole_table=True)
     unknown = dataset.frame[dataset.outcome].isna().to_numpy() & matched.at_risk
     unknown_rows, among = count_rows(unknown, dataset.patients), int(matched.at_risk.sum())
@@ -148,33 +154,71 @@ def _judged_rows(
     return dataset.take(~seen), {why: int(cut.sum()) for why, cut in cuts.items() if cut.any()}
 
 
-def _dataset(
+def _observed(
     saved: SavedModel,
     table: Table,
-    inputs: pd.DataFrame,
     outcome: str | None,
     event: str | None,
-    patient: str | None,
-    site: str | None,
-) -> Dataset:
+    time: str | None,
+    competing: Sequence[str],
+) -> tuple[Observed, str]:
+    """The outcome as the model was developed for it, and its label."""
     origin, name = saved.origin, outcome or saved.model.outcome
     if outcome is None and table.find(name) is None:
         raise CohortwiseError(
             f"{table.name} has no column {name}, the model's outcome."
             f"{did_you_mean(name, table.columns)} Name the column with --outcome."
         )
-    if table.column(name) in map(table.find, saved.model.names):
-        raise CohortwiseError(
-            f"{name} is one of the model's inputs. Give --outcome another column."
-        )
+    for option, given in (("--outcome", name), ("--time", time)):
+        if given and table.column(given) in map(table.find, saved.model.names):
+            raise CohortwiseError(
+                f"{given} is one of the model's inputs. Give {option} another column."
+            )
     is_own = name_key(name) == name_key(saved.model.outcome)
-    observed = table.outcome(name, event or (origin.event if is_own else None))
+    timing = _timing(saved.model.follow_up, table, time, competing)
+    observed = read_observed(table, name, event or (origin.event if is_own else None), *timing)
     label = saved.model.outcome_label if is_own and not event else observed.named(name)
+    return replace(observed, column=name), label
+
+
+def _timing(
+    own: FollowUp | None, table: Table, time: str | None, competing: Sequence[str]
+) -> tuple[str | None, float | None, Sequence[str], str]:
+    if own is None:
+        if time or competing:
+            raise CohortwiseError(
+                "The model is for a yes/no outcome, and has no horizon. Leave out --time and "
+                "--competing, or judge its risks with `predict` and then `evaluate --time`."
+            )
+        return None, None, (), ""
+    if time is None and table.find(own.time) is None:
+        raise CohortwiseError(
+            f"{table.name} has no column {own.time}, the model's time to the event."
+            f"{did_you_mean(own.time, table.columns)} Name the column with --time."
+        )
+    if time and own.unit and unit_of(time) not in ("", own.unit):
+        raise CohortwiseError(
+            f"The model's horizon is {own.span}, but {time} is named as if in {unit_of(time)}. "
+            f"Give a column of {own.unit}."
+        )
+    return time or own.time, own.horizon, competing or own.competing, own.unit
+
+
+def _dataset(
+    saved: SavedModel,
+    table: Table,
+    inputs: pd.DataFrame,
+    observed: Observed,
+    label: str,
+    patient: str | None,
+    site: str | None,
+) -> Dataset:
+    origin, name = saved.origin, observed.column
     site = table.column(site) if site else origin.site and table.find(origin.site)
     patient = find_patient(
-        table, patient, observed.values, usual=origin.patient, ignore=[name, site]
+        table, patient, observed.values, usual=origin.patient, ignore=[name, site, *observed.timing]
     )
-    others: dict[str, pd.Series] = {name: observed.values}
+    others: dict[str, pd.Series] = {name: observed.values, **observed.timing}
     others |= {patient: table.identifiers(patient)} if patient else {}
     others |= {site: table.categories(site)} if site else {}
     for group in origin.subgroups:
@@ -184,7 +228,15 @@ def _dataset(
     say(table.summary(observed))
     added = {column: values for column, values in others.items() if column not in inputs}
     frame, columns = inputs.assign(**added), {name: Column(label)}
-    return Dataset(table.name, frame, name, patient or None, site or None, columns=columns)
+    return Dataset(
+        table.name,
+        frame,
+        name,
+        patient or None,
+        site or None,
+        columns=columns,
+        follow_up=observed.follow_up,
+    )
 
 
 @contextmanager

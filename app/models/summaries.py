@@ -32,12 +32,16 @@ def describe(title: str, found: Performance) -> str:
     fit, z = found.hosmer_lemeshow, found.spiegelhalter
     rows = {METRICS[key].label: str(each) for key, each in found.estimates.items()}
     rows[METRICS["calibration_in_the_large"].label] += _direction(found)
-    if not math.isnan(z.p):
+    if fit and z and not math.isnan(z.p):
         rows["Hosmer-Lemeshow"] = f"{fit.statistic:.1f} in {fit.groups} groups, p {_p(fit.p)}"
         rows["Spiegelhalter"] = f"z = {z.z:.2f}, p {_p(z.p)}"
     records = f"{found.n:,} rows of " * (patients_in(found.n) < found.n)
     head = f"{title}: {records}{patients_in(found.n):,} patients, {found.events:,} events"
-    head += f" ({found.events / found.n:.1%})"
+    head += (
+        f" by the horizon, {found.horizon:g}"
+        if found.horizon
+        else f" ({found.events / found.n:.1%})"
+    )
     lines = [f"{label:<34}{value}" for label, value in rows.items()]
     if found.by_site:
         lines.append("All intervals but the AUC's allow for differences between sites.")

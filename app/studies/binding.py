@@ -15,6 +15,7 @@ from cohortwise.modeling.data.dataset import Column, Dataset, Role
 from cohortwise.modeling.data.identifiers import named_like_identifier
 from cohortwise.modeling.privacy.patients import refuse_too_few_to_hide
 from cohortwise.modeling.settings.study import Study
+from cohortwise.studies.observed import Observed, outcome_ending, read_observed
 from cohortwise.studies.patients import find_patient
 from cohortwise.studies.provenance import only_at_risk, provenance_of, with_known_outcome
 from cohortwise.tables import Table
@@ -113,14 +114,17 @@ def bind(
     # A bundled study's units are those of its example table. Another table's may differ.
     units = {} if bundled and not table.synthetic else data.units
     roles = {role: names.role(role, getattr(data, role)) for role in _USUAL_NAMES}
-    outcome = table.column(outcome or _ICU_OUTCOME)
+    outcome = table.column(outcome or outcome_ending(data.time) or _ICU_OUTCOME)
+    time = data.time and table.column(data.time)
     _refuse_unfollowed(table, outcome)
-    y = table.outcome(outcome, data.event).values
-    patient = find_patient(table, data.patient, y, ignore=[outcome, *roles.values()])
+    _refuse_time_as_predictor(study, table, time)
+    y = observed_in(table, study.changed(data={"outcome": outcome})).values
+    patient = find_patient(table, data.patient, y, ignore=[outcome, time, *roles.values()])
     names.all(study.validation.named_columns(), "[validation]")
     bound = study.changed(
         data={
             "outcome": outcome,
+            "time": time,
             "patient": patient or (None if data.patient is None else ""),
             **roles,
             "predictors": [n for n in table.columns if n in offered and table.kind(n) != "date"],
@@ -167,6 +171,25 @@ def read_dataset(table: Table, name: str, study: Study, like: Dataset | None = N
     return with_known_outcome(dataset)
 
 
+def observed_in(table: Table, study: Study) -> Observed:
+    data = study.data
+    assert data.outcome is not None
+    timing = data.time, data.horizon, data.competing, data.units.get(data.time or "", "")
+    return read_observed(table, data.outcome, data.event, *timing)
+
+
+def _refuse_time_as_predictor(study: Study, table: Table, time: str | None) -> None:
+    data, validation = study.data, study.validation
+    named = *data.predictors, *data.allow, *data.after_window, *study.selection.forced
+    if time and time in map(
+        table.find, (n for n in (*named, *validation.named_columns()) if "*" not in n)
+    ):
+        raise CohortwiseError(
+            f"{time} is the time to the outcome, which is not known when a prediction is made. "
+            "Take it out of the study's predictors, scores and subgroups."
+        )
+
+
 def _refuse_unfollowed(table: Table, outcome: str | None) -> None:
     """A database that stops following its patients leaves a later outcome empty for all."""
     if not (outcome and is_feature_table(table) and table.find(outcome)):
@@ -195,7 +218,7 @@ def _with_own_patients(dataset: Dataset, table: Table, given: str | None) -> Dat
         given = dataset.patient
     elif given:
         given = None
-    y, ignore = dataset.frame[dataset.outcome], [dataset.outcome, dataset.site, dataset.period]
+    y, ignore = dataset.frame[dataset.outcome], [n for n in dataset.roles if n != dataset.patient]
     column = find_patient(table, given, y, ignore=ignore)
     if column is None or dataset.patient:
         return dataset
@@ -221,7 +244,7 @@ def read_all_rows(table: Table, name: str, study: Study, like: Dataset | None = 
         categorical = list(filled.select_dtypes("str").columns)
     text = [n for n in wanted if named_like_identifier(n) and n not in data.allow]
     frame = table.select(
-        [n for n in dict.fromkeys(wanted) if table.find(n) and n != data.outcome],
+        [n for n in dict.fromkeys(wanted) if table.find(n) and n not in (data.outcome, data.time)],
         text=[*text, *(column for role, column in roles.items() if role != "site")],
         categorical=[*categorical, *([roles["site"]] if "site" in roles else [])],
         numeric=numeric,
@@ -230,8 +253,10 @@ def read_all_rows(table: Table, name: str, study: Study, like: Dataset | None = 
         frame["at_risk"] = table.at_risk
     if patient := roles.get("patient"):
         frame[patient] = table.identifiers(patient)
-    outcome = table.outcome(data.outcome, data.event)
-    frame = pd.concat([frame, outcome.values.rename(data.outcome)], axis=1)
+    outcome = observed_in(table, study)
+    frame = pd.concat(
+        [frame, pd.DataFrame({data.outcome: outcome.values, **outcome.timing})], axis=1
+    )
     columns = _columns(table, study, frame.columns)
     about = columns[data.outcome]
     columns[data.outcome] = replace(
@@ -250,6 +275,7 @@ def read_all_rows(table: Table, name: str, study: Study, like: Dataset | None = 
         **roles,
         columns=columns,
         provenance=provenance_of(table, study),
+        follow_up=outcome.follow_up,
     )
 
 

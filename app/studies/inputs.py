@@ -67,7 +67,8 @@ class InputReader:
         keys = [DEVELOPMENT, *(dataset.name for dataset in datasets[1:])]
 
         def rows(table: Table, key: str, study: Study = bound) -> Dataset:
-            return read_all_rows(table, key, study, datasets[0])
+            untimed = {"time": None, "horizon": None, "competing": ()}  # only predictors are taken
+            return read_all_rows(table, key, study.changed(data=untimed), datasets[0])
 
         def otherwise_timed(key: str, source: Any) -> Dataset:
             study = bound.changed(

@@ -1,9 +1,12 @@
-"""A binary outcome, however its two values are written."""
+"""An outcome, however its values are written."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 import polars as pl
+from numpy.typing import NDArray
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.labels import label_key
@@ -18,10 +21,11 @@ _MEANINGS = {
     **dict.fromkeys(NO, "no"),
     **dict.fromkeys(_DEAD, "dead"),
     **dict.fromkeys(_ALIVE, "alive"),
+    **dict.fromkeys(("censored", "censor", "censoring", "cens", "删失"), "censored"),
     **dict.fromkeys(("positive", "pos", "阳性", "양성"), "positive"),
     **dict.fromkeys(("negative", "neg", "阴性", "음성"), "negative"),
 }
-_MOST_MISTYPED = 5
+_MOST_MISTYPED, _MOST_CAUSES = 5, 12
 _PLAIN_PAIRS = (("yes", "no"), ("dead", "alive"), ("positive", "negative"))
 
 
@@ -30,7 +34,8 @@ class Outcome:
     column: str
     values: "pd.Series[float]"  # 1, 0, or NaN where missing
     event: str
-    is_plain: bool = True  # the event is yes, and the other value no
+    is_plain: bool  # the event is yes, and the other value no
+    competed: NDArray[np.bool_]
     other: str = ""
 
     def named(self, label: str, names: ValueNames = ()) -> str:
@@ -68,13 +73,24 @@ class Outcome:
         )
 
 
-def read_outcome(cells: pl.Series, event: str | None, table_name: str) -> Outcome:
+def read_outcome(
+    cells: pl.Series, event: str | None, table_name: str, competing: Sequence[str] | None = None
+) -> Outcome:
+    """`competing` are further values, which are not the event. It is None without a time."""
     text = as_text(cells)
     place = f"{table_name}: the outcome {cells.name}"
+    rivals = _competing_labels(text, competing or (), event, place)
+    competed = text.is_in(rivals).fill_null(False)
+    text = text.set(competed, None)
     classes = _classes(text, event)
     if not classes:
         raise CohortwiseError(f"{place} is empty in every row. Fill it in, or name another column.")
     shown = [labels[0] for labels in classes.values()]
+    if competing is not None and 2 < len(classes) <= _MOST_CAUSES:
+        raise CohortwiseError(
+            f"{place} holds {_quoted(shown)}. One must be the event (--event) and one must mean "
+            "censored. Name each other with --competing, or correct it."
+        )
     if len(classes) > _MOST_MISTYPED:
         raise CohortwiseError(
             f"{place} has {len(classes):,} different values, but the outcome must have two values. "
@@ -86,8 +102,13 @@ def read_outcome(cells: pl.Series, event: str | None, table_name: str) -> Outcom
             f'is neither "{shown[0]}" nor "{shown[1]}", and the outcome must have two values. '
             "Correct it, or leave it empty if it is not known.",
         )
-    held = " and ".join(f'"{label}"' for label in sorted(shown))
-    plain: tuple[str, ...] = next((pair for pair in _PLAIN_PAIRS if set(classes) <= set(pair)), ())
+    held, pairs = _quoted(shown), [*_PLAIN_PAIRS]
+    pairs += [
+        (key, "censored")
+        for key in classes.keys() - {"censored", "alive", "no"}
+        if competing is not None
+    ]
+    plain: tuple[str, ...] = next((pair for pair in pairs if set(classes) <= set(pair)), ())
     if event is None and not plain:
         raise CohortwiseError(
             f"{place} holds {held}. Say which is the event, with --event or in the study."
@@ -99,10 +120,34 @@ def read_outcome(cells: pl.Series, event: str | None, table_name: str) -> Outcom
             "Name one of its values, with --event or in the study."
         )
     coding = {label: float(key == wanted) for key, labels in classes.items() for label in labels}
-    values = text.replace_strict(coding, default=None, return_dtype=pl.Float64)
+    values = text.replace_strict(coding, default=None, return_dtype=pl.Float64).set(competed, 0)
     label = classes[wanted][0] if wanted in classes else event or wanted
     other = next((labels[0] for key, labels in classes.items() if key != wanted), "")
-    return Outcome(cells.name, values.to_pandas(), label, bool(plain) and wanted == "yes", other)
+    is_plain = bool(plain) and wanted == "yes"
+    return Outcome(cells.name, values.to_pandas(), label, is_plain, competed.to_numpy(), other)
+
+
+def _competing_labels(
+    text: pl.Series, competing: Sequence[str], event: str | None, place: str
+) -> list[str]:
+    wanted = {_meaning(label_key(each)) for each in competing}
+    if not wanted:
+        return []
+    if event is not None and _meaning(label_key(event)) in wanted:
+        raise CohortwiseError(f'"{event}" is given as the event and as competing. Choose one.')
+    held = spellings(text)
+    found = [label for key, labels in held.items() if _meaning(key) in wanted for label in labels]
+    if not found:
+        shown = [labels[0] for labels in held.values()][:_MOST_CAUSES]
+        raise CohortwiseError(
+            f"{place} holds {_quoted(shown)}, but the competing event is given as "
+            f"{_quoted(competing)}. Name one of its values with --competing, or give none."
+        )
+    return found
+
+
+def _quoted(labels: Sequence[str]) -> str:
+    return " and ".join(f'"{label}"' for label in sorted(labels))
 
 
 def _meaning(key: str) -> str:

@@ -1,7 +1,7 @@
 """A table whose columns are given types only when a command asks for them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from textwrap import shorten
@@ -209,10 +209,13 @@ class Table:
         with self._reading(name, "Dates") as cells:
             return read_dates(cells).to_pandas()
 
-    def outcome(self, name: str, event: str | None = None) -> Outcome:
+    def outcome(
+        self, name: str, event: str | None = None, competing: Sequence[str] | None = None
+    ) -> Outcome:
         with self._reading(name, "") as cells:
             event = None if event is None else self.label_of(name, str(event))
-            return read_outcome(cells, event, self.name)
+            rivals = competing and [self.label_of(name, each) for each in competing]
+            return read_outcome(cells, event, self.name, rivals)
 
     def label_of(self, name: str, value: str) -> str:
         """A value as the cells have it: its label, if it is one of a labelled column's codes."""

@@ -65,21 +65,21 @@ class Algorithm:
         return estimator.set_params(**self.adapter.settings(estimator, settings, rows))
 
     def fit(self, parameters: Parameters, x: Floats, y: Outcome, patients: Ints, seed: int) -> Any:
-        """A fitted classifier whose `predict_proba` gives risks."""
-        rows = at_most(y.events, self.most_rows, seed)
+        """A fit, from which the adapter gets risks."""
+        rows = at_most(y.strata, self.most_rows, seed)
         estimator = self.build(parameters, len(rows), seed)
         if self.platt:
-            pairs = folds(y.events[rows], patients[rows], _PLATT_FOLDS, seed)
+            pairs = folds(y.strata[rows], patients[rows], _PLATT_FOLDS, seed)
             estimator = CalibratedClassifierCV(estimator, cv=pairs, ensemble=False)
         with fixed_budget():
-            estimator.fit(x[rows], y[rows].target)
-        return estimator.set_params(cv=_PLATT_FOLDS) if self.platt else estimator
+            fit = self.adapter.fit(estimator, x[rows], y[rows])
+        return fit.set_params(cv=_PLATT_FOLDS) if self.platt else fit
 
     def scores(
         self, candidates: Sequence[Parameters], x: Floats, y: Outcome, held_out: Floats, seed: int
     ) -> list[Floats]:
         """For each candidate, the held-out rows' risks (before Platt's), from the fewest fits."""
-        rows = at_most(y.events, self.most_rows, seed)
+        rows = at_most(y.strata, self.most_rows, seed)
         x, y = x[rows], y[rows]
         setting = self.adapter.staged
         groups: dict[str, list[int]] = {}
@@ -92,11 +92,11 @@ class Algorithm:
                 built = [self.build(candidates[number], len(y), seed) for number in group]
                 if setting:
                     values = [getattr(estimator, setting) for estimator in built]
-                    fit = built[np.argmax(values)].fit(x, y.target)
-                    stages = self.adapter.stages(fit, y.events, held_out, values)
+                    fit = self.adapter.fit(built[np.argmax(values)], x, y)
+                    stages = self.adapter.stages(fit, x, y, held_out, values)
                     scores.update(zip(group, stages, strict=True))
                 else:
-                    fit = built[0].fit(x, y.target)
+                    fit = self.adapter.fit(built[0], x, y)
                     scores.update(dict.fromkeys(group, self._rank(fit, held_out)))
         return [scores[number] for number in range(len(candidates))]
 

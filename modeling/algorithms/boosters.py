@@ -4,6 +4,8 @@ They call each library's own interface on one thread.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,8 +17,11 @@ from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.privacy.limit import LEAST_LEAF
 
 # A row's hessian in logistic loss is at most this, so a least sum of them is a least count of rows.
-_ROW_HESSIAN = 1 / 4
+ROW_HESSIAN = 1 / 4
 _BINS = 63
+
+# From the scores so far to the gradient and hessian of the loss.
+Objective = Callable[[Any, Any], tuple[Floats, Floats]]
 
 
 class Booster(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
@@ -112,6 +117,13 @@ class Boosting(Booster):
         self.random_state = random_state
         self.min_samples_leaf = min_samples_leaf
 
+    @abstractmethod
+    def decision_function(self, x: Floats, trees: int = 0) -> Floats:
+        """The sum of the first trees, or of all of them."""
+
+    def risk(self, x: Floats, trees: int = 0) -> Floats:
+        return np.asarray(expit(self.decision_function(x, trees)))
+
     def _share_of_columns(self, x: Floats) -> float:
         return self.colsample or min(1.0, 1.5 * float(np.shape(x)[1] ** -0.5))
 
@@ -136,10 +148,13 @@ class LightGBM(Boosting):
     _objective, _fewest_rows = "binary", 20
 
     def fit(self, x: Floats, y: Ints) -> Self:
+        return self._train(x, y, self._objective)
+
+    def _train(self, x: Floats, y: Ints, objective: str | Objective) -> Self:
         import lightgbm
 
         settings = ONE_THREAD | {
-            "objective": self._objective,
+            "objective": objective,
             "max_depth": self.max_depth,
             "num_leaves": min(2**self.max_depth, 63),
             "learning_rate": self.learning_rate,
@@ -148,7 +163,7 @@ class LightGBM(Boosting):
             "feature_fraction": self._share_of_columns(x),
             "lambda_l2": self.l2,
             "min_data_in_leaf": self._fewest_rows,
-            "min_sum_hessian_in_leaf": self.min_samples_leaf * _ROW_HESSIAN,
+            "min_sum_hessian_in_leaf": self.min_samples_leaf * ROW_HESSIAN,
             "max_bin": _BINS,
             "seed": self.random_state,
         }
@@ -156,13 +171,16 @@ class LightGBM(Boosting):
         self.booster_ = lightgbm.train(settings, rows, self.n_estimators)
         return self
 
-    def risk(self, x: Floats, trees: int = 0) -> Floats:
+    def decision_function(self, x: Floats, trees: int = 0) -> Floats:
         raw = self.booster_.predict(x, num_iteration=trees, raw_score=True, num_threads=1)
-        return np.asarray(expit(raw))
+        return np.asarray(raw)
 
 
 class XGBoost(Boosting):
     def fit(self, x: Floats, y: Ints) -> Self:
+        return self._train(x, y)
+
+    def _train(self, x: Floats, y: Ints, objective: Objective | None = None, **more: Any) -> Self:
         import xgboost
 
         settings = {
@@ -172,25 +190,28 @@ class XGBoost(Boosting):
             "subsample": self.subsample,
             "colsample_bytree": self._share_of_columns(x),
             "lambda": self.l2,
-            "min_child_weight": self.min_samples_leaf * _ROW_HESSIAN,
+            "min_child_weight": self.min_samples_leaf * ROW_HESSIAN,
             "max_bin": _BINS,
             "nthread": 1,
             "seed": self.random_state,
         }
         rows = xgboost.QuantileDMatrix(self._blurred(x), np.asarray(y), max_bin=_BINS, nthread=1)
-        self.booster_ = xgboost.train(settings, rows, self.n_estimators)
+        self.booster_ = xgboost.train(settings | more, rows, self.n_estimators, obj=objective)
         return self
 
-    def risk(self, x: Floats, trees: int = 0) -> Floats:
+    def decision_function(self, x: Floats, trees: int = 0) -> Floats:
         raw = self.booster_.inplace_predict(x, iteration_range=(0, trees), predict_type="margin")
-        return np.asarray(expit(raw.astype(np.float64)))
+        return np.asarray(raw, np.float64)
 
 
 class CatBoost(Boosting):
     def fit(self, x: Floats, y: Ints) -> Self:
-        import catboost
+        from catboost import CatBoostClassifier
 
-        self.booster_ = catboost.CatBoostClassifier(
+        return self._train(x, y, partial(CatBoostClassifier, boost_from_average=True))
+
+    def _train(self, x: Floats, y: Ints, kind: Callable[..., Any], **of_rows: Any) -> Self:
+        self.booster_ = kind(
             iterations=self.n_estimators,
             depth=self.max_depth,
             learning_rate=self.learning_rate,
@@ -199,16 +220,15 @@ class CatBoost(Boosting):
             l2_leaf_reg=self.l2,
             border_count=31,
             leaf_estimation_iterations=1,
-            boost_from_average=True,
             metric_period=self.n_estimators,
             thread_count=1,
             random_seed=self.random_state,
             logging_level="Silent",
             allow_writing_files=False,
-        ).fit(np.asfortranarray(self._blurred(x), dtype=np.float32), np.asarray(y))
+        ).fit(np.asfortranarray(self._blurred(x), dtype=np.float32), np.asarray(y), **of_rows)
         return self
 
-    def risk(self, x: Floats, trees: int = 0) -> Floats:
+    def decision_function(self, x: Floats, trees: int = 0) -> Floats:
         columns = np.asfortranarray(x, dtype=np.float32)
         raw = self.booster_.predict(columns, "RawFormulaVal", ntree_end=trees, thread_count=1)
-        return np.asarray(expit(raw))
+        return np.asarray(raw)

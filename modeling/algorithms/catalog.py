@@ -12,9 +12,19 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.modeling.algorithms.adapters import adapter_for, boosters, linear, scikit_learn
+from cohortwise.modeling.algorithms import survival
+from cohortwise.modeling.algorithms.adapters import (
+    Adapter,
+    adapter_for,
+    boosters,
+    hazards,
+    linear,
+    scikit_learn,
+    splines,
+)
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.algorithms.boosters import CatBoost, LightGBM, RandomForest, XGBoost
+from cohortwise.modeling.algorithms.splines import SplineLogistic
 from cohortwise.modeling.privacy.limit import LEAST_LEAF
 from cohortwise.modeling.settings.section import plain_word
 from cohortwise.modeling.settings.study import Effort, Study
@@ -46,6 +56,15 @@ _BUILT_IN = (
         grid={"C": [0.003, 0.01, 0.03, 0.1, 1, 10]},
         quick_grid={"C": [0.01, 0.1, 1]},
         cost=0.3,
+    ),
+    Algorithm(
+        "spline_logistic",
+        "Logistic regression with splines",
+        SplineLogistic(),
+        splines.Splines(),
+        grid={"C": [0.003, 0.01, 0.03, 0.1, 0.3]},
+        quick_grid={"C": [0.01, 0.1]},
+        scaled=False,
     ),
     Algorithm(
         "decision_tree",
@@ -126,17 +145,60 @@ PLAIN_LOGISTIC = replace(
     quick_grid={},
 )
 
+PLAIN_COX = Algorithm("cox", "Cox regression", survival.Cox(), hazards.Cox(), cost=0.3)
+
+
+def _timed(name: str, kind: Any, adapter: Adapter) -> Algorithm:
+    """The same settings and grid, for a time to an event."""
+    like = ALGORITHMS[name]
+    return replace(like, estimator=kind(**like.estimator.get_params()), adapter=adapter)
+
+
+_FOR_A_TIME = (
+    PLAIN_COX,
+    replace(
+        PLAIN_COX,
+        name="penalised_cox",
+        label="Penalised Cox regression",
+        grid={"C": [0.001, 0.003, 0.01, 0.03, 0.1, 1]},
+        quick_grid=ALGORITHMS["logistic"].quick_grid,
+    ),
+    replace(
+        _timed("spline_logistic", survival.SplineCox, hazards.SplineCox()),
+        name="spline_cox",
+        label="Cox regression with splines",
+    ),
+    _timed("xgboost", survival.CoxXGBoost, hazards.XGBoost()),
+    _timed("lightgbm", survival.CoxLightGBM, hazards.LightGBM()),
+    _timed("catboost", survival.CoxCatBoost, hazards.CatBoost()),
+)
+SURVIVAL_ALGORITHMS = {algorithm.name: algorithm for algorithm in _FOR_A_TIME}
+
+
+def plain_regression(study: Study) -> Algorithm:
+    return PLAIN_COX if study.data.time else PLAIN_LOGISTIC
+
 
 def algorithms_of(
     study: Study, effort: Effort, classifiers: Mapping[str, Any] | None = None
 ) -> dict[str, Algorithm]:
     """Every algorithm that the study can name, each with the grid that it will search."""
-    known = ALGORITHMS | {
-        plain_word(label): _own(label, estimator)
-        for label, estimator in (classifiers or {}).items()
+    own = {plain_word(label): _own(label, each) for label, each in (classifiers or {}).items()}
+    is_timed = bool(study.data.time)
+    known = (SURVIVAL_ALGORITHMS if is_timed else ALGORITHMS) | {
+        name: each
+        for name, each in own.items()
+        if isinstance(each.adapter, hazards.Hazards) == is_timed
     }
     comparison = study.comparison
     for name in (*comparison.algorithms, *comparison.grids, *study.selection.shap_algorithms):
+        if name in {*ALGORITHMS, *SURVIVAL_ALGORITHMS, *own} - known.keys():
+            fault = (
+                "has no form for a time to an event" if is_timed else "needs --time and --horizon"
+            )
+            raise CohortwiseError(
+                f"The algorithm {name} {fault}. For this outcome, choose among {', '.join(known)}."
+            )
         if name not in known:
             raise CohortwiseError(
                 f"The study names the algorithm {name}, which is not one of {', '.join(known)}."
@@ -154,7 +216,7 @@ def algorithms_of(
 
 
 def _own(label: str, estimator: Any) -> Algorithm:
-    if plain_word(label) in ALGORITHMS:
+    if plain_word(label) in ALGORITHMS | SURVIVAL_ALGORITHMS:
         raise CohortwiseError(
             f"{label} is a built-in algorithm. Give your classifier another name."
         )

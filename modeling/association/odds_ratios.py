@@ -1,4 +1,4 @@
-"""Odds ratios with intervals: the one routine for inference from a logistic regression.
+"""Odds or hazard ratios with intervals: the one routine for inference from a regression.
 
 Gaps are imputed many times with the outcome, variances are clustered by patient, and Rubin's rules
 pool the fits. The caller must not have chosen the columns by these rows' outcomes.
@@ -24,20 +24,19 @@ FEWEST_IN_CELL = 5
 _RECORDED_PER_TERM = 5
 _RIDGE = 1e-6
 _WIDEST_ERROR = 10.0  # in log odds for one SD, which only a separated or collinear term reaches
-_COLUMNS = ["coefficient", "se", "odds_ratio", "ci_low", "ci_high", "p"]
 
 
 def odds_ratios(
     inputs: Sequence[Input], dataset: Dataset, seed: int, sets: int = IMPUTED_SETS
 ) -> pd.DataFrame:
-    """predictor, term and the columns of `pooled_logistic`, with the intercept first.
+    """predictor, term and the columns of `pooled_regression`, with any intercept first.
 
     A term that the patients cannot support is NaN. If they support none, the error says why.
     """
     refuse_too_few(inputs, dataset)
     codes, levels = encode(inputs, dataset.frame), levels_of(inputs)
     y, patients, design = dataset.y, dataset.patients, Design.unscaled(levels)
-    table = pooled_logistic(codes, levels, dataset.observed, patients, seed, sets)
+    table = pooled_regression(codes, levels, dataset.observed, patients, seed, sets)
     supported = [
         _is_supported(codes[:, owner], code, y, patients)
         for owner, code in zip(design.owner, design.category, strict=True)
@@ -45,7 +44,7 @@ def odds_ratios(
     table.loc[~np.array([True, *supported])] = np.nan
     if table["p"].isna().any():  # the intercept moves with such a term
         table.loc[0] = np.nan
-    return design.named_terms(inputs).join(table)
+    return design.named_terms(inputs).join(table).iloc[1 if dataset.follow_up else 0 :]
 
 
 def refuse_too_few(inputs: Sequence[Input], dataset: Dataset) -> None:
@@ -65,12 +64,13 @@ def refuse_too_few(inputs: Sequence[Input], dataset: Dataset) -> None:
             )
 
 
-def pooled_logistic(
+def pooled_regression(
     codes: Floats, levels: Ints, y: Outcome, patients: Ints, seed: int, sets: int = IMPUTED_SETS
 ) -> pd.DataFrame:
-    """coefficient, se, odds_ratio, ci_low, ci_high and p, for the intercept and each term per unit.
+    """coefficient, se, the ratio, ci_low, ci_high and p, for the intercept and each term per unit.
 
-    Every column must have a recorded value. A separated or collinear term is NaN.
+    Every column must have a recorded value. A separated or collinear term is NaN, and so is the
+    intercept of a Cox regression.
     """
     patients = pd.factorize(patients)[0]
     imputed = bool(np.isnan(codes).any())
@@ -79,7 +79,8 @@ def pooled_logistic(
     # With nothing imputed or clustered, the interval is Wald's.
     count = patients.max() + 1
     freedom = max(count - len(estimates), 1) if imputed or count < len(y) else np.inf
-    table = pd.DataFrame(np.nan, range(len(estimates)), _COLUMNS)
+    columns = ["coefficient", "se", y.ratio, "ci_low", "ci_high", "p"]
+    table = pd.DataFrame(np.nan, range(len(estimates)), columns)
     for term in np.flatnonzero((errors > 0).all(axis=1)):
         pooled = rubin(estimates[term], errors[term], freedom)
         logs = (pooled.estimate.estimate, *pooled.estimate.interval)
@@ -98,14 +99,17 @@ def _fit(
         )
     design = Design.fit(levels, codes, "standard")
     z = design.transform(codes)
-    unscale = design.unscaling
+    estimates, errors = np.full((2, z.shape[1] + 1), np.nan)
     if (fit := y.regression(z, _RIDGE)) is None:
-        return np.full(len(unscale), np.nan), np.full(len(unscale), np.nan)
+        return estimates, errors
+    own = slice(-len(fit.coefficients), None)
+    unscale = design.unscaling[own, own]
     repeated = patients.max() + 1 < len(y)
     covariance = fit.clustered_covariance(patients) if repeated else fit.covariance
-    errors = np.sqrt(np.sum((unscale @ covariance) * unscale, axis=1).clip(0))
-    errors[fit.standard_errors > _WIDEST_ERROR] = np.nan
-    return unscale @ fit.coefficients, errors
+    estimates[own] = unscale @ fit.coefficients
+    errors[own] = np.sqrt(np.sum((unscale @ covariance) * unscale, axis=1).clip(0))
+    errors[own][fit.standard_errors > _WIDEST_ERROR] = np.nan
+    return estimates, errors
 
 
 def _is_supported(values: Floats, category: int, y: Ints, patients: Ints) -> bool:

@@ -39,7 +39,7 @@ def offered_columns(dataset: Dataset, study: Study) -> tuple[dict[str, Column], 
     """The columns that the study offers as predictors, and those refused as identifiers."""
     names, settings = list(dataset.frame.columns), study.data
     extra = settings.after_window
-    taken = {dataset.outcome, dataset.patient, dataset.site, dataset.period}
+    taken = set(dataset.roles)
     taken.update(matching(settings.exclude, names))
     allowed = matching(settings.allow, names)
     offered, refused, patients = {}, {}, dataset.patients

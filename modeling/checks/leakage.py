@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 from scipy.stats import hypergeom
 
 from cohortwise.common.errors import CohortwiseError
@@ -19,7 +20,12 @@ from cohortwise.modeling.privacy.patients import one_row_each
 from cohortwise.modeling.statistics.discrimination import Ranking
 
 _TELLING_SHARE, _TELLING_RATIO, _BY_CHANCE = 0.1, 50, 1e-6
+_SAME_ORDER, _FEWEST_TIMES = 0.95, 10
 _LENGTH_OF_STAY = re.compile(r"\b(los|length ?of ?(\w+ )?stay)\b")
+_OF_A_STAY = re.compile(
+    r"\b(in ?)?(hosp(ital)?|icu|inpatient) ?(death|dead|died|mort\w*|expire\w*|days?|hours?|stay)\b"
+    r"|\b(death|dead|died|mortality|days?|hours?) in (hosp(ital)?|icu)\b"
+)
 _EARLIER = re.compile(r"\b(pre(op\w*|icu|admission|v|vious)?|prior|before)\b")
 _DISCHARGE = re.compile(r"\b(pre)?discharged?\b")
 _EARLIER_DISCHARGE = re.compile(r"\b(prev|previous|prior|since( last)?) (?!to )(\w+ )?discharge")
@@ -47,7 +53,7 @@ def refuse_follow_up(candidates: Sequence[Input], training: Dataset, allow: Sequ
         item.name
         for item in _doubted(candidates, allow)
         if item.kind == "numeric"
-        and _is_follow_up(words_of(item.name), item.codes(training.frame[item.name]), training.y)
+        and _is_follow_up(words_of(item.name), item.codes(training.frame[item.name]), training)
     ]
     if names:
         raise CohortwiseError(
@@ -94,6 +100,11 @@ def _doubted(candidates: Sequence[Input], allow: Sequence[str]) -> list[Input]:
     return [item for item in candidates if not item.known and item.name not in allowed]
 
 
+def is_about_a_stay(name: str) -> bool:
+    """Whether an outcome or a time is named as if follow-up ends at discharge."""
+    return bool(_OF_A_STAY.search(words := words_of(name)) or _is_late(words))
+
+
 def _is_late(words: str) -> bool:
     if _LENGTH_OF_STAY.search(words):
         return not _EARLIER.search(words)
@@ -101,12 +112,12 @@ def _is_late(words: str) -> bool:
     return bool(_DISCHARGE.search(words)) and not is_exempt
 
 
-def _is_follow_up(words: str, values: Floats, y: Ints) -> bool:
+def _is_follow_up(words: str, values: Floats, training: Dataset) -> bool:
     """By its name; by a duration's name, if an event shortens it; or by its shape alone."""
-    if _FOLLOW_UP.fullmatch(words):
+    if _FOLLOW_UP.fullmatch(words) or _follows_the_time(values, training):
         return True
     known = ~np.isnan(values)
-    values, y = values[known], y[known]
+    values, y = values[known], training.y[known]
     if len(np.unique(y)) < 2 or values.min() < 0:
         return False
     is_duration = bool(_DURATION.fullmatch(words))
@@ -114,6 +125,15 @@ def _is_follow_up(words: str, values: Floats, y: Ints) -> bool:
         return False
     auc, se = Ranking(y, -values).auc_and_se()
     return auc > (max(0.6, 0.5 + 2 * se) if is_duration else 0.8)
+
+
+def _follows_the_time(values: Floats, training: Dataset) -> bool:
+    """Among those with the event, since a year of entry may settle when the others are censored."""
+    if not training.follow_up:
+        return False
+    both = pd.DataFrame({"value": values, "time": training.frame[training.follow_up.time]})
+    ranks = both[training.y == 1].corr("spearman", min_periods=_FEWEST_TIMES)
+    return bool(abs(ranks.to_numpy()[0, 1]) > _SAME_ORDER)
 
 
 def _looks_censored(events: Floats, others: Floats) -> bool:

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.data.outcomes import Outcome
+from cohortwise.modeling.data.outcomes import Outcome, YesOrNo
+from cohortwise.modeling.data.time_to_event import STATUS, FollowUp, TimeToEvent
 from cohortwise.modeling.data.value_names import ValueNames
 from cohortwise.modeling.privacy.patients import count_all, count_rows, rest_of
 
@@ -102,6 +103,7 @@ class SetSummary:
     unknown_outcomes: Any
     among: int
     lost_events: Any = 0
+    follow_up: FollowUp | None = None
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,8 @@ class Dataset:
     """Rows with a known outcome. `frame` keeps every column, predictor or not.
 
     The index identifies a row across tables of one cohort: it is the stay's id in an extracted
-    table, and otherwise the row's position. `patient`, `site` and `period` name columns.
+    table, and otherwise the row's position. `patient`, `site` and `period` name columns. With a
+    `follow_up`, the outcome's column is 1 for an event by the horizon.
     """
 
     name: str
@@ -121,13 +124,22 @@ class Dataset:
     columns: Mapping[str, Column] = field(default_factory=dict)
     provenance: Provenance = field(default_factory=Provenance)
     lost_events: int = 0
+    follow_up: FollowUp | None = None
 
     def __len__(self) -> int:
         return len(self.frame)
 
     @property
     def observed(self) -> Outcome:
-        return Outcome(self.y)
+        if not (timed := self.follow_up):
+            return YesOrNo(self.y)
+        return TimeToEvent.at(timed.horizon, self.frame[timed.time], self.frame[STATUS])
+
+    @property
+    def roles(self) -> list[str]:
+        """The columns that are the outcome or say whose it is, and so are never predictors."""
+        timed = (self.follow_up.time, STATUS) if self.follow_up else ()
+        return [*filter(None, (self.outcome, self.patient, self.site, self.period, *timed))]
 
     @property
     def y(self) -> Ints:
@@ -168,15 +180,17 @@ class Dataset:
         cut = next((each for each in flow if each.criteria == [OUTCOME_KNOWN]), None)
         unknown, known = (cut.removed, cut.remaining) if cut else (0, len(self))
         about = self.provenance, bool(self.patient), flow, unknown, int(unknown) + int(known)
-        return SetSummary(self.name, self.size, self.events, *about, self.lost_events)
+        return SetSummary(
+            self.name, self.size, self.events, *about, self.lost_events, self.follow_up
+        )
 
     def in_words(self) -> str:
         """For the terminal: the rows that are analysed, and those that the table had besides."""
-        patients, events = self.patient_ids.nunique(), int(self.y.sum())
+        patients = self.patient_ids.nunique()
         whose = f" of {patients:,} patients" * (patients < len(self))
         lines = [
             f"{self.name}: {len(self):,} rows{whose} analysed",
-            f"Outcome: {self.column(self.outcome).label}, in {events:,} ({events / len(self):.1%})",
+            f"Outcome: {self.column(self.outcome).label}, in {self.observed.in_words()}",
         ]
         for cut in self.summary().flow[1:]:
             if (why := self.provenance.exclusion(cut.criteria[0])).stage != "cohort":
@@ -193,8 +207,7 @@ class Dataset:
 
     def only(self, predictors: Sequence[str]) -> Self:
         """What a fit needs and no more, which is cheaper to hash and to send to a worker."""
-        roles = (self.outcome, self.patient, self.site, self.period)
-        names = [n for n in dict.fromkeys((*predictors, *roles)) if n and n in self.frame]
+        names = [n for n in dict.fromkeys((*predictors, *self.roles)) if n in self.frame]
         return replace(self, frame=self.frame[names], columns={n: self.column(n) for n in names})
 
     def narrowed(self, keep: Mask, step: str, exclusion: Exclusion | None = None) -> Self:

@@ -66,7 +66,7 @@ class Split:
     def _numbers(self, dataset: Dataset) -> Ints:
         numbers = dataset.patient_ids.map(self.fold_of_patient).to_numpy(np.float64, copy=True)
         if (new := np.isnan(numbers)).any():
-            y, patients = dataset.y[new], dataset.patients[new]
+            y, patients = dataset.observed.strata[new], dataset.patients[new]
             numbers[new] = (
                 _hold_out_numbers(y, patients, self.test_fraction, self.seed)
                 if self.test_fraction
@@ -91,12 +91,13 @@ def _places(y: Ints, patients: Ints | None, seed: int) -> Floats:
     """Each row's place from 0 to 1 in a shuffled queue of the patients who share its outcome.
 
     scikit-learn's StratifiedGroupKFold takes a Python step per patient and fold, and has no
-    hold-out form. Here a patient with any event queues with the events.
+    hold-out form. Here a patient queues with the highest stratum of their rows.
     """
     patient = np.arange(len(y)) if patients is None else pd.factorize(patients)[0]
-    had_event = np.bincount(patient, weights=y) > 0
-    order = np.random.default_rng(seed).permutation(len(had_event))
-    place = np.empty(len(had_event))
-    for queue in (order[had_event[order]], order[~had_event[order]]):
+    stratum = np.zeros(patient.max(initial=-1) + 1, dtype=np.int64)
+    np.maximum.at(stratum, patient, np.asarray(y, dtype=np.int64))
+    order = np.random.default_rng(seed).permutation(len(stratum))
+    place = np.empty(len(stratum))
+    for queue in (order[stratum[order] == each] for each in np.unique(stratum)):
         place[queue] = (np.arange(len(queue)) + 0.5) / max(len(queue), 1)
     return place[patient]

@@ -22,6 +22,7 @@ _FEWEST_PATIENTS = 30
 _MOST_CROSSINGS = 30
 _DESCRIPTIONS = {
     "linear": "exact SHAP values: each coefficient times the distance from the training mean",
+    "additive": "exact SHAP values: the height of each predictor's curve above its training mean",
     "tree": "exact path-dependent TreeSHAP values",
     "permutation": "SHAP values estimated from sampled orders of the predictors, against "
     f"{BACKGROUND_ROWS} training patients spread over the range of risk",
@@ -38,7 +39,7 @@ class Explainer:
     @classmethod
     def against(cls, model: RiskModel, training: pd.DataFrame) -> "Explainer":
         method = model.adapter.shap_method(model.classifiers[0])
-        if method == "tree":
+        if method in ("tree", "additive"):
             return cls(model, (np.empty((0, len(model.design.owner))),) * len(model.classifiers))
         if method == "linear":
             return cls(model, tuple(map(model.design.average, model.matrices(training))))
@@ -124,6 +125,7 @@ def explain(
         scale=found.scale,
         method=method,
         description=f"{_DESCRIPTIONS[method]}, on the {found.scale} scale"
+        + ", each cause's weighted by its effect on the risk" * (model.hazard_shares is not None)
         + (f", averaged over {sets} imputed sets" if sets > 1 else ""),
         base=found.base,
         n=len(sample),

@@ -19,7 +19,7 @@ from cohortwise.modeling.selection.redundancy import correlations, inflation_fac
 from cohortwise.modeling.statistics.sample_size import minimum_sample_size, r2_from_auc
 from cohortwise.modeling.statistics.table_one import table_one
 
-ESTIMATING = "Estimating odds ratios"
+ESTIMATING = "Estimating each predictor's effect"
 _MOST_TERMS_IMPUTED = 50  # the work grows with the cube of their number
 
 
@@ -40,6 +40,8 @@ def describe(prepared: Prepared, model: RiskModel) -> Description:
     values, levels = model.completed(prepared.training.frame)[0], levels_of(model.inputs)
     ordered = np.array(model.names)[levels <= 2]
     matrix = correlations(values[:, levels <= 2], study.selection.correlation)
+    design = Design.fit(levels, values, "standard")
+    tested = prepared.training.observed.proportional_hazards(design.transform(values), design.owner)
     return Description(
         characteristics=characteristics,
         by_outcome={each.name: by_outcome(each, frames[each.name], tests) for each in datasets},
@@ -47,6 +49,7 @@ def describe(prepared: Prepared, model: RiskModel) -> Description:
         sample_size=minimum_sample_size(terms, prevalence, expected_r2),
         correlations=pd.DataFrame(matrix, ordered, ordered),
         vif=pd.Series(inflation_factors(values, levels), model.names),
+        proportional_hazards=tested and (pd.Series(tested[0], model.names), tested[1]),
     )
 
 
@@ -56,7 +59,7 @@ def describe_effects(prepared: Prepared, inputs: Sequence[Input], stages: Stages
     dataset = prepared.test if selected else prepared.dataset
     if dataset is None:
         reason = (
-            "The predictors were selected on these patients, which would make odds ratios too "
+            "The predictors were selected on these patients, which would make effects too "
             "large and their intervals too narrow. Hold out a test set, or name the predictors "
             "in advance."
         )

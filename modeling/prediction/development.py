@@ -128,11 +128,12 @@ class AlgorithmCalibration(Measured):
 
 @dataclass(frozen=True)
 class Comparison:
-    """The algorithms compared. `winner` has the best cross-validated AUC, and `chosen` was kept.
+    """The algorithms compared. `winner` did best out of fold, and `chosen` was kept.
 
     cv_auc: the mean over the outer folds, each judging the algorithm that was chosen without it.
     chosen_in_folds: those algorithms.
-    summary: a row per algorithm, best first, with cv_auc, sd, threshold, settings.
+    summary: a row per algorithm, best first, with cv_auc, sd, threshold, settings. For a time to
+        an event it has cv_brier too, which sets the order.
     fold_scores: algorithm, repeat, fold, auc, average_precision, brier.
     pairwise: first, second, difference, p, p_bonferroni, p_bh, in the set `tested_in`. It is empty
         where there is no test or external set.
@@ -167,7 +168,8 @@ class Description:
     """Table 1 of the candidates and `characteristics`: by outcome, and between the databases.
 
     `sample_size` counts every candidate term. Correlations and VIF are of the model's inputs in
-    the training rows; a categorical input has no correlations.
+    the training rows; a categorical input has no correlations. For a time to an event,
+    `proportional_hazards` has each input's p in a Cox regression, and then the global p.
     """
 
     characteristics: Characteristics
@@ -176,6 +178,7 @@ class Description:
     sample_size: SampleSize
     correlations: pd.DataFrame
     vif: "pd.Series[float]"
+    proportional_hazards: tuple["pd.Series[float]", float] | None = None
 
 
 @dataclass(frozen=True)
@@ -183,7 +186,8 @@ class OddsRatios:
     """A regression of its own on the model's predictors, fitted for inference and never to predict.
 
     table: predictor, term, coefficient, se, odds_ratio, ci_low, ci_high, p, per unit. The first row
-        is the intercept. It is empty where none would be valid, and `withheld` then says why.
+        is the intercept. A time to an event has hazard_ratio, and no intercept. It is empty
+        where none would be valid, and `withheld` then says why.
     in_test_set: it comes from the test set alone, because the training set chose the predictors.
     """
 
@@ -214,6 +218,7 @@ class Development:
     spec: ModelSpec
     model: RiskModel
     equation: pd.DataFrame | None
+    hazard_shares: pd.DataFrame | None
     reference: RiskModel
     procedure: Procedure = field(repr=False)
     odds_ratios: OddsRatios

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import progress, say, warn
 from cohortwise.modeling.algorithms.base import Algorithm
-from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC, algorithms_of
+from cohortwise.modeling.algorithms.catalog import algorithms_of, plain_regression
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.dataset import Dataset, Scored
 from cohortwise.modeling.data.inputs import encode, levels_of
@@ -35,7 +35,7 @@ from cohortwise.modeling.selection import protocol
 from cohortwise.modeling.settings.study import Effort, ImputationSettings, Study
 
 IMPUTING = "Imputing the candidates"
-IMPUTING_SELECTED = "Fitting the final imputation and the plain logistic model"
+IMPUTING_SELECTED = "Fitting the final imputation and the plain regression"
 
 
 def develop(
@@ -51,11 +51,12 @@ def develop(
 
     `classifiers` are scikit-learn classifiers by name, which the study's algorithms may list.
     """
+    study = study.for_its_outcome()
     known = algorithms_of(study, effort, classifiers)
-    for name in study.comparison.grids:
-        search.check_grid(known[name])
     with threadpool_limits(1):
         prepared = prepare(study.at_effort(effort), dataset, externals)
+        for name in study.comparison.grids:
+            search.check_grid(known[name], prepared.training.observed)
         say(prepared.summary())
         for note in prepared.notes:
             warn(note)
@@ -90,7 +91,7 @@ def _develop(prepared: Prepared, known: Mapping[str, Algorithm], stages: Stages)
         }
         description = describe(prepared, model)
         reference_risks = search.plain_out_of_fold(
-            rows, pairs.folds[: study.comparison.folds], columns
+            spec.algorithm, rows, pairs.folds[: study.comparison.folds], columns
         )
     leaders = comparison.chosen_in_folds[: study.comparison.folds]
     if prepared.test is None:
@@ -125,6 +126,7 @@ def _develop(prepared: Prepared, known: Mapping[str, Algorithm], stages: Stages)
         ),
         model=model,
         equation=model.equation,
+        hazard_shares=model.hazard_shares,
         reference=replace(
             reference, threshold=choose_threshold(study.threshold, rows.outcome, reference_risks)
         ),
@@ -147,7 +149,7 @@ def _procedure(prepared: Prepared, known: Mapping[str, Algorithm], stages: Stage
     sets = stages.run(IMPUTING, _completed, codes, training, levels, study.imputation, study.seed)
     plain = ModelSpec(
         predictors=tuple(item.name for item in candidates),
-        algorithm=PLAIN_LOGISTIC,
+        algorithm=plain_regression(study),
         categorical=prepared.categorical,
         cleaning=study.cleaning,
         imputation=study.imputation,

@@ -225,8 +225,9 @@ def _as_objects(counts: Mapping[str, Mapping[str, int]]) -> pd.DataFrame:
 
 
 def _rarer_outcome(dataset: Dataset) -> int:
-    had_event = np.bincount(dataset.patients, weights=dataset.y) > 0
-    return int(min(had_event.sum(), (~had_event).sum()))
+    y, patients = dataset.observed, dataset.patients
+    had_event, is_known = (np.bincount(patients, each) > 0 for each in (y.events, y.known))
+    return int(min(had_event.sum(), (is_known & ~had_event).sum()))
 
 
 def _check_limits(dataset: Dataset, externals: Sequence[Dataset]) -> None:
@@ -252,7 +253,8 @@ def _check_size(training: Dataset, dataset: Dataset) -> None:
         f"{dataset.name} is too small to model: it has {len(dataset):,} usable rows with "
         f"{dataset.y.sum():,} events, which leaves {patients:,} patients and {training.y.sum():,} "
         f"events for training. Training needs at least {FEWEST_PATIENTS} patients, with "
-        f"{FEWEST_OF_EACH_OUTCOME} of each outcome, and a sound model needs far more. Use a wider "
+        f"{FEWEST_OF_EACH_OUTCOME} of each outcome{' by the horizon' * bool(dataset.follow_up)}, "
+        "and a sound model needs far more. Use a wider "
         "cohort or a larger table." + (f" Rows left after each step: {steps}." if steps else "")
     )
 
@@ -277,8 +279,10 @@ def _check_candidates(
 
 
 def _check_both_outcomes(name: str, dataset: Dataset) -> None:
-    if len(np.unique(dataset.y)) < 2:
+    if not dataset.observed.fewest:
         raise CohortwiseError(
             f"{name} is too small or too uniform to judge a model: it has {len(dataset):,} usable "
-            f"rows with {dataset.y.sum():,} events. It needs patients with and without the event."
+            f"rows with {dataset.y.sum():,} events. It needs patients with and without the event"
+            + ", followed to the horizon" * bool(dataset.follow_up)
+            + "."
         )

@@ -20,7 +20,7 @@ class Procedure:
     """Model development, ready to be repeated on some rows.
 
     `dataset` and `rows` are the candidates of every development row, as recorded and as imputed.
-    `plain` is the plain logistic regression on all of them. Rows are named by their position.
+    `plain` is the plain regression on all of them. Rows are named by their position.
     """
 
     study: Study

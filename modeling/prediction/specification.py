@@ -65,7 +65,7 @@ def refit(spec: ModelSpec, dataset: Dataset, preprocessing: RiskModel | None = N
     """
     dataset = eligible(spec, dataset)
     y = dataset.observed
-    if np.bincount(y.events, minlength=2).min() < 2:
+    if y.fewest < 2:
         raise CohortwiseError(
             f"{dataset.name} has too few patients with one of the outcomes to fit a model."
         )
@@ -99,6 +99,7 @@ def refit(spec: ModelSpec, dataset: Dataset, preprocessing: RiskModel | None = N
         training_rows=len(y),
         training_events=int(y.events.sum()),
         provenance=dataset.provenance,
+        follow_up=dataset.follow_up,
     )
 
 

@@ -13,7 +13,7 @@ from cohortwise.modeling.data.outcomes import Outcome
 
 
 class Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
-    """Chooses among complete columns for an outcome coded 0 and 1.
+    """Chooses among complete columns for an `Outcome`, or one coded 0 and 1.
 
     `groups` are patients, who stay on one side of every fold. `levels` gives the number of
     categories of each column that holds codes, and 0 for a number.

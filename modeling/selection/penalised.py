@@ -1,13 +1,9 @@
 """The LASSO and the elastic net, and the LASSO's stability under the bootstrap."""
 
-import warnings
 from collections.abc import Sequence
-from functools import cache
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import ThreadpoolController
 
 from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.data.inputs import Design
@@ -48,10 +44,10 @@ class PenalisedSelector(RankingSelector):
         self.design_ = Design.fit(levels, x, "standard")
         z = self.design_.transform(x)
         # The path starts where the first coefficient leaves zero, and stops short of separation.
-        strongest = max(np.abs(z.T @ (y.events - y.rate)).max() / len(y), 1e-9) * 1.001
+        strongest = max(np.abs(z.T @ y.residuals).max() / len(y), 1e-9) * 1.001
         weakest = 0.002 if len(y) > 10 * z.shape[1] else 0.03
         grids = [strongest / r * np.geomspace(1, weakest, self.penalties) for r in self.l1_ratios]
-        pairs = [p for p in folds(y.events, patients, self.folds, self.random_state) if len(p[1])]
+        pairs = [p for p in folds(y.strata, patients, self.folds, self.random_state) if len(p[1])]
         tasks = (
             (z, y, pair, ratio, grid)
             for ratio, grid in zip(self.l1_ratios, grids, strict=True)
@@ -67,7 +63,7 @@ class PenalisedSelector(RankingSelector):
         self.penalty_min_, self.penalty_1se_ = self.penalties_[[least, within]].tolist()
         chosen = least if self.rule == "min" else within
         self.penalty_ = float(self.penalties_[chosen])
-        self.path_ = _path(z, y, self.l1_ratio_, self.penalties_)[1]
+        self.path_ = y.penalised_path(z, self.l1_ratio_, self.penalties_)[1]
         self.importances_ = np.sqrt(self.design_.per_input(self.path_[chosen] ** 2))
         return self.importances_ > 0
 
@@ -108,33 +104,10 @@ class StabilitySelector(Selector):
         return np.asarray(self.frequencies_ >= self.min_frequency)
 
 
-@cache
-def _glum() -> tuple[Any, Any]:
-    """It is slow to import, and brings thread pools that earlier limits know nothing of."""
-    from glum import GeneralizedLinearRegressor
-
-    return GeneralizedLinearRegressor, ThreadpoolController()
-
-
-def _path(z: Floats, y: Outcome, l1_ratio: float, penalties: Floats) -> tuple[Floats, Floats]:
-    """Intercepts and coefficients at each penalty, each fit starting from the one before."""
-    regressor, threads = _glum()
-    model = regressor(
-        family="binomial", l1_ratio=l1_ratio, alpha=list(penalties), alpha_search=True, max_iter=30
-    )
-    with threads.limit(limits=1), warnings.catch_warnings():
-        # Only the weakest penalties near separation are slow to settle, and they are never best.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        model.fit(np.asfortranarray(z), y.events.astype(np.float64))
-    return model.intercept_path_, model.coef_path_
-
-
 def _deviance(z: Floats, y: Outcome, pair: Pair, l1_ratio: float, penalties: Floats) -> Floats:
     fitted, held_out = pair
-    intercepts, coefficients = _path(z[fitted], y[fitted], l1_ratio, penalties)
-    log_odds = z[held_out] @ coefficients.T + intercepts
-    losses = np.logaddexp(0, log_odds) - y.events[held_out, None] * log_odds
-    return np.asarray(2 * losses.mean(axis=0))
+    intercepts, coefficients = y[fitted].penalised_path(z[fitted], l1_ratio, penalties)
+    return y.deviance(z @ coefficients.T + intercepts, fitted, held_out)
 
 
 def _bootstrap_coefficients(
@@ -149,5 +122,5 @@ def _bootstrap_coefficients(
     for row, seed in zip(coefficients, seeds, strict=True):
         rows = resample_patients(patients, np.random.default_rng(seed))
         if np.ptp(y.events[rows]):
-            row[:] = _path(z[rows], y[rows], l1_ratio, np.array([penalty]))[1][0]
+            row[:] = y[rows].penalised_path(z[rows], l1_ratio, np.array([penalty]))[1][0]
     return coefficients

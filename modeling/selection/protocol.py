@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.association.odds_ratios import pooled_logistic
+from cohortwise.modeling.association.odds_ratios import pooled_regression
 from cohortwise.modeling.data.inputs import Design
 from cohortwise.modeling.data.training_rows import TrainingRows
 from cohortwise.modeling.execution.stages import Stages
@@ -244,7 +244,7 @@ def _pooled_p(part: TrainingRows, columns: Ints, seed: int) -> Floats:
     columns = columns[~part.gaps[:, columns].all(axis=0)]
     codes, levels = np.where(part.gaps, np.nan, part.sets[0])[:, columns], part.levels[columns]
     if columns.size:
-        of_terms = pooled_logistic(codes, levels, part.outcome, part.patients, seed)["p"][1:]
+        of_terms = pooled_regression(codes, levels, part.outcome, part.patients, seed)["p"][1:]
         # A categorical column has a p for each level, so its least is Bonferroni-corrected.
         by_column = of_terms.groupby(Design.unscaled(levels).owner)
         p[columns] = by_column.min() * by_column.size()

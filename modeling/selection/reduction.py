@@ -48,10 +48,10 @@ class ShapReducer(RankingSelector):
         self.random_state = random_state
 
     def _choose(self, x: Floats, y: Outcome, patients: Ints, levels: Ints) -> Mask:
-        rows = at_most(y.events, SAMPLED_ROWS, self.random_state)
+        rows = at_most(y.strata, SAMPLED_ROWS, self.random_state)
         x, y, patients = x[rows], y[rows], patients[rows]
         sizes = _sizes(self.fewest, x.shape[1])
-        pairs = folds(y.events, patients, self.folds, self.random_state)
+        pairs = folds(y.strata, patients, self.folds, self.random_state)
         tasks = ((x, y, patients, levels, pair, sizes) for pair in pairs)
         risks = np.empty((len(sizes), len(y)))
         for (_, held_out), found in zip(pairs, in_parallel(self._risks, tasks), strict=True):
@@ -90,7 +90,7 @@ class ShapReducer(RankingSelector):
         design = self._design(levels, x)
         z = design.transform(x)
         fit = self.algorithm.fit(self._parameters, z, y, patients, self.random_state)
-        explained = z[at_most(y.events, _EXPLAINED_ROWS, self.random_state)]
+        explained = z[at_most(y.strata, _EXPLAINED_ROWS, self.random_state)]
         values = design.per_input(self.algorithm.adapter.shap(fit, explained, z).values)
         return np.asarray(np.abs(values).mean(axis=0))
 

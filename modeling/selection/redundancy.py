@@ -58,7 +58,7 @@ class CorrelationPruner(Selector):
         self.method = method
 
     def _choose(self, x: Floats, y: Outcome, patients: Ints, levels: Ints) -> Mask:
-        matrix = correlations(np.column_stack([x, y.events]), self.method)
+        matrix = correlations(np.column_stack([x, y.residuals]), self.method)
         order = np.argsort(-np.abs(matrix[-1, :-1]), kind="stable")
         self.pruned_ = prune(matrix, order[levels[order] <= 2].tolist(), self.limit)
         return ~np.isin(np.arange(x.shape[1]), [dropped for dropped, _, _ in self.pruned_])

@@ -1,5 +1,7 @@
 """The settings of a study. Each class is a section of the study file."""
 
+import math
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
@@ -30,6 +32,7 @@ def _window(given: Any) -> float | str:
 
 Window = Annotated[float | Literal["stay"], BeforeValidator(_window)]
 
+_USUAL_FOR_A_TIME = ("penalised_cox", "spline_cox", "xgboost")
 _QUICK = {
     "imputation": {"sets": 2, "rounds": 2, "trees": 10},
     "selection": {
@@ -42,6 +45,20 @@ _QUICK = {
     "comparison": {"folds": 3, "repeats": 1, "inner_folds": 2, "search_repeats": 1, "splits": 2},
     "description": {"imputations": 10},
 }
+
+
+def check_timing(time: str | None, horizon: float | None, competing: Sequence[str]) -> None:
+    if time and horizon is None:
+        raise CohortwiseError(
+            f"--time needs --horizon: the time, in the unit of {time}, by which the risk is wanted."
+        )
+    if not time and (horizon is not None or competing):
+        raise CohortwiseError(
+            "--horizon and --competing need --time: the column of each patient's time to the "
+            "event or to the end of follow-up."
+        )
+    if horizon is not None and not 0 < horizon < math.inf:
+        raise CohortwiseError(f"The horizon is {horizon:g}. Give a time above 0.")
 
 
 class ExtractionSettings(Section):
@@ -67,6 +84,9 @@ class DataSettings(Section):
 
     outcome: str | None = None
     event: Text | None = None
+    time: str | None = None
+    horizon: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
+    competing: tuple[Text, ...] = ()
     patient: str | None = None
     site: str | None = None
     period: str | None = None
@@ -315,6 +335,25 @@ class Study(Section):
                 -votes * lowered["imputation"]["sets"] // self.imputation.sets
             )
         return self.changed(**lowered).model_copy(update={"validation": self.validation.quick()})
+
+    def for_its_outcome(self) -> Self:
+        """With a time to an event, the usual algorithms give way to their survival forms."""
+        data, usual = self.data, ComparisonSettings().algorithms
+        check_timing(data.time, data.horizon, data.competing)
+        if not data.time:
+            return self
+        if "boruta" in self.selection.methods:
+            raise CohortwiseError(
+                "Boruta has no form for a time to an event. Select by lasso or elastic_net."
+            )
+        chosen = self.comparison.algorithms
+        methods = self.validation.recalibration
+        if methods == Validation().recalibration:
+            methods = Validation.usual(is_timed=True).recalibration
+        return self.changed(
+            comparison={"algorithms": _USUAL_FOR_A_TIME if chosen == usual else chosen},
+            validation={"recalibration": methods},
+        )
 
     def like_the_paper(self) -> Self:
         """With the settings that --as-published stands for."""

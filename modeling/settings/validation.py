@@ -102,6 +102,10 @@ class Validation(Section):
     crossing_bootstraps: int = Field(default=500, ge=0, le=10_000)
     sensitivity: Sensitivity = Sensitivity()
 
+    @classmethod
+    def usual(cls, is_timed: bool) -> Self:
+        return cls(recalibration=("logistic", "intercept")) if is_timed else cls()
+
     def columns(self) -> tuple[str, ...]:
         """Every column that an analysis reads, beside the model's own."""
         usual = (each.column for each in USUAL_SUBGROUPS if self.subgroups is None)

@@ -4,6 +4,7 @@
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,7 +26,6 @@ from cohortwise.modeling.statistics.estimates import (
     outcomes_and_risks,
     point,
     wald,
-    wilson,
 )
 from cohortwise.modeling.statistics.logistic import fit_logistic
 
@@ -78,6 +78,16 @@ def log_odds(risk: Floats, edge: float | None = None) -> Floats:
     return np.asarray(logit(np.clip(risk, edge, 1 - edge)))
 
 
+def log_hazard(risk: Floats, edge: float | None = None) -> Floats:
+    """The log of the cumulative hazard, which is to a Cox model what log odds are to a logistic."""
+    edge = edge_for(risk) if edge is None else edge
+    return np.asarray(np.log(-np.log1p(-np.clip(risk, edge, 1 - edge))))
+
+
+def risk_from_log_hazard(value: Floats) -> Floats:
+    return np.asarray(-np.expm1(-np.exp(np.minimum(value, 50))))
+
+
 def calibration_in_the_large(
     outcome: ArrayLike, risk: ArrayLike, clusters: Ints | None = None
 ) -> Estimate:
@@ -100,12 +110,7 @@ def _coefficients(
 ) -> list[Estimate]:
     if (fit := fit_logistic(y, x, offset)) is None:
         return [UNKNOWN] * (x.shape[1] + 1)
-    return [
-        wald(value, se, dependence=dependence(influence, clusters))
-        for value, se, influence in zip(
-            fit.coefficients, fit.standard_errors, fit.influences.T, strict=True
-        )
-    ]
+    return fit.estimates(clusters)
 
 
 def brier(outcome: ArrayLike, risk: ArrayLike, clusters: Ints | None = None) -> Estimate:
@@ -144,10 +149,13 @@ def risk_groups(risk: Floats, groups: int = 10) -> Ints:
 
 
 def calibration_bins(
-    outcome: ArrayLike, risk: ArrayLike, patients: Ints | None = None, clusters: Ints | None = None
+    y: Floats,
+    risk: Floats,
+    patients: Ints | None,
+    known: Mask,
+    observed: Callable[[Mask], Estimate],
 ) -> list[CalibrationBin]:
-    """Tenths of risk, joined to their neighbours until each has enough of both outcomes."""
-    y, risk = outcomes_and_risks(outcome, risk)
+    """Tenths of risk, joined to their neighbours until each has enough of both outcomes `known`."""
     group = risk_groups(risk)
 
     def counted(rows: Mask) -> tuple[int, int]:
@@ -156,13 +164,11 @@ def calibration_bins(
     starts = [0]
     for start in range(1, group.max() + 1):
         below, above = (group >= starts[-1]) & (group < start), group >= start
-        if min(rarer(*counted(below)), rarer(*counted(above))) >= min_count():
+        if min(rarer(*counted(below & known)), rarer(*counted(above & known))) >= min_count():
             starts.append(start)
     joined, bins = np.searchsorted(starts, group, "right") - 1, []
     for rows in (joined == each for each in range(len(starts))):
-        n, events = counted(rows)
-        observed = wilson(events, n, dependence(y[rows], among(clusters, rows)))
-        bins.append(CalibrationBin(n, events, float(risk[rows].mean()), observed))
+        bins.append(CalibrationBin(*counted(rows), float(risk[rows].mean()), observed(rows)))
     return bins
 
 

@@ -1,6 +1,7 @@
 """How well a score ranks: AUC with DeLong's variance, average precision, and their curves."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,15 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, logit
 
-from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.statistics.clusters import clusters_of, counts_of, dependence, rarer
+from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.statistics.clusters import among, clusters_of, counts_of, dependence, rarer
 from cohortwise.modeling.statistics.estimates import (
     INDEPENDENT,
+    UNKNOWN,
     Dependence,
     Estimate,
     outcomes_and_scores,
     point,
     wald,
+    wilson,
 )
 
 # Curves are read off on a fixed grid, so their size is bounded and no point is a patient.
@@ -53,6 +56,7 @@ class Ranking:
         score: ArrayLike,
         patients: ArrayLike | None = None,
         sites: ArrayLike | None = None,
+        weights: Floats | float = 1.0,
     ) -> None:
         self.y, self.score = outcomes_and_scores(outcome, score)
         self.by_patient: Ints | None = clusters_of(patients)
@@ -60,23 +64,46 @@ class Ranking:
         descending, position = np.unique(-self.score, return_inverse=True)
         self.scores: Floats = -descending
         self.position: NDArray[np.intp] = position
-        self.events_at = np.bincount(position, weights=self.y)
-        self.others_at = np.bincount(position) - self.events_at
+        self.weights: Floats = np.ones(self.y.size) * weights
+        self.events_at = np.bincount(position, weights=self.y * self.weights)
+        self.others_at = np.bincount(position, weights=(1 - self.y) * self.weights)
         self.true_positives = np.cumsum(self.events_at)
         self.false_positives = np.cumsum(self.others_at)
-        self.events = int(self.true_positives[-1])
-        self.others = int(self.false_positives[-1])
+        self.events = float(self.true_positives[-1])
+        self.others = float(self.false_positives[-1])
+        self.known: Mask = np.ones(self.y.size, dtype=bool)
 
     @cached_property
     def rarer(self) -> int:
         return rarer(*counts_of(self.y, self.by_patient))
 
-    def flagged(self, threshold: float) -> tuple[int, int]:
-        """True and false positives when a score at or above the threshold is positive."""
-        count = self.scores.size - int(np.searchsorted(self.scores[::-1], threshold))
-        if count == 0:
-            return 0, 0
-        return int(self.true_positives[count - 1]), int(self.false_positives[count - 1])
+    def share(self, right: Mask, rows: Mask, interval: bool) -> Estimate:
+        """The share of these rows that are right."""
+        successes, trials = int(np.count_nonzero(right & rows)), int(np.count_nonzero(rows))
+        if not interval:
+            return point(successes / trials) if trials else UNKNOWN
+        return wilson(
+            successes, trials, dependence(right[rows].astype(float), among(self.by_site, rows))
+        )
+
+    def gains(self, flagged: Mask, threshold: float) -> Floats:
+        """What each row adds to the net benefit, in true positives."""
+        return np.asarray((self.y - (1 - self.y) * harm(threshold)) * flagged)
+
+    def net_benefits(self, thresholds: Sequence[float], treat_all: bool = False) -> list[float]:
+        below = np.searchsorted(self.scores[::-1], thresholds) * (not treat_all)
+        tp, fp = (
+            np.append(0, each)[self.scores.size - below]
+            for each in (self.true_positives, self.false_positives)
+        )
+        return list(((tp - fp * list(map(harm, thresholds))) / self.y.size).tolist())
+
+    def influence(self, weighted: Floats) -> Floats:
+        """Each row's part in a weighted sum."""
+        return weighted
+
+    def mean(self, of_events: Floats) -> float:
+        return float(of_events.mean())
 
     def placements(self) -> tuple[Floats, Floats]:
         """For each patient, the share of the other class that is ranked rightly against them."""
@@ -100,12 +127,12 @@ class Ranking:
     def auc_and_se(self) -> tuple[float, float]:
         of_events, of_others = self.placements()
         se, found = self.delong(of_events, of_others)
-        return float(of_events.mean()), se * math.sqrt(found.design_effect)
+        return self.mean(of_events), se * math.sqrt(found.design_effect)
 
     def auc(self) -> Estimate:
         """DeLong's interval: symmetric, or on the logit scale where few are wrongly ranked."""
         of_events, of_others = self.placements()
-        estimate, (se, found) = float(of_events.mean()), self.delong(of_events, of_others)
+        estimate, (se, found) = self.mean(of_events), self.delong(of_events, of_others)
         if not se > 1e-12:
             return point(estimate)
         if self.rarer * min(estimate, 1 - estimate) >= _FEWEST_MISRANKED:
@@ -114,7 +141,7 @@ class Ranking:
 
     def average_precision(self) -> Estimate:
         """The interval is the infinitesimal jackknife's, on the logit scale."""
-        flagged = self.true_positives + self.false_positives
+        flagged = (self.true_positives + self.false_positives).clip(1)
         precision = self.true_positives / flagged
         estimate = float(self.events_at @ precision / self.events)
         if estimate > 1 - 1e-12:
@@ -138,10 +165,15 @@ class Ranking:
         return Curve(_GRID[1:].tolist(), (found / (found + self.false_positives[first])).tolist())
 
 
+def harm(threshold: float) -> float:
+    """What a false positive costs, in true positives."""
+    return threshold / (1 - threshold) if threshold < 1 else math.nan
+
+
 def compare_aucs(first: Ranking, second: Ranking) -> AucDifference:
     """DeLong's paired test of two scores of the same rows, clustered as the first is."""
     (events_a, others_a), (events_b, others_b) = first.placements(), second.placements()
-    difference = float((events_a - events_b).mean())
+    difference = first.mean(events_a - events_b)
     se, found = first.delong(events_a - events_b, others_a - others_b)
     z = difference / se if se else (math.nan if difference else 0.0)
     return AucDifference(wald(difference, se, dependence=found), *found.test(z))

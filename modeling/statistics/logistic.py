@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.statistics.clusters import dependence
 from cohortwise.modeling.statistics.estimates import Estimate, wald
 
 _MOST_STEPS = 60
@@ -15,12 +16,11 @@ _LONGEST_STEP = 10.0  # in log odds, for any one patient
 
 @dataclass(frozen=True)
 class Regression:
-    """Coefficients with their covariance, and each row's terms and residual."""
+    """Coefficients with their covariance, and each row's part in the gradient."""
 
     coefficients: Floats
     covariance: Floats
-    terms: Floats
-    residuals: Floats
+    scores: Floats
 
     @property
     def standard_errors(self) -> Floats:
@@ -29,17 +29,18 @@ class Regression:
     @property
     def influences(self) -> Floats:
         """Each row's part in the error of each coefficient."""
-        return np.asarray(self.terms * self.residuals[:, None] @ self.covariance)
+        return np.asarray(self.scores @ self.covariance)
 
     def clustered_covariance(self, clusters: Ints) -> Floats:
         """The sandwich over clusters, numbered from 0, with the usual small-sample factor."""
         totals = np.column_stack([np.bincount(clusters, each) for each in self.influences.T])
-        (rows, terms), count = self.terms.shape, len(totals)
+        (rows, terms), count = self.scores.shape, len(totals)
         factor = count / (count - 1) * (rows - 1) / max(rows - terms, 1)
         return np.asarray(factor * totals.T @ totals)
 
-    def estimates(self) -> list[Estimate]:
-        return [wald(*pair) for pair in zip(self.coefficients, self.standard_errors, strict=True)]
+    def estimates(self, clusters: Ints | None = None) -> list[Estimate]:
+        terms = zip(self.coefficients, self.standard_errors, self.influences.T, strict=True)
+        return [wald(value, se, dependence=dependence(own, clusters)) for value, se, own in terms]
 
 
 def fit_logistic(
@@ -81,7 +82,7 @@ def fit_logistic(
             if (np.diag(covariance) <= 0).any() or covariance.max() > 1e12:
                 return None
             found = (coefficients + step) / scale, covariance / np.outer(scale, scale)
-            return Regression(*found, design * scale, y - expit(log_odds + change))
+            return Regression(*found, design * scale * (y - expit(log_odds + change))[:, None])
         length = min(1.0, _LONGEST_STEP / longest)
         limit = current * (1 + 1e-12) + 1e-12
         while (trial := loss(log_odds + length * change, coefficients + length * step)) > limit:

@@ -50,9 +50,13 @@ RATES = {
 }
 METRICS = {
     "auc": Metric("AUC", 3, 1, "logit", (0, 1), axis=(0.5, 0.3, 1), tells_events=False),
+    "c_index": Metric("Harrell's C", 3, 1, "logit", (0, 1), "C", tells_events=False),
+    "uno_c": Metric("Uno's C", 3, 1, "logit", (0, 1), tells_events=False),
     "average_precision": Metric("Average precision", 3, 1, "logit", (0.1, 0.5), "AP"),
     "brier": Metric("Brier score", 3, 0, "logit", (0, 0.3), "Brier", stored="with_ci"),
+    "brier_without_predictors": Metric("Brier score without predictors", 3, 0, stored="number"),
     "mean_risk": Metric("Mean predicted risk", 1, math.nan, "percent", stored="number"),
+    "observed": Metric("Observed risk", 1, math.nan, "percent", stored="with_ci"),
     "calibration_in_the_large": Metric("Calibration in the large", 2, 0, axis=(0, -3, 3)),
     "calibration_slope": Metric(
         "Calibration slope", widening=(0.5, 1), axis=(1, -0.5, 3), tells_events=False

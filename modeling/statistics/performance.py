@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 from cohortwise.modeling.arrays import Floats, Mask
 from cohortwise.modeling.statistics import calibration
 from cohortwise.modeling.statistics.calibration import CalibrationBin, HosmerLemeshow, Spiegelhalter
-from cohortwise.modeling.statistics.clusters import are_sampled, counts_of, rarer
+from cohortwise.modeling.statistics.clusters import among, are_sampled, counts_of, dependence, rarer
 from cohortwise.modeling.statistics.discrimination import Curve, Ranking
-from cohortwise.modeling.statistics.estimates import Estimate, outcomes_and_risks, point
+from cohortwise.modeling.statistics.estimates import Estimate, outcomes_and_risks, point, wilson
 from cohortwise.modeling.statistics.metrics import METRICS, Measured
 from cohortwise.modeling.statistics.smoothing import SmoothCurve, smooth_calibration
+from cohortwise.modeling.statistics.survival.curves import IncidenceCurve
 from cohortwise.modeling.statistics.thresholds import (
     TABLE_THRESHOLDS,
     DecisionCurve,
@@ -34,6 +35,15 @@ class Curves:
     calibration_bins: list[CalibrationBin]
     calibration_smooth: SmoothCurve
     decision: DecisionCurve
+    by_risk_group: list[IncidenceCurve] = field(default_factory=list)
+    auc_over_time: dict[float, Estimate] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, ranking: Ranking, bins: list[CalibrationBin], smooth: SmoothCurve, **over_time: Any
+    ) -> Self:
+        ranks = ranking.roc_curve(), ranking.precision_recall_curve()
+        return cls(*ranks, bins, smooth, decision_curve(ranking), **over_time)
 
 
 @dataclass(frozen=True)
@@ -42,19 +52,20 @@ class Performance(Measured):
 
     `at_threshold` is at the model's own threshold, and is the only operating point with intervals.
     `youden` is the best that these very patients allow, and so is optimistic. `by_site` says
-    whether all but the AUC is clustered by site.
+    whether all but the AUC is clustered by site. A time to an event has a `horizon`, and no tests.
     """
 
     n: int
     events: int
     by_site: bool
-    hosmer_lemeshow: HosmerLemeshow
-    spiegelhalter: Spiegelhalter
     at_threshold: OperatingPoint | None = field(repr=False)
     youden: OperatingPoint = field(repr=False)
     thresholds: list[OperatingPoint] = field(repr=False)
     curves: Curves = field(repr=False)
     notes: list[str]
+    hosmer_lemeshow: HosmerLemeshow | None = None
+    spiegelhalter: Spiegelhalter | None = None
+    horizon: float | None = None
 
     @property
     def rarer(self) -> int:
@@ -63,9 +74,16 @@ class Performance(Measured):
     def figures(self) -> dict[str, Any]:
         figures: dict[str, Any] = {}
         for key, each in self.estimates.items():
-            figures[key] = each if METRICS[key].stored == "estimate" else each.estimate
-            if METRICS[key].stored == "with_ci":
+            is_ratio_in_time = self.horizon and key == "expected_over_observed"
+            stored = "with_ci" if is_ratio_in_time else METRICS[key].stored
+            figures[key] = each if stored == "estimate" else each.estimate
+            if stored == "with_ci":
                 figures[f"{key}_ci"] = each.interval
+        if self.horizon:
+            figures["net_benefit"] = [
+                {"threshold": each.threshold, "model": each.estimates["net_benefit"].estimate}
+                for each in self.thresholds or ()
+            ]
         return figures
 
 
@@ -85,7 +103,7 @@ def performance(
     """
     y, risk = outcomes_and_risks(outcome, risk)
     ranking = Ranking(y, risk, patients, sites)
-    (n, events), clusters = counts_of(y, ranking.by_patient), ranking.by_site
+    clusters = ranking.by_site
     intercept, slope = calibration.calibration_line(y, risk, clusters)
     smooth = smooth_calibration(y, risk)
     by_groups = calibration.hosmer_lemeshow(y, risk, clusters)
@@ -93,38 +111,49 @@ def performance(
     if out_of_fold:
         by_groups = replace(by_groups, p=math.nan, p_external=math.nan, p_fitted=math.nan)
         by_brier = replace(by_brier, p=math.nan)
+    estimates = {
+        "auc": ranking.auc(),
+        "average_precision": ranking.average_precision(),
+        "brier": calibration.brier(y, risk, clusters),
+        "mean_risk": point(risk.mean()),
+        "calibration_in_the_large": calibration.calibration_in_the_large(y, risk, clusters),
+        "calibration_slope": slope,
+        "calibration_intercept": intercept,
+        "expected_over_observed": calibration.expected_over_observed(y, risk, clusters),
+        **smooth.estimates,
+        "ici_binned": point(calibration.binned_ici(y, risk)),
+    }
+
+    def observed(rows: Mask) -> Estimate:
+        return wilson(
+            int(y[rows].sum()), int(rows.sum()), dependence(y[rows], among(clusters, rows))
+        )
+
+    bins = calibration.calibration_bins(y, risk, ranking.by_patient, ranking.known, observed)
+    options = threshold, flagged, are_sampled(sites), out_of_fold
+    found = assembled(ranking, estimates, Curves.of(ranking, bins, smooth.curve), *options)
+    return replace(found, hosmer_lemeshow=by_groups, spiegelhalter=by_brier)
+
+
+def assembled(
+    ranking: Ranking,
+    estimates: dict[str, Estimate],
+    curves: Curves,
+    threshold: float | None,
+    flagged: Mask | None,
+    by_site: bool,
+    out_of_fold: bool,
+) -> Performance:
+    """The estimates and curves of any kind of outcome, with what follows from its ranking."""
     return Performance(
-        n=n,
-        events=events,
-        by_site=are_sampled(sites),
-        estimates={
-            "auc": ranking.auc(),
-            "average_precision": ranking.average_precision(),
-            "brier": calibration.brier(y, risk, clusters),
-            "mean_risk": point(risk.mean()),
-            "calibration_in_the_large": calibration.calibration_in_the_large(y, risk, clusters),
-            "calibration_slope": slope,
-            "calibration_intercept": intercept,
-            "expected_over_observed": calibration.expected_over_observed(y, risk, clusters),
-            "ici": point(smooth.ici),
-            "ici_binned": point(calibration.binned_ici(y, risk)),
-            "e50": smooth.e50,
-            "e90": smooth.e90,
-            "emax": point(smooth.emax),
-        },
-        hosmer_lemeshow=by_groups,
-        spiegelhalter=by_brier,
+        *counts_of(ranking.y, ranking.by_patient),
+        by_site=by_site,
+        estimates=estimates,
         at_threshold=None if threshold is None else operating_point(ranking, threshold, flagged),
         youden=operating_point(ranking, best_threshold(ranking), intervals=False),
         thresholds=[operating_point(ranking, each, intervals=False) for each in TABLE_THRESHOLDS],
-        curves=Curves(
-            roc=ranking.roc_curve(),
-            precision_recall=ranking.precision_recall_curve(),
-            calibration_bins=calibration.calibration_bins(y, risk, ranking.by_patient, clusters),
-            calibration_smooth=smooth.curve,
-            decision=decision_curve(ranking),
-        ),
-        notes=_notes(ranking, risk, slope, out_of_fold),
+        curves=curves,
+        notes=_notes(ranking, ranking.score, estimates["calibration_slope"], out_of_fold),
     )
 
 

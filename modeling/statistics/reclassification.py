@@ -64,25 +64,35 @@ def reclassification(ranking: Ranking, other: ArrayLike, threshold: float) -> Re
 
 
 def _nri(ranking: Ranking, moves: Floats, *categories: Mask) -> Nri:
-    event, counts = ranking.y == 1, []
-    for group in (event, ~event):
+    groups, counts = _by_outcome(ranking), []
+    for group in groups:
         counts.append(abs(int(moves[group].sum())))
         cells = (moves > 0, moves < 0, *categories)
         counts += [count_rows(group & cell, ranking.by_patient) for cell in cells]
-    shares = float(moves[event].mean()), 0 - float(moves[~event].mean())
-    return Nri(_contrast(ranking, moves), *shares, tuple(counts))
+    up, down = (_mean(ranking, moves, group) for group in groups)
+    return Nri(_contrast(ranking, moves), up, 0 - down, tuple(counts))
 
 
 def _contrast(ranking: Ranking, change: Floats) -> Estimate:
-    event = ranking.y == 1
-    estimate = float(change[event].mean() - change[~event].mean())
-    influence, variance = np.empty(change.size), 0.0
-    for sign, group in ((1, event), (-1, ~event)):
+    groups = _by_outcome(ranking)
+    means = [_mean(ranking, change, group) for group in groups]
+    estimate, parts = means[0] - means[1], np.zeros(change.size)
+    for sign, group, mean in zip((1, -1), groups, means, strict=True):
         if patients_in(count_rows(group & (change != 0), ranking.by_patient)) < _FEWEST_CHANGES:
             return point(estimate)
-        part = change[group]
-        influence[group] = sign * (part - part.mean()) / part.size
-        variance += part.var(ddof=1) / part.size
+        weights = ranking.weights[group]
+        unbiased = math.sqrt(weights.size / (weights.size - 1))
+        parts[group] = sign * unbiased * weights * (change[group] - mean) / weights.sum()
+    influence = ranking.influence(parts)
     found = dependence(influence, ranking.by_site)
     found = replace(found, df=min(found.df, ranking.rarer - 1))
-    return wald(estimate, math.sqrt(variance), -2, 2, found) if variance else point(estimate)
+    se = math.sqrt(influence @ influence)
+    return wald(estimate, se, -2, 2, found) if se > 1e-12 else point(estimate)
+
+
+def _by_outcome(ranking: Ranking) -> tuple[Mask, Mask]:
+    return ranking.y == 1, (ranking.y == 0) & ranking.known
+
+
+def _mean(ranking: Ranking, values: Floats, group: Mask) -> float:
+    return float(np.average(values[group], weights=ranking.weights[group]))

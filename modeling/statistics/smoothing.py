@@ -7,10 +7,9 @@ the curve bends, so none holds the truth reliably.
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from cohortwise.modeling.arrays import Floats
-from cohortwise.modeling.statistics.estimates import Estimate, outcomes_and_risks, point
+from cohortwise.modeling.statistics.estimates import Estimate, point
 
 _SPAN = 2 / 3
 _CURVE_POINTS = 50
@@ -26,25 +25,21 @@ class SmoothCurve:
 
 @dataclass(frozen=True)
 class SmoothCalibration:
-    ici: float
-    e50: Estimate
-    e90: Estimate
-    emax: float
+    estimates: dict[str, Estimate]
     curve: SmoothCurve
 
 
-def smooth_calibration(outcome: ArrayLike, risk: ArrayLike) -> SmoothCalibration:
-    """Lowess of the outcome on the risk, with the settings of R's `rms::val.prob`."""
-    y, risk = outcomes_and_risks(outcome, risk)
+def smooth_calibration(y: Floats, risk: Floats) -> SmoothCalibration:
+    """Lowess of the outcome, or its pseudo-values, on the risk, as in R's `rms::val.prob`."""
     order = np.argsort(risk, kind="stable")
     y, risk = y[order], risk[order]
     smooth = _smooth(y, risk)
     errors = np.abs(smooth - risk)
     first, last = np.quantile(risk, [0.01, 0.99])
     grid = np.unique(np.linspace(first, last, _CURVE_POINTS))
-    e50, e90 = map(point, np.quantile(errors, [0.5, 0.9]))
+    gaps = map(point, (errors.mean(), *np.quantile(errors, [0.5, 0.9, 1])))
     curve = SmoothCurve(grid.tolist(), np.clip(np.interp(grid, risk, smooth), 0, 1).tolist())
-    return SmoothCalibration(float(errors.mean()), e50, e90, float(errors.max()), curve)
+    return SmoothCalibration(dict(zip(("ici", "e50", "e90", "emax"), gaps, strict=True)), curve)
 
 
 def _smooth(y: Floats, risk: Floats) -> Floats:

@@ -8,15 +8,13 @@ from numpy.typing import ArrayLike
 
 from cohortwise.modeling.arrays import Floats, Mask
 from cohortwise.modeling.privacy.patients import count_rows, patients_in
-from cohortwise.modeling.statistics.clusters import among, dependence
+from cohortwise.modeling.statistics.clusters import dependence
 from cohortwise.modeling.statistics.discrimination import Ranking
 from cohortwise.modeling.statistics.estimates import (
-    UNKNOWN,
     Estimate,
     outcomes_and_risks,
     point,
     wald,
-    wilson,
 )
 from cohortwise.modeling.statistics.metrics import Measured
 
@@ -60,16 +58,11 @@ def operating_point(
     right = event == flagged
 
     def share_right(rows: Mask) -> Estimate:
-        successes, trials = int(np.count_nonzero(right & rows)), int(np.count_nonzero(rows))
-        if not intervals:
-            return point(successes / trials) if trials else UNKNOWN
-        return wilson(
-            successes, trials, dependence(right[rows] * 1.0, among(ranking.by_site, rows))
-        )
+        return ranking.share(right, rows, intervals)
 
     overlap = share_right(event | flagged)  # F1 rises with this proportion
-    gains = _worth(ranking.y, threshold) * flagged
-    tp, fp, fn, tn = (count_rows(cell, ranking.by_patient) for cell in cells)
+    gains = ranking.gains(flagged, threshold)
+    tp, fp, fn, tn = (count_rows(cell & ranking.known, ranking.by_patient) for cell in cells)
     estimates = {
         "sensitivity": share_right(event),
         "specificity": share_right(~event),
@@ -77,7 +70,7 @@ def operating_point(
         "npv": share_right(~flagged),
         "f1": Estimate(*(2 * part / (1 + part) for part in (overlap.estimate, *overlap.interval))),
         "accuracy": share_right(event | ~event),
-        "net_benefit": _benefit(gains, ranking) if intervals else point(gains.mean()),
+        "net_benefit": _benefit(gains, flagged, ranking) if intervals else point(gains.mean()),
     }
     return OperatingPoint(float(threshold), tp, fp, fn, tn, estimates=estimates)
 
@@ -90,35 +83,19 @@ def best_threshold(ranking: Ranking) -> float:
 
 
 def decision_curve(ranking: Ranking) -> DecisionCurve:
-    def benefit(tp: int, fp: int, threshold: float) -> float:
-        return (tp - fp * _harm(threshold)) / ranking.y.size
-
-    return DecisionCurve(
-        thresholds=list(CURVE_THRESHOLDS),
-        model=[benefit(*ranking.flagged(each), each) for each in CURVE_THRESHOLDS],
-        treat_all=[benefit(ranking.events, ranking.others, each) for each in CURVE_THRESHOLDS],
-    )
+    model, treat_all = (ranking.net_benefits(CURVE_THRESHOLDS, each) for each in (False, True))
+    return DecisionCurve(list(CURVE_THRESHOLDS), model, treat_all)
 
 
 def net_benefit_difference(ranking: Ranking, other: ArrayLike, threshold: float) -> Estimate:
     """The ranked risk's net benefit minus the other's, on the same patients."""
-    y, other = outcomes_and_risks(ranking.y, other)
-    worth = _worth(y, threshold)
-    return _benefit(worth * (ranking.score >= threshold) - worth * (other >= threshold), ranking)
+    ours, theirs = ranking.score >= threshold, outcomes_and_risks(ranking.y, other)[1] >= threshold
+    gains = ranking.gains(ours, threshold) - ranking.gains(theirs, threshold)
+    return _benefit(gains, ours != theirs, ranking)
 
 
-def _benefit(gains: Floats, ranking: Ranking) -> Estimate:
-    if patients_in(count_rows(gains * ranking.y != 0, ranking.by_patient)) < _FEWEST_GAINS:
+def _benefit(gains: Floats, changed: Mask, ranking: Ranking) -> Estimate:
+    if patients_in(count_rows(changed & (ranking.y == 1), ranking.by_patient)) < _FEWEST_GAINS:
         return point(gains.mean())
     se = gains.std(ddof=1) / math.sqrt(gains.size)
     return wald(gains.mean(), se, dependence=dependence(gains, ranking.by_site))
-
-
-def _worth(y: Floats, threshold: float) -> Floats:
-    """What flagging each row is worth, in true positives."""
-    return y - (1 - y) * _harm(threshold)
-
-
-def _harm(threshold: float) -> float:
-    """What a false positive costs, in true positives."""
-    return threshold / (1 - threshold) if threshold < 1 else math.nan

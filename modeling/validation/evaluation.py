@@ -14,7 +14,7 @@ from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.validation.sites import AcrossSites, across_sites
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class RiskEvaluation(Performance):
     """One column's performance. `versus` has its AUC minus each other's, where both are known."""
 
@@ -25,7 +25,8 @@ class RiskEvaluation(Performance):
 
 
 def evaluate_risks(
-    outcome: Floats,
+    outcome: Outcome,
+    known: Mask,
     risks: Mapping[str, Floats],
     *,
     patient: ArrayLike | None = None,
@@ -33,20 +34,20 @@ def evaluate_risks(
     threshold: float | None = None,
     synthetic: bool = False,
 ) -> dict[str, RiskEvaluation]:
-    """Each column's performance. Rows with no outcome or no risk are left out, and counted."""
-    usable = {name: ~np.isnan(outcome) & ~np.isnan(risk) for name, risk in risks.items()}
+    """Each column's performance. Rows with no risk, or not `known`, are left out, and counted."""
+    usable = {name: known & ~np.isnan(risk) for name, risk in risks.items()}
     found = {}
 
     def labels(column: ArrayLike | None, rows: Mask) -> ArrayLike | None:
         return None if column is None else np.asarray(column)[rows]
 
     def compared(rows: Mask, *both: Floats) -> AucDifference:
-        y = Outcome.of(outcome[rows])
+        y = outcome[rows]
         return compare_aucs(*(y.ranking(each[rows], labels(patient, rows)) for each in both))
 
     for name, risk in risks.items():
         rows = usable[name]
-        y, patients, sites = Outcome.of(outcome[rows]), labels(patient, rows), labels(site, rows)
+        y, patients, sites = outcome[rows], labels(patient, rows), labels(site, rows)
         try:
             own = y.performance(risk[rows], threshold, patients, sites)
         except CohortwiseError as error:
@@ -59,7 +60,7 @@ def evaluate_risks(
             versus={
                 other: compared(both, risk, risks[other])
                 for other, both in pairs.items()
-                if 0 < outcome[both].sum() < both.sum()
+                if outcome[both].fewest
             },
             synthetic=synthetic,
         )

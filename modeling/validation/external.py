@@ -95,5 +95,5 @@ class Evaluator:
 
 
 def predictions(scored: Scored) -> pd.DataFrame:
-    columns = {"outcome": scored.dataset.y, "risk": scored.risk}
+    columns = scored.dataset.observed.columns | {"risk": scored.risk}
     return pd.DataFrame(columns, index=scored.dataset.frame.index)

@@ -10,6 +10,7 @@ from sklearn.isotonic import isotonic_regression
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.outcomes import Outcome
+from cohortwise.modeling.data.time_to_event import TimeToEvent
 from cohortwise.modeling.privacy.limit import min_count
 from cohortwise.modeling.privacy.rounding import significant
 from cohortwise.modeling.settings.validation import Recalibration
@@ -26,8 +27,8 @@ class Recalibrator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A map from risks to new risks, fitted to outcomes. `map_` holds it as plain numbers.
 
     Args:
-        method: "intercept" shifts the log odds, "logistic" also scales them, and "isotonic" is any
-            rising curve.
+        method: "intercept" shifts the log odds or log hazard, "logistic" also scales it, and
+            "isotonic" is any rising curve.
     """
 
     def __init__(self, method: Recalibration = "logistic") -> None:
@@ -43,6 +44,8 @@ class Recalibrator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         events = outcome.events if isinstance(outcome, Outcome) else outcome
         y, risk = outcomes_and_risks(events, np.ravel(risk))
         if self.method == "isotonic":
+            if isinstance(outcome, TimeToEvent):
+                raise CohortwiseError("Isotonic recalibration has no form for a time to an event.")
             whose = np.arange(y.size) if patients is None else numbered(patients)
             self.map_ = _isotonic(y, risk, whose)
         else:
@@ -69,7 +72,7 @@ class Recalibrator(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 "No slope can be fitted, because the risks are all alike or separate the "
                 "outcomes completely. Use more patients, or recalibrate the intercept alone."
             )
-        return RiskMap(self.method, intercept, slope, edge_for(risk))
+        return RiskMap(self.method, intercept, slope, edge_for(risk), scale=y.link)
 
 
 def _isotonic(y: Floats, risk: Floats, patients: Ints) -> RiskMap:

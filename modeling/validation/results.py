@@ -243,7 +243,7 @@ class Course:
 class Evidence:
     """Sets are named `INTERNAL`, for the test set, or as in `external`.
 
-    `predictions` has a frame for each: `outcome`, `risk`, and `risk_<method>` out of fold.
+    `predictions` has a frame for each: the outcome, `risk`, and `risk_<method>` out of fold.
     """
 
     internal: Performance

@@ -17,7 +17,6 @@ from cohortwise.modeling.statistics.clusters import (
     clusters_of,
     counts_of,
     effective_number,
-    rarer,
 )
 from cohortwise.modeling.statistics.discrimination import Ranking
 from cohortwise.modeling.statistics.estimates import UNKNOWN, point
@@ -93,7 +92,7 @@ def group_performance(
 ) -> GroupPerformance:
     """One group's measures. Groups that will be added up must number their patients alike."""
     n, events = counts_of(y.events, patients)
-    if rarer(n, events) < max(min_events, 2):
+    if y.rarer(patients) < max(min_events, 2):
         return GroupPerformance.unknown(name, n, events)
     ranking = y.ranking(risk, patients, sites)
     estimates = {
@@ -103,6 +102,7 @@ def group_performance(
         # An interval of these two would be too narrow in a small group.
         "expected_over_observed": point(risk.mean() / y.rate),
         "brier": point(y.brier(risk)),
+        **y.in_a_group(risk, ranking.by_patient),
     }
     return GroupPerformance(name, n, events, too_few=False, estimates=estimates)
 
@@ -134,9 +134,7 @@ def across_sites(
     ]
     rows.pop(NOT_RECORDED, None)
     intercept, slope = _pooled_calibration(y, risk, list(rows.values()), patient)
-    rankings = [
-        y[at].ranking(risk[at], among(patient, at)) for at in rows.values() if np.ptp(y.events[at])
-    ]
+    rankings = [y[at].ranking(risk[at], among(patient, at)) for at in rows.values() if y[at].fewest]
     return AcrossSites(
         sites=sites,
         min_events=min_events,
@@ -166,8 +164,9 @@ def _reported(pooled: Pooled | None) -> Pooled | None:
 
 def _is_miscalibrated(y: Outcome, risk: Floats, patients: Ints | None, level: float) -> bool:
     """A binomial test, on the safe side: it takes a patient's rows to share one outcome."""
-    n = _distinct(len(y), patients)
-    observed, expected = y.rate, risk.mean()
+    if (known := y.known).sum() < _FEWEST_TO_NAME:
+        return False
+    n, observed, expected = _distinct(int(known.sum()), among(patients, known)), y.rate, risk.mean()
     if n < _FEWEST_TO_NAME or observed == expected:
         return False
     if observed < expected:

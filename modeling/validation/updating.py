@@ -11,7 +11,6 @@ from cohortwise.modeling.data.dataset import Scored
 from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.data.splitting import folds
 from cohortwise.modeling.settings.validation import Recalibration, ThresholdRule
-from cohortwise.modeling.statistics import calibration
 from cohortwise.modeling.statistics.clusters import clusters_of, dependence
 from cohortwise.modeling.statistics.estimates import Z_95, point
 from cohortwise.modeling.statistics.risk_map import RiskMap
@@ -53,7 +52,7 @@ def recalibrated(
         return float(by_rule[rule])
 
     updated, flagged = np.empty(len(y)), np.empty(len(y), dtype=bool)
-    for fitted, held_out in folds(y.events, patients, count, seed):
+    for fitted, held_out in folds(y.strata, patients, count, seed):
         own = Recalibrator(method).fit(risk[fitted], y[fitted], patients[fitted]).map_
         updated[held_out] = own(risk[held_out])
         flagged[held_out] = updated[held_out] >= threshold_after(own, y[fitted])
@@ -70,16 +69,14 @@ def recalibrated(
 def sample_curve(scored: Scored, method: Recalibration) -> SampleCurve:
     """Riley and colleagues' (2021) sizes for a precise ratio of observed to expected events and,
     where a slope is fitted, a precise slope, in a site like this one."""
-    y, patients = scored.dataset.y.astype(np.float64), clusters_of(scored.dataset.patients)
-    rate = float(y.mean())
+    y, patients = scored.dataset.observed, clusters_of(scored.dataset.patients)
+    values, rate = y.values, float(y.events.mean())
     # The variance that one row leaves, of the log of the ratio and then of the slope.
-    variance = (1 - rate) / rate * dependence(y - rate, patients).design_effect
+    variance = float(values.var() / y.rate**2) * dependence(values, patients).design_effect
     if method == "logistic":
         risk = Recalibrator(method).fit(scored.risk, y).predict(scored.risk)
-        log_odds, weight = calibration.log_odds(risk), risk * (1 - risk)
-        centred = log_odds - np.average(log_odds, weights=weight)
-        effect = dependence((y - risk) * centred, patients).design_effect
-        variance = max(variance, effect / float(np.mean(weight * centred**2)))
+        low, high = y.calibration_line(risk, patients)[1].interval
+        variance = max(variance, len(y) * ((high - low) / (2 * Z_95)) ** 2)
 
     def margin(events: int) -> float:
         return Z_95 * math.sqrt(variance * rate / events)

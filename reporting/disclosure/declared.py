@@ -2,6 +2,7 @@
 
 from cohortwise.modeling.checks.shift import Shift
 from cohortwise.modeling.data import characteristics, dataset, inputs
+from cohortwise.modeling.data.time_to_event import FollowUp
 from cohortwise.modeling.explanation import crossings
 from cohortwise.modeling.explanation import results as explanation
 from cohortwise.modeling.prediction import development
@@ -21,6 +22,7 @@ from cohortwise.modeling.statistics import (
     table_one,
     thresholds,
 )
+from cohortwise.modeling.statistics.survival.curves import IncidenceCurve
 from cohortwise.modeling.validation import results, sites
 
 # In the report, and as numbers in results.json.
@@ -31,11 +33,11 @@ STORED: dict[type, str] = {
     discrimination.AucDifference: "difference z p",
     thresholds.OperatingPoint: "threshold tp fp fn tn estimates",
     performance.Performance: "n events by_site estimates hosmer_lemeshow spiegelhalter "
-    "at_threshold thresholds notes",
+    "at_threshold thresholds notes horizon",
     pooling.Pooled: "k mean prediction tau2 i2_percent q q_p",
     reclassification.Nri: "overall events non_events",
     reclassification.Reclassification: "threshold nri continuous_nri idi",
-    risk_map.RiskMap: "method intercept slope edge knots levels",
+    risk_map.RiskMap: "method intercept slope edge knots levels scale",
     sample_size.SampleSize: "n events events_per_parameter for_shrinkage for_optimism "
     "for_overall_risk parameters cox_snell_r2 max_r2",
     Shift: "column smd outside warning",
@@ -70,6 +72,7 @@ STORED: dict[type, str] = {
     results.Course: "label set outcome n hours median lower_quartile upper_quartile",
     results.Evidence: "internal external explanation internal_sites internal_subgroups optimism "
     "by_period held_out_sites comparisons variants timing courses skipped",
+    FollowUp: "time horizon unit competing_label from_window_end",
     study.RunRecord: "effort finished versions",
 }
 
@@ -79,8 +82,10 @@ DRAWN: dict[type, str] = {
     thresholds.DecisionCurve: "thresholds model treat_all",
     smoothing.SmoothCurve: "predicted observed",
     calibration.CalibrationBin: "predicted observed",
-    performance.Curves: "roc precision_recall calibration_bins calibration_smooth decision",
+    performance.Curves: "roc precision_recall calibration_bins calibration_smooth decision "
+    "by_risk_group auc_over_time",
     performance.Performance: "curves",
+    IncidenceCurve: "name times risks marks at_risk",
     group_tests.GroupTest: "name p",
     table_one.Summary: "n missing mean sd quartiles counts",
     table_one.TableOneRow: "column kind levels overall groups test smd",
@@ -96,8 +101,9 @@ DRAWN: dict[type, str] = {
     dataset.Provenance: "synthetic database cohort window as_published at_risk_only parameters "
     "time_zero conventions exclusions follow_up population methods",
     dataset.Cut: "criteria removed remaining",
-    dataset.SetSummary: "name n events provenance has_ids flow unknown_outcomes lost_events",
-    RiskModel: "inputs algorithm parameters threshold outcome outcome_label",
+    dataset.SetSummary: "name n events provenance has_ids flow unknown_outcomes "
+    "follow_up lost_events",
+    RiskModel: "inputs algorithm parameters threshold outcome outcome_label follow_up",
     development.Cleaning: "candidates dropped missingness implausible",
     development.ImputationCheck: "table index",
     development.PenaltyPath: "l1_ratio coefficients deviance penalty_min penalty_1se",
@@ -108,9 +114,11 @@ DRAWN: dict[type, str] = {
     development.AlgorithmCalibration: "events estimates curve",
     development.Comparison: "winner chosen cv_auc chosen_in_folds summary fold_scores pairwise "
     "tested_in results per_imputation splits selected_in_folds platt_scaled calibration",
-    development.Description: "characteristics by_outcome by_database sample_size correlations vif",
+    development.Description: "characteristics by_outcome by_database sample_size correlations vif "
+    "proportional_hazards",
     development.OddsRatios: "table in_test_set withheld",
     development.Development: "study sets cleaning imputation selection comparison model equation "
+    "hazard_shares "
     "odds_ratios description labels notes",
     study.StudyResults: "study development evidence run notes",
 }

@@ -34,6 +34,7 @@ from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.metrics import METRICS
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.statistics.reclassification import Nri
+from cohortwise.modeling.statistics.survival.curves import IncidenceCurve
 from cohortwise.modeling.statistics.table_one import TableOne
 from cohortwise.modeling.statistics.thresholds import OperatingPoint
 from cohortwise.modeling.validation.results import (
@@ -58,6 +59,7 @@ from cohortwise.reporting.disclosure.counts import (
     nearest_ten,
     rough_share,
 )
+from cohortwise.reporting.disclosure.over_time import protected_curve
 from cohortwise.reporting.disclosure.table_one import protected_table
 from cohortwise.reporting.wording import NOT_AVAILABLE, Masked, is_masked, percent
 
@@ -73,6 +75,7 @@ def protected(result: Any) -> Any:
 
 protected.register(Input, Input.shareable)
 protected.register(TableOne, protected_table)
+protected.register(IncidenceCurve, protected_curve)
 
 
 def _instead(stand_in: Masked = HIDDEN) -> Estimate:
@@ -98,7 +101,16 @@ def _(result: Performance) -> Any:
         if not is_masked(protected(point).tp) and not any(is_small(abs(gap)) for gap in gaps):
             kept.append(point)
     gone = dict.fromkeys(("hosmer_lemeshow", "spiegelhalter", "thresholds", "curves"))
-    return _with_few_events(replace(result, thresholds=kept), **gone)
+    result = replace(result, thresholds=kept)
+    if result.horizon:
+        own = result.at_threshold and _without_cells(result.at_threshold)
+        result = replace(result, at_threshold=own, thresholds=list(map(_without_cells, kept)))
+    return _with_few_events(result, **gone)
+
+
+def _without_cells(point: OperatingPoint) -> Any:
+    """They leave out the censored, who may be few."""
+    return replace(protected(point), tp=HIDDEN, fp=HIDDEN, fn=HIDDEN, tn=HIDDEN)
 
 
 @protected.register

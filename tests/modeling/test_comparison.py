@@ -6,7 +6,7 @@ from sklearn.model_selection import GridSearchCV
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS, algorithms_of
-from cohortwise.modeling.data.outcomes import Outcome
+from cohortwise.modeling.data.outcomes import YesOrNo
 from cohortwise.modeling.data.splitting import folds
 from cohortwise.modeling.data.training_rows import TrainingRows
 from cohortwise.modeling.prediction.comparison.search import Search, check_grid
@@ -25,7 +25,7 @@ def rows():
 def test_every_algorithm_learns_and_gives_risks_near_the_event_rate(algorithm, rows):
     x, y = rows
     parameters = {name: values[0] for name, values in algorithm.quick_grid.items()}
-    risk = algorithm.fit(parameters, x[:400], Outcome(y[:400]), np.arange(400), 0).predict_proba(
+    risk = algorithm.fit(parameters, x[:400], YesOrNo(y[:400]), np.arange(400), 0).predict_proba(
         x[400:]
     )
     assert roc_auc_score(y[400:], risk[:, 1]) > 0.72
@@ -37,7 +37,7 @@ def test_one_fit_serves_every_count_as_separate_fits_would(name, rows):
     algorithm, (x, y) = ALGORITHMS[name], rows
     fixed = {"learning_rate": 0.1} if "learning_rate" in algorithm.grid else {}
     candidates = [fixed | {algorithm.adapter.staged: count} for count in (5, 12)]
-    together = algorithm.scores(candidates, x[:400], Outcome(y[:400]), x[400:], 0)
+    together = algorithm.scores(candidates, x[:400], YesOrNo(y[:400]), x[400:], 0)
     alone = algorithm.build(candidates[0], 400, 0).fit(x[:400], y[:400])
     expected = alone.decision_function(x[400:]) if algorithm.platt else alone.predict_proba(x[400:])
     np.testing.assert_allclose(together[0], expected.reshape(200, -1)[:, -1], atol=1e-6)
@@ -48,7 +48,7 @@ def test_one_fit_serves_every_count_as_separate_fits_would(name, rows):
 def test_the_search_chooses_as_scikit_learns_does(by, scoring, rows):
     tree, (x, y) = ALGORITHMS["decision_tree"], rows
     training = TrainingRows(
-        (x,), np.zeros(5, dtype=int), Outcome(y), np.arange(len(y)), np.isnan(x)
+        (x,), np.zeros(5, dtype=int), YesOrNo(y), np.arange(len(y)), np.isnan(x)
     )
     pairs = folds(y, None, 4, seed=3)
     reference = GridSearchCV(tree.build({}, 0, 3), tree.grid, scoring=scoring, cv=pairs).fit(x, y)
@@ -66,8 +66,10 @@ def test_pairs_are_corrected_for_their_number(rows):
 
 
 def test_equal_algorithms_keep_the_studys_order():
-    aucs = {"a": np.array([0.8, 0.82]), "b": np.array([0.79, 0.8]), "c": np.array([0.8, 0.82])}
-    assert summary(aucs).index.tolist() == ["a", "c", "b"]
+    aucs, errors = [0.8, 0.82, 0.79, 0.8, 0.8, 0.82], [0.2, 0.2, 0.1, 0.1, 0.2, 0.2]
+    folds = pd.DataFrame({"algorithm": list("aabbcc"), "auc": aucs, "brier": errors})
+    assert summary(folds, "auc").index.tolist() == ["a", "c", "b"]
+    assert summary(folds, "brier").index.tolist() == ["b", "a", "c"]
 
 
 @pytest.mark.parametrize(
@@ -76,7 +78,7 @@ def test_equal_algorithms_keep_the_studys_order():
 )
 def test_thresholds(settings, expected):
     y, risk = np.array([0, 0, 0, 1, 1]), np.array([0.1, 0.2, 0.3, 0.6, 0.9])
-    assert choose_threshold(ThresholdSettings(**settings), Outcome(y), risk) == expected
+    assert choose_threshold(ThresholdSettings(**settings), YesOrNo(y), risk) == expected
 
 
 @pytest.mark.parametrize(
@@ -91,4 +93,5 @@ def test_thresholds(settings, expected):
 )
 def test_a_bad_algorithm_or_grid_is_named(comparison, message):
     with pytest.raises(CohortwiseError, match=message):
-        check_grid(algorithms_of(small_study(comparison=comparison), "full")["logistic"])
+        known = algorithms_of(small_study(comparison=comparison), "full")
+        check_grid(known["logistic"], YesOrNo(np.arange(2)))

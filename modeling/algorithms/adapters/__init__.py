@@ -3,10 +3,19 @@
 from typing import Any
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.algorithms.adapters import boosters, linear, scikit_learn
+from cohortwise.modeling.algorithms.adapters import boosters, hazards, linear, scikit_learn, splines
 from cohortwise.modeling.algorithms.adapters.base import Adapter
 
-__all__ = ["Adapter", "adapter_for", "adapter_named", "boosters", "linear", "scikit_learn"]
+__all__ = [
+    "Adapter",
+    "adapter_for",
+    "adapter_named",
+    "boosters",
+    "hazards",
+    "linear",
+    "scikit_learn",
+    "splines",
+]
 
 
 def adapter_for(estimator: Any) -> Adapter:

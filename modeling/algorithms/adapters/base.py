@@ -6,13 +6,15 @@ from functools import partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+import pandas as pd
 
 from cohortwise.modeling.algorithms.adapters import permutation
 from cohortwise.modeling.algorithms.adapters.trees import Ensemble, Scale
-from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.data.inputs import Design
+from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.data.inputs import Design, Input
+from cohortwise.modeling.data.outcomes import Outcome
 
-Method = Literal["linear", "tree", "permutation"]
+Method = Literal["linear", "additive", "tree", "permutation"]
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,13 @@ class Adapter:
         """A study's settings as the estimator takes them, for a table of so many rows."""
         return chosen
 
-    def stages(self, fit: Any, y: Ints, x: Floats, values: Sequence[int]) -> list[Floats]:
-        """Scores of `x` at each value of `staged`, from a fit to `y` at the largest."""
+    def fit(self, estimator: Any, x: Floats, y: Outcome) -> Any:
+        return estimator.fit(x, y.events)
+
+    def stages(
+        self, fit: Any, fitted: Floats, y: Outcome, x: Floats, values: Sequence[int]
+    ) -> list[Floats]:
+        """Scores of `x` at each value of `staged`, from a fit to `fitted` at the largest."""
         raise NotImplementedError
 
     def pool(self, fits: Sequence[Any]) -> None:
@@ -67,9 +74,19 @@ class Adapter:
         """The intercept and slopes, if the fit is a regression."""
         return None
 
+    def equation(self, fit: Any, design: Design, inputs: Sequence[Input]) -> pd.DataFrame | None:
+        """A regression's predictor, term and coefficient per unit, with the intercept first."""
+        if (scaled := self.coefficients(fit)) is None:
+            return None
+        return design.named_terms(inputs).assign(coefficient=design.unscaling @ scaled)
+
     def trees(self, fit: Any) -> Ensemble | None:
         """The fit in plain form, if it is a sum of trees."""
         return None
+
+    def members(self, fit: Any) -> list[tuple["Adapter", Any]]:
+        """The simple fits that it is made of, each with its adapter."""
+        return [(self, fit)]
 
     def shap_method(self, fit: Any) -> Method:
         return "permutation"
@@ -97,5 +114,8 @@ class Adapter:
         raise NotImplementedError
 
     def to_send(self, fit: Any, design: Design) -> Any:
-        """The same risks from unscaled columns, and with no patient's value in the fit."""
+        """The same risks from unscaled columns, and with no patient's value in the fit.
+
+        `design.unscaling` takes an intercept and slopes from the scaled columns to those.
+        """
         raise NotImplementedError

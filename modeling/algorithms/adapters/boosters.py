@@ -20,8 +20,9 @@ from cohortwise.modeling.algorithms.adapters.trees import (
     boundary_of_32_bits,
 )
 from cohortwise.modeling.algorithms.forests import without_extremes
-from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.data.inputs import Design
+from cohortwise.modeling.data.outcomes import Outcome
 
 
 class _Booster(Adapter):
@@ -34,7 +35,9 @@ class _Booster(Adapter):
         kind = type(estimator)
         return kind.__module__.startswith("cohortwise.") and kind.__name__ == self.name
 
-    def stages(self, fit: Any, y: Ints, x: Floats, values: Sequence[int]) -> list[Floats]:
+    def stages(
+        self, fit: Any, fitted: Floats, y: Outcome, x: Floats, values: Sequence[int]
+    ) -> list[Floats]:
         return [fit.risk(x, trees) for trees in values]
 
     def shap_method(self, fit: Any) -> Method:
@@ -184,7 +187,7 @@ class CatBoost(_Booster):
     def load(self, stored: bytes) -> Any:
         import catboost
 
-        return self._around(catboost.CatBoostClassifier().load_model(blob=stored))
+        return self._around(catboost.CatBoost().load_model(blob=stored))
 
     def _saved(self, fit: Any, form: str) -> bytes:
         with TemporaryDirectory() as folder:

@@ -21,9 +21,12 @@ class LinearClassifier:
     coef_: Floats
     intercept_: Floats
 
+    def decision_function(self, x: Floats) -> Floats:
+        return np.asarray(x @ self.coef_[0] + self.intercept_[0])
+
     def predict_proba(self, x: Floats) -> Floats:
-        risk = expit(x @ self.coef_.T + self.intercept_)
-        return np.hstack([1 - risk, risk])
+        risk = expit(self.decision_function(x))
+        return np.column_stack([1 - risk, risk])
 
 
 class Logistic(Adapter):

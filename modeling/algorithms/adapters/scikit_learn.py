@@ -19,8 +19,9 @@ from cohortwise.modeling.algorithms.adapters.trees import (
     Split,
     boundary_of_32_bits,
 )
-from cohortwise.modeling.arrays import Floats, Ints
+from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.data.inputs import Design
+from cohortwise.modeling.data.outcomes import Outcome
 
 _TREES = (
     "DecisionTreeClassifier",
@@ -118,7 +119,9 @@ class DecisionTree(ScikitLearn):
 class AdaBoost(DecisionTree):
     name, staged = "adaboost", "n_estimators"
 
-    def stages(self, fit: Any, y: Ints, x: Floats, values: Sequence[int]) -> list[Floats]:
+    def stages(
+        self, fit: Any, fitted: Floats, y: Outcome, x: Floats, values: Sequence[int]
+    ) -> list[Floats]:
         stages = list(fit.staged_decision_function(x))
         return [stages[min(count, len(stages)) - 1] for count in values]
 
@@ -143,10 +146,12 @@ class Neighbours(ScikitLearn):
     def settings(self, estimator: Any, chosen: dict[str, Any], rows: int) -> dict[str, Any]:
         return chosen | {"n_neighbors": min(chosen.get("n_neighbors", estimator.n_neighbors), rows)}
 
-    def stages(self, fit: Any, y: Ints, x: Floats, values: Sequence[int]) -> list[Floats]:
+    def stages(
+        self, fit: Any, fitted: Floats, y: Outcome, x: Floats, values: Sequence[int]
+    ) -> list[Floats]:
         distances, rows = fit.kneighbors(x)
         weights = 1 / (distances + 1e-12) if fit.weights == "distance" else np.ones_like(distances)
-        return [np.average(y[rows[:, :k]], axis=1, weights=weights[:, :k]) for k in values]
+        return [np.average(y.events[rows[:, :k]], axis=1, weights=weights[:, :k]) for k in values]
 
 
 class SupportVectors(ScikitLearn):

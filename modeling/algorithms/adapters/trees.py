@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-Scale = Literal["log-odds", "probability"]
+Scale = Literal["log-odds", "log-hazard", "probability"]
 
 TREE_STEPS = 10_000  # of TreeSHAP, in the time of one prediction by a slow model
 

@@ -27,14 +27,12 @@ class CrossValidation:
     results: Mapping[str, Sequence[OuterFold]]
 
     @cached_property
-    def aucs(self) -> dict[str, Floats]:
-        """Each algorithm's, in every outer fold."""
-        by_algorithm = self.scores[0].groupby("algorithm")["auc"]
-        return {name: by_algorithm.get_group(name).to_numpy() for name in self.results}
+    def summary(self) -> pd.DataFrame:
+        return tables.summary(self.scores[0], self.y.chosen_by)
 
     @property
     def chosen(self) -> str:
-        return self.study.comparison.final or str(tables.summary(self.aucs).index[0])
+        return self.study.comparison.final or str(self.summary.index[0])
 
     def leaders(self) -> list[str]:
         """For each pair, the algorithm that its own training rows chose, or the study named."""

@@ -37,7 +37,7 @@ class OuterPairs:
 
     @classmethod
     def draw(cls, study: Study, training: Dataset, split: Split) -> "OuterPairs":
-        settings, y, patients = study.comparison, training.y, training.patients
+        settings, y, patients = study.comparison, training.observed.strata, training.patients
         pairs = folds(y, patients, settings.folds, study.seed, settings.repeats)
         if not split.test_fraction:
             pairs[: settings.folds] = split.pairs(training)
@@ -102,9 +102,9 @@ def compare(
     """Every algorithm in the training, test and external `sets`, with their completed inputs."""
     settings = validation.study.comparison
     fold_scores, splits = validation.scores
-    aucs = validation.aucs
+    aucs = {name: each.to_numpy() for name, each in fold_scores.groupby("algorithm")["auc"]}
     thresholds = {name: model.threshold for name, model in models.items()}
-    summary = tables.summary(aucs).assign(
+    summary = validation.summary.assign(
         threshold=pd.Series(thresholds),
         settings=pd.Series({name: _in_words(model) for name, model in models.items()}),
     )

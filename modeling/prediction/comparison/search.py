@@ -10,7 +10,6 @@ from sklearn.model_selection import ParameterGrid
 
 from cohortwise.common.errors import CohortwiseError, first_line
 from cohortwise.modeling.algorithms.base import Algorithm, Parameters
-from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.inputs import Design
@@ -28,10 +27,10 @@ _PLATT_RIDGE = 1e-3
 
 @dataclass(frozen=True)
 class Tuned:
-    """The best settings, with their mean AUC, Youden's threshold and risks, all out of fold."""
+    """The best settings, with their mean merit, Youden's threshold and risks, all out of fold."""
 
     parameters: Parameters
-    auc: float
+    merit: float
     youden: float
     risks: Floats
 
@@ -61,34 +60,32 @@ class Search:
 
     def tune(self, algorithm: Algorithm, rows: TrainingRows) -> Tuned:
         candidates = list(ParameterGrid({k: list(v) for k, v in algorithm.grid.items()}))
-        sample = at_most(rows.outcome.events, SAMPLED_ROWS, self.seed)
+        sample = at_most(rows.outcome.strata, SAMPLED_ROWS, self.seed)
         x, y = rows.sets[0][sample], rows.outcome[sample]
         held, scores = [], []
         for fitted, held_out in folds(
-            y.events, rows.patients[sample], self.folds, self.seed, self.repeats
+            y.strata, rows.patients[sample], self.folds, self.seed, self.repeats
         ):
-            if (
-                x.size
-                and np.unique(y.events[held_out]).size == np.unique(y.events[fitted]).size == 2
-            ):
+            if x.size and y[held_out].fewest and y[fitted].fewest:
                 z = self.design(algorithm, rows.levels, x[fitted]).transform(x)
                 held.append(held_out)
                 scores.append(
                     algorithm.scores(candidates, z[fitted], y[fitted], z[held_out], self.seed)
                 )
         if not scores:
-            return Tuned(candidates[0], 0.5, y.rate, np.full(1, y.rate))
-        merit = [
-            [self._merit(algorithm, y[held_out], score) for score in of_fold]
-            for held_out, of_fold in zip(held, scores, strict=True)
+            return Tuned(candidates[0], 0.0, y.rate, np.full(1, y.rate))
+        by, judges = "auc" if algorithm.platt else self.by, [y[held_out] for held_out in held]
+        merits = [
+            [judge.merit(score, by) for score in of_fold]
+            for judge, of_fold in zip(judges, scores, strict=True)
         ]
-        best = int(np.sum(merit, axis=0).argmax())
+        best = int(np.sum(merits, axis=0).argmax())
         chosen = [of_fold[best] for of_fold in scores]
-        auc = float(np.mean([y[at].auc(score) for at, score in zip(held, chosen, strict=True)]))
+        merit = float(np.mean([y.merit(score) for y, score in zip(judges, chosen, strict=True)]))
         outcome, risk = y[np.concatenate(held)], np.concatenate(chosen)
         if algorithm.platt and (line := fit_logistic(outcome.events, risk, ridge=_PLATT_RIDGE)):
             risk = expit(line.coefficients[0] + line.coefficients[1] * risk)
-        return Tuned(candidates[best], auc, best_threshold(outcome.ranking(risk)), risk)
+        return Tuned(candidates[best], merit, best_threshold(outcome.ranking(risk)), risk)
 
     def risks(
         self,
@@ -112,13 +109,10 @@ class Search:
     def design(self, algorithm: Algorithm, levels: Ints, x: Floats) -> Design:
         return Design.fit(levels, x, self.scaling if algorithm.scaled else None)
 
-    def _merit(self, algorithm: Algorithm, y: Outcome, score: Floats) -> float:
-        return y.auc(score) if self.by == "auc" or algorithm.platt else -y.brier(score)
-
 
 def leader(tuned: Mapping[str, Tuned]) -> str:
-    """The algorithm with the best AUC in its search, and the first of equals."""
-    return max(tuned, key=lambda name: tuned[name].auc)
+    """The algorithm with the most merit in its search, and the first of equals."""
+    return max(tuned, key=lambda name: tuned[name].merit)
 
 
 def outer_fold(
@@ -131,14 +125,14 @@ def outer_fold(
 
 
 def plain_out_of_fold(
-    training: TrainingRows, pairs: Sequence[Pair], columns: Sequence[Ints]
+    plain: Algorithm, training: TrainingRows, pairs: Sequence[Pair], columns: Sequence[Ints]
 ) -> Floats:
-    """The logistic reference model's risks over one round of folds, for its own threshold."""
+    """The reference model's risks over one round of folds, for its own threshold."""
     nothing_to_search = Search(folds=2, repeats=1, by="brier", scaling="standard", seed=0)
     risks = np.empty(len(training.outcome))
     for pair, kept in zip(pairs, columns, strict=False):
         sides = (training.part(rows, kept) for rows in pair)
-        risks[pair[1]] = nothing_to_search.risks(PLAIN_LOGISTIC, {}, *sides)
+        risks[pair[1]] = nothing_to_search.risks(plain, {}, *sides)
     return risks
 
 
@@ -153,10 +147,12 @@ def final_model(
     return model, tuned
 
 
-def check_grid(algorithm: Algorithm) -> None:
-    """Try each value of a user's grid on a toy table, so that a bad one stops the run at once."""
+def check_grid(algorithm: Algorithm, outcome: Outcome) -> None:
+    """Try each value of a user's grid on toy columns, so that a bad one stops the run at once."""
     random = np.random.default_rng(0)
-    x, y = random.normal(size=(200, 3)), Outcome(np.arange(200) % 2)
+    strata = (np.flatnonzero(outcome.strata == each) for each in np.unique(outcome.strata))
+    y = outcome[np.concatenate([np.resize(rows, 100) for rows in strata])]
+    x = random.normal(size=(len(y), 3))
     first: dict[str, Any] = {name: values[0] for name, values in algorithm.grid.items()}
     for name, values in algorithm.grid.items():
         for value in values:

@@ -14,6 +14,7 @@ from cohortwise.modeling.statistics.clusters import clusters_of, counts_of
 from cohortwise.modeling.statistics.discrimination import compare_aucs
 from cohortwise.modeling.statistics.estimates import point
 from cohortwise.modeling.statistics.inference import adjust_p
+from cohortwise.modeling.statistics.metrics import METRICS
 from cohortwise.modeling.statistics.thresholds import (
     best_threshold,
     decision_curve,
@@ -53,20 +54,25 @@ def calibration(dataset: Dataset, risk: Floats) -> AlgorithmCalibration:
     estimates = {
         "calibration_in_the_large": point(y.calibration_in_the_large(risk).estimate),
         "calibration_slope": point(y.calibration_line(risk)[1].estimate),
-        "ici": point(smooth.ici),
+        "ici": smooth.estimates["ici"],
     }
     sizes = counts_of(y.events, clusters_of(dataset.patients))
     return AlgorithmCalibration(*sizes, smooth.curve, estimates=estimates)
 
 
-def summary(aucs: Mapping[str, Floats]) -> pd.DataFrame:
+def summary(fold_scores: pd.DataFrame, by: str) -> pd.DataFrame:
     """Best first, and in the study's order where equal.
 
     Folds share their training rows, so the spread over them gives no interval and no test.
     """
-    table = pd.DataFrame(aucs)
-    columns = {"cv_auc": table.mean(), "sd": table.std()}
-    return pd.DataFrame(columns).sort_values("cv_auc", ascending=False, kind="stable")
+    folds = fold_scores.groupby("algorithm", sort=False)
+    columns = {
+        "cv_auc": folds["auc"].mean(),
+        "sd": folds["auc"].std(),
+        f"cv_{by}": folds[by].mean(),
+    }
+    table = pd.DataFrame(columns).rename_axis(None)
+    return table.iloc[table[f"cv_{by}"].map(METRICS[by].shortfall).argsort(kind="stable")]
 
 
 def pairwise(dataset: Dataset, risks: Mapping[str, Floats]) -> pd.DataFrame:

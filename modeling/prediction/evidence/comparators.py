@@ -6,7 +6,6 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import progress
-from cohortwise.modeling.algorithms.catalog import PLAIN_LOGISTIC
 from cohortwise.modeling.checks.candidates import matching
 from cohortwise.modeling.data.dataset import Dataset, Scored
 from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL
@@ -79,12 +78,16 @@ def _spec(development: Development, comparator: Comparator) -> ModelSpec:
     else:
         for name in comparator.columns:
             column_of(dataset, name)
-            if name == dataset.outcome or dataset.column(name).role != "feature":
+            if (
+                name in replace(dataset, site=None, period=None).roles
+                or dataset.column(name).role != "feature"
+            ):
                 raise CohortwiseError(f"{name} is not a predictor, but an outcome or identifier.")
         spec = chosen.varied(lambda each: replace(each, predictors=comparator.columns))
     if comparator.algorithm == "chosen":
         return spec
-    return spec.varied(lambda each: replace(each, algorithm=PLAIN_LOGISTIC, parameters={}))
+    plain = development.procedure.plain.algorithm
+    return spec.varied(lambda each: replace(each, algorithm=plain, parameters={}))
 
 
 def _compare(
@@ -100,7 +103,7 @@ def _compare(
 
     def against(name: str, fitted: str, theirs: pd.DataFrame) -> Comparison:
         ours, theirs = paired(risks[name], theirs)
-        if not has_both_outcomes(ours):
+        if not has_both_outcomes(sets, name, ours):
             raise CohortwiseError("Too few patients have each outcome.")
         both = scored_rows(sets, name, ours), scored_rows(sets, name, theirs)
         return _comparison(comparator.name, spec, fitted, name, *both, threshold)

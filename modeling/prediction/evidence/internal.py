@@ -76,7 +76,7 @@ def _corrected(apparent: float, out_of_bag: float, by_chance: float) -> Correcte
 
 
 def _scores(y: Outcome, risk: Floats) -> list[float]:
-    if not 0 < y.events.sum() < len(y):
+    if not y.fewest:
         return [math.nan] * 3
     return [y.auc(risk), y.brier(risk), y.calibration_line(risk)[1].estimate]
 
@@ -85,7 +85,7 @@ def _out_of_bag(procedure: Procedure, training: Ints, number: int) -> list[float
     y, random = procedure.rows.outcome, np.random.default_rng([procedure.study.seed, number])
     sample = training[resample_patients(procedure.rows.patients[training], random)]
     unseen = np.setdiff1d(training, sample)
-    if np.bincount(y.events[np.unique(sample)], minlength=2).min() < 3:
+    if y[np.unique(sample)].fewest < 3:
         return None
     try:
         return _scores(y[unseen], procedure.risks(sample, unseen))

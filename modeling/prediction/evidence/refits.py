@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
@@ -23,6 +22,7 @@ from cohortwise.modeling.prediction.specification import (
     refit,
 )
 from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.modeling.validation.groups import scored_rows
 
 Sets = Mapping[str, Dataset]
 
@@ -33,7 +33,7 @@ _FEWEST_OF_EACH_OUTCOME = 5
 class Refit:
     """The chosen model, fitted again.
 
-    `scored` has, for `INTERNAL` and each external set, the columns outcome and risk. Where the
+    `scored` has, for `INTERNAL` and each external set, the column risk. Where the
     internal risks are out of fold, `apparent_auc` is that of one fit to all the rows.
     """
 
@@ -51,7 +51,7 @@ def sets_of(development: Development) -> dict[str, Dataset]:
 @contextmanager
 def refitting(spec: ModelSpec, training: Dataset) -> Iterator[None]:
     """A side analysis whose patients cannot be fitted is refused, and does not end the study."""
-    if np.bincount(eligible(spec, training).y, minlength=2).min() < _FEWEST_OF_EACH_OUTCOME:
+    if eligible(spec, training).observed.fewest < _FEWEST_OF_EACH_OUTCOME:
         raise CohortwiseError(
             f"A refit needs {_FEWEST_OF_EACH_OUTCOME} or more training patients with each outcome."
         )
@@ -84,7 +84,7 @@ def refit_and_validate(
     if risk is None:
         scored, apparent = {INTERNAL: _scored(model, judged)}, math.nan
     else:
-        scored = {INTERNAL: pd.DataFrame({"outcome": _outcome(dataset), "risk": risk}).dropna()}
+        scored = {INTERNAL: risk.to_frame("risk")}
         apparent = judged.observed.auc(model.risk(judged.frame))
     for name, external in sets.items():
         if name != DEVELOPMENT and _has_all(external, model.names):
@@ -103,8 +103,8 @@ def paired(first: pd.DataFrame, second: pd.DataFrame) -> tuple[pd.DataFrame, pd.
     return first.loc[shared], second.loc[shared]
 
 
-def has_both_outcomes(scored: pd.DataFrame) -> bool:
-    return bool(np.bincount(scored["outcome"].astype(int), minlength=2).min() >= 2)
+def has_both_outcomes(sets: Sets, name: str, scored: pd.DataFrame) -> bool:
+    return scored_rows(sets, name, scored).dataset.observed.fewest >= 2
 
 
 def _has_all(dataset: Dataset, names: Sequence[str]) -> bool:
@@ -112,9 +112,5 @@ def _has_all(dataset: Dataset, names: Sequence[str]) -> bool:
     return all(name in dataset.frame and dataset.frame[name].notna().any() for name in names)
 
 
-def _outcome(dataset: Dataset) -> pd.Series:
-    return pd.Series(dataset.y, dataset.frame.index)
-
-
 def _scored(model: RiskModel, dataset: Dataset) -> pd.DataFrame:
-    return pd.DataFrame({"outcome": _outcome(dataset), "risk": model.risk(dataset.frame)})
+    return pd.DataFrame({"risk": model.risk(dataset.frame)}, dataset.frame.index)

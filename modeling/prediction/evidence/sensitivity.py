@@ -112,7 +112,7 @@ def timing(development: Development, settings: Validation, others: OtherTables) 
     results = []
     for name in (name for name in as_known.scored if name in as_published.scored):
         first, second = paired(as_published.scored[name], as_known.scored[name])
-        if has_both_outcomes(first):
+        if has_both_outcomes(own, name, first):
             one, two = (ranking_of(scored_rows(own, name, each)) for each in (first, second))
             gain = compare_aucs(one, two)
             counts = counts_of(one.y, one.by_patient)
@@ -206,7 +206,7 @@ def _variant(
             continue
         scored = refit.scored[name]
         ours, theirs = paired(scored, main.scored[name])
-        if not has_both_outcomes(ours):
+        if not has_both_outcomes(plan.sets, name, ours):
             skips.skip(analysis, "Too few patients with each outcome are left to judge.")
             continue
         whole = scored_rows(plan.sets, name, scored)

@@ -20,6 +20,9 @@ _OTHER_OUTCOME = "(outcome)"
 
 
 def with_outcome(sets: Sets, outcome: OtherOutcome) -> Sets:
+    if sets[DEVELOPMENT].follow_up:
+        raise CohortwiseError("A model of a time to an event has no form for a yes/no outcome.")
+
     def change(dataset: Dataset) -> Dataset:
         values = numbers_of(dataset, outcome.column)
         known = ~np.isnan(values)
@@ -54,6 +57,8 @@ def with_short_stays(sets: Sets, all_stays: Sets) -> Sets:
     """Also the stays that were not at risk when the window ended, as the papers model them."""
     if DEVELOPMENT not in all_stays:
         raise CohortwiseError(NEEDS_DATABASE)
+    if sets[DEVELOPMENT].follow_up:
+        raise CohortwiseError("Those stays have no time to an event from the window's end.")
     changed = {}
     for name in (name for name in sets if name in all_stays):
         whole, studied = all_stays[name], sets[name].frame.index

@@ -17,6 +17,7 @@ from cohortwise.modeling.algorithms.adapters import Adapter, adapter_named
 from cohortwise.modeling.checks.shift import Spread
 from cohortwise.modeling.data.dataset import Provenance
 from cohortwise.modeling.data.inputs import Input
+from cohortwise.modeling.data.time_to_event import FollowUp
 from cohortwise.modeling.prediction.saving import preprocessing
 from cohortwise.modeling.prediction.saving.migration import migrated
 from cohortwise.modeling.prediction.saving.saved_model import Origin, SavedModel
@@ -43,6 +44,7 @@ class _Manifest(BaseModel):
     provenance: Provenance
     outcome: str
     outcome_label: str
+    follow_up: FollowUp | None = None
     training_rows: int
     training_events: int
     algorithm: str
@@ -61,7 +63,7 @@ class _Manifest(BaseModel):
 
 _OF_MODEL = (
     *("provenance", "outcome", "outcome_label", "training_rows", "training_events", "algorithm"),
-    *("parameters", "threshold", "recalibrations", "inputs"),
+    *("parameters", "threshold", "recalibrations", "inputs", "follow_up"),
 )
 _OF_SAVED = ("holds_patients", "notes", "origin", "applied", "spreads", "thresholds")
 

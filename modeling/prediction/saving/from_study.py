@@ -44,8 +44,8 @@ def save_study_models(results: StudyResults, private: Path) -> tuple[str, ...]:
 def _reference(results: StudyResults, cause: str) -> SavedModel:
     development = results.development
     saved = _saved(results, development.reference)
-    label = development.spec.algorithm.label
-    note = f"It is the logistic reference model, because the chosen model ({label}) {cause}."
+    label, kind = development.spec.algorithm.label, development.reference.algorithm
+    note = f"It is the {kind} reference model, because the chosen model ({label}) {cause}."
     return replace(saved, origin=replace(saved.origin, internal_auc=()), notes=(*saved.notes, note))
 
 

@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from cohortwise.modeling.algorithms.adapters import adapter_for
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
-from cohortwise.modeling.data.outcomes import Outcome
+from cohortwise.modeling.data.outcomes import YesOrNo
 from cohortwise.modeling.explanation.crossings import find_crossing
 
 RANDOM = np.random.default_rng(0)
@@ -42,7 +42,7 @@ def fitted(name):
     if name in OWN:
         return OWN[name].fit(X, Y)
     settings = {key: values[0] for key, values in ALGORITHMS[name].quick_grid.items()}
-    return ALGORITHMS[name].fit(settings, X, Outcome(Y), np.arange(400), seed=0)
+    return ALGORITHMS[name].fit(settings, X, YesOrNo(Y), np.arange(400), seed=0)
 
 
 @pytest.mark.parametrize("name", [*ALGORITHMS, *OWN])
