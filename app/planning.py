@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cohortwise.cohorts.compile.catalog import load_catalog
 from cohortwise.cohorts.compile.code_lists import Row
+from cohortwise.cohorts.compile.code_spelling import folded
 from cohortwise.cohorts.compile.parameters import Parameter, resolve
 from cohortwise.cohorts.compile.plan import Plan, make_plan
 from cohortwise.common.arguments import as_list
@@ -29,10 +30,13 @@ def plan_for(
     as_published: bool = False,
     definitions: PathLike | None = None,
     also: Sequence[str] | None = None,
+    columns: Sequence[str] | None = None,
+    absent_tables: Collection[str] = (),
 ) -> Plan:
     own = Path(definitions).expanduser() if definitions else None
-    catalog = load_catalog(database, os.fspath(cohort), own, _read_rows)
-    parameters = resolve(catalog, settings or {}, as_published)
+    settings = {folded(name): value for name, value in (settings or {}).items()}
+    catalog = load_catalog(database, os.fspath(cohort), own, _read_rows, settings, absent_tables)
+    parameters = resolve(catalog, settings, as_published)
     if windows is None:
         published = catalog.cohort.listed("published window") if as_published else []
         windows = [_DEFAULT_HOURS, *published]
@@ -46,7 +50,8 @@ def plan_for(
             "Give a number of hours, or add --as-published to reproduce a paper that did this."
         )
     wanted = sorted(by_name.values(), key=lambda window: window.hours or math.inf)
-    return make_plan(catalog, wanted, parameters, as_list(also))
+    patterns = " ".join(as_list(columns)).lower().replace(",", " ").split()
+    return make_plan(catalog, wanted, parameters, as_list(also), patterns)
 
 
 def _read_rows(file: Path, numeric: Collection[str]) -> list[Row]:

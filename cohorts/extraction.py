@@ -24,6 +24,13 @@ def extract_into(folder: Path, plan: Plan, source: Source, resources: Resources)
         write_outputs(results, plan, source.fingerprint(), notes, folder)
 
 
+def count_stays(plan: Plan, source: Source, resources: Resources, scratch: Path) -> int:
+    """The size of the cohort, with no feature worked out."""
+    with run_plan(plan.only("attrition"), source, resources, scratch) as results:
+        kept = results.table("attrition").filter("window_name IS NULL AND step IS NULL")
+        return sum(stays for (stays,) in kept.select("stays").fetchall())
+
+
 def _refuse_faults(results: DuckDBPyConnection, plan: Plan) -> None:
     cohort = plan.catalog.cohort
     for (relation,) in sorted(results.table(FAULTS).fetchall()):

@@ -24,6 +24,8 @@ class FeatureMetadata:
     """Those of them that look past the window's end."""
     synthetic: bool = False
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    caveats: Mapping[str, str] = field(default_factory=dict)
+    """What a report must say of the definitions, under the parameter that it follows from."""
     time_zero: str | None = None
     """What the window counts from, unless that is ICU admission for every stay."""
     follow_up: str | None = None

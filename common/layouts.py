@@ -86,6 +86,8 @@ class Layout:
     """The columns by which a table's rows belong to a stay or a patient."""
     item_columns: tuple[str, ...]
     """The columns that say what a row of a large table is about."""
+    parameters: dict[str, str | int | float | bool]
+    """Its own defaults for some of the SQL's parameters."""
 
 
 Layouts = Sequence[Layout]
@@ -165,6 +167,7 @@ def _layout(folder: Path, declared: dict[str, Any]) -> Layout:
         modules=tuple(declared.get("modules", ())),
         patient_keys=tuple(declared.get("patient_keys", ())),
         item_columns=tuple(declared.get("item_columns", ())),
+        parameters=dict(declared.get("parameters", {})),
     )
 
 

@@ -10,7 +10,18 @@ from cohortwise.cli import options
 commands = typer.Typer()
 
 Cohort = Annotated[
-    str, typer.Argument(metavar="COHORT", help="cabg, ckd-cad, all-stays or your own .sql file.")
+    str,
+    typer.Argument(
+        metavar="COHORT",
+        help="sepsis, aki, ventilated, diagnosis, procedure, cabg, ckd-cad, all-stays or your own "
+        ".sql file.",
+    ),
+]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--columns", metavar="PATTERN", help="Only these features, such as 'lactate_*'. Repeatable."
+    ),
 ]
 
 
@@ -27,6 +38,10 @@ def extract(
     windows: options.Windows = None,
     settings: options.Settings = None,
     as_published: options.AsPublished = False,
+    columns: Columns = None,
+    hourly: Annotated[
+        bool, typer.Option("--hourly", help="Also write a row for each stay and hour.")
+    ] = False,
     also: Annotated[
         list[str] | None,
         typer.Option(metavar="TABLE", help="A further table, such as hourly_fluids. Repeatable."),
@@ -65,6 +80,7 @@ def sql(
     windows: options.Windows = None,
     settings: options.Settings = None,
     as_published: options.AsPublished = False,
+    columns: Columns = None,
     definitions: options.Definitions = None,
     schemas: options.Schemas = None,
 ) -> None:

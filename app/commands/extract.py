@@ -4,13 +4,15 @@ import json
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cohortwise.cohorts.compile.parameters import Parameter
-from cohortwise.cohorts.extraction import extract_into
+from cohortwise.cohorts.compile.parameters import Parameter, UndecidedError
+from cohortwise.cohorts.extraction import count_stays, extract_into
 from cohortwise.cohorts.storage import open_source
 from cohortwise.cohorts.writing import possible_files
+from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.feature_metadata import KEY
 from cohortwise.common.layouts import layouts
@@ -79,6 +81,8 @@ def extract(
     windows: Windows | None = None,
     settings: Mapping[str, Parameter] | None = None,
     as_published: bool = False,
+    columns: Sequence[str] | None = None,
+    hourly: bool = False,
     also: Sequence[str] | None = None,
     cache: PathLike | None = None,
     definitions: PathLike | None = None,
@@ -95,6 +99,8 @@ def extract(
         windows: Hours from time zero, or "stay". By default 24.
         settings: Values for the SQL's parameters, by name.
         as_published: Turns on all the papers' conventions, some of which use the future.
+        columns: Patterns for the only features to work out, such as "lactate_*". By default all.
+        hourly: Whether to write the table "hourly" too, with a row for each stay and hour.
         also: Further tables to write, besides those that the cohort asks for.
         cache: Where to keep the parquet cache of a download.
         definitions: A folder of your own features, outcomes, codes and sources.
@@ -105,22 +111,35 @@ def extract(
     limits = resources(jobs, memory)
     temporary = tempfile.TemporaryDirectory(prefix="cohortwise-") if out is None else None
     folder = Path(temporary.name if temporary else out or ".").expanduser()
-    with open_source(
+    opening = partial(
+        open_source,
         source,
         cache=Path(cache) if cache else None,
         schemas=schemas,
         among=layouts(definitions),
         resources=limits,
-    ) as opened:
-        plan = plan_for(
+    )
+    with opening() as opened:
+        planning = partial(
+            plan_for,
             cohort,
             opened.database,
             windows=windows,
-            settings=settings,
             as_published=as_published,
             definitions=definitions,
-            also=also,
+            also=[*as_list(also), *["hourly"] * hourly],
+            columns=columns,
+            absent_tables=opened.absent_tables,
         )
+        try:
+            plan = planning(settings=settings)
+        except UndecidedError as error:
+            stays = {}
+            for choice in error.declared.choices:
+                plan = planning(settings={**(settings or {}), error.name: choice})
+                with opening() as again, tempfile.TemporaryDirectory() as scratch:
+                    stays[choice] = count_stays(plan, again, limits, Path(scratch))
+            raise UndecidedError(error.name, error.declared, stays) from None
         identity = {
             "cohort": [plan.catalog.cohort.name],
             "database": [opened.database],

@@ -17,13 +17,14 @@ def sql(
     windows: Windows | None = None,
     settings: Mapping[str, Parameter] | None = None,
     as_published: bool = False,
+    columns: Sequence[str] | None = None,
     definitions: PathLike | None = None,
     schemas: Sequence[str] | None = None,
 ) -> str:
     """The script that gives a cohort's feature table.
 
     Args:
-        cohort, windows, settings, as_published, definitions: As for `extract`.
+        cohort, windows, settings, as_published, columns, definitions: As for `extract`.
         database: The database's name, such as "eicu".
         dialect: "duckdb" or "postgres".
         schemas: The schemas that hold the tables. By default the usual ones.
@@ -37,6 +38,7 @@ def sql(
         windows=24 if windows is None else windows,
         settings=settings,
         as_published=as_published,
+        columns=columns,
         definitions=definitions,
     )
     return write_script(plan, dialect, as_list(schemas))

@@ -18,7 +18,7 @@ _DEEPEST_CALL = 20
 class Binder:
     def __init__(self, catalog: Catalog, parameters: Mapping[str, Parameter | None]) -> None:
         self._catalog = catalog
-        self._parameters = parameters
+        self.parameters = parameters
         self.used: dict[str, Parameter | None] = {}
 
     def bind(self, definition: Definition, **extra: Parameter) -> exp.Query:
@@ -28,13 +28,13 @@ class Binder:
             query.set("expressions", columns)
         for placeholder in self._inline_functions(definition, query, depth=0):
             name = placeholder.name.lower()
-            if name not in extra and name not in self._parameters:
+            if name not in extra and name not in self.parameters:
                 raise definition.mistake(
                     f"${name} has no value. Give one with --set {name}=VALUE.",
                     max(definition.text.find(f"${placeholder.name}"), 0),
                 )
             value = (
-                extra[name] if name in extra else self.used.setdefault(name, self._parameters[name])
+                extra[name] if name in extra else self.used.setdefault(name, self.parameters[name])
             )
             placeholder.replace(_bracketed(exp.convert(value)))
         if not definition.bundled:
@@ -42,6 +42,11 @@ class Binder:
             if self._catalog.folders.get(definition.name) == "sources":
                 return with_contract_types(definition, query)
         return query
+
+    def applies(self, definition: Definition) -> bool:
+        """False if it is `-- only with:` some parameters, and none of them is set."""
+        names = definition.listed("only with")
+        return not names or any(map(self.parameters.get, names))
 
     def columns(self, definition: Definition) -> list[tuple[exp.Expr, str, Cells]]:
         """Columns and names. One that uses $measure or the like comes once for each term."""
@@ -63,7 +68,7 @@ class Binder:
 
     def _kinds(self, definition: Definition) -> list[str]:
         """A parameter that was given a value under such a name stays the user's own."""
-        own = () if definition.bundled else self._parameters
+        own = () if definition.bundled else self.parameters
         return [kind for kind in KINDS if f"${kind}" in definition.text and kind not in own]
 
     def _inline_functions(

@@ -2,11 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from importlib.resources import files
 from pathlib import Path
+from string import Template
 
 from cohortwise.cohorts.compile.code_lists import (
     NUMERIC_COLUMNS,
@@ -18,8 +19,8 @@ from cohortwise.cohorts.compile.code_lists import (
     joined,
 )
 from cohortwise.cohorts.compile.code_spelling import folded, respelled
-from cohortwise.cohorts.compile.contract import supplied_relations
-from cohortwise.cohorts.compile.definition import Definition
+from cohortwise.cohorts.compile.contract import contract, supplied_relations
+from cohortwise.cohorts.compile.definition import Definition, assignments
 from cohortwise.cohorts.compile.vocabulary import completed
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.layouts import Layout, Layouts, layout, layouts
@@ -47,6 +48,7 @@ class Catalog:
     code_lists: dict[str, CodeList] = field(default_factory=dict)
     own_files: dict[str, str] = field(default_factory=dict)
     """Where each of the user's new tables lies in their folder, in case nothing reads it."""
+    notes: list[str] = field(default_factory=list)
 
     @property
     def database(self) -> str:
@@ -91,7 +93,12 @@ def bundled_cohort_sql(name: str) -> str:
 
 
 def load_catalog(
-    database: str, cohort: str | Path, own: Path | None, read_rows: RowReader
+    database: str,
+    cohort: str | Path,
+    own: Path | None,
+    read_rows: RowReader,
+    settings: Mapping[str, object],
+    absent_tables: Collection[str],
 ) -> Catalog:
     known = layouts(own)
     catalog = Catalog(layout(database, known), _cohort(cohort))
@@ -109,10 +116,41 @@ def load_catalog(
     if own is not None:
         _require_all_read(own, catalog, known)
         _add_own(catalog, own, read_rows)
+    _add_cohort_rows(catalog, settings)
+    _drop_unreadable(catalog, absent_tables)
     for definition in supplied_relations(catalog.layout, catalog.definitions):
         _add(catalog, "sources", definition)
     catalog.code_lists = completed(catalog.code_lists, bundled)
     return catalog
+
+
+def _add_cohort_rows(catalog: Catalog, settings: Mapping[str, object]) -> None:
+    """A header's `-- row of LIST: cells` adds that row, if the parameter in it was given."""
+    for line in catalog.cohort.header(r"row of (?P<list>\w+)", r".*\$(?P<parameter>\w+).*?"):
+        typed = str(settings.get(line["parameter"], "")).strip().strip("'")
+        listed = catalog.code_lists.get(line["list"])
+        if listed is None:
+            raise catalog.cohort.mistake(f"there is no list {line['list']} in codes/. Correct it.")
+        if typed:
+            cells = {
+                column: Template(cell).safe_substitute({line["parameter"]: typed})
+                for column, cell in assignments(line["value"]).items()
+            }
+            where, respell = f"--set {line['parameter']}", partial(respelled, listed)
+            catalog.code_lists[listed.name] = extended(listed, where, [(where, cells)], respell)
+
+
+def _drop_unreadable(catalog: Catalog, absent_tables: Collection[str]) -> None:
+    """An optional relation is not supplied by a copy that lacks its optional table."""
+    absent = {name for name in absent_tables if catalog.layout.tables[name].optional}
+    for name, relation in contract().items() if absent else ():
+        definition = catalog.definitions.get(name)
+        lacked = absent.intersection(definition.reads) if definition else ()
+        if lacked and relation.supplied == "optional":
+            del catalog.definitions[name]
+            catalog.notes.append(
+                f"The source has no table {min(lacked)}, so what rests on {name} is missing."
+            )
 
 
 def _source_lists(known: Layouts) -> list[Path]:

@@ -25,18 +25,19 @@ _TYPES = {
     **dict.fromkeys(["itemid", "icd_version", "hicl", "arteries", "priority"], "BIGINT"),
     **dict.fromkeys(["low", "high", "factor", "dose_above"], "DOUBLE"),
     **dict.fromkeys(["long_standing", "summarised", "per_kg", "in_units"], "BOOLEAN"),
-    **dict.fromkeys(["lasting", "heart_surgery", "hidden"], "BOOLEAN"),
+    **dict.fromkeys(["lasting", "heart_surgery", "hidden", "systemic", "excluded"], "BOOLEAN"),
 }
 NUMERIC_COLUMNS = frozenset(name for name, kind in _TYPES.items() if kind != "BOOLEAN")
 TRUTHS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 _MOST_ROWS = 50_000
 # A user's row must fill each column that every bundled row fills, apart from these.
-_OPTIONAL = (("conversions", "measure"), ("vocabulary", "label"))
+_OPTIONAL = (("conversions", "measure"), ("vocabulary", "label"), ("indices", "label"))
 
 # By a list's first two columns: the cells by which a user's row changes a bundled one. In any other
 # list, only the very same row does.
 _KEYS: dict[tuple[str, ...], tuple[str, ...]] = {
     ("measure", "label"): ("measure",),
+    ("name", "label"): ("name",),
     ("kind", "name"): ("kind", "name"),
     ("itemid", "role"): ("itemid", "role"),
 }

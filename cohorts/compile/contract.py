@@ -13,6 +13,9 @@ from cohortwise.cohorts.compile.definition import DIALECT, Definition
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.layouts import Layout
 
+# The file of a relation that its source does not give.
+UNSUPPLIED = "sql/contract.toml"
+
 
 @dataclass(frozen=True)
 class Column:
@@ -23,6 +26,8 @@ class Column:
     """Every text that it can hold, if that is fixed."""
     terms: tuple[str, ...] = ()
     """The kinds of term whose names it holds."""
+    optional: bool = False
+    """Whether a source may leave it out, and so have it NULL."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,8 @@ def supplied_relations(layout: Layout, given: Mapping[str, Definition]) -> Itera
     """Holds a source to the contract, and gives an empty relation for each that it may lack."""
     for name, relation in contract().items():
         if name in given and relation.supplied:
-            if absent := [each for each in relation.columns if each not in given[name].columns]:
+            required = (each for each, column in relation.columns.items() if not column.optional)
+            if absent := [each for each in required if each not in given[name].columns]:
                 raise given[name].mistake(
                     f"a source's {name} must give {', '.join(absent)}. Add each by name, as NULL "
                     "where the database has nothing for it."
@@ -73,7 +79,14 @@ def supplied_relations(layout: Layout, given: Mapping[str, Definition]) -> Itera
             query = exp.select(*nulls).where(exp.false())
             if relation.part_of:
                 query = exp.select(*relation.columns).from_(relation.part_of)
-            yield Definition(name, "sql/contract.toml", query.sql(DIALECT), bundled=True)
+            yield Definition(name, UNSUPPLIED, query.sql(DIALECT), bundled=True)
+
+
+def all_columns(definition: Definition) -> list[str]:
+    """Its own, and any that it leaves to the contract."""
+    relation = contract().get(definition.name)
+    left = relation.columns if relation and relation.supplied else ()
+    return list(dict.fromkeys([*definition.columns, *left]))
 
 
 def with_contract_types(definition: Definition, query: exp.Query) -> exp.Query:
@@ -81,10 +94,9 @@ def with_contract_types(definition: Definition, query: exp.Query) -> exp.Query:
     relation = contract().get(definition.name)
     if relation is None or not relation.supplied:
         return query
-    columns = [
-        exp.cast(exp.column(name), relation.columns[name].type).as_(name)
-        if name in relation.columns
-        else exp.column(name)
-        for name in definition.columns
-    ]
+    columns = []
+    for name in all_columns(definition):
+        value = exp.column(name) if name in definition.columns else exp.null()
+        declared = relation.columns.get(name)
+        columns.append(exp.cast(value, declared.type).as_(name) if declared else value)
     return exp.select(*columns).from_(query.subquery("supplied", copy=False), copy=False)

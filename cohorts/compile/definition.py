@@ -62,14 +62,14 @@ class Definition:
 
     def header(self, key: str, value: str = ".*?") -> list[re.Match[str]]:
         """The comment lines `-- key: value`, given two patterns. An indented line continues one."""
-        line = rf"^\s*--\s*{key}\s*:\s*({value})\s*$"
+        line = rf"^\s*--\s*{key}\s*:\s*(?P<value>{value})\s*$"
         joined = re.sub(r"\n--   +", " ", self.text)
         return list(re.finditer(line, joined, re.MULTILINE | re.IGNORECASE))
 
     def listed(self, key: str) -> list[str]:
         """The names in a comment line such as `-- also writes: one, another`."""
         lines = self.header(key, r"\w+(?:, *\w+)*")
-        return [name.strip().lower() for line in lines for name in line[1].split(",")]
+        return [name.strip().lower() for line in lines for name in line["value"].split(",")]
 
     def note(self, column: exp.Expr) -> str:
         """The comment that ends the line on which a column gets its name."""
@@ -90,6 +90,11 @@ class Definition:
         nodes = self.query.find_all(exp.Identifier, exp.Literal, exp.Anonymous)
         found = [node for node in nodes if node.name.lower() == name.lower()]
         return min(found, key=_start, default=None)
+
+
+def assignments(text: str) -> dict[str, str]:
+    """The pairs in a header's `one = 1, another = 2`."""
+    return {name.lower(): value for name, value in re.findall(r"(\w+) *= *([^,\s]+)", text)}
 
 
 def outside_tables(query: exp.Expr) -> list[exp.Table]:

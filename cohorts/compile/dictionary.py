@@ -10,6 +10,7 @@ from sqlglot import exp
 from cohortwise.cohorts.compile.binding import Binder
 from cohortwise.cohorts.compile.catalog import BUNDLED, Catalog
 from cohortwise.cohorts.compile.code_lists import ADDED_IN, bundled_rows
+from cohortwise.cohorts.compile.contract import contract
 from cohortwise.cohorts.compile.definition import Definition
 from cohortwise.cohorts.compile.parameters import Parameters
 from cohortwise.common.errors import CohortwiseError
@@ -40,12 +41,12 @@ def describe(
 
     A column that a user works out takes the place of a bundled one of the same name and role.
     """
-    timing = _Timing(catalog, parameters.hindsight, whole_stay=whole_stay)
+    timing = _Timing(catalog, parameters, whole_stay=whole_stay)
     definitions = [(catalog.definitions["identifiers"], "id", "in_window")]
     definitions += [(catalog.definitions["flags"], "flag", "in_window")]
     definitions += [(outcome, "outcome", "after_window") for outcome in catalog.within("outcomes")]
     definitions += [
-        (feature, "feature", timing.of_feature(feature))
+        (feature, _role(feature), timing.of_feature(feature))
         for feature in catalog.within("features", "scores")
     ]
     mode = "as_published" if parameters.values["as_published"] else "default"
@@ -86,6 +87,12 @@ def describe(
     }
 
 
+def _role(feature: Definition) -> str:
+    """A column that a window gives is a predictor, unless its file's header says otherwise."""
+    lines = feature.header("role", "flag|comparator")
+    return lines[0]["value"].lower() if lines else "feature"
+
+
 def _label_and_unit(note: str) -> tuple[str, str]:
     match = re.fullmatch(r"(.*?)\s*\[([^\]]*)\]", note)
     return (match[1], match[2]) if match else (note, "")
@@ -98,19 +105,19 @@ class _Timing:
     the result is. Whatever reaches the data by another way may hold the future.
     """
 
-    def __init__(self, catalog: Catalog, hindsight: list[str], *, whole_stay: bool) -> None:
+    def __init__(self, catalog: Catalog, parameters: Parameters, *, whole_stay: bool) -> None:
         self._catalog = catalog
         self._whole_stay = whole_stay
-        self._hindsight = hindsight
+        self._parameters = parameters
         self._found: dict[str, str] = {}
 
     def of_feature(self, feature: Definition) -> str:
         known = self._of(feature.name)
-        if known == "after_window" and not self._hindsight:
+        if known == "after_window" and not self._parameters.hindsight:
             table = next((name for name in feature.reads if self._of(name) == known), None)
             if table is None:
                 raise feature.mistake("a feature from after the window needs --as-published.")
-            windowed = ", ".join(each.name for each in self._catalog.within("windows"))
+            windowed = ", ".join(name for name in contract() if name.startswith("window_"))
             raise feature.mistake(
                 f"{table} holds what happened after the window, so a feature may not read it. "
                 f"Read one of: {windowed}. If your SQL itself keeps only what was known by "
@@ -132,9 +139,9 @@ class _Timing:
         return self._found[name]
 
     def _declared(self, definition: Definition) -> str | None:
-        keys = [*(f"known with {name}" for name in self._hindsight), "known"]
-        lines = (line[1].lower() for key in keys for line in definition.header(key, r"\S+"))
-        known = next(lines, None)
+        lines = definition.header(r"known(?: with (?P<name>\w+))?", r"\S+")
+        holding = (e for e in lines if not e["name"] or self._parameters.values.get(e["name"]))
+        known = next((line["value"].lower() for line in holding), None)
         if known is not None and known not in KNOWN:
             raise definition.mistake(f"known is {known}. Write one of {', '.join(KNOWN)}.")
         cuts = definition.bundled and self._catalog.folders[definition.name] == "windows"

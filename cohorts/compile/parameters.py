@@ -8,12 +8,16 @@ from functools import cache
 
 from cohortwise.cohorts.compile.catalog import BUNDLED, Catalog, bundled_definitions
 from cohortwise.cohorts.compile.code_lists import TRUTHS, bundled_rows
-from cohortwise.cohorts.compile.definition import Definition
+from cohortwise.cohorts.compile.contract import UNSUPPLIED, contract
+from cohortwise.cohorts.compile.definition import Definition, assignments
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 
 Parameter = str | int | float | bool
 
-_DECLARATION = r"(?P<name>\w+)(?: *= *(?P<default>[^;\n]+?))?(?: *; *(?P<meaning>.*?))?"
+_DECLARATION = (
+    r"(?P<name>\w+)(?: *\((?P<choices>\w+(?: or \w+)+)\))?"
+    r"(?: *= *(?P<default>[^;\n]+?))?(?: *; *(?P<meaning>.*?))?"
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,18 @@ class Declaration:
     definition: Definition | None = None
     """None for a convention, which is a row of `conventions.csv`."""
     looks_ahead: bool = False
+    choices: tuple[str, ...] = ()
+
+
+class UndecidedError(CohortwiseError):
+    """The cohort has a parameter with a few choices and no default, and none was chosen."""
+
+    def __init__(self, name: str, declared: Declaration, stays: Mapping[str, int]) -> None:
+        self.name, self.declared = name, declared
+        counts = {choice: f" ({n:,} stay{'s' * (n != 1)})" for choice, n in stays.items()}
+        ways = (f"--set {name}={choice}{counts.get(choice, '')}" for choice in declared.choices)
+        meaning = f" {declared.meaning}." if declared.meaning else ""
+        super().__init__(f"{name} has no default here.{meaning} Add {' or '.join(ways)}.")
 
 
 @dataclass(frozen=True)
@@ -32,6 +48,10 @@ class Parameters:
     values: dict[str, Parameter | None]
     declared: dict[str, Declaration]
     given: frozenset[str]
+    in_headers: frozenset[str]
+    """Those that act through a header, and so count as used."""
+    facts: frozenset[str]
+    """The names that SQL may use like parameters, but that nobody sets."""
 
     @property
     def conventions(self) -> list[str]:
@@ -43,11 +63,12 @@ class Parameters:
         """The conventions in force that look past a window's end."""
         return [name for name in self.conventions if self.declared[name].looks_ahead]
 
-    def recorded(self, used: Mapping[str, Parameter | None]) -> dict[str, Parameter]:
+    def recorded(self, used: dict[str, Parameter | None]) -> dict[str, Parameter]:
         """Those that the SQL uses, apart from conventions. Any other that was set is a mistake,
         unless it is for another database of the same study."""
-        names = sorted(used.keys() - {"as_published", *_conventions()})
-        for name in sorted(self.given - used.keys() - _conventions().keys()):
+        used = {name: self.values[name] for name in self.in_headers if name in self.values} | used
+        names = sorted(used.keys() - {*self.facts, *_conventions()})
+        for name in sorted(self.given - {*names, *_conventions()}):
             definition = self.declared[name].definition if name in self.declared else None
             if definition is None or "sources/" not in definition.file:
                 raise CohortwiseError(
@@ -58,32 +79,56 @@ class Parameters:
 
 
 def resolve(catalog: Catalog, settings: Mapping[str, Parameter], as_published: bool) -> Parameters:
-    """A user's SQL may also use any bundled cohort's parameters, without declaring them."""
-    declared = _conventions() | declarations([*bundled_definitions(), *catalog.own()])
-    declared |= declarations([catalog.cohort])
-    settings = {name.strip().lower().replace("-", "_"): value for name, value in settings.items()}
+    """A user's SQL may also use any bundled cohort's parameters without declaring them. Where their
+    defaults differ, those of the papers' cohorts stand."""
+    bundled = sorted(bundled_definitions(), key=lambda each: bool(each.header("published")))
+    own = declarations([catalog.cohort])
+    declared = _conventions() | declarations([*bundled, *catalog.own()]) | own
+    facts = {"as_published": as_published} | _supplied(catalog)
     if "as_published" in settings:
         raise CohortwiseError("as_published is not set with --set. Use --as-published.")
-    values: dict[str, Parameter | None] = {"as_published": as_published}
+    values: dict[str, Parameter | None] = dict(facts)
     for name, each in declared.items():
         if (each.default, each.published) != (None, None):
             is_published = as_published and each.published is not None
             values[name] = each.published if is_published else each.default
-    values |= {name: _checked(name, given, declared.get(name)) for name, given in settings.items()}
-    return Parameters(values, declared, frozenset(settings))
+    for name, given in {**catalog.layout.parameters, **settings}.items():
+        values[name] = _checked(name, given, declared.get(name))
+    for line in catalog.cohort.header(r"needs (?P<names>\w+(?: or \w+)*)"):
+        names = line["names"].split(" or ")
+        if values.keys() >= set(names) and not any(map(values.get, names)):
+            raise CohortwiseError(line["value"])
+    for name, each in own.items():
+        if each.choices and name not in values:
+            raise UndecidedError(name, each, {})
+    switches = {n for d in catalog.definitions.values() for n in d.listed("only with")}
+    # A cohort's own parameter means nothing to the other cohorts.
+    switches &= own.keys() | declarations(catalog.definitions.values()).keys()
+    return Parameters(values, declared, frozenset(settings), frozenset(switches), frozenset(facts))
+
+
+def _supplied(catalog: Catalog) -> dict[str, bool]:
+    """`has_NAME` says whether the source gives that optional relation, or reads that code list."""
+    optional = (name for name, relation in contract().items() if relation.supplied == "optional")
+    return {f"has_{name}": catalog.definitions[name].file != UNSUPPLIED for name in optional} | {
+        f"has_{name}": name in catalog.source_lists for name in catalog.code_lists
+    }
 
 
 def declarations(definitions: Iterable[Definition]) -> dict[str, Declaration]:
     found = {}
     for definition in definitions:
         published = {
-            name.lower(): _read(value)
+            name: _read(value)
             for line in definition.header("published")
-            for name, value in re.findall(r"(\w+) *= *([^,\s]+)", line[1])
+            for name, value in assignments(line["value"]).items()
         }
         for line in definition.header("parameter", _DECLARATION):
             name, default = line["name"].lower(), line["default"] and _read(line["default"])
-            found[name] = Declaration(default, published.get(name), line["meaning"], definition)
+            choices = tuple(line["choices"].lower().split(" or ")) if line["choices"] else ()
+            found[name] = Declaration(
+                default, published.get(name), line["meaning"], definition, choices=choices
+            )
     return found
 
 
@@ -103,13 +148,21 @@ def _checked(name: str, given: Parameter, declared: Declaration | None) -> Param
     value = _read(given) if isinstance(given, str) else given
     if declared is None:
         return value
+    if declared.choices:
+        if (choice := str(value).strip().lower()) not in declared.choices:
+            raise CohortwiseError(f"{name} is {given}. Set it to {' or '.join(declared.choices)}.")
+        return choice
     example = declared.published if declared.default is None else declared.default
     if isinstance(example, bool):
         if (truth := TRUTHS.get(str(given).strip().lower())) is None:
             raise CohortwiseError(f"{name} is {given}. Set it to true or false.")
         return truth
     if isinstance(example, str):
-        return value if isinstance(value, str) else str(given)
+        if not isinstance(given, str):
+            raise CohortwiseError(
+                f"{name} is {given}, which is not text. Put it in quotes, as a number loses zeros."
+            )
+        return value if isinstance(value, str) else given
     if example is not None:
         is_bounded = declared.definition is not None and declared.definition.bundled
         if isinstance(value, str | bool) or (is_bounded and not 0 <= value <= 1e6):

@@ -1,7 +1,8 @@
 """Puts the definitions that an extraction needs in an order in which they can run."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from string import Template
 
 from cohortwise.cohorts.compile import assembly, population
@@ -11,6 +12,7 @@ from cohortwise.cohorts.compile.code_spelling import folded
 from cohortwise.cohorts.compile.constructs import require_portable
 from cohortwise.cohorts.compile.definition import Definition
 from cohortwise.cohorts.compile.dictionary import Entry, describe
+from cohortwise.cohorts.compile.indices import index_definitions
 from cohortwise.cohorts.compile.parameters import Parameter, Parameters
 from cohortwise.cohorts.compile.population import CRITERIA, INDEX_MINUTE, KNOWN_MINUTE
 from cohortwise.cohorts.compile.steps import BUILT, MEMBERS, Planner, Step
@@ -51,19 +53,29 @@ class Plan:
                 wanted.update(step.reads)
         return [step for step in self.steps.values() if step.name in wanted]
 
+    def only(self, *outputs: str) -> "Plan":
+        """Without the steps that these outputs do not need."""
+        steps = {step.name: step for step in self.leading_to(*outputs)}
+        return replace(self, steps=steps, outputs=outputs)
+
     def following(self, *names: str) -> list[Step]:
         """The steps that read these, directly or not."""
         return _following(self.steps.values(), names)
 
 
 def make_plan(
-    catalog: Catalog, windows: Sequence[Window], parameters: Parameters, also: Sequence[str]
+    catalog: Catalog,
+    windows: Sequence[Window],
+    parameters: Parameters,
+    also: Sequence[str],
+    columns: Sequence[str],
 ) -> Plan:
     for definition in catalog.own():
         require_portable(definition, catalog.functions)
         if definition is not catalog.cohort and definition.name in _RESERVED:
             raise CohortwiseError(f"{definition.file}: that name is taken. Rename the file.")
     binder = Binder(catalog, parameters.values)
+    _settle_features(catalog, binder)
     planner = Planner(catalog, binder)
     criteria = _criteria(catalog.cohort, parameters.values)
     checks = planner.add_cohort(list(criteria), windows)
@@ -80,6 +92,11 @@ def make_plan(
         whole_stay: describe(catalog, binder, parameters, whole_stay=whole_stay)
         for whole_stay in {window.hours is None for window in windows}
     }
+    notes = [
+        *catalog.notes,
+        *_notes(catalog, binder, planner.steps, next(iter(described.values()))),
+    ]
+    described = {whole_stay: _chosen(each, columns) for whole_stay, each in described.items()}
     entries = next(iter(described.values()))
     planner.add_built(FEATURES, assembly.feature_table(entries))
     planner.add_built("attrition", population.attrition(list(criteria)))
@@ -91,15 +108,46 @@ def make_plan(
         windows=windows,
         metadata=_metadata(catalog, parameters, binder.used),
         steps=planner.steps,
-        outputs=(FEATURES, "attrition", FAULTS, *outputs),
+        outputs=(),
         tables=tables,
         criteria=criteria,
         dictionaries={
             window: [entry for own in described[window.hours is None].values() for entry in own]
             for window in windows
         },
-        notes=list(_notes(catalog, binder, planner.steps, entries)),
-    )
+        notes=notes,
+    ).only(FEATURES, "attrition", FAULTS, *outputs)
+
+
+def _settle_features(catalog: Catalog, binder: Binder) -> None:
+    """Drop the features that are given only on request, and add the indices."""
+    for feature in catalog.within("outcomes", "features", "scores"):
+        if not binder.applies(feature):
+            del catalog.definitions[feature.name], catalog.folders[feature.name]
+    for index in list(index_definitions(catalog, binder)):
+        if catalog.definitions.setdefault(index.name, index) is not index:
+            raise CohortwiseError(f"{index.file}: the name {index.name} is taken. Rename the row.")
+        catalog.folders[index.name] = "scores"
+
+
+def _chosen(
+    entries: Mapping[Definition, list[Entry]], patterns: Sequence[str]
+) -> dict[Definition, list[Entry]]:
+    """Without the features that no pattern matches. Every other role is always kept."""
+    names = [entry.column for own in entries.values() for entry in own]
+    wanted: set[str] = set()
+    for pattern in patterns:
+        if not (matched := [name for name in names if fnmatchcase(name, pattern)]):
+            raise CohortwiseError(
+                f"--columns {pattern} matches no column. The feature reference lists them, and * "
+                f"stands for any text.{did_you_mean(pattern, names)}"
+            )
+        wanted.update(matched)
+    kept = {
+        owner: [e for e in own if not patterns or e.role != "feature" or e.column in wanted]
+        for owner, own in entries.items()
+    }
+    return {owner: own for owner, own in kept.items() if own}
 
 
 def _tables(catalog: Catalog, asked: Sequence[str]) -> list[str]:
@@ -158,7 +206,7 @@ def _notes(
 
 
 def _metadata(
-    catalog: Catalog, parameters: Parameters, used: Mapping[str, Parameter | None]
+    catalog: Catalog, parameters: Parameters, used: dict[str, Parameter | None]
 ) -> FeatureMetadata:
     cohort = catalog.cohort
     notes = (cohort.note(c) for c in cohort.query.selects if c.output_name == INDEX_MINUTE)
@@ -171,9 +219,21 @@ def _metadata(
         conventions=parameters.conventions,
         hindsight=parameters.hindsight,
         parameters=parameters.recorded(used),
+        caveats=dict(_caveats([cohort, *catalog.definitions.values()], parameters.values)),
         time_zero=time_zero or "The cohort's time zero",
         follow_up=catalog.layout.follow_up,
     )
+
+
+def _caveats(
+    definitions: Iterable[Definition], parameters: Mapping[str, Parameter | None]
+) -> Iterator[tuple[str, str]]:
+    """Each `-- note with NAME:` or `-- note with NAME = VALUE:` that holds, under that name."""
+    for definition in definitions:
+        for line in definition.header(r"note with (?P<name>\w+)(?: = (?P<choice>\w+))?"):
+            value = parameters.get(line["name"])
+            if value == line["choice"] if line["choice"] else value:
+                yield line["name"], line["value"]
 
 
 def _criteria(cohort: Definition, parameters: Mapping[str, Parameter | None]) -> dict[str, str]:

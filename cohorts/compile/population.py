@@ -47,14 +47,28 @@ def futures(query: exp.Query) -> list[Future]:
 
 def require_time_zero_for_all(cohort: Definition) -> None:
     """A stay that a filter on its future drops has no time zero, so it could never be at risk."""
-    if INDEX_MINUTE not in cohort.columns:
-        return
-    for clause in cohort.query.find_all(exp.Where, exp.Qualify, exp.Having):
+    if INDEX_MINUTE in cohort.columns:
+        _refuse_future_filters(cohort, cohort.query, f"a cohort that gives {INDEX_MINUTE}")
+
+
+def screening(cohort: Definition, query: exp.Query, step: str) -> exp.Select | None:
+    """The stays that one step of the cohort's bound `query` lists, if it has that step."""
+    names = [each.alias for each in query.ctes]
+    if step not in names:
+        return None
+    select = exp.select("stay_id").from_(step)
+    select.set("with_", exp.With(expressions=query.ctes[: names.index(step) + 1]))
+    _refuse_future_filters(cohort, select, step)
+    return select
+
+
+def _refuse_future_filters(cohort: Definition, query: exp.Query, what: str) -> None:
+    for clause in query.find_all(exp.Where, exp.Qualify, exp.Having):
         for column in clause.find_all(exp.Column):
             if column.name in _LENGTHS | _DEATHS and not isinstance(clause.parent, exp.Filter):
                 raise cohort.mistake(
-                    f"{column.name} is not known at time zero, so a cohort that gives "
-                    f"{INDEX_MINUTE} may not filter on it. Make that test a column of its own.",
+                    f"{column.name} is not known at time zero, so {what} may not filter on it. "
+                    "Make that test a column of its own.",
                     column,
                 )
 

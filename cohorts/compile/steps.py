@@ -13,10 +13,10 @@ from sqlglot import exp
 from cohortwise.cohorts.compile import assembly, population
 from cohortwise.cohorts.compile.binding import Binder, redirect
 from cohortwise.cohorts.compile.catalog import Catalog
-from cohortwise.cohorts.compile.contract import contract
+from cohortwise.cohorts.compile.contract import all_columns, contract
 from cohortwise.cohorts.compile.definition import Definition, outside_tables
 from cohortwise.cohorts.compile.population import CRITERIA, INDEX_MINUTE, KNOWN_MINUTE
-from cohortwise.cohorts.compile.vocabulary import charted
+from cohortwise.cohorts.compile.vocabulary import charted, names_of, with_inputs
 from cohortwise.common.errors import did_you_mean
 from cohortwise.common.windows import Window
 
@@ -26,8 +26,11 @@ CHART_PERIODS, OUTCOME_PERIODS, _COHORT_PERIODS = (
     "outcome_periods",
     "cohort_periods",
 )
+# A cohort's step of this name lists the only stays whose charts the rest of it reads.
+CHARTS_NEEDED, _SCREENED_PERIODS = "charts_needed", "screened_periods"
+_COHORT_SCOPES = (_COHORT_PERIODS, _SCREENED_PERIODS)
 # These exist only once the cohort is chosen.
-BUILT = (MEMBERS, "cohort_stays", "time_zeros", "known_members", "windows")
+BUILT = (MEMBERS, "cohort_stays", "time_zeros", "known_members", "windows", CHARTS_NEEDED)
 
 _ITEMS = "measure_items"
 
@@ -55,9 +58,9 @@ class Planner:
         """Gives the queries that have a row if the cohort is faulty."""
         cohort = self._catalog.cohort
         population.require_time_zero_for_all(cohort)
-        targets = self._add_reads(cohort, _COHORT_PERIODS)
+        targets = self._add_reads(cohort, self._add_screening(cohort))
         if (measures := self._measures(cohort)) is not None:
-            self._narrow(sorted(measures))
+            self._narrow(with_inputs(self._catalog.code_lists, measures))
         self._add_bound(CRITERIA, cohort, targets)
         self.add_built("windows", assembly.windows(windows))
         # The later steps repeat the cohort's query, and read this. So its mistakes show in its own.
@@ -101,7 +104,7 @@ class Planner:
             return name
         if scope and name == CHART_PERIODS:
             return self.add(scope)
-        if name in BUILT and scope == _COHORT_PERIODS:
+        if name in BUILT and scope in _COHORT_SCOPES:
             read = self._path[1].name if len(self._path) > 1 else name
             raise self._catalog.cohort.mistake(
                 f"a cohort may not read {read}, which is worked out for the cohort's stays. Read "
@@ -113,7 +116,7 @@ class Planner:
         if name in BUILT or name in self._catalog.code_lists:
             return name
         definition, folder = self._find(name), self._catalog.folders[name]
-        if scope != _COHORT_PERIODS and folder in ("outcomes", "windows", "features", "scores"):
+        if scope not in _COHORT_SCOPES and folder in ("outcomes", "windows", "features", "scores"):
             scope = OUTCOME_PERIODS if folder == "outcomes" else None
         if (name, scope) not in self._added:
             targets = self._add_reads(definition, scope)
@@ -127,47 +130,75 @@ class Planner:
             self._added[name, scope] = step
         return self._added[name, scope]
 
-    def _add_reads(self, definition: Definition, scope: str | None) -> dict[str, str]:
+    def _add_screening(self, cohort: Definition) -> str:
+        """Add the cohort's cheap criteria, if it has a step for them, and give the rest's scope."""
+        query = population.screening(cohort, self._binder.bind(cohort), CHARTS_NEEDED)
+        if query is None:
+            return _COHORT_PERIODS
+        reads = [table.name for table in outside_tables(query)]
+        targets = self._add_reads(cohort, _COHORT_PERIODS, reads)
+        self.steps[CHARTS_NEEDED] = Step(
+            CHARTS_NEEDED, redirect(query, targets), tuple(targets.values()), cohort
+        )
+        # What was worked out for every stay serves the screened ones too.
+        substitutes = self._substitutes(cohort)
+        self._added |= {(substitutes.get(n, n), _SCREENED_PERIODS): s for n, s in targets.items()}
+        return _SCREENED_PERIODS
+
+    def _add_reads(
+        self, definition: Definition, scope: str | None, reads: Sequence[str] | None = None
+    ) -> dict[str, str]:
         if definition in self._path:
             circle = " reads ".join(each.name for each in [*self._path, definition])
             raise self._path[-1].mistake(f"{circle}. Break the circle, or rename the file.")
         self._path.append(definition)
         substitutes = self._substitutes(definition)
-        targets = {name: self.add(substitutes.get(name, name), scope) for name in definition.reads}
+        reads = definition.reads if reads is None else reads
+        targets = {name: self.add(substitutes.get(name, name), scope) for name in reads}
         self._path.pop()
         return targets
 
     def _substitutes(self, reader: Definition) -> dict[str, str]:
-        """The slower relations that a query needs in place of others, as their headers say."""
+        """The relations that a query needs in place of others, as their headers say."""
         lists, found = self._catalog.code_lists, {}
-        literals = () if reader.bundled else self._binder.bind(reader).find_all(exp.Literal)
-        named = {literal.name for literal in literals}
+        named = self._named(reader)
         for replaced, each in self._replacing:
             extended = (lists[name].added for name in each.listed("once rows are added to"))
             kinds = each.listed("in a query that names a charted")
             is_wanted = any(extended) or (named and any(named & charted(lists, k) for k in kinds))
-            if is_wanted and each is not reader:
+            is_chosen = each.listed("only with") and self._binder.applies(each)
+            if (is_wanted or is_chosen) and each is not reader:
                 found[replaced] = each.name
         return found
+
+    def _named(self, definition: Definition) -> set[str]:
+        """The texts in a user's query."""
+        literals = () if definition.bundled else self._binder.bind(definition).find_all(exp.Literal)
+        return {literal.name for literal in literals}
 
     def _narrow(self, measures: Sequence[str]) -> None:
         """Have the copies that the cohort reads look for these measures alone."""
         wanted = exp.column("measure").isin(*measures) if measures else exp.false()
         items = exp.select("*").from_(_ITEMS).where(wanted)
         for step in self.steps.values():
-            if step.name.endswith(_COHORT_PERIODS):
+            if step.name.endswith(_COHORT_SCOPES):
                 redirect(step.query, {_ITEMS: items})
 
     def _measures(self, definition: Definition) -> set[str] | None:
         """The measures that a query needs, if the headers on its way name them all."""
-        if listed := definition.listed("reads only the measures"):
-            return set(listed)
-        if self._catalog.folders.get(definition.name) == "sources":
+        is_cohort = definition is self._catalog.cohort
+        if not is_cohort and self._catalog.folders[definition.name] == "sources":
             supplied = contract().get(definition.name)
             return None if supplied is None or "measure" in supplied.columns else set()
+        listed = definition.listed("reads only the measures")
+        known = names_of(self._catalog.code_lists, "measure")
+        for name in (name for name in listed if name not in known):
+            raise definition.mistake(f"no measure is called {name}.{did_you_mean(name, known)}")
         reads = map(self._catalog.definitions.get, definition.reads)
         found = [self._measures(read) for read in reads if read]
-        return None if None in found else set[str]().union(*filter(None, found))
+        if None in found and not listed:
+            return None
+        return self._named(definition).union(listed, *filter(None, found))
 
     def _find(self, name: str) -> Definition:
         if name in self._catalog.definitions:
@@ -193,7 +224,7 @@ class Planner:
                 known_stays = self._catalog.definitions["known_stays"]
                 cut[name] = self._binder.bind(known_stays, minute=minutes, **asdict(future))
             elif definition and KNOWN_MINUTE in definition.columns:
-                cut[name] = population.cut_at(target, definition.columns, minutes)
+                cut[name] = population.cut_at(target, all_columns(definition), minutes)
             elif name not in self._catalog.code_lists and KNOWN_MINUTE not in cohort.columns:
                 raise cohort.mistake(
                     f"{name} does not say when its rows were known, so at_risk could rest on the "

@@ -20,6 +20,7 @@ def completed(
     done = {name: _with_classes(each, terms) for name, each in lists.items() if name in bundled}
     vocabulary = replace(lists["vocabulary"], rows=tuple(terms.values()))
     items = _listed_items(lists, bundled["measures"])
+    done["conversions"] = _for_current_units(lists, bundled["measures"])
     return {**lists, **done, vocabulary.name: vocabulary, items.name: items}
 
 
@@ -27,6 +28,13 @@ def names_of(lists: Mapping[str, CodeList], kind: str) -> list[str]:
     if kind == "measure":
         return [str(row["measure"]) for row in lists["measures"].rows]
     return [str(row["name"]) for row in lists["vocabulary"].rows if row["kind"] == kind]
+
+
+def with_inputs(lists: Mapping[str, CodeList], measures: Collection[str]) -> list[str]:
+    """These measures, and those that they are worked out from or checked against."""
+    rows = [row for row in lists["measures"].rows if row["measure"] in measures]
+    names = (f"{row['measure']}|{row.get('needs') or ''}" for row in rows)
+    return sorted({name for each in names for name in each.split("|") if name})
 
 
 def charted(lists: Mapping[str, CodeList], kind: str) -> set[str]:
@@ -134,6 +142,7 @@ def _terms(lists: Mapping[str, CodeList]) -> dict[tuple[object, object], Cells]:
                 declare(kind, name, row)
                 if not terms[kind, name].get(ADDED_IN) and kind == "infusion":
                     terms[kind, name]["summarised"] = name not in names_of(lists, "measure")
+                    terms[kind, name]["hidden"] = None
     for row in lists["vocabulary"].added:
         if row.get("class"):
             declare(row["kind"], row["class"], row)
@@ -145,7 +154,7 @@ def _terms(lists: Mapping[str, CodeList]) -> dict[tuple[object, object], Cells]:
             )
     for term in terms.values():
         group = terms.get((term["kind"], term.get("class")), {})
-        if term.get("summarised") or group.get("summarised"):
+        if any(each.get("summarised") and each.get(ADDED_IN) for each in (term, group)):
             term["hidden"] = None
     for row in lists["measures"].added:
         if ("infusion", row["measure"]) in terms and row.get("unit") not in _DOSE_UNITS:
@@ -168,6 +177,19 @@ def _with_classes(listed: CodeList, terms: Mapping[tuple[object, object], Cells]
         if (group := terms.get((kind, name), {}).get("class"))
     ]
     return replace(listed, rows=(*listed.rows, *copies))
+
+
+def _for_current_units(lists: Mapping[str, CodeList], bundled: CodeList) -> CodeList:
+    """The conversions, less the bundled ones for a measure to which a user gave another unit."""
+    units = {row["measure"]: row["unit"] for row in bundled.rows}
+    changed = {
+        row["measure"]
+        for row in lists["measures"].added
+        if units.get(row["measure"]) != row.get("unit")
+    }
+    rows = lists["conversions"].rows
+    kept = (row for row in rows if row.get(ADDED_IN) or row["measure"] not in changed)
+    return replace(lists["conversions"], rows=tuple(kept))
 
 
 def _listed_items(lists: Mapping[str, CodeList], bundled: CodeList) -> CodeList:

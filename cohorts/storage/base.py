@@ -53,6 +53,10 @@ class BaseSource(ABC):
             return "synthetic"
         return release_with(self.layout, self.stays) or "subset or other release"
 
+    @property
+    def absent_tables(self) -> list[str]:
+        return [table for table in self.layout.tables if not self._has(table)]
+
     def fingerprint(self) -> dict[str, Any]:
         """What was read, for a manifest. It names no password, path or host."""
         return {

@@ -1,6 +1,10 @@
--- Each GCS, with whether a tube was in, and whether drugs may have lowered it: the entry says so, or
--- a sedative or a muscle relaxant ran in the 2 h up to it. With a tube, a verbal score that is 1 or
--- absent is estimated from the eyes and motor scores (Meredith et al., 1998).
+-- Each GCS, with when it was set aside for showing the drugs and not the brain: at once if the entry
+-- says so, or if a sedative or a muscle relaxant ran in the 2 h up to it; or once it is known to fall
+-- by hour 12 after an operation, in a patient who does not yet speak. With a tube, a verbal score that
+-- is 1 or absent is estimated from the eyes and motor scores (Meredith et al., 1998).
+-- parameter: gcs_intubated_as_15; In place of the rule about sedation, a GCS taken while intubated
+--   counts as 15 (true) or as its plain sum (false)
+-- published: gcs_intubated_as_15 = true
 WITH sedated AS (
     SELECT DISTINCT coma_scores.stay_id, coma_scores.minute
     FROM coma_scores
@@ -25,20 +29,38 @@ judged AS (
             AND episodes.support = 'invasive'
             AND coma_scores.minute >= episodes.start_minute
             AND coma_scores.minute < episodes.end_minute
+),
+
+waking AS (
+    SELECT coma_scores.stay_id, coma_scores.minute, min(facts.known_minute) AS known_minute
+    FROM coma_scores
+    INNER JOIN admission_facts AS facts ON coma_scores.stay_id = facts.stay_id
+    WHERE facts.fact = 'postoperative' AND coma_scores.minute - facts.minute BETWEEN -360 AND 720
+    GROUP BY coma_scores.stay_id, coma_scores.minute
+),
+
+estimated AS (
+    SELECT
+        judged.*,
+        coalesce(CAST($gcs_intubated_as_15 AS BOOLEAN) AND (tube OR unscorable), FALSE) AS as_normal,
+        CASE
+            WHEN $gcs_intubated_as_15 IS NULL AND tube AND coalesce(verbal, 1) = 1
+                THEN rounded(-0.3756 + 0.5713 * motor + 0.4233 * eyes, 0)
+        END AS estimate
+    FROM judged
 )
 
 SELECT
     stay_id,
     minute,
-    total,
-    tube OR unscorable AS intubated,
-    unscorable OR infused AS sedated,
-    tube OR coalesce(verbal = 1, total <= 8, FALSE) AS silent,
-    coalesce(
-        CASE
-            WHEN tube AND coalesce(verbal, 1) = 1
-                THEN eyes + motor + rounded(-0.3756 + 0.5713 * motor + 0.4233 * eyes, 0)
-        END,
-        total
-    ) AS estimate
-FROM judged
+    CASE
+        WHEN $gcs_intubated_as_15 IS NOT NULL THEN NULL
+        WHEN unscorable OR infused THEN minute
+        WHEN tube OR coalesce(verbal = 1, total <= 8, FALSE) THEN waking.known_minute
+    END AS set_aside_minute,
+    CASE WHEN as_normal THEN 15 ELSE coalesce(eyes + motor + estimate, total) END AS gcs,
+    CASE WHEN as_normal THEN 4 ELSE eyes END AS eyes,
+    CASE WHEN as_normal THEN 5 ELSE coalesce(estimate, verbal) END AS verbal,
+    CASE WHEN as_normal THEN 6 ELSE motor END AS motor
+FROM estimated
+LEFT JOIN waking USING (stay_id, minute)

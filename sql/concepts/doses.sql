@@ -1,7 +1,7 @@
 -- Infusions, with doses in the unit that codes/measures.csv gives: mcg/kg/min or units/min. A dose
 -- that cannot be worked out, such as one in mL/h, is NULL: the drug still counts as given. Pumps store
--- 0.1 as 0.100008, which crosses a SOFA line, so doses are rounded. Sedatives are read for the GCS,
--- and are `hidden` here unless they have a column. What ended long before the stay is left out.
+-- 0.1 as 0.100008, which crosses a SOFA line, so doses are rounded. Sedatives, insulin and the like are
+-- `hidden` here unless a user lists them. What ended long before the stay is left out.
 WITH converted AS (
     SELECT
         infusions.stay_id,

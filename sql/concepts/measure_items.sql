@@ -9,6 +9,7 @@ SELECT
     coalesce(factors.factor, 1) AS factor,
     fallbacks.item IS NOT NULL AS fallback,
     fallbacks.item IS NULL OR NOT $no_lab_fallbacks AS counted,
+    items.measure IN ('creatinine', 'weight') AS for_kidneys,
     items.added_in
 FROM listed_items AS items
 LEFT JOIN (SELECT * FROM conversions WHERE stated_unit IS NULL) AS factors

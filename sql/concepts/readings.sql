@@ -2,7 +2,8 @@
 -- A fallback, such as a monitor, stands in until the first ordinary reading. A PaO2 stands until it
 -- is shown to be venous.
 -- Some laboratories add potassium to the anion gap and some do not, so it is worked out, without, from
--- each sample.
+-- each sample. A count of each kind of white cell that is not reported is worked out from its
+-- percentage. Laboratories count band forms among the neutrophils.
 WITH averaged AS (
     SELECT
         stay_id,
@@ -74,11 +75,63 @@ anion_gaps AS (
         sodium.measure = 'sodium'
         AND chloride.measure = 'chloride'
         AND bicarbonate.measure = 'bicarbonate'
+),
+
+differentials AS (
+    SELECT standing.*, measures.measure AS cell
+    FROM standing
+    INNER JOIN measures ON standing.measure = measures.measure || '_percent'
+    WHERE measures.unit = '10⁹/L'
+),
+
+counts AS (
+    SELECT * FROM standing
+    WHERE measure IN (SELECT measure FROM measures WHERE unit = '10⁹/L' OR measure = 'bands')
+),
+
+-- Band forms are often added to a report later, and the count then changes.
+cell_counts AS (
+    SELECT
+        shares.stay_id,
+        shares.cell AS measure,
+        shares.minute,
+        greatest(shares.known_minute, wbc.known_minute, CASE WHEN banded THEN bands.known_minute END)
+            AS known_minute,
+        least(
+            shares.replaced_minute,
+            wbc.replaced_minute,
+            CASE
+                WHEN banded THEN bands.replaced_minute ELSE known_at(bands.minute, bands.known_minute)
+            END,
+            known_at(reported.minute, reported.known_minute)
+        ) AS replaced_minute,
+        rounded(wbc.value * (shares.value + CASE WHEN banded THEN bands.value ELSE 0 END) / 100, 6)
+            AS value
+    FROM differentials AS shares
+    INNER JOIN counts AS wbc
+        ON shares.stay_id = wbc.stay_id AND shares.minute = wbc.minute AND wbc.measure = 'wbc'
+    LEFT JOIN counts AS reported
+        ON
+            shares.stay_id = reported.stay_id
+            AND shares.minute = reported.minute
+            AND shares.cell = reported.measure
+    LEFT JOIN counts AS bands
+        ON
+            shares.stay_id = bands.stay_id
+            AND shares.minute = bands.minute
+            AND CASE WHEN shares.cell = 'neutrophils' THEN 'bands' END = bands.measure
+            AND NOT $neutrophils_without_bands
+    CROSS JOIN (VALUES (FALSE), (TRUE)) AS versions (banded)
+    WHERE NOT banded OR bands.value IS NOT NULL
 )
 
 SELECT stay_id, measure, minute, known_minute, replaced_minute, value
 FROM standing
 WHERE measure <> 'aniongap' OR $reported_anion_gap
+UNION ALL
+SELECT stay_id, measure, minute, known_minute, replaced_minute, value
+FROM cell_counts
+WHERE stands_at(replaced_minute, known_at(minute, known_minute))
 UNION ALL
 SELECT
     anion_gaps.stay_id,

@@ -5,7 +5,8 @@ WITH banded AS (
     FROM window_summaries
     WHERE measure IN (
         'heart_rate', 'sbp', 'mbp', 'resp_rate', 'platelets', 'wbc', 'bilirubin_total',
-        'creatinine', 'bun', 'potassium', 'sodium', 'bicarbonate'
+        'creatinine', 'bun', 'potassium', 'sodium', 'bicarbonate', 'hematocrit', 'albumin', 'glucose',
+        'inr', 'paco2', 'bands'
     )
 ),
 
@@ -23,8 +24,7 @@ inputs AS (
     SELECT stay_id, window_name, CASE WHEN supported THEN 'supported_pao2fio2' ELSE 'pao2fio2' END, ratio
     FROM window_gases
     UNION ALL
-    -- A dose known only to be above a line is put just above it.
-    SELECT stay_id, window_name, drug, max(coalesce(dose, dose_above + 0.001, 0))
+    SELECT stay_id, window_name, drug, max(scored_dose(dose, dose_above))
     FROM window_infusions
     WHERE continuous
     GROUP BY stay_id, window_name, drug

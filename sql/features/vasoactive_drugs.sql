@@ -1,13 +1,11 @@
--- The highest dose of each infusion with a range in codes/measures.csv, and a yes or no for each other
--- summarised one. Where the hospital supplies no infusions, no record is unknown rather than none.
+-- Vasoactive drugs, and the highest dose of each infusion with a range in codes/measures.csv. Where the
+-- hospital supplies no infusions, no record is unknown rather than none.
 SELECT
     stay_id,
     window_name,
     any_recorded(class = 'vasopressor', infusions_supplied) AS vasopressor,  -- Vasopressor
     any_recorded(class = 'inotrope', infusions_supplied) AS inotrope,  -- Inotrope
-    highest_dose($dose, $supplied AND infusions_supplied) AS dose_max,  -- $label, highest dose [$unit]
-    any_recorded(continuous AND $infusion IN (drug, class), $supplied AND infusions_supplied)
-        AS infusion_infusion  -- $label, by infusion
+    highest_dose($dose, $supplied AND infusions_supplied) AS dose_max  -- $label, highest dose [$unit]
 FROM window_stays
 LEFT JOIN window_infusions USING (stay_id, window_name)
 GROUP BY stay_id, window_name, infusions_supplied

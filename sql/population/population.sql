@@ -15,12 +15,6 @@ WITH candidates AS (
     GROUP BY stay_id, window_name
 ),
 
-ends AS (
-    SELECT stay_id, greatest(max(end_minute), 0) AS end_minute
-    FROM contiguous_stays
-    GROUP BY stay_id
-),
-
 limits AS (
     SELECT
         candidates.*,
@@ -30,7 +24,7 @@ limits AS (
     FROM candidates
     INNER JOIN windows ON candidates.window_name = windows.window_name
     INNER JOIN time_zeros ON candidates.stay_id = time_zeros.stay_id
-    INNER JOIN ends ON candidates.stay_id = ends.stay_id
+    INNER JOIN unit_ends AS ends ON candidates.stay_id = ends.stay_id
 ),
 
 reached AS (

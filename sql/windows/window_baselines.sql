@@ -7,7 +7,7 @@ WHERE
     readings.measure = 'creatinine'
     AND readings.minute BETWEEN baseline_start(stays.pre_icu_minutes) AND stay_windows.end_minute
     AND readings.known_minute <= stay_windows.history_minute
-    AND coalesce(readings.replaced_minute > stay_windows.end_minute, TRUE)
+    AND stands_at(readings.replaced_minute, stay_windows.end_minute)
 QUALIFY
     row_number() OVER (
         PARTITION BY stay_windows.stay_id, stay_windows.window_name

@@ -1,36 +1,18 @@
--- Each GCS in the window that shows the brain and not the drugs. One is set aside if it was taken
--- under sedation, or by hour 12 after an operation in a patient who does not yet speak. If all are
--- set aside, the last unsedated one stands, or else 15, as the published scores ask.
--- parameter: gcs_intubated_as_15; In place of the rule about sedation, a GCS taken while intubated
---   counts as 15 (true) or as its plain sum (false)
--- published: gcs_intubated_as_15 = true
-WITH waking AS (
-    SELECT stay_windows.stay_id, stay_windows.window_name, facts.minute
-    FROM admission_facts AS facts
-    INNER JOIN stay_windows ON facts.stay_id = stay_windows.stay_id
-    WHERE facts.fact = 'postoperative' AND facts.known_minute <= stay_windows.end_minute
-),
-
-judged AS (
+-- Each GCS in the window that had not been set aside when it ended. If all had been, the last
+-- unsedated one stands, or else 15, as the published scores ask.
+WITH judged AS (
     SELECT
         stay_windows.stay_id,
         stay_windows.window_name,
         examined.minute - stay_windows.index_minute AS minute,
         examined.minute >= stay_windows.start_minute AS inside,
-        CASE
-            WHEN CAST($gcs_intubated_as_15 AS BOOLEAN) AND examined.intubated THEN 15
-            WHEN $gcs_intubated_as_15 IS NULL THEN examined.estimate
-            ELSE examined.total
-        END AS gcs,
-        $gcs_intubated_as_15 IS NULL
-        AND (examined.sedated OR (examined.silent AND waking.stay_id IS NOT NULL)) AS set_aside
+        examined.gcs,
+        examined.eyes,
+        examined.verbal,
+        examined.motor,
+        NOT stands_at(examined.set_aside_minute, stay_windows.end_minute) AS set_aside
     FROM coma_examinations AS examined
     INNER JOIN stay_windows ON examined.stay_id = stay_windows.stay_id
-    LEFT JOIN waking
-        ON
-            stay_windows.stay_id = waking.stay_id
-            AND stay_windows.window_name = waking.window_name
-            AND examined.minute - waking.minute BETWEEN -360 AND 720
     WHERE examined.minute <= stay_windows.end_minute
 ),
 
@@ -43,16 +25,19 @@ all_set_aside AS (
 ),
 
 last_before AS (
-    SELECT stay_id, window_name, gcs
+    SELECT stay_id, window_name, gcs, eyes, verbal, motor
     FROM judged
     WHERE NOT inside AND NOT set_aside AND gcs IS NOT NULL
-    QUALIFY row_number() OVER (PARTITION BY stay_id, window_name ORDER BY minute DESC, gcs) = 1
+    QUALIFY
+        row_number() OVER (
+            PARTITION BY stay_id, window_name ORDER BY minute DESC, gcs, motor, eyes, verbal
+        ) = 1
 )
 
-SELECT DISTINCT stay_id, window_name, minute, gcs
+SELECT DISTINCT stay_id, window_name, minute, gcs, eyes, verbal, motor
 FROM judged
 WHERE inside AND NOT set_aside
 UNION ALL
-SELECT stay_id, window_name, all_set_aside.minute, coalesce(last_before.gcs, 15) AS gcs
+SELECT stay_id, window_name, all_set_aside.minute, coalesce(gcs, 15) AS gcs, eyes, verbal, motor
 FROM all_set_aside
 LEFT JOIN last_before USING (stay_id, window_name)

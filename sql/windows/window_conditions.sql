@@ -10,7 +10,8 @@ SELECT DISTINCT
             THEN 'cardiac_arrest'
         ELSE conditions.condition
     END AS condition,
-    conditions.origin
+    conditions.origin,
+    conditions.principal
 FROM charted_conditions AS conditions
 INNER JOIN stay_windows ON conditions.stay_id = stay_windows.stay_id
 WHERE

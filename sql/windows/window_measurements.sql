@@ -11,4 +11,4 @@ INNER JOIN stay_windows ON readings.stay_id = stay_windows.stay_id
 WHERE
     readings.minute BETWEEN stay_windows.start_minute AND stay_windows.end_minute
     AND readings.known_minute <= stay_windows.history_minute
-    AND coalesce(readings.replaced_minute > stay_windows.end_minute, TRUE)
+    AND stands_at(readings.replaced_minute, stay_windows.end_minute)

@@ -5,7 +5,7 @@ INNER JOIN stay_windows ON readings.stay_id = stay_windows.stay_id
 WHERE
     readings.measure IN ('weight', 'height')
     AND readings.known_minute <= stay_windows.end_minute
-    AND coalesce(readings.replaced_minute > stay_windows.end_minute, TRUE)
+    AND stands_at(readings.replaced_minute, stay_windows.end_minute)
 QUALIFY
     row_number() OVER (
         PARTITION BY stay_windows.stay_id, stay_windows.window_name, readings.measure

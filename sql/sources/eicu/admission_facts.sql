@@ -20,6 +20,8 @@ facts AS (
     FROM admissiondx
     WHERE admitdxpath LIKE '%|Elective|Yes'
     UNION ALL
+    SELECT stay_id, 'kidneys_followed', 0 FROM chart_periods
+    UNION ALL
     SELECT stay_id, 'treatments_listed', min(minute) FROM treatment_rows GROUP BY stay_id
     UNION ALL
     SELECT records.stay_id, 'reason_given', greatest(records.shift, 0)

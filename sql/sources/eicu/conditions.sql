@@ -1,7 +1,8 @@
 -- Conditions from the problem list, past history and admission diagnosis. Many entries have no code,
--- so strings are matched too. The list codes flutter as I48.1, which now means fibrillation.
+-- so strings are matched too, and one that is `excluded` rules its condition out for that entry.
+-- The list codes flutter as I48.1, which now means fibrillation.
 WITH entries AS (
-    SELECT linked_id, evidence, entry, codes, entry_offset
+    SELECT linked_id, evidence, entry, codes, entry_offset, principal
     FROM notes
     WHERE evidence IN (SELECT evidence FROM eicu_conditions)
 ),
@@ -15,7 +16,7 @@ by_code AS (
 ),
 
 by_string AS (
-    SELECT DISTINCT spellings.evidence, spellings.entry, patterns.condition
+    SELECT spellings.evidence, spellings.entry, patterns.condition, bool_or(excluded) AS excluded
     FROM (SELECT DISTINCT evidence, entry FROM entries) AS spellings
     INNER JOIN eicu_conditions AS patterns
         ON
@@ -24,14 +25,15 @@ by_string AS (
             AND lower(spellings.entry)
             || CASE spellings.evidence WHEN 'problem_list' THEN '|' ELSE '' END
             LIKE lower(patterns.pattern)
+    GROUP BY spellings.evidence, spellings.entry, patterns.condition
 ),
 
 noted AS (
-    SELECT entries.linked_id, entries.evidence, entries.entry_offset, by_code.condition
+    SELECT entries.*, by_code.condition
     FROM entries
     INNER JOIN by_code ON entries.codes = by_code.codes
     UNION ALL
-    SELECT entries.linked_id, entries.evidence, entries.entry_offset, by_string.condition
+    SELECT entries.*, by_string.condition
     FROM entries
     INNER JOIN by_string ON entries.evidence = by_string.evidence AND entries.entry = by_string.entry
 )
@@ -41,10 +43,13 @@ SELECT
     firsts.condition,
     CASE WHEN records.linked_id = records.stay_id THEN 'this_stay' ELSE 'same_admission' END AS origin,
     firsts.evidence,
-    greatest(firsts.entry_offset, records.from_offset) + records.shift AS known_minute
+    greatest(firsts.entry_offset, records.from_offset) + records.shift AS known_minute,
+    firsts.principal
 FROM (
-    SELECT linked_id, evidence, condition, min(entry_offset) AS entry_offset
+    SELECT linked_id, evidence, condition, principal, min(entry_offset) AS entry_offset
     FROM noted
-    GROUP BY linked_id, evidence, condition
+    LEFT JOIN by_string USING (evidence, entry, condition)
+    WHERE by_string.excluded IS NOT TRUE
+    GROUP BY linked_id, evidence, condition, principal
 ) AS firsts
 INNER JOIN records ON firsts.linked_id = records.linked_id

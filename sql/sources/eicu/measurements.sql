@@ -1,5 +1,5 @@
--- Nurses' charting, the monitor as a fallback, FiO2, laboratory results, and size on admission.
--- The APACHE tables hold the first day's worst values with no time, so they are never read.
+-- Nurses' charting, the monitor as a fallback, the ventilator, laboratory results, and size on admission.
+-- The APACHE tables hold the first day's worst values with no time, so no feature reads them.
 WITH sizes AS (
     SELECT
         records.stay_id,
@@ -20,6 +20,11 @@ bedside AS (
     SELECT stay_id, 'fio2' AS measure, minute, number(value) AS value, FALSE AS fallback
     FROM ventilator_rows
     WHERE in_reach AND upper(item) LIKE '%FIO2%'
+    UNION ALL
+    SELECT stay_id, items.measure, minute, number(value) * items.factor AS value, items.fallback
+    FROM ventilator_rows
+    INNER JOIN measure_items AS items USING (item)
+    WHERE in_reach AND items.place = 'eicu_respiratory_chart'
     UNION ALL
     SELECT
         stay_id,

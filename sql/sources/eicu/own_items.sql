@@ -7,6 +7,8 @@ WITH held AS (
     GROUP BY labname, labmeasurenamesystem
     UNION ALL
     SELECT DISTINCT 'eicu_chart' AS place, item, NULL AS unit FROM nurse_rows
+    UNION ALL
+    SELECT DISTINCT 'eicu_respiratory_chart' AS place, item, NULL AS unit FROM ventilator_rows
 )
 
 SELECT
@@ -19,4 +21,4 @@ SELECT
 FROM measure_items AS items
 LEFT JOIN held ON items.place = held.place AND items.item = held.item
 LEFT JOIN item_names AS names ON items.place = names.place AND items.item = names.item
-WHERE items.place IN ('eicu_lab', 'eicu_chart') AND items.added_in <> ''
+WHERE items.place LIKE 'eicu%' AND items.added_in <> ''

@@ -35,7 +35,8 @@ SELECT
     CAST(arteries AS INTEGER) AS arteries,
     known_minute AS minute,
     known_minute,
-    led_to_stay
+    led_to_stay,
+    led_to_stay AS principal
 FROM noted
 -- The form can be filled in for two unit stays; the grafts count once.
 QUALIFY

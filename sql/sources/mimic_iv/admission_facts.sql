@@ -86,7 +86,7 @@ facts AS (
     -- Every admission is coded, so the lack of a code means that nothing was done.
     SELECT stay_id, fact, 0, 0
     FROM clocks
-    CROSS JOIN (VALUES ('treatments_listed'), ('reason_given')) AS kinds (fact)
+    CROSS JOIN (VALUES ('treatments_listed'), ('reason_given'), ('kidneys_followed')) AS kinds (fact)
 )
 
 SELECT stay_id, fact, minute, known_minute

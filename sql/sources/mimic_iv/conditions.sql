@@ -8,6 +8,7 @@ WITH coded AS (
         diagnoses_icd.hadm_id,
         meanings.condition,
         bool_or(meanings.long_standing OR diagnoses_icd.seq_num = 1) AS on_arrival,
+        bool_or(diagnoses_icd.seq_num = 1) AS principal,
         bool_or(meanings.lasting) AS lasting
     FROM diagnoses_icd
     INNER JOIN code_conditions AS meanings
@@ -23,7 +24,8 @@ SELECT
     coded.condition,
     'this_stay' AS origin,
     'discharge_code' AS evidence,
-    CASE WHEN coded.on_arrival THEN 0 ELSE 1e9 END AS known_minute
+    CASE WHEN coded.on_arrival THEN 0 ELSE 1e9 END AS known_minute,
+    coded.principal
 FROM clocks
 INNER JOIN coded ON clocks.hadm_id = coded.hadm_id
 UNION ALL
@@ -32,7 +34,8 @@ SELECT DISTINCT
     coded.condition,
     'earlier_admission' AS origin,
     'discharge_code' AS evidence,
-    0 AS known_minute
+    0 AS known_minute,
+    FALSE AS principal
 FROM clocks
 INNER JOIN coded ON clocks.subject_id = coded.subject_id AND clocks.hadm_id <> coded.hadm_id
 INNER JOIN admissions ON coded.hadm_id = admissions.hadm_id
@@ -44,5 +47,6 @@ SELECT
     'assessed' AS condition,
     'this_stay' AS origin,
     'discharge_code' AS evidence,
-    0 AS known_minute
+    0 AS known_minute,
+    FALSE AS principal
 FROM clocks

@@ -14,7 +14,8 @@ coded AS (
         procedures_icd.hadm_id,
         CAST(procedures_icd.chartdate AS TIMESTAMP) AS day_start,
         meanings.procedure,
-        sum(meanings.arteries) AS arteries
+        sum(meanings.arteries) AS arteries,
+        bool_or(procedures_icd.seq_num = 1) AS principal
     FROM procedures_icd
     INNER JOIN meanings
         ON
@@ -29,6 +30,7 @@ dated AS (
         coded.hadm_id,
         coded.procedure,
         coded.arteries,
+        coded.principal,
         coded.day_start,
         minutes_between(coded.day_start, icustays.intime) AS arrival,
         minutes_between(coded.day_start, icustays.outtime) AS departure
@@ -84,5 +86,6 @@ SELECT
     nearness IS NOT NULL
     AND row_number() OVER (
         PARTITION BY hadm_id, procedure, day_start ORDER BY nearness NULLS LAST, arrival, stay_id
-    ) = 1 AS led_to_stay
+    ) = 1 AS led_to_stay,
+    principal
 FROM ranked

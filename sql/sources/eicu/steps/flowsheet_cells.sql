@@ -4,14 +4,16 @@ WITH cells AS (
     SELECT
         records.stay_id,
         intakeoutput.intakeoutputoffset + records.shift AS minute,
-        intakeoutput.intakeoutputoffset BETWEEN records.first_offset AND records.last_offset
+        intakeoutput.intakeoutputoffset BETWEEN records.first_offset AND records.kidney_offset
             AS in_reach,
         intakeoutput.cellpath,
         intakeoutput.cellvaluenumeric AS ml,
         intakeoutput.dialysistotal <> 0 AS dialysed
     FROM intakeoutput
     INNER JOIN records ON intakeoutput.patientunitstayid = records.linked_id
-    WHERE intakeoutput.intakeoutputoffset BETWEEN records.from_offset AND records.to_offset
+    WHERE
+        intakeoutput.intakeoutputoffset
+        BETWEEN records.from_offset AND greatest(records.to_offset, records.kidney_offset)
 ),
 
 kinds AS (

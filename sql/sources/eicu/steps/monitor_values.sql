@@ -22,7 +22,9 @@ wanted AS (
     ) AS vitals (measure)
     LEFT JOIN first_charted
         ON records.stay_id = first_charted.stay_id AND vitals.measure = first_charted.measure
-    WHERE coalesce(first_charted.minute > records.shortest_minute, TRUE)
+    WHERE
+        coalesce(first_charted.minute > records.shortest_minute, TRUE)
+        AND vitals.measure IN (SELECT measure FROM measure_items)
     UNION ALL
     SELECT DISTINCT
         records.stay_id,

@@ -17,7 +17,9 @@ WHERE
         SELECT item FROM measure_items WHERE place = 'eicu_chart'
         UNION
         SELECT item FROM (
-            VALUES ('Value'), ('GCS Total'), ('Eyes'), ('Motor'), ('Verbal'), ('O2 Admin Device')
+            VALUES
+            ('Value'), ('GCS Total'), ('Eyes'), ('Motor'), ('Verbal'), ('O2 Admin Device'),
+            ('Sedation Scale')
         ) AS others (item)
     )
     AND nursecharting.nursingchartoffset BETWEEN records.from_offset AND records.to_offset

@@ -1,6 +1,7 @@
 -- Vital signs that a nurse entered or confirmed: the closest match to MIMIC-IV's charting.
 -- A temperature is stored in both scales, one worked out from the other, and either cell may hold the
--- other's scale. The Fahrenheit cell is read only where its twin is no temperature.
+-- other's scale. The Fahrenheit cell is read only where its twin is no temperature. A sedation
+-- score is a RASS only where the scale charted with it says so.
 WITH charted AS (
     SELECT
         nurse_rows.stay_id,
@@ -15,7 +16,14 @@ WITH charted AS (
 
 SELECT stay_id, measure, minute, value
 FROM charted
-WHERE measure <> 'temperature'
+WHERE measure <> 'temperature' AND NOT (measure = 'rass' AND item = 'Sedation Score')
+UNION ALL
+SELECT stay_id, measure, minute, value
+FROM charted
+INNER JOIN (
+    SELECT DISTINCT stay_id, minute FROM nurse_rows WHERE item = 'Sedation Scale' AND value = 'RASS'
+) AS scales USING (stay_id, minute)
+WHERE measure = 'rass' AND item = 'Sedation Score'
 UNION ALL
 SELECT stay_id, measure, minute, value
 FROM charted

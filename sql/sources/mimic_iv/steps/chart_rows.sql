@@ -6,6 +6,7 @@ WITH timed AS (
         records.last_minute,
         records.from_minute,
         records.to_minute,
+        records.kidney_minute,
         chartevents.itemid,
         chartevents.value,
         chartevents.valuenum,
@@ -29,11 +30,12 @@ SELECT
     minute,
     value,
     valuenum,
-    minute BETWEEN first_minute AND last_minute AS in_reach
+    minute >= first_minute AS in_reach
 FROM timed
 WHERE
-    minute BETWEEN from_minute AND to_minute
-    AND (
-        minute <= last_minute
-        OR itemid IN (SELECT itemid FROM mimic_iv_support UNION SELECT itemid FROM mimic_iv_events)
-    )
+    minute BETWEEN from_minute AND CASE
+        WHEN itemid IN (SELECT itemid FROM mimic_iv_events) THEN greatest(to_minute, kidney_minute)
+        WHEN itemid IN (SELECT itemid FROM mimic_iv_support) THEN to_minute
+        WHEN itemid IN (SELECT itemid FROM measure_items WHERE for_kidneys) THEN kidney_minute
+        ELSE last_minute
+    END

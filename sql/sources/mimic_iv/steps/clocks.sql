@@ -6,6 +6,7 @@ SELECT
     icustays.intime,
     chart_periods.first_minute,
     chart_periods.last_minute,
-    chart_periods.history_minute
+    chart_periods.history_minute,
+    chart_periods.kidney_minute
 FROM chart_periods
 INNER JOIN icustays ON chart_periods.stay_id = icustays.stay_id

@@ -14,5 +14,8 @@ SELECT
 FROM inputevents
 INNER JOIN records ON inputevents.stay_id = records.linked_id
 WHERE
-    minutes_between(records.intime, inputevents.starttime)
-    BETWEEN records.from_minute AND records.to_minute
+    minutes_between(records.intime, inputevents.starttime) BETWEEN records.from_minute AND CASE
+        WHEN inputevents.itemid IN (SELECT itemid FROM mimic_iv_events)
+            THEN greatest(records.to_minute, records.kidney_minute)
+        ELSE records.to_minute
+    END

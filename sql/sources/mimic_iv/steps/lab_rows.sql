@@ -20,9 +20,10 @@ WHERE
         UNION
         SELECT 52033
     )
-    AND minutes_between(clocks.intime, labevents.charttime) <= clocks.last_minute
+    AND minutes_between(clocks.intime, labevents.charttime) <= clocks.kidney_minute
     AND (
-        minutes_between(clocks.intime, labevents.charttime) >= clocks.first_minute
+        minutes_between(clocks.intime, labevents.charttime)
+        BETWEEN clocks.first_minute AND clocks.last_minute
         -- The baseline creatinine can be much older than the window.
-        OR labevents.itemid IN (SELECT itemid FROM measure_items WHERE measure = 'creatinine')
+        OR labevents.itemid IN (SELECT itemid FROM measure_items WHERE for_kidneys)
     )

@@ -8,4 +8,4 @@ FROM outputevents
 INNER JOIN records ON outputevents.stay_id = records.linked_id
 WHERE
     minutes_between(records.intime, outputevents.charttime)
-    BETWEEN records.from_minute AND records.last_minute
+    BETWEEN records.from_minute AND records.kidney_minute

@@ -16,6 +16,7 @@ SELECT
     clocks.intime,
     clocks.first_minute,
     clocks.last_minute,
+    clocks.kidney_minute,
     CASE
         WHEN other.intime > clocks.intime THEN minutes_between(clocks.intime, other.intime) ELSE -1e9
     END AS from_minute,

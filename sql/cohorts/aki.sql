@@ -1,0 +1,44 @@
+-- Adults with acute kidney injury of any KDIGO stage during their ICU stay, or just before it. A stage
+-- that was later withdrawn does not qualify, but it can be time zero, as nobody then knew better.
+-- parameter: min_age = 18; Youngest age, in years
+-- parameter: first_stay_only = true; Keep only each patient's first qualifying stay
+-- parameter: min_icu_hours = 0; Shortest ICU stay
+-- parameter: from_onset = false; Time zero is when the patient was first known to qualify
+-- parameter: min_stage = 1; Lowest KDIGO stage
+WITH charts_needed AS (
+    SELECT stay_id FROM stays WHERE intensive AND age >= $min_age
+),
+
+injuries AS (
+    SELECT
+        stay_id,
+        min(known_minute) AS known_minute,
+        min(minute) FILTER (WHERE replaced_minute IS NULL) AS minute
+    FROM kidney_stages
+    INNER JOIN charts_needed USING (stay_id)
+    WHERE stage >= $min_stage AND minute >= -60 * $lookback_hours
+    GROUP BY stay_id
+),
+
+candidates AS (
+    SELECT
+        stays.*,
+        stays.icu_minutes > 0 AS has_icu_time,
+        stays.age >= $min_age AS adult,
+        stays.icu_minutes >= injuries.minute AS injured,
+        CASE WHEN $from_onset THEN injuries.known_minute ELSE 0 END AS index_minute
+    FROM stays
+    LEFT JOIN injuries ON stays.stay_id = injuries.stay_id
+)
+
+SELECT
+    stay_id,
+    index_minute,  -- The recognition of kidney injury
+    has_icu_time,  -- ICU stay longer than zero
+    adult,  -- Aged $min_age or over
+    injured,  -- Kidney injury of KDIGO stage $min_stage or more
+    NOT $first_stay_only
+    OR stay_order = min(stay_order) FILTER (WHERE has_icu_time AND adult AND injured)
+        OVER (PARTITION BY patient_id) AS first_stay,  -- The patient's first such stay
+    icu_minutes >= 60 * $min_icu_hours AS long_enough  -- In the ICU for at least $min_icu_hours h
+FROM candidates

@@ -1,0 +1,15 @@
+-- The first reading of each summarised measure in the window.
+WITH chosen AS (
+    SELECT stay_id, window_name, measure, avg(value) AS value
+    FROM window_measurements
+    INNER JOIN (SELECT stay_id, window_name, measure, first_minute AS minute FROM window_summaries) AS ends
+        USING (stay_id, window_name, measure, minute)
+    GROUP BY stay_id, window_name, measure
+)
+
+SELECT
+    stay_id,
+    window_name,
+    max(CASE WHEN measure = $measure THEN value END) AS measure_first  -- $label, first [$unit]
+FROM chosen
+GROUP BY stay_id, window_name

@@ -1,0 +1,40 @@
+-- APS III, the acute physiology score of APACHE III and IV. A missing component counts as 0.
+SELECT
+    stay_id,
+    window_name,
+    coalesce(apsiii_hr_score, 0)
+    + coalesce(apsiii_mbp_score, 0)
+    + coalesce(apsiii_temp_score, 0)
+    + coalesce(apsiii_resp_rate_score, 0)
+    + coalesce(apsiii_hematocrit_score, 0)
+    + coalesce(apsiii_wbc_score, 0)
+    + coalesce(apsiii_creatinine_score, 0)
+    + coalesce(apsiii_uo_score, 0)
+    + coalesce(apsiii_bun_score, 0)
+    + coalesce(apsiii_sodium_score, 0)
+    + coalesce(apsiii_albumin_score, 0)
+    + coalesce(apsiii_bilirubin_score, 0)
+    + coalesce(apsiii_glucose_score, 0)
+    + coalesce(apsiii_pao2_aado2_score, 0)
+    + coalesce(apsiii_acidbase_score, 0)
+    + coalesce(apsiii_gcs_score, 0) AS apsiii,  -- APS III [points]
+    flag(apsiii_hr_score IS NULL)
+    + flag(apsiii_mbp_score IS NULL)
+    + flag(apsiii_temp_score IS NULL)
+    + flag(apsiii_resp_rate_score IS NULL)
+    + flag(apsiii_hematocrit_score IS NULL)
+    + flag(apsiii_wbc_score IS NULL)
+    + flag(apsiii_creatinine_score IS NULL)
+    + flag(apsiii_uo_score IS NULL)
+    + flag(apsiii_bun_score IS NULL)
+    + flag(apsiii_sodium_score IS NULL)
+    + flag(apsiii_albumin_score IS NULL)
+    + flag(apsiii_bilirubin_score IS NULL)
+    + flag(apsiii_glucose_score IS NULL)
+    + flag(apsiii_pao2_aado2_score IS NULL)
+    + flag(apsiii_acidbase_score IS NULL)
+    + flag(apsiii_gcs_score IS NULL) AS apsiii_missing  -- APS III: components missing
+FROM window_stays
+LEFT JOIN apsiii_physiology USING (stay_id, window_name)
+LEFT JOIN apsiii_gases USING (stay_id, window_name)
+LEFT JOIN apsiii_consciousness USING (stay_id, window_name)
