@@ -21,20 +21,21 @@ _TYPES: dict[str, pl.DataType] = {
 
 
 class Download:
-    """Every table that is not optional is there from the start, with its header."""
+    """Every table that is not optional is there from the start, and any other once it has rows."""
 
     def __init__(self, folder: Path, layout: Layout) -> None:
         self._folder = folder
-        self._tables = {name: table for name, table in layout.tables.items() if not table.optional}
+        self._layout = layout
+        self._tables: dict[str, TableLayout] = {}
         self._rows: Counter[str] = Counter()
-        for table in self._tables.values():
-            (folder / table.file).parent.mkdir(parents=True, exist_ok=True)
-            self._append(table, pl.DataFrame(schema=list(table.columns)), header=True)
+        for table in layout.tables.values():
+            if not table.optional:
+                self._begin(table)
 
     def add(self, parts: Mapping[str, pl.DataFrame]) -> None:
         """Columns that a part lacks are left empty, apart from the table's own row identifier."""
         for name, part in parts.items():
-            table = self._tables[name]
+            table = self._tables.get(name) or self._begin(self._layout.tables[name])
             first = next(iter(table.columns))
             if first not in part.columns:
                 part = part.with_row_index(first, offset=self._rows[name] + 1)
@@ -47,6 +48,11 @@ class Download:
             with (self._folder / table.file).open("rb") as stream:
                 lines.append(f"{hashlib.file_digest(stream, 'sha256').hexdigest()} {table.file}\n")
         (self._folder / "SHA256SUMS.txt").write_text("".join(lines), encoding="utf-8")
+
+    def _begin(self, table: TableLayout) -> TableLayout:
+        (self._folder / table.file).parent.mkdir(parents=True, exist_ok=True)
+        self._append(table, pl.DataFrame(schema=list(table.columns)), header=True)
+        return self._tables.setdefault(table.name, table)
 
     def _append(self, table: TableLayout, rows: pl.DataFrame, *, header: bool) -> None:
         text = BytesIO()

@@ -9,6 +9,7 @@ import polars as pl
 from polars import col
 
 from cohortwise.synthetic.frames import DAY, HOUR, either
+from cohortwise.synthetic.simulation.care import INFECTIONS
 from cohortwise.synthetic.simulation.patients import twist
 from cohortwise.synthetic.simulation.profiles import Profile
 from cohortwise.synthetic.simulation.risk import DRIVERS, MODELS
@@ -31,6 +32,7 @@ def truth(profile: Profile, stays: pl.DataFrame) -> pl.DataFrame:
             met = criteria(profile, as_published)
             fails = pl.coalesce(either(~passes, criterion) for criterion, passes in met.items())
             columns |= {f"in_{name}": fails.is_null(), f"{name}_fails": fails}
+    dies = col("died") | col("days_to_death_at_home").is_not_null()
     late_diagnosis = (col("noted_at") > DAY) | twist("late_infarction", "late_creatinine")
     columns |= {
         "cabg_at_risk": columns["in_cabg"] & present & col("bypass_at").eq_missing(0),
@@ -40,6 +42,8 @@ def truth(profile: Profile, stays: pl.DataFrame) -> pl.DataFrame:
         "prolonged_stay": prolonged.cast(pl.Int8),
         "prolonged_stay_or_death": (prolonged | col("died_in_icu")).cast(pl.Int8),
         "hospital_death": either(~col("outcome_unknown"), col("died").cast(pl.Int8)),
+        "died": either(pl.lit(not profile.is_eicu), dies.any().over("patient").cast(pl.Int8)),
+        "infected_on_arrival": col("reason").is_in(INFECTIONS) & (col("role") != "step_down"),
     }
     modelled = [f"{kind}_{model.outcome}" for model in MODELS for kind in ("risk", "logit")]
     for name in (*modelled, *DRIVERS):

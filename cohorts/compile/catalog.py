@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -85,7 +85,7 @@ class Catalog:
 
 def bundled_definitions() -> list[Definition]:
     """Those of every source and cohort."""
-    return [_read(file, bundled=True) for file in sorted(BUNDLED.rglob("*.sql"))]
+    return [_bundled(file) for file in sorted(BUNDLED.rglob("*.sql"))]
 
 
 def bundled_cohort_sql(name: str) -> str:
@@ -104,7 +104,7 @@ def load_catalog(
     catalog = Catalog(layout(database, known), _cohort(cohort))
     for folder, file in _files(BUNDLED, catalog.database):
         if folder != "codes":
-            _add(catalog, folder, _read(file, bundled=True))
+            _add(catalog, folder, _bundled(file))
     # Every source's lists are there, so that one folder of a user's rows serves for all.
     for file in [*sorted(BUNDLED.glob("codes/*.csv")), *_source_lists(known)]:
         is_ours = file.is_relative_to(BUNDLED)
@@ -235,7 +235,7 @@ def _files(root: Path, database: str) -> Iterator[tuple[str, Path]]:
 def _cohort(cohort: str | Path) -> Definition:
     name = str(cohort).strip().lower().replace("_", "-")
     if name in COHORTS:
-        return _read(BUNDLED / "cohorts" / f"{name.replace('-', '_')}.sql", bundled=True)
+        return _bundled(BUNDLED / "cohorts" / f"{name.replace('-', '_')}.sql")
     if not name.endswith(".sql"):
         raise CohortwiseError(
             f"There is no cohort called {cohort}. Choose {', '.join(COHORTS)}, or give your own "
@@ -246,6 +246,12 @@ def _cohort(cohort: str | Path) -> Definition:
 
 def _name(file: Path) -> str:
     return re.sub(r"\W", "_", file.stem.lower())
+
+
+@cache
+def _bundled(file: Path) -> Definition:
+    """Kept, as parsing takes most of the time that a plan does."""
+    return _read(file, bundled=True)
 
 
 def _read(file: Path, *, bundled: bool) -> Definition:

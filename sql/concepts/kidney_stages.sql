@@ -60,7 +60,7 @@ staged AS (
         NULL AS replaced_minute
     FROM urine_rates
     INNER JOIN weights USING (stay_id)
-    WHERE over_6h IS NOT NULL
+    WHERE coalesce(over_6h, over_12h, over_24h) IS NOT NULL
     UNION ALL
     SELECT stay_id, 'dialysis', 3, greatest(min(known_minute), 0), greatest(min(known_minute), 0), NULL
     FROM charted_procedures

@@ -5,8 +5,7 @@ WITH banded AS (
     FROM window_summaries
     WHERE measure IN (
         'heart_rate', 'sbp', 'mbp', 'resp_rate', 'platelets', 'wbc', 'bilirubin_total',
-        'creatinine', 'bun', 'potassium', 'sodium', 'bicarbonate', 'hematocrit', 'albumin', 'glucose',
-        'inr', 'paco2', 'bands'
+        'creatinine', 'bun', 'potassium', 'sodium', 'bicarbonate', 'inr', 'paco2', 'bands'
     )
 ),
 

@@ -17,4 +17,5 @@ SELECT
         ELSE CASE WHEN motor = 6 THEN 10 ELSE 13 END
     END) AS apsiii_gcs_score  -- APS III: consciousness [points]
 FROM window_coma_scores
+WHERE minute >= -60 * $apsiii_lookback_hours
 GROUP BY stay_id, window_name

@@ -9,7 +9,7 @@ WITH samples AS (
         min(value) FILTER (WHERE measure = 'paco2') AS paco2,
         min(value) FILTER (WHERE measure = 'ph') AS ph
     FROM window_measurements
-    WHERE measure IN ('pao2', 'paco2', 'ph')
+    WHERE measure IN ('pao2', 'paco2', 'ph') AND minute >= -60 * $apsiii_lookback_hours
     GROUP BY stay_id, window_name, minute
 ),
 

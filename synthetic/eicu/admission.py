@@ -208,6 +208,7 @@ def _apache_results(scored: pl.DataFrame, rng: Rng) -> pl.DataFrame:
     results = scored.select(
         "stay",
         apachescore=score,
+        predictedhospitalmortality=(1 / (1 + (5 - score / 22).exp())).round(4).cast(pl.String),
         actualicumortality=either(col("died_in_icu"), "EXPIRED", "ALIVE"),
         actualhospitalmortality=either(col("died"), "EXPIRED", "ALIVE"),
         actualiculos=(col("unit_los") / DAY).round(4),

@@ -20,7 +20,7 @@ _PRESSURES = {"sbp": "Systolic", "dbp": "Diastolic", "mbp": "Mean"}
 _COMA_PARTS = {"eyes": "Eyes", "verbal": "Verbal", "motor": "Motor"}
 _EXAMINATION = "notes/Progress Notes/Physical Exam/Physical Exam/Neurologic/GCS/"
 _SEDATION_UNRECORDED = col("intubated") & col("lacks_infusiondrug")
-_CALCIUM_MG_PER_MMOL = 4.008
+_TO_EICU_UNITS = {"ionized_calcium": 4.008, "crp": 0.1, "ammonia": 1.703}
 _FLOWSHEET = "flowsheet|Flowsheet Cell Labels|I&O|"
 _CELLS = {
     "crystalloid": "Intake (ml)|Crystalloids (ml)|Crystalloids",
@@ -37,7 +37,7 @@ def tables(stays: pl.DataFrame, records: Records, rng: Rng) -> dict[str, pl.Data
     vitals = attach(with_artefacts(records.vitals, rng), setting, "stay")
     scores = attach(records.coma_scores, setting, "stay")
     return {
-        "nursecharting": _nurse_charting(vitals, scores, rng),
+        "nursecharting": _nurse_charting(vitals, scores, records.ventilator, rng),
         "vitalperiodic": vitals.select(
             "stay",
             *(
@@ -61,7 +61,9 @@ def tables(stays: pl.DataFrame, records: Records, rng: Rng) -> dict[str, pl.Data
     }
 
 
-def _nurse_charting(vitals: pl.DataFrame, scores: pl.DataFrame, rng: Rng) -> pl.DataFrame:
+def _nurse_charting(
+    vitals: pl.DataFrame, scores: pl.DataFrame, checks: pl.DataFrame, rng: Rng
+) -> pl.DataFrame:
     def cells(
         rows: pl.DataFrame, category: str, label: pl.Expr, name: pl.Expr, value: str
     ) -> pl.DataFrame:
@@ -86,6 +88,8 @@ def _nurse_charting(vitals: pl.DataFrame, scores: pl.DataFrame, rng: Rng) -> pl.
     )
     method = either(col("surgical"), "Invasive BP", "Non-Invasive BP")
     rows = stack(
+        cells(checks, "Vital Signs", pl.lit("CVP"), pl.lit("CVP"), "cvp"),
+        cells(checks, "Scores", pl.lit("RASS"), pl.lit("Value"), "rass"),
         *(
             cells(vitals, "Vital Signs", pl.lit(label), pl.lit(name), sign)
             for sign, (label, name) in _NURSE_SIGNS.items()
@@ -126,8 +130,8 @@ def _lab(labs: pl.DataFrame, rng: Rng) -> pl.DataFrame:
     corrected = labs.filter(col("reported") <= DAY, col("reported") > col("minute") + 10)
     slips = some(corrected, rng, 0.003).with_columns(col("value") * 2, col("reported") - 10)
     names = vocabulary("measures").select("measure", "panel", "eicu_name", "eicu_unit")
-    calcium = col("measure") == "ionized_calcium"
-    value = either(calcium, (col("value") * _CALCIUM_MG_PER_MMOL).round(2), col("value"))
+    names = names.drop_nulls("eicu_name")
+    value = (col("value") * col("measure").replace_strict(_TO_EICU_UNITS, default=1.0)).round(2)
     undetectable = col("measure").str.starts_with("troponin") & (col("value") < 0.02)
     return attach(stack(labs, slips), names, "measure").select(
         "stay",

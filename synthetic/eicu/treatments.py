@@ -10,11 +10,16 @@ from cohortwise.synthetic.simulation.records import Records
 from cohortwise.synthetic.vocabulary import vocabulary
 
 _VENTILATION = "pulmonary|ventilation and oxygenation|"
+_SETTINGS = {
+    "peep": "PEEP",
+    "tidal_volume": "Exhaled TV (patient)",
+    "plateau_pressure": "Plateau Pressure",
+}
 
 
 def tables(stays: pl.DataFrame, records: Records, rng: Rng) -> dict[str, pl.DataFrame]:
     tubes = records.ventilation.filter("invasive")
-    checks = every(tubes, 2 * HOUR, col("start"), col("end") - 1)
+    checks = records.ventilator.unpivot(list(_SETTINGS), index=["stay", "minute"])
     return {
         "infusiondrug": _infusions(records.infusions, stays),
         "medication": _medication(records.prescriptions, rng),
@@ -39,8 +44,15 @@ def tables(stays: pl.DataFrame, records: Records, rng: Rng) -> dict[str, pl.Data
             respchartoffset="minute",
             respchartentryoffset="minute",
             respcharttypecat=pl.lit("respFlowPtVentData"),
-            respchartvaluelabel=pl.lit("Plateau Pressure"),
-            respchartvalue=Dice(rng, checks).between(14, 28),
+            respchartvaluelabel=col("variable").replace_strict(_SETTINGS),
+            respchartvalue=as_text(col("value")),
+        ),
+        # Few of the real hospitals send their cultures.
+        "microlab": some(records.specimens.filter(specimen="BLOOD CULTURE"), rng, 0.05).select(
+            "stay",
+            culturetakenoffset="minute",
+            culturesite=pl.lit("Blood, Venipuncture"),
+            organism=pl.lit("no growth"),
         ),
     }
 

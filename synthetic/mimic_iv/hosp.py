@@ -45,6 +45,7 @@ def tables(stays: pl.DataFrame, records: Records, rng: Rng) -> dict[str, pl.Data
         ),
         "labevents": _labevents(records.labs, stays, rng),
         "prescriptions": _prescriptions(records.prescriptions, stays),
+        "microbiologyevents": _microbiology(records.specimens, stays),
     }
 
 
@@ -58,7 +59,7 @@ def dictionaries() -> dict[str, pl.DataFrame]:
             .unique(["icd_code", "icd_version"], keep="first", maintain_order=True)
         )
 
-    tests = vocabulary("measures").filter(col("panel") != "vitals").drop_nulls("itemid")
+    tests = vocabulary("measures").drop_nulls("itemid")
     specimen = pl.DataFrame({"itemid": _SPECIMEN_TYPE, "measure": "specimen_type", "panel": "gas"})
     return {
         "d_icd_diagnoses": codes("histories", "illnesses"),
@@ -88,7 +89,8 @@ def _ward_admissions(first: pl.DataFrame) -> pl.DataFrame:
 
 
 def _patients(first: pl.DataFrame, main: pl.DataFrame) -> pl.DataFrame:
-    deaths = main.filter("died").select("patient", dod=_DISCHARGED.dt.date())
+    later = pl.duration(days=either(col("died"), 0, col("days_to_death_at_home")))
+    deaths = main.select("patient", dod=(_DISCHARGED + later).dt.date()).drop_nulls()
     return first.join(deaths, on="patient", how="left", maintain_order="left").with_columns(
         gender=either(col("female"), "F", "M"),
         anchor_age=col("age") - col("years_known"),
@@ -155,6 +157,17 @@ def _labevents(labs: pl.DataFrame, stays: pl.DataFrame, rng: Rng) -> pl.DataFram
     )
     gases = specimens.filter(col("panel").is_in(["gas", "lactate"]))
     return stack(rows, gases.with_columns(itemid=_SPECIMEN_TYPE, value=pl.lit("ART.")))
+
+
+def _microbiology(specimens: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
+    """Growth is reported days later."""
+    return linked(specimens, stays).with_columns(
+        micro_specimen_id=serial(),
+        chartdate=at("minute").dt.date(),
+        charttime=at("minute"),
+        storetime=at(col("minute") + 3 * DAY),
+        spec_type_desc="specimen",
+    )
 
 
 def _prescriptions(orders: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:

@@ -30,6 +30,9 @@ def tables(stays: pl.DataFrame, records: Records, rng: Rng) -> dict[str, pl.Data
     charted = stack(
         _vital_signs(records.vitals, stays, rng),
         _coma_scores(records.coma_scores),
+        records.ventilator.unpivot(
+            index=["stay", "minute"], variable_name="item", value_name="valuenum"
+        ),
         _size(stays, rng),
         _rhythms(stays, records.complications),
         _ventilator_modes(records.ventilation),
@@ -179,10 +182,10 @@ def _inputevents(records: Records, stays: pl.DataFrame) -> pl.DataFrame:
     )
     drugs = attach(records.infusions, vocabulary("infusions").drop("rate"), "drug")
     drugs = attach(drugs.filter(minutes > 0), stays.select("stay", kg="weight"), "stay")
-    in_units = col("unit") == "units/hour"
+    hourly = col("unit").str.ends_with("/hour")
     drugs = drugs.with_columns(
-        amount=(col("rate") * minutes * either(in_units, 1 / HOUR, col("kg") / 1000)).round(4),
-        amountuom=either(in_units, "units", "mg"),
+        amount=(col("rate") * minutes * either(hourly, 1 / HOUR, col("kg") / 1000)).round(4),
+        amountuom=either(col("unit") == "units/hour", "units", "mg"),
         rateuom="unit",
         ordercategoryname=pl.lit("01-Drips"),
         ordercategorydescription=pl.lit("Continuous Med"),

@@ -4,9 +4,11 @@ import polars as pl
 from polars import col
 
 from cohortwise.synthetic.draws import Rng
-from cohortwise.synthetic.frames import DAY, HOUR, Dice, either, every, some, stack
+from cohortwise.synthetic.frames import DAY, HOUR, Dice, attach, either, every, some, stack
 from cohortwise.synthetic.simulation.profiles import Profile
 from cohortwise.synthetic.vocabulary import vocabulary
+
+INFECTIONS = ("sepsis", "pneumonia")
 
 
 def _spells(stays: pl.DataFrame, rng: Rng, logit: pl.Expr, hours: float | pl.Expr) -> pl.DataFrame:
@@ -51,10 +53,14 @@ def infusions(stays: pl.DataFrame, rng: Rng, *, first_day: bool) -> pl.DataFrame
     ).with_columns(col("rate").round(3))
 
 
-def sedation(ventilation: pl.DataFrame) -> pl.DataFrame:
-    """Propofol runs for as long as the tube is in."""
-    drug = vocabulary("infusions").filter(drug="propofol").select("drug", "rate")
-    return ventilation.filter("invasive").select("stay", "start", "end").join(drug, how="cross")
+def sedation(ventilation: pl.DataFrame, rng: Rng) -> pl.DataFrame:
+    """Propofol runs for as long as the tube is in, and for a few so does a muscle relaxant."""
+    tubes = ventilation.filter("invasive").select("stay", "start", "end")
+    drugs = stack(
+        tubes.with_columns(drug=pl.lit("propofol")),
+        some(tubes, rng, 0.05).with_columns(drug=pl.lit("cisatracurium")),
+    )
+    return attach(drugs, vocabulary("infusions").select("drug", "rate"), "drug")
 
 
 def dialysis(stays: pl.DataFrame, rng: Rng) -> pl.DataFrame:
@@ -128,6 +134,24 @@ def prescriptions(stays: pl.DataFrame, rng: Rng, *, first_day: bool) -> pl.DataF
     return stack(*rows)
 
 
+def infection_care(
+    stays: pl.DataFrame, complications: pl.DataFrame, rng: Rng, *, first_day: bool
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Specimens and antibiotics. A culture and then a course follow each infection. Surgery brings
+    a screening swab and a preventive dose, which show no suspicion."""
+    arrivals = stays.filter(pl.lit(first_day)).with_columns(minute="since")
+    infected = stack(
+        arrivals.filter(col("reason").is_in(INFECTIONS)), complications.filter(illness="infection")
+    ).select("stay", "minute", specimen=pl.lit("BLOOD CULTURE"), drug=pl.lit("ceftriaxone"))
+    operated = arrivals.filter("surgical").select(
+        "stay", "minute", specimen=pl.lit("MRSA SCREEN"), drug=pl.lit("cefazolin")
+    )
+    taken = stack(infected, operated)
+    start = col("minute") + Dice(rng, taken).between(2, HOUR)
+    orders = taken.select("stay", "drug", start=start, end=start + 2 * DAY)
+    return taken.drop("drug"), orders
+
+
 def complications(stays: pl.DataFrame, rng: Rng, *, first_day: bool) -> pl.DataFrame:
     """Later ones follow the outcome, so a discharge code for one of them gives it away."""
     if first_day:
@@ -142,6 +166,7 @@ def complications(stays: pl.DataFrame, rng: Rng, *, first_day: bool) -> pl.DataF
             "atrial_fibrillation": 2.0 * slow + 0.5 * died - 2.4,
             "acute_heart_failure": 2.0 * slow + 0.8 * died - 3.2,
             "cardiac_arrest": 4.6 * died - 5.2,
+            "infection": 1.2 * slow + 0.8 * died - 3.2,
             "stroke": 1.2 * slow + 1.2 * died - 4.5,
             "kidney_injury": 1.2 * slow + 1.2 * died - 2.4,
         }

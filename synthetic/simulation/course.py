@@ -38,6 +38,7 @@ def with_outcomes(profile: Profile, stays: pl.DataFrame, rng: Rng) -> pl.DataFra
     )
     ward = either(twist("brief"), dice.between(10, 2 * HOUR), dice.minutes(4 * DAY, 0.5))
     stays = stays.with_columns(los=los, ward=either(col("died_in_icu"), 0, ward))
+    dies_at_home = dice.odds((col("age") - 70) / 15 + 0.6 * col("severity") - 1.5 - col("surgical"))
     moved = twist("transfer") & (col("los") > 2 * DAY) & profile.is_eicu
     late_bypass = twist("late_bypass") & (col("los") > 3 * DAY)
     stays = stays.with_columns(
@@ -48,6 +49,10 @@ def with_outcomes(profile: Profile, stays: pl.DataFrame, rng: Rng) -> pl.DataFra
         bypass_listed=col("bypass_listed") | late_bypass,
         infarction_at=either(twist("late_infarction"), DAY + dice.between(30, 100)),
         outcome_unknown=dice.chance(0.008) & ~col("died_in_icu") & profile.is_eicu,
+        days_to_death_at_home=either(
+            ~col("died") & dies_at_home & (col("second_admission") | ~twist("second_admission")),
+            (1 + 359 * dice.uniform() ** 2).cast(pl.Int64),
+        ),
     )
     return stays.filter(~(col("second_admission") & col("died").first().over("patient")))
 

@@ -52,6 +52,13 @@ def vital_signs(stays: pl.DataFrame, rng: Rng, *, first_day: bool) -> pl.DataFra
     )
 
 
+def ventilator_checks(stays: pl.DataFrame, ventilation: pl.DataFrame, rng: Rng) -> pl.DataFrame:
+    """What is charted only while a tube is in."""
+    tubes = attach(ventilation.filter("invasive"), _state(stays, "ventilator"), "stay")
+    rows = every(tubes, 4 * HOUR, col("start"), col("end") - 1)
+    return rows.select("stay", "minute", **_readings("ventilator", Dice(rng, rows), noise=0.4))
+
+
 def laboratory(profile: Profile, stays: pl.DataFrame, rng: Rng, *, first_day: bool) -> pl.DataFrame:
     untested = twist("no_creatinine", "late_creatinine") if first_day else twist("no_creatinine")
     results = []
@@ -69,6 +76,12 @@ def laboratory(profile: Profile, stays: pl.DataFrame, rng: Rng, *, first_day: bo
         else:
             samples = every(tested, DAY, col("since") + dice.between(0, 100), col("until"))
         results.append(_results(samples, name, rng))
+        if name == "blood_count" and first_day:  # a differential is of the same sample
+            first = samples.unique("stay", keep="first", maintain_order=True).select(
+                "stay", "minute"
+            )
+            counted = attach(some(first, rng, 0.6), _state(stays, "differential"), "stay")
+            results.append(_results(counted, "differential", rng))
     return stack(*results)
 
 

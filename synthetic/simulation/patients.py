@@ -42,7 +42,14 @@ _SCENARIOS = {
 }
 _CKD_STAGES = {"2": 6, "3": 30, "4": 12, "5": 3, "unstaged": 33, "end_stage": 16}
 _KIDNEY_DAMAGE = {"2": 0.6, "3": 1.8, "4": 3.4, "5": 5, "unstaged": 1.9, "end_stage": 6}
-_MEDICAL_REASONS = {"sepsis": 38, "pneumonia": 25, "bleeding": 20, "stroke": 9, "cardiac_arrest": 8}
+_MEDICAL_REASONS = {
+    "sepsis": 34,
+    "pneumonia": 22,
+    "bleeding": 14,
+    "pancreatitis": 14,
+    "stroke": 8,
+    "cardiac_arrest": 8,
+}
 
 # Measures move with one of these, and each of these with the severity of illness.
 SYSTEMS = {

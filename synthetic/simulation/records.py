@@ -17,6 +17,8 @@ class Records:
     """Each frame has `stay`, and either `minute` or `start` and `end`, from ICU admission."""
 
     vitals: pl.DataFrame  # a column for each sign
+    ventilator: pl.DataFrame  # a column for each setting or sign
+    specimens: pl.DataFrame  # specimen
     labs: pl.DataFrame  # measure, value, reported
     coma_scores: pl.DataFrame  # eyes, verbal, motor, intubated
     complications: pl.DataFrame  # illness
@@ -32,18 +34,24 @@ class Records:
         present = stays.filter(col("since") < col("until"))
         ventilation = care.ventilation(present, rng, first_day=first_day)
         main = present.filter(role="main")
+        complications = care.complications(main, rng, first_day=first_day)
+        specimens, antibiotics = care.infection_care(
+            present, complications, rng, first_day=first_day
+        )
         return cls(
+            ventilator=measurements.ventilator_checks(present, ventilation, rng),
+            specimens=specimens,
             vitals=measurements.vital_signs(present, rng, first_day=first_day),
             labs=measurements.laboratory(profile, stays, rng, first_day=first_day),
             coma_scores=measurements.coma_scores(present, ventilation, rng),
-            complications=care.complications(main, rng, first_day=first_day),
+            complications=complications,
             ventilation=ventilation,
             infusions=stack(
-                care.infusions(present, rng, first_day=first_day), care.sedation(ventilation)
+                care.infusions(present, rng, first_day=first_day), care.sedation(ventilation, rng)
             ),
             dialysis=care.dialysis(present, rng),
             fluids=care.fluids(profile, present, rng, first_day=first_day),
-            prescriptions=care.prescriptions(present, rng, first_day=first_day),
+            prescriptions=stack(care.prescriptions(present, rng, first_day=first_day), antibiotics),
         )
 
     def frames(self) -> dict[str, pl.DataFrame]:
@@ -61,6 +69,8 @@ class Records:
             frame = attach(frame, ends, "stay")
             if "end" in frame.columns:
                 frame = _stopped(frame.filter(col("start") <= col("unit_los")))
+            elif name == "ventilator":
+                frame = frame.filter(col("minute") < col("unit_los"))
             kept[name] = frame.drop("unit_los")
         return type(self)(**kept)
 

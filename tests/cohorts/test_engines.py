@@ -60,7 +60,8 @@ def test_postgres_and_psql(shared, postgres, server, tmp_path_factory, database,
 
     for name in ("attrition.csv", "dictionary.csv", "coverage.csv"):
         assert (served.folder / name).read_bytes() == (files / name).read_bytes()
-    assert_same(*(pd.read_parquet(f / "hourly_fluids.parquet") for f in (served.folder, files)))
+    for name in ASKED["also"]:
+        assert_same(*(pd.read_parquet(f / f"{name}.parquet") for f in (served.folder, files)))
     for hours in WINDOWS:
         expected = features(files, hours)
         assert features(served.folder, hours).dtypes.equals(expected.dtypes)

@@ -145,7 +145,8 @@ def test_what_a_database_has_no_row_for_is_missing_and_not_zero(source, tmp_path
         ("mimic-iv", "measures", MEASURES + "x,X,mg/L,0,9,50889|59999,\n", "no item 59999"),
         ("mimic-iv", "mimic_iv_items", "itemid,role,name\n50889,infusion,x\n", "no item 50889"),
         ("eicu", "measures", MEASURES + "x,X,mg/dL,0,9,,uric acids\n", "Did you mean uric acid"),
-        ("eicu", "measures", MEASURES + "crp,CRP,mg/L,0,999,50889,CRP\n", "has CRP in mg/dL"),
+        ("eicu", "measures", MEASURES + "mine,CRP,mg/L,0,999,50889,CRP\n", "has CRP in mg/dL"),
+        ("eicu", "measures", MEASURES + "crp,CRP,g/L,0,9,50889,CRP\n", "has CRP in mg/dL"),
     ],
 )
 def test_an_item_or_unit_that_the_source_contradicts_is_refused(
@@ -240,7 +241,7 @@ FEATURE = (
         ("codes/procedure_codes.csv", "procedure,icd_version,pattern\nx,10,O21\n", "row 2: O21"),
         ("codes/mimic_iv_items.csv", "itemid,role,name\n1,output,urin\n", "row 2: .*mean urine"),
         ("codes/mimic_iv_items.csv", "itemid,role,name\n1,drip,x\n", "row 2: role is drip"),
-        ("codes/conversions.csv", "item,factor,reason\nCRP,10,x\n", "row 2: CRP is not an item"),
+        ("codes/conversions.csv", "item,factor,reason\nESR,10,x\n", "row 2: ESR is not an item"),
         ("sources/mimic4/x.sql", "SELECT 1", "would not be read"),
         ("features/f.sql.txt", "SELECT 1", "would not be read"),
         ("measures.csv", MEASURES, "would not be read"),

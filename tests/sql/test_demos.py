@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 from sklearn.metrics import roc_auc_score
 
+import cohortwise
 from support.demos import demo_folder, extracted, features, remaining
 
 RENAMED = {"urineoutput": "urine_output", "charlson_comorbidity_index": "charlson"}
@@ -163,3 +164,46 @@ def test_hourly_intake_adds_up_to_each_windows(demo, database):
         assert len(reached) > 100
         total = features(folder, hours).fluid_intake.loc[reached.index].fillna(0)
         np.testing.assert_allclose(reached, total, atol=0.001)
+
+
+@pytest.fixture(scope="module")
+def syndromes(shared):
+    theirs = pd.read_csv(shared / "reference/mimic-code/sepsis_aki_scores.csv", index_col="stay_id")
+    source = demo_folder(shared, "mimic-iv")
+    done = cohortwise.extract("all-stays", source, windows=[24, 48, 168, "stay"], as_published=True)
+    return theirs, lambda window: done.frame(window).set_index("stay_id").loc[theirs.index]
+
+
+def test_sepsis_and_kidney_injury_agree_with_mimic_code(syndromes):
+    """docs/cohorts.md gives the cause of each difference."""
+    theirs, ours = syndromes
+    assert (ours("stay").sepsis3 != theirs.sepsis3).sum() == 1
+    for hours, column in {48: "kdigo_creatinine_48h", 168: "kdigo_creatinine_7d"}.items():
+        assert (ours(hours).aki_stage_creatinine.fillna(0) != theirs[column].fillna(0)).sum() == 2
+
+
+def test_further_scores_agree_with_mimic_code(syndromes):
+    theirs, ours = syndromes[0], syndromes[1](24)
+    assert ours.apsiii.corr(theirs.apsiii) >= 0.95
+    theirs = theirs.rename(columns={"meld": "meld_na", "meld_initial": "meld"})
+    theirs = theirs.fillna({"norepinephrine_equivalent_max": 0})
+    counts = [column for column in theirs if column.endswith(("_min", "_max"))]
+    for column in ["sirs", "meld", "meld_na", *counts]:
+        same = np.isclose(ours[column].astype(float), theirs[column], atol=0.011, equal_nan=True)
+        assert same.sum() >= 70, column
+
+
+def test_deaths_and_readmissions_in_the_mimic_demo(demo):
+    table = features(demo("mimic-iv", "all-stays"))
+    outcomes = ["death_28d", "death_90d", "death_365d", "icu_readmission"]
+    assert table[outcomes].sum().tolist() == [24, 32, 40, 12]
+    assert (table.died.eq(1) & table.survival_days.le(90)).sum() == 32
+
+
+def test_aps_iii_and_kidney_injury_on_eicu(shared):
+    folder = demo_folder(shared, "eicu")
+    done = cohortwise.extract("all-stays", folder, windows=[24, 48], columns="apsiii,aki_stage")
+    results = pd.read_csv(folder / "apachePatientResult.csv.gz", index_col="patientunitstayid")
+    own = results.query("apacheversion == 'IV' and acutephysiologyscore >= 0").acutephysiologyscore
+    assert done.frame(24).set_index("stay_id").apsiii.corr(own) >= 0.8
+    assert done.frame(48).groupby("aki_stage").hospital_death.mean().is_monotonic_increasing

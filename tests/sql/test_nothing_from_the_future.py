@@ -6,17 +6,24 @@ import pytest
 import cohortwise
 from cohortwise.cohorts.engines.pushdown import table_scans
 from cohortwise.planning import plan_for
-from support.demos import COHORTS, DATABASES, WINDOWS, demo_folder, extracted, features
+from support.demos import (
+    ASKED,
+    COHORTS,
+    DATABASES,
+    TIMED_COHORTS,
+    WINDOWS,
+    demo_folder,
+    extracted,
+    features,
+)
 from support.future import rewrite_future, rewritten_tables
 from support.synthetic import synthetic_folder
 
 
 @pytest.mark.parametrize("database", DATABASES)
-@pytest.mark.parametrize("cohort", COHORTS)
+@pytest.mark.parametrize("cohort", [*COHORTS, *TIMED_COHORTS])
 def test_every_table_that_is_read_is_rewritten(database, cohort):
-    plan = plan_for(
-        cohort, database, windows=None, settings=None, as_published=False, definitions=None
-    )
+    plan = plan_for(cohort, database)
     assert {need.table for need in table_scans(plan)} <= rewritten_tables(database)
 
 
@@ -31,10 +38,10 @@ def test_the_future_changes_nothing(request, tmp_path, tmp_path_factory, databas
     everyone.update(features(extracted(tmp_path_factory, source, "cabg")).index_minute)
     hours_of = rewrite_future(source, database, tmp_path / "source", everyone, seed)
 
-    for cohort in COHORTS:
+    for cohort in [*COHORTS, *TIMED_COHORTS * (data == "demo")]:
         original = extracted(tmp_path_factory, source, cohort)
         rewritten = cohortwise.extract(
-            cohort, tmp_path / "source", tmp_path / cohort, windows=WINDOWS
+            cohort, tmp_path / "source", tmp_path / cohort, **ASKED
         ).folder
         dictionary = pd.read_csv(original / "dictionary.csv")
         columns = dictionary.query("role == 'feature'")["column"]
@@ -49,5 +56,8 @@ def test_the_future_changes_nothing(request, tmp_path, tmp_path_factory, databas
                 before.loc[both, columns], after.loc[both, columns], check_dtype=False, rtol=1e-9
             )
             if cohort == "all-stays":
+                hourly = (pd.read_parquet(f / "hourly.parquet") for f in (original, rewritten))
+                early = (h[h.stay_id.isin(both) & (h.hour <= hours)] for h in hourly)
+                pd.testing.assert_frame_equal(*(h.reset_index(drop=True) for h in early), rtol=1e-9)
                 assert len(both) == len(before) > 20
                 assert after.hospital_death.mean() > 0.8  # the future really was rewritten

@@ -14,6 +14,7 @@ import pytest
 import cohortwise
 from cohortwise.common.layouts import SYNTHETIC_FILE, layout
 from cohortwise.synthetic.loading import load_folder
+from support.demos import COHORTS
 from support.once import made_once
 
 _charts = {"mimic-iv": {}, "eicu": {}}
@@ -78,6 +79,7 @@ def _extracted(tmp_path_factory, server, key):
             windows=[6, 12, 24, "stay"] if published else [6, 12, 24],
             as_published=published,
             settings=dict(settings),
+            columns=None if cohort in COHORTS else "age",  # the others' cases ask only who and when
         )
 
     name = hashlib.sha256(repr(key).encode()).hexdigest()[:12]

@@ -33,8 +33,8 @@ class Stay:
         name = window if window == "stay" else f"{window}h"
         return Expectation(self, cohort, name, (published, tuple(dict(settings).items())), values)
 
-    def is_not_in(self, cohort, *, published=False):
-        return Expectation(self, cohort, "24h", (published, ()), None)
+    def is_not_in(self, cohort, *, published=False, settings=()):
+        return Expectation(self, cohort, "24h", (published, tuple(dict(settings).items())), None)
 
 
 class MimicStay(Stay):
@@ -109,11 +109,18 @@ class MimicStay(Stay):
     def operation(self, *codes, day=0):
         for code in codes:
             version, date = 10 if len(code) == 7 else 9, self.at(24 * day).date()
-            self.add("procedures_icd", icd_code=code, icd_version=version, chartdate=date)
+            self.add(
+                "procedures_icd", icd_code=code, icd_version=version, chartdate=date, seq_num=1
+            )
         return self
 
-    def order(self, drug, hour=1, stop=None):
-        return self.add("prescriptions", drug=drug, starttime=self.at(hour), stoptime=self.at(stop))
+    def order(self, drug, hour=1, stop=None, route="IV"):
+        times = {"starttime": self.at(hour), "stoptime": self.at(stop)}
+        return self.add("prescriptions", drug=drug, route=route, **times)
+
+    def culture(self, hour=0, specimen="BLOOD CULTURE", timed=True):
+        times = {"chartdate": self.at(hour).date(), "charttime": self.at(hour if timed else None)}
+        return self.add("microbiologyevents", spec_type_desc=specimen, hadm_id=None, **times)
 
     def service(self, name, hour=-1):
         return self.add("services", curr_service=name, transfertime=self.at(hour))
@@ -228,9 +235,13 @@ class EicuStay(Stay):
             drugordercancelled=cancelled,
         )
 
-    def problem(self, path, codes=None, hour=1):
+    def problem(self, path, codes=None, hour=1, priority="Other"):
         return self.add(
-            "diagnosis", diagnosisstring=path, icd9code=codes, diagnosisoffset=_minutes(hour)
+            "diagnosis",
+            diagnosisstring=path,
+            icd9code=codes,
+            diagnosisoffset=_minutes(hour),
+            diagnosispriority=priority,
         )
 
     def history(self, path, hour=1):

@@ -7,8 +7,9 @@ from support.once import made_once
 
 DATABASES = ["mimic-iv", "eicu"]
 COHORTS = ["cabg", "ckd-cad", "all-stays"]
+TIMED_COHORTS = ["sepsis", "aki"]
 WINDOWS = [6, 12, 24]
-ASKED = {"windows": WINDOWS, "also": ["hourly_fluids"]}
+ASKED = {"windows": WINDOWS, "also": ["hourly_fluids", "hourly"]}
 
 
 def demo_folder(shared, database):

@@ -13,7 +13,11 @@ MIMIC = {
     "inputevents": ("starttime", "amount = amount + 100, itemid = 221906, rate = 0.5"),
     "outputevents": ("charttime", "value = value + 100"),
     "procedureevents": ("starttime", "itemid = 225466"),
-    "prescriptions": ("starttime", "drug = 'Apixaban'"),
+    "prescriptions": ("starttime", "drug = 'Apixaban and ceftriaxone'"),
+    "microbiologyevents": (
+        "coalesce(charttime, chartdate + INTERVAL 1 DAY)",
+        "spec_type_desc = 'BLOOD CULTURE'",
+    ),
     "services": ("transfertime", "curr_service = 'CSURG'"),
     "transfers": ("intime", "careunit = 'Cardiac Vascular Intensive Care Unit (CVICU)'"),
     "procedures_icd": ("chartdate", "icd_code = '3614', icd_version = 9"),
@@ -23,10 +27,10 @@ EICU = {
     "vitalperiodic": ("observationoffset", "heartrate = 33, temperature = 33, systemicmean = 33"),
     "vitalaperiodic": ("observationoffset", "noninvasivemean = 33"),
     "lab": ("greatest(labresultoffset, labresultrevisedoffset)", "labresult = 1 + labresult / 2"),
-    "intakeoutput": ("intakeoutputoffset", "cellvaluenumeric = 33, dialysistotal = -100"),
+    "intakeoutput": ("intakeoutputoffset", "cellvaluenumeric = 33, dialysistotal = -900"),
     "infusiondrug": ("infusionoffset", "drugname = 'Dopamine (mcg/kg/min)', drugrate = '20'"),
     "medication": ("greatest(drugorderoffset, drugstartoffset)", "drugname = 'apixaban'"),
-    "diagnosis": ("diagnosisoffset", "icd9code = '427.5, 585.6, 414.00'"),
+    "diagnosis": ("diagnosisoffset", "icd9code = '427.5, 585.6, 414.00, 038.9'"),
     "pasthistory": (
         "greatest(pasthistoryoffset, pasthistoryenteredoffset)",
         "pasthistorypath = 'x/Organ Systems/Infectious Disease (R)/AIDS/AIDS'",
@@ -41,7 +45,7 @@ EICU = {
 # These have rules of their own below, or hold no patient's rows.
 OTHER_TABLES = {
     "mimic-iv": {"icustays", "admissions", "patients", "diagnoses_icd", "d_items"},
-    "eicu": {"patient"},
+    "eicu": {"patient", "apachepatientresult"},
 }
 # Rows in any stay's first day tell whether its hospital supplies these, so they are only changed.
 JUDGE_SUPPLY = ("infusiondrug", "medication")
@@ -145,4 +149,5 @@ def _rewrite_eicu(db):
         UPDATE patient SET dischargeweight = 33;
         DELETE FROM apacheapsvar;
         DELETE FROM apachepredvar;
+        UPDATE apachepatientresult SET apachescore = 33;
     """)

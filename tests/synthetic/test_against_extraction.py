@@ -13,13 +13,15 @@ from cohortwise.synthetic.simulation.risk import DRIVERS
 from support.synthetic import planted_terms, read_truth, synthetic_folder
 
 OUTCOMES = ["icu_los_days", "prolonged_stay", "prolonged_stay_or_death", "hospital_death"]
+OUTCOMES += ["died"]
 # Tests that a database lacks; MIMIC-IV codes every admission; eICU's history has no such entries,
 # and it has no time of surgery and no follow-up. Every criterion is decided by hour 24.
 NEVER_VARY = {
-    "mimic-iv": ("site", "bnp_", "charlson_missing", "in_cohort"),
+    "mimic-iv": ("site", "bnp_", "charlson_missing", "in_cohort", "apache_iv"),
     "eicu": (
         *("ntprobnp_", "hba1c_", "charlson_diabetes_with_cc", "charlson_paraplegia"),
         *("cardiac_arrest_history", "death_", "index_minute", "in_cohort"),
+        *("ggt_", "d_dimer_", "survival_days", "died"),
     ),
 }
 
@@ -110,3 +112,17 @@ def test_the_leaks_flatter_the_model_as_published(folder, database):
         terms, coefficients = planted_terms(features, model)
         aucs.append(roc_auc_score(features["hospital_death"], terms @ coefficients))
     assert aucs[1] > aucs[0] + 0.05
+
+
+def test_sepsis_on_the_first_day_is_found_among_the_infected_alone(folder, database):
+    """Surgical patients have a swab and an antibiotic too."""
+    features = pl.concat(
+        [extracted(folder / database, cohort, False)[0] for cohort in ("cabg", "ckd_cad")],
+        how="vertical_relaxed",
+    ).filter("at_risk")
+    infected = read_truth(folder / database).filter("infected_on_arrival")["stay_id"].implode()
+    is_infected = pl.col("stay_id").is_in(infected)
+    assert features.filter(~is_infected)["sepsis3"].sum() == 0
+    ill = features.filter(is_infected, pl.col("sofa") >= 4)
+    assert ill.height > 20
+    assert ill["sepsis3"].mean() > 0.9

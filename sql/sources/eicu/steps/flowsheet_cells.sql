@@ -8,7 +8,7 @@ WITH cells AS (
             AS in_reach,
         intakeoutput.cellpath,
         intakeoutput.cellvaluenumeric AS ml,
-        intakeoutput.dialysistotal <> 0 AS dialysed
+        -intakeoutput.dialysistotal AS dialysed_ml
     FROM intakeoutput
     INNER JOIN records ON intakeoutput.patientunitstayid = records.linked_id
     WHERE
@@ -34,6 +34,6 @@ SELECT
     kinds.kind,
     kinds.priority,
     cells.ml,
-    cells.dialysed
+    cells.dialysed_ml
 FROM cells
 LEFT JOIN kinds ON cells.cellpath = kinds.cellpath
