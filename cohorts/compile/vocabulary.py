@@ -203,7 +203,8 @@ def _listed_items(lists: Mapping[str, CodeList], bundled: CodeList) -> CodeList:
 
     ours = {(row["measure"], row["unit"], *item) for row in bundled.rows for item in items(row)}
     numbered = set(places) - {place for _, _, place, item in ours if not str(item).isdigit()}
-    spellings = {(r["place"], str(r["item"]).lower()): r["item"] for r in lists["item_names"].rows}
+    names = {(r["place"], str(r["item"])): r["item"] for r in lists["item_names"].rows}
+    spellings = {(place, item.lower()): name for (place, item), name in names.items()}
     rows: list[Cells] = []
     for row in lists["measures"].rows:
         for place, item in items(row):
@@ -212,7 +213,7 @@ def _listed_items(lists: Mapping[str, CodeList], bundled: CodeList) -> CodeList:
                     f"{row[ADDED_IN]}: {place} is {row[place]}. Write item ids, with | between "
                     "them."
                 )
-            item = str(spellings.get((place, item.lower()), item))
+            item = str(names.get((place, item)) or spellings.get((place, item.lower()), item))
             is_ours = (row["measure"], row.get("unit"), place, item) in ours
             added_in = None if is_ours else row[ADDED_IN]
             rows.append(

@@ -22,4 +22,13 @@ def one_statement(
 
 def _cte(name: str, query: exp.Query, *, materialized: bool) -> exp.CTE:
     alias = exp.TableAlias(this=exp.to_identifier(name))
-    return exp.CTE(this=query.copy(), alias=alias, materialized=materialized)
+    return exp.CTE(this=_with_plain_windows(query.copy()), alias=alias, materialized=materialized)
+
+
+def _with_plain_windows(query: exp.Query) -> exp.Query:
+    """Keeps sqlglot, as it rewrites QUALIFY for Postgres, from taking `table.name` in a window for
+    the SELECT's own column of that name. A dotted name prints the same, and is left alone."""
+    for window in [w for each in query.find_all(exp.Qualify) for w in each.find_all(exp.Window)]:
+        for column in [each for each in window.find_all(exp.Column) if each.table]:
+            column.replace(exp.Dot(this=column.args["table"], expression=column.this))
+    return query

@@ -14,7 +14,7 @@ from cohortwise.modeling.data.time_to_event import STATUS, FollowUp, TimeToEvent
 from cohortwise.modeling.data.value_names import ValueNames
 from cohortwise.modeling.privacy.patients import count_all, count_rows, rest_of
 
-Role = Literal["id", "outcome", "flag", "feature"]
+Role = Literal["id", "outcome", "flag", "feature", "comparator"]
 OUTCOME_KNOWN = "Outcome known"
 
 

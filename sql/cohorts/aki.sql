@@ -5,6 +5,12 @@
 -- parameter: min_icu_hours = 0; Shortest ICU stay
 -- parameter: from_onset = false; Time zero is when the patient was first known to qualify
 -- parameter: min_stage = 1; Lowest KDIGO stage
+-- population: adults in intensive care with acute kidney injury
+-- excluded by has_icu_time: No time in an ICU
+-- excluded by adult: Age under $min_age, or not recorded
+-- excluded by injured: No kidney injury of KDIGO stage $min_stage or more
+-- excluded by first_stay with first_stay_only: Not the patient's first such stay
+-- excluded by long_enough with min_icu_hours: In the ICU for under $min_icu_hours h, or not known
 WITH charts_needed AS (
     SELECT stay_id FROM stays WHERE intensive AND age >= $min_age
 ),

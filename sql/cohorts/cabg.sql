@@ -14,6 +14,13 @@
 -- parameter: papers_codes = false; The paper's codes and text search pick the stays
 -- published: from_operation = false, papers_codes = true
 -- also writes: hourly_fluids
+-- population: adults in intensive care after coronary bypass surgery
+-- excluded by after_cabg: Not an ICU stay after CABG
+-- excluded by has_icu_time with require_icu_time: No time in an ICU
+-- excluded by first_cabg with first_stay_only: Not the patient's first CABG
+-- excluded by adult: Age under $min_age, or not recorded
+-- excluded by long_enough with min_hospital_hours: In hospital for under $min_hospital_hours h,
+--   or not known
 WITH operations AS (
     SELECT
         stay_id,

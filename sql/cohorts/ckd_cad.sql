@@ -15,6 +15,14 @@
 -- parameter: problem_list_only = false; eICU's past history does not count
 -- published: problem_list_only = true
 -- published window: stay
+-- population: adults in intensive care with chronic kidney disease and coronary artery disease
+-- excluded by ckd: No chronic kidney disease
+-- excluded by cad: No coronary artery disease
+-- excluded by has_icu_time with require_icu_time: No time in an ICU
+-- excluded by first_stay with first_stay_only: Not the patient's first such stay
+-- excluded by adult: Age under $min_age, or not recorded
+-- excluded by long_enough with min_icu_hours: In the ICU for under $min_icu_hours h, or not known
+-- excluded by has_baseline with require_creatinine: No baseline creatinine
 WITH diseases AS (
     SELECT
         stay_id,

@@ -16,6 +16,12 @@
 -- note with position = principal: The cohort's diagnosis had to be the principal one.
 -- note with position = any: The cohort's diagnosis could be in any position. Where it is a secondary
 --   discharge code, it has no time, and may have arisen after the window.
+-- population: adults in intensive care with the chosen diagnosis
+-- excluded by has_icu_time: No time in an ICU
+-- excluded by adult: Age under $min_age, or not recorded
+-- excluded by has_diagnosis: Without the diagnosis in $position position
+-- excluded by first_stay with first_stay_only: Not the patient's first such stay
+-- excluded by long_enough with min_icu_hours: In the ICU for under $min_icu_hours h, or not known
 WITH diagnosed AS (
     SELECT DISTINCT stay_id
     FROM conditions

@@ -14,6 +14,12 @@
 -- row of procedure_codes: procedure = cohort_procedure, icd_version = 10, pattern = $icd10
 -- note with position = principal: The cohort's procedure had to be the principal one.
 -- note with position = any: The cohort's procedure could be in any position.
+-- population: adults in intensive care after the chosen procedure
+-- excluded by has_icu_time: No time in an ICU
+-- excluded by adult: Age under $min_age, or not recorded
+-- excluded by operated: Not an ICU stay after the procedure in $position position
+-- excluded by first_stay with first_stay_only: Not the patient's first such stay
+-- excluded by long_enough with min_icu_hours: In the ICU for under $min_icu_hours h, or not known
 WITH operations AS (
     SELECT stay_id, CASE WHEN $from_operation THEN greatest(min(minute), 0) ELSE 0 END AS index_minute
     FROM procedures

@@ -6,6 +6,13 @@
 -- parameter: from_onset = false; Time zero is when the patient was first known to qualify
 -- needs has_cultures or infection_from_diagnoses: This source has no cultures, so it cannot show a
 --   suspected infection. To go by diagnoses, add --set infection_from_diagnoses=true.
+-- population: adults in intensive care with sepsis
+-- excluded by has_icu_time: No time in an ICU
+-- excluded by adult: Age under $min_age, or not recorded
+-- excluded by infected: No suspected infection
+-- excluded by septic: No SOFA of 2 or more around the infection
+-- excluded by first_stay with first_stay_only: Not the patient's first such stay
+-- excluded by long_enough with min_icu_hours: In the ICU for under $min_icu_hours h, or not known
 WITH charts_needed AS (
     SELECT DISTINCT stay_id
     FROM suspected_infections

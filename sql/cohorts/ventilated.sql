@@ -3,6 +3,12 @@
 -- parameter: first_stay_only = true; Keep only each patient's first qualifying stay
 -- parameter: min_icu_hours = 0; Shortest ICU stay
 -- parameter: from_onset = false; Time zero is when the patient was first known to qualify
+-- population: adults in intensive care with invasive ventilation
+-- excluded by has_icu_time: No time in an ICU
+-- excluded by adult: Age under $min_age, or not recorded
+-- excluded by ventilated: No invasive ventilation
+-- excluded by first_stay with first_stay_only: Not the patient's first such stay
+-- excluded by long_enough with min_icu_hours: In the ICU for under $min_icu_hours h, or not known
 WITH charts_needed AS (
     SELECT stay_id FROM stays WHERE intensive AND age >= $min_age
 ),

@@ -1,4 +1,4 @@
--- KDIGO stages of kidney injury, from 48 h before the stay: one for each creatinine, for each urine entry
+-- KDIGO stages of kidney injury, from 48 h before the stay: for each creatinine, for each urine entry
 -- with 6 h behind it, and for the start of dialysis. A creatinine is held against each earlier one of
 -- the last 7 days, and urine against the first weight. Long-term dialysis withdraws every stage.
 -- reads only the measures: creatinine, weight
@@ -28,7 +28,8 @@ weights AS (
     SELECT stay_id, known_minute, value AS kg
     FROM readings
     WHERE measure = 'weight'
-    QUALIFY row_number() OVER (PARTITION BY stay_id ORDER BY known_minute, replaced_minute DESC, value) = 1
+    QUALIFY
+        row_number() OVER (PARTITION BY stay_id ORDER BY known_minute, replaced_minute DESC, value) = 1
 ),
 
 staged AS (
@@ -36,7 +37,8 @@ staged AS (
         stay_id,
         'creatinine' AS criterion,
         CASE
-            WHEN minutes_apart = 0 OR NOT (ratio >= 1.5 OR (rise >= 0.3 AND minutes_apart <= 2880)) THEN 0
+            WHEN minutes_apart = 0 OR NOT (ratio >= 1.5 OR (rise >= 0.3 AND minutes_apart <= 2880))
+                THEN 0
             WHEN ratio >= 3 OR value >= 4 THEN 3
             WHEN ratio >= 2 THEN 2
             ELSE 1
@@ -60,7 +62,7 @@ staged AS (
         NULL AS replaced_minute
     FROM urine_rates
     INNER JOIN weights USING (stay_id)
-    WHERE coalesce(over_6h, over_12h, over_24h) IS NOT NULL
+    WHERE over_6h IS NOT NULL
     UNION ALL
     SELECT stay_id, 'dialysis', 3, greatest(min(known_minute), 0), greatest(min(known_minute), 0), NULL
     FROM charted_procedures

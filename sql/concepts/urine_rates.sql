@@ -1,14 +1,12 @@
 -- At each urine entry in the unit, the mL an hour over the last 6, 12 and 24 h. A volume covers the time
 -- since the entry before, so a rate is over the fewest entries that cover its hours. The first entry,
 -- one after a gap of over 12 h, and a void that was only counted cover an unknown time or volume: the
--- clock starts again there. So it does where bladder irrigant leaves less than nothing. Without a
--- catheter, one void is no rate.
+-- clock starts again there. So it does where bladder irrigant leaves less than nothing.
 WITH entries AS (
     SELECT
         fluids.stay_id,
         fluids.end_minute AS minute,
         exact_sum(CASE WHEN fluids.kind = 'irrigant' THEN -fluids.ml ELSE fluids.ml END) AS ml,
-        bool_or(fluids.kind = 'catheter_urine') AS by_catheter,
         bool_or(fluids.kind = 'unmeasured_urine' OR fluids.ml NOT BETWEEN measures.low AND measures.high)
             AS unmeasured
     FROM fluids
@@ -36,18 +34,11 @@ runs AS (
 SELECT
     stay_id,
     minute,
-    CASE
-        WHEN minute - run_minute >= 360 AND (by_catheter OR count(*) OVER six > 1)
-            THEN 60 * sum(ml) OVER six / sum(gap) OVER six
-    END AS over_6h,
-    CASE
-        WHEN minute - run_minute >= 720 AND (by_catheter OR count(*) OVER twelve > 1)
-            THEN 60 * sum(ml) OVER twelve / sum(gap) OVER twelve
-    END AS over_12h,
-    CASE
-        WHEN minute - run_minute >= 1440
-            THEN 60 * sum(ml) OVER whole / sum(gap) OVER whole
-    END AS over_24h
+    CASE WHEN minute - run_minute >= 360 THEN 60 * sum(ml) OVER six / sum(gap) OVER six END AS over_6h,
+    CASE WHEN minute - run_minute >= 720 THEN 60 * sum(ml) OVER twelve / sum(gap) OVER twelve END
+        AS over_12h,
+    CASE WHEN minute - run_minute >= 1440 THEN 60 * sum(ml) OVER whole / sum(gap) OVER whole END
+        AS over_24h
 FROM runs
 WINDOW
     six AS (PARTITION BY stay_id ORDER BY minute RANGE BETWEEN 359.999 PRECEDING AND CURRENT ROW),

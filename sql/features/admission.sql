@@ -1,5 +1,5 @@
 SELECT
     stay_id,
     window_name,
-    admission_type  -- Kind of admission
+    admission_type  -- Admission type
 FROM window_admissions

@@ -2,8 +2,9 @@
 WITH chosen AS (
     SELECT stay_id, window_name, measure, avg(value) AS value
     FROM window_measurements
-    INNER JOIN (SELECT stay_id, window_name, measure, first_minute AS minute FROM window_summaries) AS ends
-        USING (stay_id, window_name, measure, minute)
+    INNER JOIN (
+        SELECT stay_id, window_name, measure, first_minute AS minute FROM window_summaries
+    ) AS ends USING (stay_id, window_name, measure, minute)
     GROUP BY stay_id, window_name, measure
 )
 

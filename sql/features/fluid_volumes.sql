@@ -4,7 +4,7 @@ SELECT
     stay_id,
     window_name,
     intake AS fluid_intake,  -- Fluid intake [mL]
-    theatre AS theatre_fluids,  -- Fluids given in theatre or before arrival [mL]
+    theatre AS theatre_fluids,  -- Fluids given in the operating room or before arrival [mL]
     blood AS blood_products,  -- Blood products [mL]
     urine AS urine_output,  -- Urine output [mL]
     intake + blood - urine - losses AS fluid_balance  -- Fluid balance [mL]

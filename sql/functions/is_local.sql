@@ -3,7 +3,7 @@
 SELECT
     regexp_matches(
         lower(coalesce($2, '')),
-        '^(tp|top|td|ex|ou|od|os|nu|in$|pr$|re$|rec|rtl|vg|vag|inh|neb|irr)|eye|ear|oph|nare|nasal|nostril'
+        '^(tp|top|td|ex|ou|od|os|nu|in$|pr$|re$|rec|rtl|vg|vag|inh|neb|irr)|eye|ear|oph|na[rs][ea]|nostril'
     )
     OR regexp_matches(
         lower(coalesce($1, '') || ' ' || coalesce($2, '')),

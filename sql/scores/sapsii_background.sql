@@ -14,7 +14,7 @@ SELECT
         WHEN 'scheduled surgical' THEN 0
         WHEN 'medical' THEN 6
         ELSE 8
-    END AS sapsii_admissiontype_score  -- SAPS-II: kind of admission [points]
+    END AS sapsii_admissiontype_score  -- SAPS-II: admission type [points]
 FROM window_admissions
 LEFT JOIN window_conditions USING (stay_id, window_name)
 GROUP BY stay_id, window_name, admission_type

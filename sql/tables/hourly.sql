@@ -6,10 +6,11 @@ WITH hours AS (
         window_hours.stay_id,
         window_hours.hour,
         60 * floor(window_hours.index_minute / 60 + window_hours.hour) AS known_minute,
-        flag(onsets.minute <= 60 * window_hours.hour) AS septic,
-        sepsis_syndromes.sepsis3
+        CASE
+            WHEN $has_cultures OR $infection_from_diagnoses
+                THEN flag(coalesce(onsets.minute <= 60 * window_hours.hour, FALSE))
+        END AS sepsis3
     FROM window_hours
-    INNER JOIN sepsis_syndromes USING (stay_id, window_name)
     LEFT JOIN (SELECT * FROM window_sepsis WHERE syndrome = 'sepsis') AS onsets
         USING (stay_id, window_name)
 )
@@ -30,7 +31,7 @@ SELECT
     max(hourly_sofa.cardiovascular) AS sofa_cardiovascular,
     max(hourly_sofa.cns) AS sofa_cns,
     max(hourly_sofa.renal) AS sofa_renal,
-    max(coalesce(hours.septic, hours.sepsis3)) AS sepsis3,
+    max(hours.sepsis3) AS sepsis3,
     max(CASE WHEN name = 'aki_stage' THEN value END) AS aki_stage
 FROM hours
 LEFT JOIN hourly_sofa USING (stay_id, known_minute)

@@ -5,7 +5,7 @@ import pytest
 
 import cohortwise
 from cohortwise.cohorts.engines import duckdb_runner
-from support.demos import ASKED, DATABASES, WINDOWS, extracted
+from support.demos import DATABASES, WINDOWS, asked, extracted
 from support.synthetic import synthetic_folder
 
 
@@ -20,7 +20,7 @@ def test_batches_change_no_output(tmp_path_factory, monkeypatch, database):
     whole = extracted(tmp_path_factory, source, "ckd-cad")
     stays = len(pd.read_parquet(whole / "features_24h.parquet"))
     limit = in_about_three_batches(monkeypatch, stays, len(WINDOWS))
-    batched = cohortwise.extract("ckd-cad", source, **ASKED, **limit)
+    batched = cohortwise.extract("ckd-cad", source, **asked("ckd-cad"), **limit)
     for file in whole.glob("*.parquet"):
         assert pd.read_parquet(batched.folder / file.name).equals(pd.read_parquet(file))
     for name in ("attrition.csv", "coverage.csv"):

@@ -10,7 +10,7 @@ import pytest
 
 import cohortwise
 from cohortwise.synthetic.loading import load_folder
-from support.demos import ASKED, COHORTS, DATABASES, WINDOWS, demo_folder, extracted, features
+from support.demos import COHORTS, DATABASES, WINDOWS, asked, demo_folder, extracted, features
 from support.synthetic import synthetic_folder
 
 
@@ -40,11 +40,11 @@ def assert_same(found, expected):
 @pytest.mark.parametrize("database", DATABASES)
 def test_postgres_and_psql(shared, postgres, server, tmp_path_factory, database, cohort, published):
     files = extracted(tmp_path_factory, demo_folder(shared, database), cohort, published)
-    asked = {"windows": WINDOWS, "as_published": published}
-    served = cohortwise.extract(cohort, f"{database}={server}", **asked | ASKED)
+    options = {"windows": WINDOWS, "as_published": published}
+    served = cohortwise.extract(cohort, f"{database}={server}", **options | asked(cohort))
     printed = subprocess.run(
         [postgres.binaries / "psql", "-qX", "--csv", "-v", "ON_ERROR_STOP=1", server],
-        input=cohortwise.sql(cohort, database, "postgres", **asked),
+        input=cohortwise.sql(cohort, database, "postgres", **options),
         capture_output=True,
         encoding="utf-8",
         check=True,
@@ -60,7 +60,7 @@ def test_postgres_and_psql(shared, postgres, server, tmp_path_factory, database,
 
     for name in ("attrition.csv", "dictionary.csv", "coverage.csv"):
         assert (served.folder / name).read_bytes() == (files / name).read_bytes()
-    for name in ASKED["also"]:
+    for name in served.manifest["tables"]:
         assert_same(*(pd.read_parquet(f / f"{name}.parquet") for f in (served.folder, files)))
     for hours in WINDOWS:
         expected = features(files, hours)

@@ -107,3 +107,11 @@ def test_a_time_zero_chosen_with_hindsight_is_refused(ask):
     with pytest.raises(CohortwiseError, match="index_minute depends on what happened after it"):
         ask("""SELECT stay_id, minute AS index_minute FROM readings WHERE measure = 'lactate'
             QUALIFY row_number() OVER (PARTITION BY stay_id ORDER BY value DESC) = 1""")
+
+
+def test_a_window_in_qualify_orders_by_the_tables_column_on_both_engines(ask):
+    table = ask("""SELECT stay_id FROM (
+        SELECT readings.stay_id, -readings.value AS value FROM readings WHERE measure = 'lactate'
+        QUALIFY row_number() OVER (PARTITION BY readings.stay_id ORDER BY readings.value) = 1
+    ) AS lowest WHERE value = -3""")
+    assert list(table.index) == ["dialysed"]

@@ -3,7 +3,8 @@
 from support.cases import expect
 from support.charts import eicu_stay, mimic_stay
 
-CREATININE, WEIGHT, FOLEY, VOID, CRRT, HAEMODIALYSIS = 50912, 226512, 226559, 226560, 225802, 225441
+CREATININE, WEIGHT, FOLEY, COUNTED_VOID = 50912, 226512, 226559, 226713
+CRRT, HAEMODIALYSIS = 225802, 225441
 
 
 def creatinines(*results, **options):
@@ -14,10 +15,10 @@ def creatinines(*results, **options):
     return stay
 
 
-def passing(ml, hours, item=FOLEY, every=1, kg=80):
+def passing(ml, hours, every=1, kg=80):
     stay = mimic_stay(hours=240)
     for hour in range(0, hours + 1, every):
-        stay.output(item, ml, hour)
+        stay.output(FOLEY, ml, hour)
     return stay.chart(WEIGHT, kg) if kg else stay
 
 
@@ -56,7 +57,7 @@ test_stages_by_urine = expect(
     passing(200, 24, every=8).gives(aki_stage_urine=2),
     passing(10, 24, kg=None).gives(aki_stage_urine=None),
     passing(10, 24, every=13).gives(aki_stage_urine=None),
-    passing(200, 8, item=VOID, every=8).gives(aki_stage_urine=None),
+    passing(20, 9).output(COUNTED_VOID, 1, hour=4.5).gives(aki_stage_urine=None),
 )
 
 end_stage = creatinines((1, 5), (20, 7)).diagnoses("N186").procedure(HAEMODIALYSIS, 3, 6)

@@ -7,11 +7,11 @@ import cohortwise
 from cohortwise.cohorts.engines.pushdown import table_scans
 from cohortwise.planning import plan_for
 from support.demos import (
-    ASKED,
     COHORTS,
     DATABASES,
     TIMED_COHORTS,
     WINDOWS,
+    asked,
     demo_folder,
     extracted,
     features,
@@ -41,7 +41,7 @@ def test_the_future_changes_nothing(request, tmp_path, tmp_path_factory, databas
     for cohort in [*COHORTS, *TIMED_COHORTS * (data == "demo")]:
         original = extracted(tmp_path_factory, source, cohort)
         rewritten = cohortwise.extract(
-            cohort, tmp_path / "source", tmp_path / cohort, **ASKED
+            cohort, tmp_path / "source", tmp_path / cohort, **asked(cohort)
         ).folder
         dictionary = pd.read_csv(original / "dictionary.csv")
         columns = dictionary.query("role == 'feature'")["column"]

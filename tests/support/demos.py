@@ -9,7 +9,13 @@ DATABASES = ["mimic-iv", "eicu"]
 COHORTS = ["cabg", "ckd-cad", "all-stays"]
 TIMED_COHORTS = ["sepsis", "aki"]
 WINDOWS = [6, 12, 24]
-ASKED = {"windows": WINDOWS, "also": ["hourly_fluids", "hourly"]}
+
+
+def asked(cohort):
+    """All stays have every table. Of a timed cohort, only who is in it and at risk is looked at."""
+    if cohort in TIMED_COHORTS:
+        return {"windows": WINDOWS, "columns": "age"}
+    return {"windows": WINDOWS, "also": ["hourly_fluids"], "hourly": cohort == "all-stays"}
 
 
 def demo_folder(shared, database):
@@ -18,7 +24,7 @@ def demo_folder(shared, database):
 
 def extracted(tmp_path_factory, source, cohort, published=False):
     def extract(folder):
-        cohortwise.extract(cohort, source, folder, as_published=published, **ASKED)
+        cohortwise.extract(cohort, source, folder, as_published=published, **asked(cohort))
 
     return made_once(tmp_path_factory, f"extracted-{source.name}-{cohort}-{published}", extract)
 

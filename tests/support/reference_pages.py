@@ -56,10 +56,12 @@ def supplied():
 
 def sections():
     default, published = (
-        plan_for("cabg", "eicu", windows=24, as_published=mode) for mode in (False, True)
+        plan_for("cabg", "mimic-iv", windows=24, as_published=mode) for mode in (False, True)
     )
     measures = [row for row in default.catalog.code_lists["measures"].rows if row["summarised"]]
-    summaries = {f"{row['measure']}_{end}" for row in measures for end in ("min", "max", "mean")}
+    summaries = {
+        f"{row['measure']}_{end}" for row in measures for end in ("min", "max", "mean", "first")
+    }
     entries = zip(
         *(plan.dictionaries[plan.windows[0]] for plan in (default, published)), strict=True
     )
@@ -67,7 +69,7 @@ def sections():
     for definition in bundled_definitions():
         for name, each in declarations([definition]).items():
             cohort = definition.name.replace("_", "-") if "/cohorts/" in definition.file else ""
-            declared.setdefault(name, (each, []))[1].append(cohort)
+            declared.setdefault((name, each.default, each.meaning), (each, []))[1].append(cohort)
 
     lists = default.catalog.code_lists
     fallbacks = {(row["measure"], row["item"]) for row in lists["fallbacks"].rows}
@@ -103,11 +105,11 @@ def sections():
                     *("" if v is None else str(v).lower() for v in (each.default, each.published)),
                     each.meaning,
                 ]
-                for name, (each, cohorts) in declared.items()
+                for (name, *_), (each, cohorts) in declared.items()
             ],
         ),
         "conventions": table(
-            ["Name", "Uses the future", "Meaning"],
+            ["Name", "Uses later information", "Meaning"],
             [
                 [f"`{row['name']}`", row["looks_ahead"].capitalize(), row["meaning"]]
                 for _, row in bundled_rows(BUNDLED / "conventions.csv")

@@ -1,4 +1,4 @@
--- Nurses' charting, the monitor as a fallback, the ventilator, laboratory results, and size on admission.
+-- Nurses' charting, the monitor as a fallback, the ventilator, the laboratory, and body size.
 -- The APACHE tables hold the first day's worst values with no time, so no feature reads them.
 WITH sizes AS (
     SELECT

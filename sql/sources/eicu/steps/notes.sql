@@ -17,6 +17,6 @@ SELECT linked_id, 'treatment', treatment.treatmentstring, NULL, treatment.treatm
 FROM treatment
 INNER JOIN linked_stays ON treatment.patientunitstayid = linked_stays.linked_id
 UNION ALL
-SELECT linked_id, 'admission_form', admissiondx.admitdxpath, NULL, admissiondx.admitdxenteredoffset, FALSE
+SELECT linked_id, 'admission_form', admitdxpath, NULL, admitdxenteredoffset, FALSE
 FROM admissiondx
 INNER JOIN linked_stays ON admissiondx.patientunitstayid = linked_stays.linked_id
