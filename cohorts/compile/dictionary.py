@@ -140,6 +140,7 @@ class _Timing:
 
     def _declared(self, definition: Definition) -> str | None:
         lines = definition.header(r"known(?: with (?P<name>\w+))?", r"\S+")
+        lines.sort(key=lambda line: not line["name"])  # one with a condition outranks a plain one
         holding = (e for e in lines if not e["name"] or self._parameters.values.get(e["name"]))
         known = next((line["value"].lower() for line in holding), None)
         if known is not None and known not in KNOWN:

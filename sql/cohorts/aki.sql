@@ -1,5 +1,5 @@
 -- Adults with acute kidney injury of any KDIGO stage during their ICU stay, or just before it. A stage
--- that was later withdrawn does not qualify, but it can be time zero, as nobody then knew better.
+-- that was withdrawn during the stay does not qualify. It can be time zero, as nobody then knew better.
 -- parameter: min_age = 18; Youngest age, in years
 -- parameter: first_stay_only = true; Keep only each patient's first qualifying stay
 -- parameter: min_icu_hours = 0; Shortest ICU stay
@@ -19,9 +19,10 @@ injuries AS (
     SELECT
         stay_id,
         min(known_minute) AS known_minute,
-        min(minute) FILTER (WHERE replaced_minute IS NULL) AS minute
+        min(minute) FILTER (WHERE stands_at(replaced_minute, stays.icu_minutes)) AS minute
     FROM kidney_stages
     INNER JOIN charts_needed USING (stay_id)
+    INNER JOIN stays USING (stay_id)
     WHERE stage >= $min_stage AND minute >= -60 * $lookback_hours
     GROUP BY stay_id
 ),

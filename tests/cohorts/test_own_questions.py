@@ -74,7 +74,7 @@ def test_outcomes_drugs_and_infusions(ask):
     )) AS late_shock FROM stays"""
     files = {
         "outcomes/shock.sql": shock,
-        "codes/drugs.csv": "drug,pattern\nppi,pantoprazole\n",
+        "codes/drugs.csv": "drug,pattern\nantacid,pantoprazole\n",
         "codes/vocabulary.csv": "kind,name,summarised\ninfusion,sedative,yes\n",
         "codes/mimic_iv_items.csv": f"itemid,role,name\n{INSULIN},infusion,insulin\n",
         "codes/eicu_infusions.csv": "evidence,pattern,drug\ninfusion,insulin,insulin\n",
@@ -82,7 +82,7 @@ def test_outcomes_drugs_and_infusions(ask):
     table = ask("SELECT stay_id FROM stays", files)
     expected = {
         "late_shock": {"relapsed"},  # in the admission's next ICU stay
-        "ppi": {"relapsed", "again", "dialysed"},
+        "antacid": {"relapsed", "again", "dialysed"},
         "sedative_infusion": {"dialysed"},
         "insulin_infusion": {"dialysed"},
     }

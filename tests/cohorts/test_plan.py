@@ -1,7 +1,7 @@
 import pytest
 
 from cohortwise import CohortwiseError
-from cohortwise.cohorts.compile.catalog import COHORTS
+from cohortwise.cohorts.compile.catalog import bundled_definitions
 from cohortwise.cohorts.compile.constructs import require_portable
 from cohortwise.cohorts.engines.pushdown import table_scans
 from cohortwise.common.feature_metadata import FeatureMetadata
@@ -19,8 +19,7 @@ def plan(cohort="cabg", database="mimic-iv", **changes):
 @pytest.mark.parametrize("database", DATABASES)
 def test_bundled_sql_keeps_to_the_constructs_that_agree(database):
     catalog = plan(database=database).catalog
-    cohorts = [plan(cohort).catalog.cohort for cohort in COHORTS]
-    for definition in [*cohorts, *catalog.definitions.values(), *catalog.functions.values()]:
+    for definition in [*bundled_definitions(), *catalog.definitions.values()]:
         require_portable(definition, catalog.functions)
 
 

@@ -83,7 +83,7 @@ def test_coverage_lists_the_common_labels_that_nothing_matched(shared, tmp_path_
     assert "amiodarone (ml/hr)" in eicu["infusions"]
     assert not any("norepinephrine" in label for label in eicu["infusions"])
     assert "222056 Nitroglycerin" in mimic["infusions"]
-    assert "Furosemide" in mimic["medications"] and "Aspirin" not in mimic["medications"]
+    assert "Acetaminophen" in mimic["medications"] and "Aspirin" not in mimic["medications"]
 
 
 OWN = {
