@@ -108,6 +108,8 @@ def extract(
         jobs: Cores to use. By default all that are allowed.
         memory: Memory to stay within, such as "2GB".
     """
+    tables: list[str] = as_list(also)
+    tables += ["hourly"] * hourly
     limits = resources(jobs, memory)
     temporary = tempfile.TemporaryDirectory(prefix="cohortwise-") if out is None else None
     folder = Path(temporary.name if temporary else out or ".").expanduser()
@@ -127,7 +129,7 @@ def extract(
             windows=windows,
             as_published=as_published,
             definitions=definitions,
-            also=[*as_list(also), *["hourly"] * hourly],
+            also=tables,
             columns=columns,
             absent_tables=opened.absent_tables,
         )

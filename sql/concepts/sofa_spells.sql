@@ -22,7 +22,7 @@ WITH findings AS (
     FROM doses
     WHERE continuous
     UNION ALL
-    SELECT stay_id, 'urine_per_day', rounded(24 * over_24h, 6), minute, minute, NULL
+    SELECT stay_id, 'urine_per_day', rounded(24 * over_24h, 6), minute, minute AS known_minute, NULL
     FROM urine_rates
     WHERE over_24h IS NOT NULL
     UNION ALL

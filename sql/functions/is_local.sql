@@ -3,8 +3,9 @@
 SELECT
     regexp_matches(
         lower(coalesce($2, '')),
-        '^(tp|top|td|ex|ou|od|os|nu|in$|pr$|re$|rec|rtl|vg|vag|inh|neb|irr)|eye|ear|oph|na[rs][ea]|nostril'
+        '^(tp|top|td|ex|ou|od|os|nu|in$|pr$|re$|rec|rtl|vg|vag|inh|neb|irr)'
     )
+    OR regexp_matches(lower(coalesce($2, '')), 'eye|ear|oph|nare|nasal|nostril')
     OR regexp_matches(
         lower(coalesce($1, '') || ' ' || coalesce($2, '')),
         'crea|oint|ophth|otic |topical|rectal|enema|flush|dwell|lock|priming|dialys|iabp| 10 units?/ml'

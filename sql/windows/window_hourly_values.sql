@@ -14,7 +14,7 @@ findings AS (
         value
     FROM readings
     UNION ALL
-    SELECT stay_id, 'gcs', minute, minute, set_aside_minute, gcs FROM coma_examinations
+    SELECT stay_id, 'gcs', minute, minute AS known_minute, set_aside_minute, gcs FROM coma_examinations
     UNION ALL
     SELECT stay_id, 'aki_stage', minute, known_minute, replaced_minute, stage FROM kidney_stages
 ),

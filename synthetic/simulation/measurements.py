@@ -77,10 +77,10 @@ def laboratory(profile: Profile, stays: pl.DataFrame, rng: Rng, *, first_day: bo
             samples = every(tested, DAY, col("since") + dice.between(0, 100), col("until"))
         results.append(_results(samples, name, rng))
         if name == "blood_count" and first_day:  # a differential is of the same sample
-            first = samples.unique("stay", keep="first", maintain_order=True).select(
-                "stay", "minute"
+            earliest = samples.select("stay", "minute").unique(
+                "stay", keep="first", maintain_order=True
             )
-            counted = attach(some(first, rng, 0.6), _state(stays, "differential"), "stay")
+            counted = attach(some(earliest, rng, 0.6), _state(stays, "differential"), "stay")
             results.append(_results(counted, "differential", rng))
     return stack(*results)
 
