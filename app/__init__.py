@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from cohortwise.commands.demo import demo
     from cohortwise.commands.evaluate import evaluate
     from cohortwise.commands.extract import extract
+    from cohortwise.commands.find import find
     from cohortwise.commands.init import init
     from cohortwise.commands.predict import predict
     from cohortwise.commands.recalibrate import recalibrate
@@ -32,6 +33,7 @@ __all__ = [
     "demo",
     "evaluate",
     "extract",
+    "find",
     "init",
     "predict",
     "recalibrate",

@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from cohortwise.cohorts.compile.catalog import load_catalog
+from cohortwise.cohorts.compile.catalog import Catalog, load_catalog
 from cohortwise.cohorts.compile.code_lists import Row
 from cohortwise.cohorts.compile.code_spelling import folded
 from cohortwise.cohorts.compile.parameters import Parameter, resolve
@@ -52,6 +52,12 @@ def plan_for(
     wanted = sorted(by_name.values(), key=lambda window: window.hours or math.inf)
     patterns = " ".join(as_list(columns)).lower().replace(",", " ").split()
     return make_plan(catalog, wanted, parameters, as_list(also), patterns)
+
+
+def catalog_for(database: str, definitions: PathLike | None) -> Catalog:
+    """The definitions and code lists, for a command that builds no cohort."""
+    own = Path(definitions).expanduser() if definitions else None
+    return load_catalog(database, "all-stays", own, _read_rows, {}, ())
 
 
 def _read_rows(file: Path, numeric: Collection[str]) -> list[Row]:

@@ -23,10 +23,11 @@ _DESCRIBING = ("attrition.csv", "dictionary.csv", "coverage.csv", "manifest.json
 _DICTIONARY = ("column", "role", "unit", "known", "description")
 
 
-def possible_files(plan: Plan) -> list[str]:
+def possible_files(plan: Plan, formats: Iterable[str]) -> list[str]:
     """Patterns for all that an extraction can write, so that no earlier one's file is left."""
-    tables = (f"{table.name}.parquet" for table in plan.catalog.within("tables"))
-    return ["features_*.parquet", *tables, *_DESCRIBING]
+    names = ["features_*", *(table.name for table in plan.catalog.within("tables"))]
+    endings = sorted({"parquet", *formats})
+    return [*(f"{name}.{ending}" for name in names for ending in endings), *_DESCRIBING]
 
 
 def write_outputs(

@@ -15,6 +15,7 @@ from cohortwise.common.errors import CohortwiseError, did_you_mean
 Kind = Literal["integer", "double", "text", "timestamp", "date"]
 
 _FILE = "tables.toml"
+FIND_FILE = "find.toml"
 
 # Generated data is marked by this file in its folder, and by this table beside its stays table.
 SYNTHETIC_FILE = "SYNTHETIC.txt"

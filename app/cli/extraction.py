@@ -28,12 +28,7 @@ Columns = Annotated[
 @commands.command()
 def extract(
     cohort: Cohort,
-    source: Annotated[
-        str,
-        typer.Option(
-            "--source", metavar="SOURCE", help="A download, a DuckDB file or postgresql://..."
-        ),
-    ],
+    source: options.Source,
     out: options.Out,
     windows: options.Windows = None,
     settings: options.Settings = None,
@@ -45,6 +40,12 @@ def extract(
     also: Annotated[
         list[str] | None,
         typer.Option(metavar="TABLE", help="A further table, such as hourly_fluids. Repeatable."),
+    ] = None,
+    format: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Also write each table as csv, dta (Stata) or sav (SPSS)."
+        ),
     ] = None,
     definitions: options.Definitions = None,
     cache: options.Cache = None,
@@ -68,7 +69,7 @@ def extract(
         )
         if n["excluded_later"]:
             print(f"{'':>9}  This includes {n['excluded_later']:,} who fail a criterion only later")
-    for table in [*done.tables.values(), *map(done.table, done.manifest["tables"])]:
+    for table in [*done.tables.values(), *map(done.table, done.manifest["tables"]), *done.exported]:
         print(f"Wrote {table}")
 
 

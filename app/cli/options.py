@@ -9,6 +9,12 @@ import cohortwise
 from cohortwise.common.errors import CohortwiseError
 
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Folder to write to.")]
+Source = Annotated[
+    str,
+    typer.Option(
+        "--source", metavar="SOURCE", help="A download, a DuckDB file or postgresql://..."
+    ),
+]
 Jobs = Annotated[
     int | None, typer.Option("--jobs", metavar="N", help="Cores to use. Default: all allowed.")
 ]

@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from cohortwise.cohorts.writing import possible_files
 from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.feature_metadata import KEY
+from cohortwise.common.formats import PARQUET, table_format
 from cohortwise.common.layouts import layouts
 from cohortwise.common.output import known_as, staged_folder
 from cohortwise.common.resources import resources
@@ -43,6 +45,12 @@ class Extraction:
         if name not in self.manifest["tables"]:
             raise CohortwiseError(f'{name} was not extracted. Extract again with also=["{name}"].')
         return self.folder / f"{name}.parquet"
+
+    @property
+    def exported(self) -> list[Path]:
+        """The tables in the `format` that was asked for."""
+        names = reversed(self.manifest.get("exported", {}))
+        return [self.folder / f"{name}.{self.manifest['format']}" for name in names]
 
     @property
     def hourly_fluids(self) -> Path:
@@ -84,6 +92,7 @@ def extract(
     columns: Sequence[str] | None = None,
     hourly: bool = False,
     also: Sequence[str] | None = None,
+    format: str = PARQUET,
     cache: PathLike | None = None,
     definitions: PathLike | None = None,
     schemas: Sequence[str] | None = None,
@@ -102,6 +111,7 @@ def extract(
         columns: Patterns for the only features to work out, such as "lactate_*". By default all.
         hourly: Whether to write the table "hourly" too, with a row for each stay and hour.
         also: Further tables to write, besides those that the cohort asks for.
+        format: "csv", "dta" or "sav" writes each table in that format too.
         cache: Where to keep the parquet cache of a download.
         definitions: A folder of your own features, outcomes, codes and sources.
         schemas: The schemas that hold the tables, if they are not found by themselves.
@@ -110,7 +120,7 @@ def extract(
     """
     tables: list[str] = as_list(also)
     tables += ["hourly"] * hourly
-    limits = resources(jobs, memory)
+    limits, format = resources(jobs, memory), table_format(format)
     temporary = tempfile.TemporaryDirectory(prefix="cohortwise-") if out is None else None
     folder = Path(temporary.name if temporary else out or ".").expanduser()
     opening = partial(
@@ -147,7 +157,19 @@ def extract(
             "database": [opened.database],
             "source": known_as(source, folder),
         }
-        with staged_folder(folder, possible_files(plan), identity=identity) as staging:
+        files = possible_files(plan, {format, _earlier_format(folder)})
+        with staged_folder(folder, files, identity=identity) as staging:
             extract_into(staging, plan, opened, limits)
+            if format != PARQUET:
+                from cohortwise.tables.exporting import export  # slow to import
+
+                export(staging, format)
     manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
     return Extraction(folder, manifest, temporary)
+
+
+def _earlier_format(folder: Path) -> str:
+    """That of the folder's last extraction, whose files must not outlive it."""
+    with suppress(OSError, ValueError, TypeError, KeyError, AttributeError, CohortwiseError):
+        return table_format(json.loads((folder / "manifest.json").read_bytes())["format"])
+    return PARQUET

@@ -28,7 +28,10 @@ _FEATURE_TABLE_ROLES: dict[str, Role] = {
         ("icu_los_days", "prolonged_stay", "prolonged_stay_or_death", "hospital_death"), "outcome"
     ),
     **dict.fromkeys(("death_28d", "death_90d", "death_365d", "hospital_death_28d"), "outcome"),
-    **dict.fromkeys(("at_risk", "not_at_risk", "in_cohort"), "flag"),
+    **dict.fromkeys(("survival_days", "died", "hospital_days", "icu_readmission"), "outcome"),
+    **dict.fromkeys(("new_aki", "new_aki_at_baseline"), "outcome"),
+    **dict.fromkeys(("at_risk", "not_at_risk", "in_cohort", "principal_code"), "flag"),
+    **dict.fromkeys(("apache_iv", "apache_iv_prob"), "comparator"),
 }
 _USUAL_NAMES = {
     "site": ("site", "hospital", "hospital_id", "center", "centre"),
@@ -102,6 +105,11 @@ def bind(
     if extracted:
         excluded += matching(study.extraction.leave_out, table.columns)
     notes = []
+    if extracted and not table.dictionary:
+        notes.append(
+            f"{table.name} is taken for a table from extract, but dictionary.csv and manifest.json "
+            "are not beside it. Only the bundled outcomes and ids are known for what they are."
+        )
     if bundled and not extracted and data.predictors != ("*",):
         notes.append(
             f"The {study.name} study lists candidates from the ICU databases. This table is not "
@@ -301,7 +309,7 @@ def _columns(table: Table, study: Study, names: Iterable[str]) -> dict[str, Colu
         entry = table.dictionary.get(table.find(name) or name, {})
         late = name in _late(study)
         usual = name.casefold() if is_feature_table(table) else ""
-        label = study.data.labels.get(name) or wording.labels.get(usual) or entry.get("description")
+        label = study.data.labels.get(name) or wording.labels.get(usual) or table.label(name)
         columns[name] = Column(
             label=label or name,
             unit=study.data.units.get(name) or entry.get("unit") or "",

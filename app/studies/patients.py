@@ -47,7 +47,8 @@ def find_patient(
         if not given or (given.casefold() == EACH_ROW and not table.find(given)):
             return None
         return _filled(table, table.column(given))
-    if table.metadata is not None and (extracted := table.find("patient_id")):
+    is_ours = table.metadata is not None or all(map(table.find, ("stay_id", "not_at_risk")))
+    if is_ours and (extracted := table.find("patient_id")):
         return extracted
     ignored = {table.find(name) for name in ignore if name}
     columns = [name for name in table.columns if name not in ignored]

@@ -23,7 +23,7 @@ from cohortwise.cohorts.compile.contract import contract, supplied_relations
 from cohortwise.cohorts.compile.definition import Definition, assignments
 from cohortwise.cohorts.compile.vocabulary import completed
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.common.layouts import Layout, Layouts, layout, layouts
+from cohortwise.common.layouts import FIND_FILE, Layout, Layouts, layout, layouts
 
 BUNDLED = Path(str(files("cohortwise.sql")))
 COHORTS = sorted(file.stem.replace("_", "-") for file in BUNDLED.glob("cohorts/*.sql"))
@@ -161,6 +161,7 @@ def _require_all_read(own: Path, catalog: Catalog, known: Layouts) -> None:
     """Beside its folders may lie cohorts and anything else, but no file that looks like ours."""
     read = {file for each in known for _, file in _files(own, each.database)}
     ours = {*read, *_source_lists(known), *own.glob("sources/*/tables.toml")}
+    ours |= {each.folder / FIND_FILE for each in known}
     for file in sorted(own.rglob("*")):
         first, *rest = parts = file.relative_to(own).parts
         if file in ours or file.is_dir() or any(map(_NOT_DEFINITIONS.fullmatch, parts)):

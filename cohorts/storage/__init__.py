@@ -27,11 +27,16 @@ def open_source(
     address: str | os.PathLike[str],
     *,
     cache: Path | None = None,
+    cache_for: str = "",
     schemas: Sequence[str] | None = None,
     among: Layouts | None = None,
     resources: Resources,
 ) -> Iterator[Source]:
-    """Open a source to read. `schemas` applies to databases, and `cache` to all but Postgres."""
+    """Open a source to read. `schemas` applies to databases, and `cache` to all but Postgres.
+
+    A command that reads other rows than extractions do names itself in `cache_for`. Its entries are
+    kept apart, so that theirs stay small.
+    """
     parsed, schemas = parse_address(address, among or layouts()), as_list(schemas)
     if parsed.kind == "postgres":
         with connect(parsed.location) as server:
@@ -43,6 +48,6 @@ def open_source(
         open_engine(resources, workspace.spill, parsed.location) as connection,
     ):
         if download:
-            yield FolderSource(download, connection, workspace, resources)
+            yield FolderSource(download, connection, workspace, resources, cache_for)
         else:
             yield DuckDBFileSource(parsed, schemas, connection)

@@ -42,10 +42,10 @@ class Entry:
 
 
 class Cache:
-    def __init__(self, workspace: Workspace, download: Path) -> None:
+    def __init__(self, workspace: Workspace, download: Path, kept_for: str = "") -> None:
         self._workspace = workspace
         self._origin = bytes(download.resolve())
-        name = hashlib.sha256(self._origin).hexdigest()[:16]
+        name = hashlib.sha256(self._origin + kept_for.encode()).hexdigest()[:16]
         self._folder = workspace.root / "downloads" / name
 
     def rows(self, file: CsvFile) -> int | None:
@@ -84,7 +84,7 @@ class Cache:
 
     def _build_all(self, missing: list[tuple[CsvFile, Scan]], convert: Convert) -> dict[str, Entry]:
         sizes = {file.name: file.path.stat().st_size for file, _ in missing}
-        say(f"Later extractions will reuse the cache in {self._workspace.root.parent}")
+        say(f"Later commands will reuse the cache in {self._workspace.root.parent}")
         description = f"Reading {len(missing)} of the download's files into the cache"
         with progress(description, sum(sizes.values())) as advance:
             # Small files first, so that most faults show at once.

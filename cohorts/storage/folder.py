@@ -46,11 +46,12 @@ class FolderSource(BaseSource):
         connection: duckdb.DuckDBPyConnection,
         workspace: Workspace,
         resources: Resources,
+        cache_for: str = "",
     ) -> None:
         super().__init__(download.layout, str(download.root), download.synthetic)
         self.connection = connection
         self._download = download
-        self._cache = Cache(workspace, download.root)
+        self._cache = Cache(workspace, download.root, cache_for)
         self._resources = resources
         self._counts: dict[str, int] = {}
         connection.execute(f"CREATE SCHEMA {_SCHEMA}")

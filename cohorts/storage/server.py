@@ -99,6 +99,12 @@ class PostgresSource(DatabaseSource):
             if not whole:
                 file.unlink(missing_ok=True)
 
+    def fetch(self, query: exp.Query) -> list[tuple[Any, ...]]:
+        """The rows of a query that may take long, and gives few."""
+        with self._transaction() as cursor:
+            self._stop_when_abandoned()
+            return cursor.execute(query.sql("postgres", comments=False).encode()).fetchall()
+
     def indexed_columns(self, table: str) -> set[str]:
         """The columns by which a table's rows can be looked up."""
         name = self._install.tables[table].reference.sql("postgres")
