@@ -16,6 +16,7 @@ from cohortwise.cohorts.compile.contract import contract
 from cohortwise.cohorts.compile.definition import DIALECT
 from cohortwise.cohorts.compile.plan import FEATURES, Plan
 from cohortwise.cohorts.compile.population import INDEX_MINUTE
+from cohortwise.cohorts.compile.wording import IN_STAY, LISTED
 from cohortwise.common.feature_metadata import KEY, FeatureMetadata
 from cohortwise.common.spreadsheets import defused
 
@@ -99,7 +100,7 @@ def _attrition(
     lost = {step: counts for name, step, *counts in rows if name == window}
     remaining = sum(stays for stays, _ in lost.values())
     steps = [{"step": "All unit stays", "remaining": remaining, "patients_removed": 0}]
-    names = ["Listed by the cohort's query", *plan.criteria.values(), "Time zero in the ICU stay"]
+    names = [LISTED, *plan.criteria.values(), IN_STAY]
     for position, step in enumerate(names):
         stays, patients = lost.get(position, (0, 0))
         remaining -= stays

@@ -29,6 +29,12 @@ class FeatureMetadata:
     time_zero: str | None = None
     """What the window counts from, unless that is ICU admission for every stay."""
     follow_up: str | None = None
+    population: str | None = None
+    """Who the cohort is, as in "adults in intensive care with sepsis"."""
+    exclusions: Mapping[str, str] = field(default_factory=dict)
+    """By step of the attrition, the reason for exclusion. It is empty for one that is off."""
+    methods: Sequence[Mapping[str, str]] = ()
+    """The statements of `sql/methods.toml` and of the source's own that hold for this table."""
     attrition: Sequence[Mapping[str, Any]] = ()
     window: str | None = None
     """None in a file that is not a table of features."""

@@ -1,4 +1,7 @@
-"""What a report says, apart from how it is shown. All text is plain: no markup is read in it."""
+"""What a report says, apart from how it is shown. All text is plain: no markup is read in it.
+
+Links, citations and gaps are put into it by the functions of `inline.py`.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -9,6 +12,8 @@ import matplotlib.figure
 PAGE_WIDTH_INCHES = 6.7
 SYNTHETIC_MARK = "Synthetic data: no real patients"
 
+_MOST_PRINTED_ROWS = 30
+
 
 @dataclass(frozen=True)
 class Paragraph:
@@ -18,7 +23,7 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Notice:
-    """Something that should worry the reader."""
+    """A caution."""
 
     text: str
     lead: str = ""
@@ -33,7 +38,10 @@ class Facts:
 
 @dataclass(frozen=True)
 class Table:
-    """A numbered table, also saved as tables/NAME.csv. A row of one cell heads the rows below."""
+    """A numbered table, also saved as tables/NAME.csv. A row of one cell heads the rows below.
+
+    A long one is left to its file, unless it must be printed `in_full`.
+    """
 
     name: str
     caption: str
@@ -41,6 +49,36 @@ class Table:
     rows: Sequence[Sequence[str]]
     note: str = ""
     text_columns: int = 1  # how many columns, from the left, hold words and not numbers
+    in_full: bool = False
+
+    @property
+    def is_printed(self) -> bool:
+        return self.in_full or len(self.rows) <= _MOST_PRINTED_ROWS
+
+    @property
+    def file(self) -> str:
+        return f"tables/{self.name}.csv"
+
+
+@dataclass(frozen=True)
+class FlowStage:
+    """A box of a flow chart, and the box of exclusions before it. Each first line is a heading."""
+
+    lines: Sequence[str]
+    excluded: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Flow:
+    """`ends` are the two boxes into which the last stage splits, if it does."""
+
+    stages: Sequence[FlowStage]
+    ends: Sequence[Sequence[str]] = ()
+
+
+@dataclass(frozen=True)
+class References:
+    """Where the list of all that the document cites is printed."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +86,8 @@ class Figure:
     """A numbered figure, also saved as figures/NAME.png and figures/NAME.pdf.
 
     `draw` fills an empty figure. It may run in another process, so it should hold only the data it
-    needs. A layer with a mark for each patient must be drawn with `rasterized=True`.
+    needs. A layer with a mark for each patient must be drawn with `rasterized=True`. A flow chart
+    also gives its boxes as `chart`, so that Word can hold it as text.
     """
 
     name: str
@@ -57,6 +96,7 @@ class Figure:
     height: float = 3.2
     width: float = PAGE_WIDTH_INCHES
     note: str = ""
+    chart: Sequence[Flow] = ()
 
 
 @dataclass(frozen=True)
@@ -65,15 +105,40 @@ class Section:
     blocks: Sequence["Block"]
 
 
-Block = Paragraph | Notice | Facts | Table | Figure | Section
+Block = Paragraph | Notice | Facts | Table | Figure | References | Section
 
 
 @dataclass(frozen=True)
 class Document:
+    """A report, or a manuscript if it has a `supplement`."""
+
     title: str
     subtitle: str
     sections: Sequence[Section]
     synthetic: bool = False  # marks every page, figure and CSV file
+    appendix: Sequence[Section] = ()
+    supplement: "Document | None" = None
+
+    @property
+    def parts(self) -> list[Section]:
+        return [*self.sections, *self.appendix]
+
+    @property
+    def numbers(self) -> dict[tuple[str, str], str]:
+        """As `numbering` gives them, and "Section 2" or "Appendix B" for ("Section", title)."""
+        sections = {each.title: f"Section {n}" for n, each in enumerate(self.sections, 1)}
+        sections |= {each.title: f"Appendix {chr(65 + n)}" for n, each in enumerate(self.appendix)}
+        own = {} if self.supplement else sections
+        return numbering(self.parts) | {("Section", title): each for title, each in own.items()}
+
+    def heading(self, section: Section) -> str:
+        number = self.numbers.get(("Section", section.title), "").removeprefix("Section ")
+        return f"{number}\u2002{section.title}".strip()
+
+
+def anchor_of(kind: str, name: str) -> str:
+    """A place to link to, in the letters that both HTML and Word allow."""
+    return f"{kind}_{name}".lower().replace(" ", "_")
 
 
 def walk(blocks: Sequence[Block]) -> Iterator[Block]:

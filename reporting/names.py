@@ -1,42 +1,76 @@
 """The words that a report uses for columns, algorithms and sets of patients."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from cohortwise.common.layouts import layouts
 from cohortwise.common.windows import parse_window
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS
-from cohortwise.modeling.data.dataset import Provenance
+from cohortwise.modeling.data.dataset import Column, Provenance, SetSummary
 from cohortwise.modeling.data.inputs import Input
 from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL, OUT_OF_FOLD, TEST, TRAINING
+from cohortwise.modeling.data.value_names import ValueNames, name_of
 from cohortwise.modeling.prediction.development import Development
+from cohortwise.modeling.privacy.patients import patients_in
 from cohortwise.modeling.risk_model import RiskModel
-from cohortwise.reporting.wording import amount, listed
+from cohortwise.reporting.wording import amount, capitalised, listed, patients_and_rows
 
 RECALIBRATIONS = {"intercept": "intercept-only", "logistic": "logistic", "isotonic": "isotonic"}
 
 _DATABASES = {each.database: each.title for each in layouts()}
-_PROPER_NAMES = ("Charlson", "Glasgow", "Oxford", "Simplified", "Sequential", "Kawasaki")
+_PROPER_NAMES = (
+    *("Charlson", "Glasgow", "Oxford", "Simplified", "Sequential", "Kawasaki"),
+    *("Brier", "Harrell's", "Uno's"),
+)
 
 
 @dataclass(frozen=True)
 class Names:
+    """`outcome` is what the risk is of, and `groups` are the rows without and with it.
+
+    `noun` is what a count of rows is a count of: patients, unless some have several.
+    """
+
     outcome: str
     labels: Mapping[str, str]
     inputs: Mapping[str, Input]
     sets: Mapping[str, str] = field(default_factory=dict)
+    columns: Mapping[str, Column] = field(default_factory=dict)
+    outcome_values: ValueNames = ()
+    noun: str = "patients"
+    window: str = ""  # in words, if every value is from within it
+
+    @classmethod
+    def of_sets(
+        cls, sets: Sequence[SetSummary], columns: Mapping[str, Column], outcome: str
+    ) -> Self:
+        """For any analysis. `outcome` is one of the `columns`."""
+        origin = sets[0].provenance
+        rows = "ICU stays" if all(each.provenance.database for each in sets) else "rows"
+        return cls(
+            outcome=columns[outcome].label,
+            labels={name: column.label for name, column in columns.items()},
+            inputs={},
+            sets={each.name: _DATABASES.get(each.name, each.name) for each in sets},
+            columns=columns,
+            outcome_values=columns[outcome].value_names,
+            noun=rows if any(patients_in(each.n) < each.n for each in sets) else "patients",
+            window=window_in_words(origin) if origin.window and not origin.as_published else "",
+        )
 
     @classmethod
     def of_study(cls, development: Development) -> Self:
+        columns, databases = development.description.characteristics.columns, development.databases
+        names = cls.of_sets(databases, columns, development.model.outcome)
         sets = {TRAINING: "Training set", OUT_OF_FOLD: "Cross-validation", TEST: "Test set"}
         sets[INTERNAL] = sets[TEST if TEST in development.sets else OUT_OF_FOLD]
-        sets |= {each.name: _DATABASES.get(each.name, each.name) for each in development.databases}
-        return cls(
+        return replace(
+            names,
             outcome=development.model.outcome_label,
             labels=development.labels,
             inputs={item.name: item for item in development.cleaning.candidates},
-            sets={DEVELOPMENT: sets[development.databases[0].name]} | sets,
+            sets={DEVELOPMENT: names.sets[databases[0].name], **sets, **names.sets},
         )
 
     @classmethod
@@ -45,21 +79,51 @@ class Names:
         labels |= {item.name: item.label for item in model.inputs}
         return cls(model.outcome_label, labels, {item.name: item for item in model.inputs})
 
+    @property
+    def outcome_in_sentence(self) -> str:
+        return outcome_in_words(self.outcome)
+
+    @property
+    def groups(self) -> tuple[str, str]:
+        """The headings of the rows without and with the event."""
+        label = self.outcome.partition(" = ")[0]
+        without, had = (name for _, name in self.outcome_values or (("0", "no"), ("1", "yes")))
+        # A code, or a yes, says nothing by itself.
+        if min(len(without), len(had)) < 4 or had.casefold() in ("true", "false"):
+            return f"{label}: {without}", f"{label}: {had}"
+        return capitalised(without), capitalised(had)
+
+    def size(self, rows: int) -> str:
+        """As in "150 patients", or "900 ICU stays from 150 patients"."""
+        return patients_and_rows(rows, self.noun)
+
     def label(self, name: str) -> str:
         return self.labels.get(name, name)
 
     def unit(self, name: str) -> str:
-        item = self.inputs.get(name)
-        return item.unit if item and item.kind == "numeric" else ""
+        if item := self.inputs.get(name):
+            return item.unit if item.kind == "numeric" else ""
+        return self.columns[name].unit if name in self.columns else ""
 
     def with_unit(self, name: str) -> str:
         return self.label(name) + (f" ({self.unit(name)})" if self.unit(name) else "")
 
+    def value_names(self, name: str) -> ValueNames:
+        about = self.inputs.get(name) or self.columns.get(name)
+        return about.value_names if about else ()
+
+    def counted(self, name: str) -> str:
+        """A number with its unit, or a column of 0 and 1 with the value that is counted."""
+        item = self.inputs[name]
+        is_named = item.kind == "binary" and item.name_of(1) != "Yes"
+        return f"{item.label}: {item.name_of(1)}" if is_named else self.with_unit(name)
+
     def value(self, name: str, value: float | str | None) -> str:
-        if value is None or isinstance(value, str):
-            return value or "not recorded"
-        if self.inputs[name].kind == "binary":
-            return "yes" if value else "no"
+        if value is None:
+            return "not recorded"
+        item = self.inputs[name]
+        if isinstance(value, str) or item.levels or item.name_of(value) != name_of(value, ()):
+            return item.name_of(value)
         return amount(value, self.unit(name))
 
     def in_sentence(self, names: Iterable[str], most: int | None = None) -> str:
@@ -78,7 +142,7 @@ class Names:
 
 def uncapitalised(label: str) -> str:
     """A label for the middle of a sentence. Abbreviations and proper names keep their capitals."""
-    if " = " in label:  # a column and its value, as the table spells them
+    if " = " in label:  # a column and its value, as the table has them
         return label
     measure, _, summary = label.rpartition(", ")
     if measure and summary in ("lowest", "highest", "mean"):
@@ -88,8 +152,26 @@ def uncapitalised(label: str) -> str:
     return label[0].lower() + label[1:] if is_plain and first not in _PROPER_NAMES else label
 
 
+def outcome_in_words(label: str) -> str:
+    """For the middle of a sentence, where "Status = Dead" becomes "status “Dead”"."""
+    column, _, event = label.partition(" = ")
+    return uncapitalised(column) + f" “{event}”" * bool(event)
+
+
 def database_of(origin: Provenance) -> str | None:
     return origin.database and _DATABASES.get(origin.database, origin.database)
+
+
+def recalibration_in_words(name: str) -> str:
+    """From a saved model's "eicu, intercept" to "Intercept-only recalibration in eICU"."""
+    place, _, method = name.rpartition(", ")
+    return capitalised(f"{RECALIBRATIONS[method]} recalibration in {_DATABASES.get(place, place)}")
+
+
+def landmark_in_words(origin: Provenance) -> str:
+    """As in "at 24 hours". It is empty where no window ends at a set time."""
+    hours = origin.window and parse_window(origin.window).hours
+    return f"at {hours:g} hour{'s' * (hours != 1)}" if hours else ""
 
 
 def window_in_words(origin: Provenance) -> str:

@@ -9,9 +9,9 @@ from cohortwise.modeling.validation.results import External
 from cohortwise.reporting.document import Block, Document, Facts, Notice, Paragraph, Section
 from cohortwise.reporting.names import RECALIBRATIONS, Names, uncapitalised
 from cohortwise.reporting.rendering import Report, write_document
-from cohortwise.reporting.sections import groups, summary
+from cohortwise.reporting.sections import cautions, findings, groups
 from cohortwise.reporting.sections.external import external_blocks
-from cohortwise.reporting.sections.performance import performance_blocks
+from cohortwise.reporting.sections.performance import main_blocks
 from cohortwise.reporting.wording import (
     NOT_CHECKED,
     capitalised,
@@ -45,8 +45,8 @@ def write_validation(
     patients = "new patients" if are_new else "patients"
     whose = "the new patients" if are_new else "these patients"
     size = patients_and_rows(found.n).replace("patients", patients)
-    opening: list[Block] = [summary.SYNTHETIC] if synthetic else []
-    opening += summary.future_notice(model.inputs, names)
+    opening: list[Block] = [cautions.SYNTHETIC] if synthetic else []
+    opening += cautions.leakage_notices(model.inputs, names)
     opening += [] if are_new else [Notice(NOT_CHECKED, "The patients may not be new.")]
     modelled = uncapitalised(names.outcome)
     of_another = f" of {modelled}" * (outcome != names.outcome)
@@ -58,7 +58,7 @@ def write_validation(
             "Patients.",
         )
     )
-    opening.append(Paragraph(summary.external_in_words(external, whose), "Performance."))
+    opening.append(Paragraph(findings.external_in_words(external, whose), "Performance."))
     if applied:
         fit = external.recalibrations[applied]
         text = f"A new model was saved with the {RECALIBRATIONS[applied]} recalibration. "
@@ -70,21 +70,23 @@ def write_validation(
         else:
             text += "the event rate in these patients."
         opening.append(Paragraph(text, "Recalibration."))
-    opening += summary.unknown_outcome_notices(table, "the table")
-    opening += summary.performance_notices({whose: found}) + summary.shift_notices(
+    opening += cautions.unknown_outcome_notices(table, "the table")
+    opening += cautions.performance_notices({whose: found}) + cautions.shift_notices(
         external, whose, names
     )
-    opening += summary.site_notices(external.sites, f"In {whose}")
+    opening += cautions.site_notices(external.sites, f"In {whose}")
     sections = [
         Section("Summary", opening),
-        Section("Performance", performance_blocks({capitalised(patients): found}, model.threshold)),
+        Section("Performance", main_blocks({capitalised(patients): found}, model.threshold, names)),
         Section(
             "Differences and recalibration",
             external_blocks({whose: external}, model.threshold, names),
         ),
         Section(
             "Across sites",
-            groups.site_blocks("sites", f"of {whose}", external.sites) if external.sites else [],
+            groups.site_blocks("sites", f"of {whose}", external.sites, names)
+            if external.sites
+            else [],
         ),
         Section("Subgroups", groups.subgroup_blocks({whose: external.subgroups}, names)),
         Section("Notes", [Paragraph(note) for note in (*notes, masking_note())]),

@@ -10,10 +10,11 @@ from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.metrics import METRICS
 
 NOT_AVAILABLE = "–"
+RARE = "Rarer categories"
 NOT_CHECKED = (
     "This copy of the model keeps no record of the rows that it was developed or recalibrated on, "
     "so it could not check that these patients are others. If some are the same, the figures are "
-    "too good."
+    "optimistic."
 )
 
 
@@ -34,8 +35,8 @@ def is_masked(value: Any) -> bool:
 
 def masking_note() -> str:
     return (
-        f"Counts of 1 to {min_count() - 1} patients are shown as <{min_count()}, however many rows "
-        "they have, and a figure that would give one away is hidden."
+        f"Counts of 1 to {min_count() - 1} patients are shown as <{min_count()}, and a value that "
+        "would reveal one is hidden."
     )
 
 
@@ -99,6 +100,15 @@ def percent(share: float | None, decimals: int = 1) -> str:
     return f"{fixed(100 * share, decimals)}%"
 
 
+def roughly(share: float) -> str:
+    """A share that disclosure control has rounded, bounded or hidden."""
+    text = percent(share)
+    bounds = {"<": "under ", ">": "over "}
+    if math.isnan(share):
+        return "some"
+    return bounds[text[0]] + text[1:] if text[0] in bounds else f"about {text}"
+
+
 def count(number: float) -> str:
     return fixed(number, 0)
 
@@ -110,10 +120,10 @@ def count_of(part: float, whole: float, decimals: int = 1) -> str:
     return f"{count(part)} ({percent(part / whole, decimals)})"
 
 
-def patients_and_rows(rows: int) -> str:
+def patients_and_rows(rows: int, noun: str = "rows") -> str:
     """The size of a set, for a sentence: "150 patients", or "900 rows from 150 patients"."""
     whose = from_patients(rows)
-    return f"{count(rows)} {f'rows{whose}' if whose else 'patients'}"
+    return f"{count(rows)} {f'{noun}{whose}' if whose else 'patients'}"
 
 
 def from_patients(rows: int) -> str:
@@ -122,10 +132,6 @@ def from_patients(rows: int) -> str:
         return ""
     # Their difference would count the few who came back.
     return f" from {'nearly as many' if is_small(rows - patients) else count(patients)} patients"
-
-
-def size_title(sizes: Iterable[int]) -> str:
-    return "Rows" if any(patients_in(rows) < rows for rows in sizes) else "Patients"
 
 
 def amount(value: float, unit: str) -> str:
@@ -149,7 +155,8 @@ def listed(items: Iterable[str], most: int | None = None) -> str:
     if most is not None and len(names) > most + 1:
         names = [*names[:most], f"{len(names) - most} more"]
     comma = "; " if any("," in name for name in names) else ", "
-    return " and ".join(filter(None, [comma.join(names[:-1]), *names[-1:]]))
+    last = "; and " if comma == "; " and len(names) > 2 else " and "
+    return last.join(filter(None, [comma.join(names[:-1]), *names[-1:]]))
 
 
 def plural(number: int, noun: str) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from cohortwise.cli.options import Allow, Encoding, Jobs, Memory, Out, call
+from cohortwise.common.errors import CohortwiseError
 
 commands = typer.Typer()
 
@@ -37,6 +38,12 @@ def counts(
         list[str] | None, typer.Option(metavar="COL", help="Not a feature. Repeatable.")
     ] = None,
     allow: Allow = None,
+    labels: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--label", metavar="COL=TEXT", help="A column's name in the report. Repeatable."
+        ),
+    ] = None,
     lag: Annotated[
         list[int] | None,
         typer.Option(metavar="N", help="Forecast from features N periods earlier. Repeatable."),
@@ -60,4 +67,13 @@ def counts(
     memory: Memory = None,
 ) -> None:
     """Estimate or forecast cases by region and by month or week."""
-    print(call("counts", locals()))
+    print(call("counts", locals() | {"labels": dict(map(_label, labels or ()))}))
+
+
+def _label(given: str) -> tuple[str, str]:
+    column, _, text = (part.strip() for part in given.partition("="))
+    if not (column and text):
+        raise CohortwiseError(
+            f'--label is {given}. Write it as in --label tmax="Highest temperature".'
+        )
+    return column, text

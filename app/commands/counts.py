@@ -1,6 +1,6 @@
 """The counts command: occurrence and number of cases, by region and by month or week."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from datetime import date
@@ -24,6 +24,7 @@ from cohortwise.reporting.counts import counts_document
 from cohortwise.reporting.counts.methods import data_notes
 from cohortwise.reporting.counts.summary import findings
 from cohortwise.reporting.document import SYNTHETIC_MARK
+from cohortwise.reporting.inline import unmarked
 from cohortwise.reporting.json_text import as_json
 from cohortwise.reporting.rendering import REPORT_FILES, Figures, write_document
 from cohortwise.tables import TableSource, read_table, write_table
@@ -47,7 +48,7 @@ class CountsAnalysis:
 
     def __str__(self) -> str:
         lines = [
-            fill(f"{found.lead} {found.text}", 100, break_on_hyphens=False)
+            fill(f"{found.lead} {unmarked(found.text)}", 100, break_on_hyphens=False)
             for found in findings(self.results)
         ]
         report = [f"Report: {self.folder / 'report.html'}"] if self.folder else []
@@ -67,6 +68,7 @@ def counts(
     features: str | Sequence[str] = (),
     exclude: str | Sequence[str] = (),
     allow: str | Sequence[str] = (),
+    labels: Mapping[str, str] | None = None,
     lag: int | Sequence[int] = 0,
     threshold: int = 3,
     sweep: int | Sequence[int] | None = None,
@@ -91,6 +93,7 @@ def counts(
         features: The columns to use: every numeric one, by default.
         exclude: Columns not to use.
         allow: Columns whose odd values are true, and not codes.
+        labels: What the report calls each column.
         lag: Forecast from features so many periods earlier.
         threshold: More cases than this are an occurrence.
         sweep: Other thresholds to show: 1 to 5, by default.
@@ -126,6 +129,7 @@ def counts(
         max_correlation=max_correlation,
         effort=effort.strip().lower(),
         seed=seed,
+        labels={read.column(name): label for name, label in (labels or {}).items()},
     )
     say(read.summary())
     refuse_codes(panel, settings, read.name, read.column(count))

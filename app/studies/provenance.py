@@ -32,7 +32,10 @@ def provenance_of(table: Table, study: Study) -> Provenance:
         removed = steps[-1][1] - step["remaining"] if steps else 0
         left = count_left(step["remaining"], removed, step.get("patients_removed", removed))
         steps.append((step["step"], left))
-    exclusions = {step: Exclusion(not_met(step), "cohort") for step, _ in steps[1:]}
+    exclusions = {
+        step: Exclusion(about.exclusions.get(step, not_met(step)), "cohort")
+        for step, _ in steps[1:]
+    }
     if not steps or steps[-1][1] != len(table):
         steps.append(("Rows in the table", len(table)))
         exclusions[steps[-1][0]] = Exclusion("Removed from the table after extraction", "cohort")
@@ -49,6 +52,8 @@ def provenance_of(table: Table, study: Study) -> Provenance:
         exclusions=exclusions,
         time_zero=about.time_zero,
         follow_up=about.follow_up,
+        population=about.population,
+        methods=tuple(about.methods),
     )
 
 

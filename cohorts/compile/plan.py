@@ -17,6 +17,7 @@ from cohortwise.cohorts.compile.parameters import Parameter, Parameters
 from cohortwise.cohorts.compile.population import CRITERIA, INDEX_MINUTE, KNOWN_MINUTE
 from cohortwise.cohorts.compile.steps import BUILT, MEMBERS, Planner, Step
 from cohortwise.cohorts.compile.vocabulary import in_one_icd_version
+from cohortwise.cohorts.compile.wording import worded
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.feature_metadata import FeatureMetadata
 from cohortwise.common.formats import FEATURE_TABLE_VERSION
@@ -106,7 +107,7 @@ def make_plan(
     return Plan(
         catalog=catalog,
         windows=windows,
-        metadata=_metadata(catalog, parameters, binder.used),
+        metadata=worded(_metadata(catalog, parameters, binder.used), catalog, parameters, criteria),
         steps=planner.steps,
         outputs=(),
         tables=tables,

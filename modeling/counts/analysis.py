@@ -18,7 +18,7 @@ from cohortwise.modeling.counts.baselines import (
 )
 from cohortwise.modeling.counts.candidates import Candidates, candidates
 from cohortwise.modeling.counts.choosing import CrossValidation, cross_validate
-from cohortwise.modeling.counts.fitting import IMPORTANCE_MODELS, MODIFIED, Problem
+from cohortwise.modeling.counts.fitting import IMPORTANCE_MODELS, MODIFIED, PERMUTATION, Problem
 from cohortwise.modeling.counts.learners import CLASSIFIERS, REGRESSORS
 from cohortwise.modeling.counts.panel import PERIODS_A_YEAR, Panel, Settings
 from cohortwise.modeling.counts.results import (
@@ -87,6 +87,7 @@ def analyse_counts(panel: Panel, settings: Settings) -> tuple[CountsResults, pd.
         roc=_roc_curves(panel, split, fits, settings.threshold),
         sweep=thresholds,
         importance={model: _importance(fits, model, names) for model in IMPORTANCE_MODELS},
+        permutation_importance=_importance(fits, PERMUTATION, names),
         history=dict(zip(history.index, history.tolist(), strict=True)),
         overall=area("All regions", panel, split.test, np.arange(len(split.test)), fits),
         groups=groups,

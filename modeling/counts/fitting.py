@@ -10,12 +10,14 @@ from scipy.special import pdtri
 from cohortwise.common.progress import progress
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.counts.baselines import CONSTANT_CALLS, POISSON, PoissonBaseline
-from cohortwise.modeling.counts.learners import CLASSIFIERS, REGRESSORS, fit
+from cohortwise.modeling.counts.learners import CLASSIFIERS, REGRESSORS, Fitted, fit
 from cohortwise.modeling.counts.scores import Scores, count_scores, occurrence_scores
 from cohortwise.modeling.execution.workers import in_parallel
 
 MODIFIED = "modified_"
 IMPORTANCE_MODELS = ("gradient_boosting", f"{MODIFIED}gradient_boosting")
+PERMUTATION = "permutation"
+_MOST_PERMUTED = 2_000  # rows
 
 Outputs = dict[str, Floats]  # by model
 Result = TypeVar("Result")
@@ -50,9 +52,12 @@ class Problem:
         }
 
     def regress(
-        self, fit_rows: Ints, rows: Ints, calls: Floats, seed: int
+        self, fit_rows: Ints, rows: Ints, calls: Floats, seed: int, explained: str = ""
     ) -> tuple[Outputs, Outputs]:
-        """Estimates and importances. `calls` holds the two best classifiers' calls for each row."""
+        """Estimates and importances. `calls` holds the two best classifiers' calls for each row.
+
+        The `explained` model also gets a `PERMUTATION` importance, in the rows that did not fit it.
+        """
         estimates, importances = {}, {}
         for prefix, x in (("", self.x), (MODIFIED, np.hstack([self.x, calls]))):
             for name, learner in REGRESSORS.items():
@@ -60,6 +65,11 @@ class Problem:
                 estimates[prefix + name] = fitted.predict(x[rows])
                 if prefix + name in IMPORTANCE_MODELS and fitted.importance is not None:
                     importances[prefix + name] = fitted.importance
+                if prefix + name == explained:
+                    unseen = np.setdiff1d(rows, fit_rows)
+                    importances[PERMUTATION] = _permuted(
+                        fitted, x[unseen], self.count[unseen], seed
+                    )
         return estimates, importances
 
     def score_occurrence(self, rows: Ints, outputs: Outputs, threshold: int) -> dict[str, Scores]:
@@ -71,6 +81,21 @@ class Problem:
         known = ~np.isnan(self.count[rows])
         count = self.count[rows][known]
         return {name: count_scores(count, estimate[known]) for name, estimate in outputs.items()}
+
+
+def _permuted(fitted: Fitted, x: Floats, count: Floats, seed: int) -> Floats:
+    """How far the mean squared error rises when each feature is shuffled, as a share of it."""
+    random = np.random.default_rng(seed)
+    rows = random.permutation(np.flatnonzero(~np.isnan(count)))[:_MOST_PERMUTED]
+
+    def error(column: int | None) -> float:
+        values = x[rows]
+        if column is not None:
+            values[:, column] = random.permutation(values[:, column])
+        return float(np.mean((count[rows] - fitted.predict(values)) ** 2))
+
+    base = error(None)
+    return (np.array([error(column) for column in range(x.shape[1])]) - base) / (base or 1)
 
 
 def calls_of(outputs: Outputs, classifiers: Sequence[str]) -> Floats:

@@ -1,7 +1,7 @@
 """Counts by region and period, and the settings of their analysis."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal
 
@@ -61,6 +61,7 @@ class Settings:
     max_correlation: float = 0.9
     effort: str = "full"
     seed: int = 0
+    labels: Mapping[str, str] = field(default_factory=dict)  # what the report calls columns
 
     def __post_init__(self) -> None:
         for option, values in (

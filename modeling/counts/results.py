@@ -74,6 +74,7 @@ class CountsResults:
     roc: dict[str, Curve]  # of the mean score in the test years; empty if they hold one class
     sweep: list[AtThreshold]
     importance: dict[str, dict[str, Refitted]]  # by model, then by feature, the largest first
+    permutation_importance: dict[str, Refitted]  # of the chosen model, in the test years
     history: dict[date, float]  # all regions' cases in each period
     overall: Area
     groups: list[Area]

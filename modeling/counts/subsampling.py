@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.counts.choosing import CrossValidation
+from cohortwise.modeling.counts.choosing import Chosen, CrossValidation
 from cohortwise.modeling.counts.fitting import Outputs, Problem, calls_of, run_rounds
 from cohortwise.modeling.counts.panel import SUBSAMPLE_SHARE, SUBSAMPLES, Settings
 from cohortwise.modeling.counts.scores import Scores
@@ -33,9 +33,7 @@ def refit_on_subsamples(
     problem: Problem, split: Split, validation: CrossValidation, settings: Settings
 ) -> Subsamples:
     chosen, count = validation.chosen, SUBSAMPLES[settings.effort]
-    rounds = [
-        (problem, split, validation.calls, chosen.classifiers, settings, i) for i in range(count)
-    ]
+    rounds = [(problem, split, validation.calls, chosen, settings, i) for i in range(count)]
     shape = count, len(split.test)
     draws: Outputs = {n: np.empty(shape) for n in (chosen.regression, chosen.modified_regression)}
     result = Subsamples([], {}, {}, draws)
@@ -55,7 +53,7 @@ def _subsample(
     problem: Problem,
     split: Split,
     out_of_fold_calls: Floats,
-    classifiers: list[str],
+    chosen: Chosen,
     settings: Settings,
     index: int,
 ) -> tuple[SubsampleScores, Outputs, Outputs]:
@@ -73,8 +71,8 @@ def _subsample(
     baselines = problem.baselines(sample, rows)
     occurrence = problem.classify(sample, rows, settings.threshold, seed, baselines)
     calls = np.array(out_of_fold_calls)
-    calls[split.test] = calls_of(of_part(occurrence, parts["test"]), classifiers)
-    estimates, importance = problem.regress(sample, rows, calls, seed)
+    calls[split.test] = calls_of(of_part(occurrence, parts["test"]), chosen.classifiers)
+    estimates, importance = problem.regress(sample, rows, calls, seed, chosen.best)
     estimates |= baselines
     subsample = SubsampleScores(
         occurrence={

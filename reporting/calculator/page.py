@@ -11,7 +11,7 @@ from cohortwise.reporting.calculator.fields import fields_of
 from cohortwise.reporting.calculator.form import recalibration, render_page
 from cohortwise.reporting.document import Notice
 from cohortwise.reporting.names import Names
-from cohortwise.reporting.sections.summary import SYNTHETIC, future_notice
+from cohortwise.reporting.sections.cautions import SYNTHETIC, leakage_notices
 from cohortwise.reporting.wording import (
     listed,
     patients_and_rows,
@@ -30,7 +30,7 @@ def write_calculator(results: StudyResults, shared: StudyResults, file: Path) ->
     others = [scored.dataset.frame for scored in development.external.values()]
     others += [] if development.test is None else [development.test.frame]
     least = least_rows(development.training.patients)
-    notices = [SYNTHETIC] * results.synthetic + future_notice(model.inputs, names)
+    notices = [SYNTHETIC] * results.synthetic + leakage_notices(model.inputs, names)
     if numbers := export(model, training, others, least):
         recalibrations = [
             recalibration(names.set(name), each.map, each.threshold)

@@ -50,6 +50,7 @@ def data(results: CountsResults) -> Section:
 def data_notes(results: CountsResults) -> list[str]:
     """Everything that was left out or filled in."""
     data, notes = results.data, []
+    label = partial(names.feature, labels=results.settings.labels)
     if data.rows_without_count:
         notes.append(
             f"Rows with no count ({data.rows_without_count:,}) are neither fitted nor scored."
@@ -67,10 +68,10 @@ def data_notes(results: CountsResults) -> list[str]:
             f"{listed(data.brief_regions, most=8)}."
         )
     if data.filled:
-        gaps = (f"{name} ({number:,})" for name, number in data.filled.items())
+        gaps = (f"{label(name)} ({number:,})" for name, number in data.filled.items())
         notes.append(f"Gaps take the region's training median in {listed(gaps, most=8)}.")
     for reason in dict.fromkeys(data.left_out.values()):
-        columns = [name for name, why in data.left_out.items() if why == reason]
+        columns = [label(name) for name, why in data.left_out.items() if why == reason]
         notes.append(f"Not a feature ({reason}): {listed(columns, most=8)}.")
     return notes
 
@@ -100,8 +101,8 @@ def methods(results: CountsResults) -> Section:
             f"The training years were cut into {FOLDS} consecutive blocks, each held out in turn. "
             "The two classifiers with the highest accuracy on held-out rows, and the regressions "
             "with the lowest MSE, were chosen. A modified regression has those classifiers' yes or "
-            "no calls as two more features: out of fold for training rows, and from the fitted "
-            "classifiers for test rows. The test years chose nothing, and "
+            "no predictions as two more features: out of fold for training rows, and from the "
+            "fitted classifiers for test rows. The test years chose nothing, and "
             "only they judge the models."
         ),
         "Baselines.": (
@@ -111,8 +112,8 @@ def methods(results: CountsResults) -> Section:
             "latest earlier year, which may be a test year, or else its training mean. The Poisson "
             "regression has a level for each region, two seasonal harmonics and the selected "
             "features that vary within regions, held within their training range"
-            f"{', with population as the offset' * data.offset}. It calls occurrence when that is "
-            "more likely than not. Always yes and always no make the same call for every row."
+            f"{', with population as the offset' * data.offset}. It predicts occurrence when that "
+            "is more likely than not. Always yes and always no predict the same for every row."
         ),
         "Refits.": (
             f"Every model was refitted on {results.subsamples} random samples of "

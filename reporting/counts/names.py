@@ -1,5 +1,7 @@
 """What the report calls models, features and periods."""
 
+import re
+from collections.abc import Mapping
 from datetime import date
 
 from cohortwise.modeling.counts.baselines import LATEST_COUNT, POISSON, SEASONAL_NAIVE
@@ -28,8 +30,14 @@ def heading(name: str) -> str:
     return capitalised(model(name))
 
 
-def feature(name: str) -> str:
-    return f"Call of {model(name.removeprefix(CALL))}" if name.startswith(CALL) else name
+def feature(name: str, labels: Mapping[str, str]) -> str:
+    """A column's label stands in for it, also where the feature is its lag or its logarithm."""
+    if name.startswith(CALL):
+        return f"Occurrence predicted by {model(name.removeprefix(CALL))}"
+    if name in labels or not (lagged := re.fullmatch(r"(log )?(.*)( \(\d+ \w+ earlier\))", name)):
+        return labels.get(name, name)
+    log, column, lag = lagged.groups("")
+    return f"{labels[column]}{', log' * bool(log)}{lag}" if column in labels else name
 
 
 def dates(span: Span, unit: Unit) -> str:

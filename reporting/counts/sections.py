@@ -1,6 +1,6 @@
 """The results: features, occurrence, numbers of cases, and estimates by area."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from math import isnan
 
@@ -33,12 +33,12 @@ _MOST_REGIONS_DRAWN = 18
 
 
 def features(results: CountsResults) -> Section:
-    selection = results.selection
+    selection, label = results.selection, partial(names.feature, labels=results.settings.labels)
     shown = selection.screened[:_MOST_FEATURES_DRAWN]
     rows = [
         [
-            item.feature,
-            _fate(item, selection.selected),
+            label(item.feature),
+            _fate(item, selection.selected, label),
             *(
                 cell
                 for test in (item.occurrence, item.count)
@@ -59,7 +59,9 @@ def features(results: CountsResults) -> Section:
     ]
     correlated = [item.feature for item in shown if item.significant]
     if len(correlated) > 1:
-        matrix = pd.DataFrame(selection.correlations).loc[correlated, correlated]
+        matrix = (
+            pd.DataFrame(selection.correlations).loc[correlated, correlated].rename(index=label)
+        )
         blocks.append(
             Figure(
                 "correlations",
@@ -68,28 +70,43 @@ def features(results: CountsResults) -> Section:
                 height=min(6.0, 1.8 + 0.24 * len(correlated)),
             )
         )
-    importance = {
-        names.heading(model): [(names.feature(n), each.estimate) for n, each in shares.items()][
-            :_MOST_FEATURES_DRAWN
-        ]
-        for model, shares in results.importance.items()
-    }
-    blocks.append(
-        Figure(
-            "importance",
-            "Impurity importance: each feature's share of the fall in squared error.",
-            partial(draw_bars, bars=importance, axis="Share of importance"),
-            height=0.9 + 0.24 * max(map(len, importance.values())),
-            note=f"{_means(results)} Importance shows what a model uses, not causes.",
-        )
+    return Section("Features", [*blocks, _importance(results, label), _impurity(results)])
+
+
+def _importance(results: CountsResults, label: Callable[[str], str]) -> Figure:
+    ranked = list(results.permutation_importance.items())[:_MOST_FEATURES_DRAWN]
+    bars = {"": [(label(name), 100 * each.estimate) for name, each in ranked]}
+    return Figure(
+        "importance",
+        f"Permutation importance in the chosen model ({names.model(results.chosen.best)}).",
+        partial(draw_bars, bars=bars, axis="Rise in test MSE when the feature is shuffled (%)"),
+        height=0.9 + 0.24 * len(ranked),
+        note=f"{_means(results)} Importance shows what a model uses, and not causes. At or below "
+        "0, the feature did not help in the test years.",
     )
-    return Section("Features", blocks)
 
 
-def _fate(item: Screened, selected: list[str]) -> str:
+def _impurity(results: CountsResults) -> Table:
+    models, labels = results.importance, results.settings.labels
+    rows = [
+        [
+            names.feature(name, labels),
+            *(percent(each[name].estimate) if name in each else "" for each in models.values()),
+        ]
+        for name in dict.fromkeys(name for shares in models.values() for name in shares)
+    ]
+    caption = "Impurity importance in gradient boosting, as the published method gives it."
+    note = "Each feature's share of the fall in squared error, in the training rows."
+    note += " Neither is the chosen model." * (results.chosen.best not in models)
+    return Table(
+        "impurity_importance", caption, ["Feature", *map(names.heading, models)], rows, note
+    )
+
+
+def _fate(item: Screened, selected: list[str], label: Callable[[str], str]) -> str:
     if item.feature in selected:
         return "Selected"
-    return f"Correlated with {item.pruned_for}" if item.pruned_for else "Too weak"
+    return f"Correlated with {label(item.pruned_for)}" if item.pruned_for else "Too weak"
 
 
 def _means(results: CountsResults) -> str:
@@ -133,7 +150,7 @@ def occurrence(results: CountsResults) -> Section:
     blocks: list[Block] = [
         _performance(
             "occurrence",
-            f"Calling whether a region has {above}, in the test years.",
+            f"Predicting whether a region has {above}, in the test years.",
             results.occurrence,
             chosen,
             note=f"* Chosen in the training years, by accuracy. {_means(results)}",
@@ -217,10 +234,10 @@ def numbers_of_cases(results: CountsResults) -> Section:
         _by_year("counts_by_year", results.counts, chosen.best, ("mse", "mae", "r2")),
         Table(
             "modified",
-            f"Test MSE without and with the calls of {first} and {second} as features.",
+            f"Test MSE without and with the predictions of {first} and {second} as features.",
             ["Model", "Without", "With", "Change, %"],
             changes,
-            note="The change is paired within subsamples. Below 0, the calls helped.",
+            note="The change is paired within subsamples. Below 0, they helped.",
         ),
     ]
     return Section("Number of cases", blocks)
@@ -232,6 +249,7 @@ def observed_and_estimated(results: CountsResults) -> Section:
     wide = [results.overall, *_largest(results.groups, _MOST_GROUPS_DRAWN)]
     regions = _largest(results.regions, _MOST_REGIONS_DRAWN)
     blocks: list[Block] = [
+        _cases_by_year(results, models),
         Figure(
             "observed_and_estimated",
             f"Cases in the test years, by {unit} and cumulative."
@@ -264,6 +282,28 @@ def observed_and_estimated(results: CountsResults) -> Section:
         ),
     ]
     return Section("Observed and estimated", blocks)
+
+
+def totals_by_year(area: Area, model: str) -> dict[int, tuple[float, float]]:
+    """The observed and the estimated cases of each test year, in the periods that have a count."""
+    columns = {"observed": area.observed, "estimated": area.models[model].by_period.mean}
+    sums = pd.DataFrame(columns, [day.year for day in area.periods]).dropna().groupby(level=0).sum()
+    return dict(zip(sums.index, sums.itertuples(index=False, name=None), strict=True))
+
+
+def _cases_by_year(results: CountsResults, models: Sequence[str]) -> Table:
+    totals = [totals_by_year(results.overall, name) for name in models]
+    rows = [
+        [str(year), fixed(observed, 0), *(fixed(each[year][1], 0) for each in totals)]
+        for year, (observed, _) in totals[0].items()
+    ]
+    header = [
+        "Year",
+        "Observed",
+        *(names.heading(n) + "*" * (n == results.chosen.best) for n in models),
+    ]
+    caption = "Cases in all regions in each test year, observed and estimated."
+    return Table("cases_by_year", caption, header, rows, "* The chosen model.")
 
 
 def _largest(areas: list[Area], most: int) -> list[Area]:

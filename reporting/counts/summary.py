@@ -8,9 +8,13 @@ from cohortwise.modeling.counts.results import BaselineResult, CountsResults, Pe
 from cohortwise.modeling.statistics.metrics import METRICS
 from cohortwise.reporting import wording
 from cohortwise.reporting.counts import names
+from cohortwise.reporting.counts.sections import totals_by_year
 from cohortwise.reporting.document import Notice, Paragraph, Section
+from cohortwise.reporting.inline import see
 from cohortwise.reporting.names import uncapitalised
 from cohortwise.reporting.wording import fixed, listed, percent, plural
+
+_FAR_OFF = 1.5
 
 
 def summary(results: CountsResults) -> Section:
@@ -18,14 +22,15 @@ def summary(results: CountsResults) -> Section:
 
 
 def findings(results: CountsResults) -> list[Notice | Paragraph]:
-    data = results.data
+    data, labels = results.data, results.settings.labels
+    features = (names.feature(name, labels) for name in results.selection.selected)
     return [
         *_notices(results),
         Paragraph(
             f"Models were fitted to {plural(data.training.regions, 'region')} from "
             f"{names.dates(data.training, data.unit)} and tested from "
             f"{names.dates(data.test, data.unit)}. {_timing(results)} The features are "
-            f"{listed(results.selection.selected, most=10)}.",
+            f"{listed(features, most=10)}{see('Table features', 'Figure importance')}.",
             lead="Design.",
         ),
         Paragraph(_occurrence(results), lead="Occurrence."),
@@ -37,7 +42,7 @@ def _notices(results: CountsResults) -> list[Notice]:
     chosen, notices = results.chosen, []
     for models, best, measure, task in (
         (results.counts, chosen.best, "mse", "estimates the number of cases"),
-        (results.occurrence, chosen.classifiers[0], "accuracy", "calls occurrence"),
+        (results.occurrence, chosen.classifiers[0], "accuracy", "predicts occurrence"),
         (results.occurrence, chosen.classifiers[0], "auc", "ranks occurrence"),
     ):
         winners = [c for c in results.contests if c.measure == measure and best in c.beats]
@@ -103,7 +108,8 @@ def _occurrence(results: CountsResults) -> str:
     first, second = results.chosen.classifiers
     return (
         f"For more than {plural(results.settings.threshold, 'case')} in a {results.data.unit}, the "
-        f"training years chose {names.model(first)}, then {names.model(second)}. In the test "
+        f"training years chose {names.model(first)}, then {names.model(second)}"
+        f"{see('Table occurrence')}. In the test "
         f"years the first one's {_against(results.occurrence, first, 'auc', BASELINES)} "
         f"Its {_against(results.occurrence, first, 'accuracy', [*BASELINES, *CONSTANT_CALLS])}"
     )
@@ -117,11 +123,22 @@ def _counts(results: CountsResults) -> str:
         for year, own in models[best].by_year.items()
         if any(models[n].by_year[year]["mse"].estimate < own["mse"].estimate for n in BASELINES)
     ]
-    by_year = f" A baseline had a lower MSE in {listed(lost)}." if lost else ""
+    by_year = f" A baseline had a lower MSE in {listed(lost)}." * bool(lost)
+    totals = [_against_observed(y, *n) for y, n in totals_by_year(results.overall, best).items()]
     return (
-        f"The training years chose {names.model(best)}. In the test years its "
+        f"By mean squared error (MSE), the training years chose {names.model(best)}"
+        f"{see('Table counts')}. "
+        f"In the test years its "
         f"{_against(models, best, 'r2', BASELINES)} Its {_against(models, best, 'mae', BASELINES)}"
-        f"{by_year} The model estimated {fixed(results.overall.models[best].total, 0)} cases where "
-        f"{results.data.test.cases:,} were observed. Adding the two classifiers' calls changed the "
-        f"five regressions' MSE by between {percent(min(changes))} and {percent(max(changes))}."
+        f"{by_year} The model estimated {'; '.join(totals)}{see('Table cases_by_year')}. Adding "
+        "the two classifiers' predictions changed the five regressions' MSE by between "
+        f"{percent(min(changes))} and {percent(max(changes))}{see('Table modified')}."
     )
+
+
+def _against_observed(year: int, observed: float, estimated: float) -> str:
+    text = f"{fixed(estimated, 0)} cases for {year}, against {fixed(observed, 0)} observed"
+    ratio = estimated / observed if observed else 1
+    if ratio >= _FAR_OFF:
+        return f"{text} ({fixed(ratio, 1)} times as many)"
+    return f"{text} (only {percent(ratio, 0)} of them)" if ratio <= 1 / _FAR_OFF else text

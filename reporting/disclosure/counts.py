@@ -1,7 +1,7 @@
 """The small-count rule: nothing shareable states a small count, or lets a reader work one out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import Any
 
@@ -11,7 +11,6 @@ from cohortwise.modeling.privacy.patients import (
     count,
     fewest_to_describe,
     is_small,
-    patients_in,
     rest_of,
     splits_small,
 )
@@ -100,19 +99,25 @@ def nearest_ten(number: int) -> int:
     return max(step, step * round(number / step)) if number else 0
 
 
-def merged_cuts(flow: Sequence[Cut]) -> list[Cut]:
+def merged_cuts(flow: Sequence[Cut], stage: Callable[[str], str] = lambda _: "") -> list[Cut]:
     """A flow chart in which a criterion that removes a few patients is joined to a neighbour.
 
-    The first entry is the starting population, and the only one if few are removed in all.
+    That is one of its own `stage`, if it can be. The first entry is the starting population, and
+    the only one if few are removed in all.
     """
-    cuts = [flow[0]]
-    for cut in flow[1:]:
-        last = cuts[-1]
-        fewest = min(map(patients_in, (cut.removed, last.removed)))
-        if len(cuts) > 1 and (fewest < min_count() or is_small(last.remaining)):
-            criteria = [*cuts.pop().criteria, *cut.criteria]
-            cut = Cut(criteria, last.removed + cut.removed, cut.remaining)
-        cuts.append(cut)
-    if is_small(cuts[-1].removed):
-        return [Cut([name for cut in flow for name in cut.criteria], 0, flow[-1].remaining)]
-    return cuts
+    start, *cuts = flow
+
+    def cost(at: int) -> tuple[bool, bool, int]:
+        """Of joining this cut and the next."""
+        first, second = cuts[at : at + 2]
+        apart = stage(first.criteria[-1]) != stage(second.criteria[0])
+        return apart, not (first.removed and second.removed), first.removed + second.removed
+
+    while small := [at for at, cut in enumerate(cuts) if is_small(cut.removed)]:
+        if len(cuts) == 1:
+            return [Cut([*start.criteria, *cuts[0].criteria], 0, cuts[0].remaining)]
+        at = min((at for at in (small[0] - 1, small[0]) if 0 <= at < len(cuts) - 1), key=cost)
+        first, second = cuts[at : at + 2]
+        criteria = [*first.criteria, *second.criteria]
+        cuts[at : at + 2] = [Cut(criteria, first.removed + second.removed, second.remaining)]
+    return [start, *cuts]

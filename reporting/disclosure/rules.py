@@ -283,7 +283,8 @@ def _(summary: SetSummary) -> SetSummary:
     # Whether they are mentioned must not tell one small count from another.
     if max(unknown, (min_count() - 1) * is_small(unknown)) > _MANY_UNKNOWN * among:
         share = HIDDEN if splits_small(unknown, among) else rough_share(unknown / among, among)
-    events, flow = masked_part(summary.events, summary.n), merged_cuts(summary.flow)
+    events = masked_part(summary.events, summary.n)
+    flow = merged_cuts(summary.flow, lambda step: summary.provenance.exclusion(step).stage)
     lost, all_events = summary.lost_events, int(summary.lost_events) + int(summary.events)
     is_told = lost and not is_small(lost) and not is_masked(events)
     lost = rough_share(lost / all_events, all_events) if is_told else 0.0

@@ -9,9 +9,7 @@ from cohortwise.modeling.privacy.limit import min_count
 from cohortwise.modeling.privacy.patients import is_small
 from cohortwise.modeling.statistics.table_one import Summary, TableOne, TableOneRow
 from cohortwise.reporting.disclosure.counts import HIDDEN, hidden_cells, masked
-from cohortwise.reporting.wording import Masked, is_masked
-
-_RARE = "Rarer categories"
+from cohortwise.reporting.wording import RARE, Masked, is_masked
 
 
 def protected_table(table: TableOne) -> TableOne:
@@ -25,7 +23,7 @@ def _without_rare_names(row: TableOneRow) -> TableOneRow:
         return row
     rare = [at for at, total in enumerate(row.overall.counts) if is_small(total)]
     common = [at for at, total in enumerate(row.overall.counts) if total and at not in rare]
-    levels = [(row.levels[at], [at]) for at in common] + [(_RARE, rare)] * bool(rare or not common)
+    levels = [(row.levels[at], [at]) for at in common] + [(RARE, rare)] * bool(rare or not common)
 
     def joined(group: Summary) -> Summary:
         counts = tuple(sum(group.counts[at] for at in level) for _, level in levels)

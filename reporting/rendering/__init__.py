@@ -30,7 +30,7 @@ class Report:
 def write_document(document: Document, folder: Path, settings: FigureSettings = USUAL) -> Report:
     """Write `REPORT_FILES` into the folder."""
     folder.mkdir(parents=True, exist_ok=True)
-    blocks, synthetic = document.sections, document.synthetic
+    blocks, synthetic = document.parts, document.synthetic
     pictures = write_figures(blocks, folder / "figures", synthetic, settings)
     write_tables(document, folder / "tables")
     write_html(document, pictures, folder / "report.html")

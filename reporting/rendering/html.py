@@ -6,7 +6,8 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from cohortwise.reporting.document import SYNTHETIC_MARK, Document, numbering
+from cohortwise.reporting.document import SYNTHETIC_MARK, Document, anchor_of
+from cohortwise.reporting.inline import Links
 from cohortwise.reporting.rendering.pictures import Picture
 
 TEMPLATES = Environment(
@@ -22,7 +23,8 @@ TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan"
 def write_html(document: Document, pictures: Mapping[str, Picture], file: Path) -> None:
     page = TEMPLATES.get_template("report.html").render(
         document=document,
-        numbers=numbering(document.sections),
+        links=Links(document),
+        anchor_of=anchor_of,
         pictures=pictures,
         synthetic_mark=SYNTHETIC_MARK,
         kind_of=lambda block: type(block).__name__,

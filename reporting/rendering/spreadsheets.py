@@ -6,15 +6,20 @@ from pathlib import Path
 
 from cohortwise.common.spreadsheets import defused
 from cohortwise.reporting.document import SYNTHETIC_MARK, Document, Table, walk
+from cohortwise.reporting.inline import Links
 
 _NUMBER = re.compile(r"[−-]?\d+(,\d{3})*(\.\d+)?%?")
 
 
 def write_tables(document: Document, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
-    for table in walk(document.sections):
+    links = Links(document)
+    for table in walk(document.parts):
         if isinstance(table, Table):
-            rows = [[*row, *[""] * (len(table.header) - len(row))] for row in table.rows]
+            rows = [
+                [*map(links.plain, row), *[""] * (len(table.header) - len(row))]
+                for row in table.rows
+            ]
             header = list(table.header)
             if document.synthetic:
                 header, rows = [*header, "Data"], [[*row, SYNTHETIC_MARK] for row in rows]

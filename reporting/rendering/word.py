@@ -1,22 +1,20 @@
 """A document as a Word file, with real headings, captions and tables that authors can edit."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from io import BytesIO
+from itertools import count
 from pathlib import Path
-from xml.sax.saxutils import escape
 
 import docx
 import docx.document
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
 from docx.shared import Inches, Mm, Pt, RGBColor
+from docx.text.paragraph import Paragraph as WordParagraph
 
 from cohortwise.reporting.document import (
-    PAGE_WIDTH_INCHES,
     SYNTHETIC_MARK,
     Block,
     Document,
@@ -24,16 +22,27 @@ from cohortwise.reporting.document import (
     Figure,
     Notice,
     Paragraph,
+    References,
     Section,
     Table,
-    numbering,
+    anchor_of,
 )
+from cohortwise.reporting.inline import Links
 from cohortwise.reporting.rendering.pictures import Picture
+from cohortwise.reporting.rendering.word_tables import (
+    W,
+    clean,
+    flows_xml,
+    link_xml,
+    run_xml,
+    table_xml,
+    text_xml,
+)
 
-_W = nsdecls("w")
-_PAGE_TWIPS = round(PAGE_WIDTH_INCHES * 1440)
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_MOST_ROWS_KEPT_TOGETHER = 26
+_BOLD = "<w:b/>"
+_TAB = "<w:r><w:tab/></w:r>"
+_CONTENTS = "contents"
+_ON_A_NEW_PAGE = ("Abstract", "Introduction", "Tables", "Figures")
 # Style: font, points, bold, colour, and points of space before and after.
 _STYLES = {
     "Normal": ("Times New Roman", 11, False, "1C1C1C", 0, 6),
@@ -45,6 +54,8 @@ _STYLES = {
     "Notice": ("Arial", 9, False, "1C1C1C", 3, 6),
     "Cell": ("Arial", 8, False, "1C1C1C", 1.5, 1.5),
     "Note": ("Arial", 7.5, False, "555555", 3, 10),
+    "Contents": ("Arial", 8.5, False, "555555", 0, 6),
+    "Reference": ("Times New Roman", 10, False, "1C1C1C", 0, 3),
     "Header": ("Arial", 8, False, "555555", 0, 0),
     "Footer": ("Arial", 8, False, "555555", 0, 0),
 }
@@ -52,22 +63,34 @@ _STYLES = {
 
 def write_word(document: Document, pictures: Mapping[str, Picture], file: Path) -> None:
     word = _blank(document)
-    writer = _Writer(word, numbering(document.sections), pictures)
-    word.add_paragraph(_clean(document.title), "Title")
-    word.add_paragraph(_clean(document.subtitle), "Subtitle")
-    for number, section in enumerate(document.sections, 1):
-        writer.add(Section(f"{number}  {section.title}", section.blocks), depth=1)
+    writer = _Writer(word, Links(document), pictures)
+    word.add_paragraph(clean(document.title), "Title")
+    if document.supplement:
+        _as_manuscript(word)
+        for section in document.sections:
+            writer.section(section, 1, new_page=section.title in _ON_A_NEW_PAGE)
+    else:
+        word.add_paragraph(clean(document.subtitle), "Subtitle")
+        writer.report(document)
     word.save(str(file))
 
 
-def _clean(text: str) -> str:
-    return _NOT_IN_XML.sub(" ", text)
+def _as_manuscript(word: docx.document.Document) -> None:
+    """With the wide spacing and numbered lines that reviewers ask for."""
+    word.styles["Normal"].paragraph_format.line_spacing = 1.5
+    word.styles["Heading 1"].font.color.rgb = RGBColor.from_string("1C1C1C")
+    word.styles["Link"].font.color.rgb = None
+    numbers = parse_xml(f'<w:lnNumType {W} w:countBy="1" w:restart="continuous"/>')
+    word.sections[0]._sectPr.xpath("w:pgMar")[0].addnext(numbers)
+    for name in ("Caption", "Note"):
+        look = word.styles[name].element.pPr
+        look.xpath("w:spacing")[0].addprevious(parse_xml(f"<w:suppressLineNumbers {W}/>"))
 
 
 def _blank(document: Document) -> docx.document.Document:
     word = docx.Document()
     about = word.core_properties
-    about.title, about.author, about.comments = _clean(document.title)[:255], "", ""
+    about.title, about.author, about.comments = clean(document.title)[:255], "", ""
     about.created = about.modified = datetime.now(UTC)
     for name, (font, points, bold, colour, before, after) in _STYLES.items():
         if name not in word.styles:
@@ -80,10 +103,14 @@ def _blank(document: Document) -> docx.document.Document:
         spacing = style.paragraph_format
         spacing.space_before, spacing.space_after = Pt(before), Pt(after)
         spacing.line_spacing = 1.1 if name == "Normal" else 1.0
+    link = word.styles.add_style("Link", WD_STYLE_TYPE.CHARACTER)
+    link.font.color.rgb = RGBColor.from_string("005A8D")
+    hanging = word.styles["Reference"].paragraph_format
+    hanging.left_indent, hanging.first_line_indent = Mm(7), Mm(-7)
     notice = word.styles["Notice"].element.pPr
-    notice.insert(0, parse_xml(f'<w:shd {_W} w:val="clear" w:color="auto" w:fill="FDF4EC"/>'))
+    notice.insert(0, parse_xml(f'<w:shd {W} w:val="clear" w:color="auto" w:fill="FDF4EC"/>'))
     bar = '<w:left w:val="single" w:sz="18" w:space="6" w:color="D55E00"/>'
-    notice.insert(0, parse_xml(f"<w:pBdr {_W}>{bar}</w:pBdr>"))
+    notice.insert(0, parse_xml(f"<w:pBdr {W}>{bar}</w:pBdr>"))
 
     page = word.sections[0]
     page.page_width, page.page_height = Mm(210), Mm(297)
@@ -96,121 +123,104 @@ def _blank(document: Document) -> docx.document.Document:
     return word
 
 
-def _field(code: str, shown: str, bold: bool = False) -> str:
-    return f'<w:fldSimple {_W} w:instr="{code}">{_run(shown, bold)}</w:fldSimple>'
-
-
-def _run(text: str, bold: bool) -> str:
-    weight = "<w:rPr><w:b/></w:rPr>" if bold else ""
-    return f'<w:r>{weight}<w:t xml:space="preserve">{escape(_clean(text))}</w:t></w:r>'
+def _field(code: str, shown: str, look: str = "") -> str:
+    return f'<w:fldSimple {W} w:instr="{code}">{run_xml(shown, look)}</w:fldSimple>'
 
 
 class _Writer:
     def __init__(
-        self,
-        word: docx.document.Document,
-        numbers: Mapping[tuple[str, str], str],
-        pictures: Mapping[str, Picture],
+        self, word: docx.document.Document, links: Links, pictures: Mapping[str, Picture]
     ) -> None:
-        self.word, self.numbers, self.pictures = word, numbers, pictures
+        self.word, self.links, self.pictures = word, links, pictures
+        self._bookmarks = count()
 
-    def add(self, block: Block, depth: int) -> None:
+    def report(self, document: Document) -> None:
+        """The contents, and each section with a way back to them."""
+        anchors = {
+            each.title: anchor_of("Section", self.links.numbers["Section", each.title])
+            for each in document.parts
+        }
+        for place, part in enumerate(filter(None, (document.sections, document.appendix))):
+            entries = (link_xml(document.heading(each), anchors[each.title]) for each in part)
+            runs = run_xml("  ·  ").join(entries)
+            self._paragraph(runs if place else self._marked(runs, _CONTENTS), "Contents")
+        for section in document.parts:
+            titled = Section(document.heading(section), section.blocks)
+            self.section(titled, 1, anchors[section.title], section in document.appendix[:1])
+            back = self._paragraph(link_xml("↑ Contents", _CONTENTS), "Note")
+            back.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+
+    def section(
+        self, section: Section, depth: int, anchor: str = "", new_page: bool = False
+    ) -> None:
+        if section.title:
+            heading = self._paragraph(
+                self._marked(run_xml(section.title), anchor), f"Heading {depth}"
+            )
+            heading.paragraph_format.page_break_before = new_page or None
+        for block in section.blocks:
+            self._add(block, depth + 1)
+
+    def _add(self, block: Block, depth: int) -> None:
         match block:
             case Section():
-                self.word.add_heading(_clean(block.title), depth)
-                for place, child in enumerate(block.blocks):
-                    self.add(child, depth + 1)
-                    if place == 0 and isinstance(child, Paragraph) and len(block.blocks) > 1:
-                        self.word.paragraphs[-1].paragraph_format.keep_with_next = True
+                self.section(block, depth)
             case Paragraph() | Notice():
-                style = "Notice" if isinstance(block, Notice) else None
-                paragraph = self.word.add_paragraph(style=style)
-                if block.lead:
-                    paragraph.add_run(_clean(f"{block.lead} ")).bold = True
-                paragraph.add_run(_clean(block.text))
+                lead = run_xml(f"{block.lead} ", _BOLD) if block.lead else ""
+                style = "Notice" if isinstance(block, Notice) else "Normal"
+                self._paragraph(lead + text_xml(block.text, self.links), style)
             case Facts():
-                self._table([], block.items, text_columns=2, note="")
+                self._table(table_xml([], block.items, 2, self.links), "")
+            case References():
+                for number, text in enumerate(self.links.references, 1):
+                    anchor = anchor_of("Reference", str(number))
+                    self._paragraph(
+                        self._marked(run_xml(f"{number}.") + _TAB + run_xml(text), anchor),
+                        "Reference",
+                    )
+            case Table(is_printed=False):
+                self._caption(block, block.caption)
+                where = f"Its {len(block.rows):,} rows are in the file {block.file}. {block.note}"
+                self._paragraph(text_xml(where, self.links), "Note")
             case Table():
                 self._caption(block, block.caption)
-                self._table(block.header, block.rows, block.text_columns, block.note)
+                cells = table_xml(block.header, block.rows, block.text_columns, self.links)
+                self._table(cells, block.note)
+            case Figure() if block.chart:
+                caption = self._caption(block, f"{block.caption} {block.note}")
+                caption._p.addprevious(parse_xml(flows_xml(block.chart)))
             case Figure():
-                holder = self.word.add_paragraph()
+                holder, picture = (
+                    self.word.add_paragraph(style="Caption"),
+                    self.pictures[block.name],
+                )
                 holder.alignment = WD_ALIGN_PARAGRAPH.CENTER
                 holder.paragraph_format.keep_with_next = True
-                holder.paragraph_format.space_before = Pt(8)
-                png = BytesIO(self.pictures[block.name].png)
-                shape = holder.add_run().add_picture(png, width=Inches(block.width))
-                shape._inline.docPr.set("descr", _clean(block.caption))
+                width = Inches(picture.width)
+                shape = holder.add_run().add_picture(BytesIO(picture.png), width=width)
+                shape._inline.docPr.set("descr", clean(block.caption))
                 self._caption(block, f"{block.caption} {block.note}")
 
-    def _caption(self, block: Table | Figure, text: str) -> None:
-        kind, number = self.numbers[type(block).__name__, block.name].split()
-        caption = self.word.add_paragraph(style="Caption")
+    def _paragraph(self, runs: str, style: str) -> WordParagraph:
+        paragraph = self.word.add_paragraph(style=style)
+        paragraph._p.extend(parse_xml(f"<w:p {W}>{runs}</w:p>"))
+        return paragraph
+
+    def _marked(self, runs: str, anchor: str) -> str:
+        if not anchor:
+            return runs
+        mark = f'w:id="{next(self._bookmarks)}"'
+        return f'<w:bookmarkStart {mark} w:name="{anchor}"/>{runs}<w:bookmarkEnd {mark}/>'
+
+    def _caption(self, block: Table | Figure, text: str) -> WordParagraph:
+        kind, number = self.links.numbers[type(block).__name__, block.name].split()
+        label = run_xml(f"{kind} ", _BOLD) + _field(f"SEQ {kind}", number, _BOLD)
+        runs = self._marked(label, anchor_of(kind, block.name)) + run_xml(". ", _BOLD)
+        caption = self._paragraph(runs + text_xml(text, self.links), "Caption")
         caption.paragraph_format.keep_with_next = isinstance(block, Table)
         caption.paragraph_format.keep_together = True
-        caption.add_run(f"{kind} ").bold = True
-        caption._p.append(parse_xml(_field(f"SEQ {kind}", number, bold=True)))
-        caption.add_run(". ").bold = True
-        caption.add_run(_clean(text))
+        return caption
 
-    def _table(
-        self, header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int, note: str
-    ) -> None:
-        below = self.word.add_paragraph(_clean(note), "Note")
+    def _table(self, cells: str, note: str) -> None:
         # python-docx's own cell access takes time that grows with the square of a table's size.
-        below._p.addprevious(parse_xml(_table_xml(header, rows, text_columns)))
-
-
-def _table_xml(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int) -> str:
-    widths = _column_widths(header, rows)
-
-    def row_xml(row: Sequence[str], is_header: bool) -> str:
-        is_group = len(row) == 1
-        keep = is_header or is_group or len(rows) < _MOST_ROWS_KEPT_TOGETHER
-        cells = ""
-        for column, text in enumerate(row):
-            cell = f'<w:tcW w:w="{sum(widths) if is_group else widths[column]}" w:type="dxa"/>'
-            if is_group:
-                cell += f'<w:gridSpan w:val="{len(widths)}"/>'
-            if is_header:
-                cell += f'<w:tcBorders>{_rule("bottom", 6)}</w:tcBorders><w:vAlign w:val="bottom"/>'
-            look = '<w:pStyle w:val="Cell"/>' + "<w:keepNext/>" * keep
-            look += '<w:ind w:left="170"/>' * text.startswith("  ")
-            look += '<w:jc w:val="right"/>' * (column >= text_columns)
-            if column >= text_columns and not is_header:  # break only before an interval
-                text = text.replace(" to ", "\u00a0to\u00a0")
-            text = text.replace("(n = ", "(n\u00a0=\u00a0")
-            run = _run(text.strip(), is_header or is_group or (not header and column == 0))
-            cells += f"<w:tc><w:tcPr>{cell}</w:tcPr><w:p><w:pPr>{look}</w:pPr>{run}</w:p></w:tc>"
-        return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * is_header}</w:trPr>{cells}</w:tr>"
-
-    rules = _rule("top", 10) + _rule("bottom", 10) + _rule("insideH", 2, "E4E4E4")
-    margins = '<w:left w:w="60" w:type="dxa"/><w:right w:w="60" w:type="dxa"/>'
-    grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
-    body = (row_xml(header, True) if header else "") + "".join(row_xml(row, False) for row in rows)
-    return (
-        f'<w:tbl {_W}><w:tblPr><w:tblW w:w="{sum(widths)}" w:type="dxa"/>'
-        f'<w:tblBorders>{rules}</w:tblBorders><w:tblLayout w:type="fixed"/>'
-        f"<w:tblCellMar>{margins}</w:tblCellMar></w:tblPr>"
-        f"<w:tblGrid>{grid}</w:tblGrid>{body}</w:tbl>"
-    )
-
-
-def _rule(side: str, eighths: int, colour: str = "1C1C1C") -> str:
-    return f'<w:{side} w:val="single" w:sz="{eighths}" w:color="{colour}"/>'
-
-
-def _column_widths(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[int]:
-    """As a browser does: room for each column's longest word, and the rest by need."""
-    full_rows = [row for row in (header, *rows) if len(row) > 1]
-    least, wanted = [], []
-    for cells in zip(*full_rows, strict=True):
-        words = [word for cell in cells for word in cell.replace(" to ", "_to_").split()]
-        least.append(2.5 + min(max(map(len, words), default=0), 20))
-        body = [len(cell) for cell in cells[bool(header) :]]
-        wanted.append(max(least[-1], 2.5 + min(max(body, default=0), 70)))
-    characters = _PAGE_TWIPS / 82
-    stretch = (characters - sum(least)) / max(sum(wanted) - sum(least), 1)
-    stretch = min(max(stretch, 0), 1)
-    sizes = [low + stretch * (high - low) for low, high in zip(least, wanted, strict=True)]
-    return [round(_PAGE_TWIPS * size / sum(sizes)) for size in sizes]
+        self._paragraph(text_xml(note, self.links), "Note")._p.addprevious(parse_xml(cells))

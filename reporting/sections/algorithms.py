@@ -1,18 +1,22 @@
 """The comparison of algorithms."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import pandas as pd
 
 from cohortwise.modeling.data.set_names import OUT_OF_FOLD, TEST, TRAINING
-from cohortwise.modeling.prediction.development import AlgorithmResult, Comparison, Development
-from cohortwise.modeling.statistics.estimates import Estimate
+from cohortwise.modeling.prediction.development import AlgorithmResult, Comparison
+from cohortwise.modeling.prediction.results import StudyResults
+from cohortwise.modeling.statistics.estimates import Estimate, point
 from cohortwise.modeling.statistics.metrics import METRICS, RATES
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
 from cohortwise.reporting.figures.curves import draw_radar, draw_rivals
 from cohortwise.reporting.figures.rows import rows_height
 from cohortwise.reporting.figures.selection import draw_fold_scores, draw_p_values
+from cohortwise.reporting.inline import see
 from cohortwise.reporting.names import Names
+from cohortwise.reporting.sections.algorithm_calibration import algorithm_calibration_blocks
 from cohortwise.reporting.sections.performance import AUC_NOTE, RATES_NOTE
 from cohortwise.reporting.wording import (
     capitalised,
@@ -27,38 +31,50 @@ _RADAR = ("auc", "accuracy", "f1", "sensitivity", "specificity")
 _MOST_ON_RADAR = 5
 
 
-def algorithms_section(development: Development, names: Names) -> Section:
-    comparison = development.comparison
-    blocks: list[Block] = [Paragraph(_verdict(comparison, names)), _summary(comparison, names)]
+def algorithms_section(results: StudyResults, names: Names) -> Section:
+    comparison, has_test_set = results.development.comparison, TEST in results.development.sets
+    aucs = _cross_validated(comparison, has_test_set)
+    blocks: list[Block] = [Paragraph(_verdict(comparison, names))]
+    blocks.append(_summary(comparison, aucs, results.cv_auc, names))
     if len(comparison.summary) > 1:
         blocks.append(_folds(comparison, names))
     if len(comparison.pairwise):
-        blocks.append(_heat_map(comparison, names))
-    blocks.append(_metrics(comparison, names))
-    for number, (name, results) in enumerate(comparison.results.items(), 1):
-        if len(results) > 1 and not is_masked(results[comparison.chosen].events):
-            blocks.append(_curves(comparison, name, number, names))
-    blocks += _radar(comparison, TEST if TEST in development.sets else OUT_OF_FOLD, names)
+        blocks += [_heat_map(comparison, names), _pairwise(comparison, names)]
+    blocks.append(_metrics(comparison, aucs, names))
+    for number, (name, found) in enumerate(comparison.results.items(), 1):
+        if len(found) > 1 and not is_masked(found[comparison.chosen].events):
+            blocks.append(_curves(comparison, name, number, aucs, names))
+    blocks += algorithm_calibration_blocks(comparison, names)
+    blocks += _radar(comparison, TEST if has_test_set else OUT_OF_FOLD, names)
     if comparison.splits is not None:
         blocks.append(_splits(comparison.splits, comparison, names))
+    if comparison.per_imputation is not None:
+        blocks.append(_per_imputation(comparison.per_imputation, comparison, names))
     return Section("Choice of algorithm", blocks)
 
 
-def algorithm_appendix(comparison: Comparison, names: Names) -> list[Table]:
-    tables = [_pairwise(comparison, names)] if len(comparison.pairwise) else []
-    if comparison.per_imputation is not None:
-        tables.append(_per_imputation(comparison.per_imputation, comparison, names))
-    return tables
+def choice_in_words(comparison: Comparison, names: Names) -> str:
+    if (compared := len(comparison.summary)) == 1:
+        return ""
+    text = f"Of {compared} algorithms, {names.in_sentence([comparison.winner])} had the highest "
+    text += f"mean AUC over the folds{see('Table algorithms')}"
+    if comparison.chosen != comparison.winner:
+        text += f", but {names.in_sentence([comparison.chosen])} had been named in advance"
+    return f"{text}."
+
+
+def _cross_validated(comparison: Comparison, has_test_set: bool) -> dict[str, float]:
+    """Each algorithm's AUC, worked out as the study's own cross-validated AUC is."""
+    if has_test_set:
+        return {str(name): auc for name, auc in comparison.summary["cv_auc"].items()}
+    return {name: each.auc.estimate for name, each in comparison.results[OUT_OF_FOLD].items()}
 
 
 def _verdict(comparison: Comparison, names: Names) -> str:
     winner, pairs = comparison.winner, comparison.pairwise
-    best = fixed(comparison.summary["cv_auc"][winner], 3)
     if len(comparison.summary) == 1:
-        return f"{names.label(winner)} was the only algorithm. Its cross-validated AUC was {best}."
-    text = f"{capitalised(names.label(winner))} had the highest cross-validated AUC, {best}. "
-    if comparison.chosen != winner:
-        text += f"The study had named {names.in_sentence([comparison.chosen])}, which was kept. "
+        return f"{capitalised(names.label(winner))} was the only algorithm."
+    text = f"{choice_in_words(comparison, names)} "
     if comparison.tested_in is None:
         return text + (
             "The order may be chance. Folds share their training patients, so a test of it needs "
@@ -69,41 +85,42 @@ def _verdict(comparison: Comparison, names: Names) -> str:
     outcomes = {
         "did better than": rivals["second"][differs & (rivals["difference"] > 0)],
         "did worse than": rivals["second"][differs & (rivals["difference"] < 0)],
-        "could not be told apart from": rivals["second"][~differs],
+        "did not differ clearly from": rivals["second"][~differs],
     }
     found = [f"{how} {names.in_sentence(whom)}" for how, whom in outcomes.items() if len(whom)]
     return text + (
         f"In {names.within(comparison.tested_in)}, {names.in_sentence([winner])} "
         f"{', and '.join(found)} (DeLong's test at 0.05, with Bonferroni's correction). Results "
-        "in test and external sets are shown, but chose nothing."
+        "in test and external sets played no part in the choice."
     )
 
 
-def _summary(comparison: Comparison, names: Names) -> Table:
+def _summary(
+    comparison: Comparison, aucs: Mapping[str, float], study_auc: float, names: Names
+) -> Table:
+    best = comparison.summary["cv_auc"].max()
     rows = [
         [
             names.label(str(name)) + " (chosen)" * (name == comparison.chosen),
             row["settings"],
-            fixed(row["cv_auc"], 3),
+            fixed(aucs[str(name)], 3),
+            fixed(row["cv_auc"] - best, 3),
             fixed(row["sd"], 3),
         ]
         for name, row in comparison.summary.iterrows()
     ]
-    note = "AUC, area under the ROC curve. The mean and SD are over outer folds."
-    if len(rows) > 1 and comparison.cv_auc != comparison.summary["cv_auc"][comparison.chosen]:
-        rows.append(["The one that each fold chose", "", fixed(comparison.cv_auc, 3), ""])
-        note += (
-            " The best of several means is partly luck, so the last row is the study's "
-            "cross-validated AUC: each fold chose its algorithm without the patients that judge it."
-        )
-    return Table(
-        "algorithms",
-        "AUC of each algorithm in nested cross-validation of the training set.",
-        ["Algorithm", "Final settings", "Mean AUC", "SD"],
-        rows,
-        note=note,
-        text_columns=2,
+    note = (
+        "AUC, area under the ROC curve. The algorithms are ranked by their mean over outer folds."
     )
+    if set(comparison.chosen_in_folds) != {comparison.chosen}:
+        rows.append(["The study: each fold's own choice", "", fixed(study_auc, 3), "", ""])
+        note += (
+            " The best of several is partly luck, so the last row is the study's cross-validated "
+            "AUC: each fold chose its algorithm without the patients that it was tested on."
+        )
+    header = ["Algorithm", "Final hyperparameters", "AUC", "Mean gap to the best", "SD over folds"]
+    caption = "Each algorithm in nested cross-validation of the training data."
+    return Table("algorithms", caption, header, rows, note, text_columns=2)
 
 
 def _folds(comparison: Comparison, names: Names) -> Figure:
@@ -111,7 +128,7 @@ def _folds(comparison: Comparison, names: Names) -> Figure:
     scores = {names.label(name): list(aucs.get_group(name)) for name in comparison.summary.index}
     return Figure(
         "algorithms",
-        "Cross-validated AUC of each algorithm.",
+        "The AUC of each algorithm in each outer fold.",
         partial(draw_fold_scores, scores=scores, axis="AUC"),
         height=rows_height(len(scores)),
         width=5.6,
@@ -132,7 +149,7 @@ def _heat_map(comparison: Comparison, names: Names) -> Figure:
         f"P-values of {_tests(comparison, names)}.",
         partial(draw_p_values, matrices=matrices),
         height=1.3 + 0.24 * len(order),
-        note="Shades deepen below 0.05, 0.01 and 0.001. The appendix has the differences.",
+        note="Shades deepen below 0.05, 0.01 and 0.001.",
     )
 
 
@@ -145,11 +162,13 @@ def _measures(result: AlgorithmResult) -> dict[str, Estimate]:
     return {**result.estimates, **{key: result.rates.estimates[key] for key in RATES}}
 
 
-def _metrics(comparison: Comparison, names: Names) -> Table:
+def _metrics(comparison: Comparison, aucs: Mapping[str, float], names: Names) -> Table:
     rows = []
     for name, results in comparison.results.items():
-        rows.append([names.set(name) + " (the patients it was fitted to)" * (name == TRAINING)])
+        rows.append([names.set(name) + " (apparent performance)" * (name == TRAINING)])
         for algorithm, found in zip(results, map(_measures, results.values()), strict=True):
+            if name == OUT_OF_FOLD:
+                found["auc"] = point(aucs[algorithm])
             rows.append([names.label(algorithm), *map(measure, found, found.values())])
     return Table(
         "algorithm_metrics",
@@ -157,16 +176,20 @@ def _metrics(comparison: Comparison, names: Names) -> Table:
         ["Algorithm", *(METRICS[key].short or METRICS[key].label for key in found)],
         rows,
         note="Each algorithm is at its own threshold, and in cross-validation at each fold's own. "
-        "Those rows pool the folds, so they differ a little from means over folds. Only test and "
+        "Only test and "
         f"external sets give 95% intervals. {AUC_NOTE} AP, average precision; Sens., sensitivity; "
         f"Spec., specificity; Acc., accuracy; {RATES_NOTE}",
     )
 
 
-def _curves(comparison: Comparison, name: str, number: int, names: Names) -> Figure:
+def _curves(
+    comparison: Comparison, name: str, number: int, aucs: Mapping[str, float], names: Names
+) -> Figure:
+    found = comparison.results[name]
+    aucs = aucs if name == OUT_OF_FOLD else {n: each.auc.estimate for n, each in found.items()}
     curves = {
-        f"{names.label(algorithm)}, AUC {fixed(each.auc.estimate, 3)}": each
-        for algorithm, each in comparison.results[name].items()
+        f"{names.label(algorithm)}, AUC {fixed(aucs[algorithm], 3)}": each
+        for algorithm, each in found.items()
     }
     draw = partial(
         draw_rivals,
@@ -179,7 +202,7 @@ def _curves(comparison: Comparison, name: str, number: int, names: Names) -> Fig
         f"Every algorithm in {names.within(name)}.",
         draw,
         height=2.1 + 0.13 * -(-(len(curves) + 2) // 3),
-        note="These are the patients that they were fitted to, which flatters the flexible ones."
+        note="This is apparent performance, which is optimistic for the flexible algorithms."
         * (name == TRAINING),
     )
 

@@ -28,15 +28,15 @@ def published_section(results: StudyResults, names: Names) -> Section:
     rows = [
         ["Algorithm", names.label(paper.algorithm), names.label(development.model.algorithm)],
         ["Predictors", str(paper.predictors), str(len(development.model.inputs))],
-        ["Cross-validated AUC", fixed(paper.cv_auc, 3), fixed(development.cv_auc, 3)],
+        ["Cross-validated AUC", fixed(paper.cv_auc, 3), fixed(results.cv_auc, 3)],
         [f"Development (ours: {names.set(own.name)})"],
-        *_sizes(paper.development, own.n, own.events),
+        *_sizes(paper.development, own.n, own.events, names),
         [f"Internal validation (ours: {names.within(INTERNAL)})"],
         *_measures(paper.development, results.evidence.internal),
     ]
     for name, external in results.evidence.external.items():
         rows.append([f"External validation, before recalibration (ours: {names.set(name)})"])
-        rows += _sizes(paper.external, external.as_is.n, external.as_is.events)
+        rows += _sizes(paper.external, external.as_is.n, external.as_is.events, names)
         rows += _measures(paper.external, external.as_is)
     if results.synthetic:
         why = "Our figures come from synthetic data, so they neither confirm nor contradict it."
@@ -54,10 +54,14 @@ def published_section(results: StudyResults, names: Names) -> Section:
     )
 
 
-def _sizes(paper: PublishedCohort, n: int, events: int) -> list[list[str]]:
+def _sizes(paper: PublishedCohort, n: int, events: int, names: Names) -> list[list[str]]:
     theirs = count_of(paper.events, paper.patients) if paper.events else NOT_AVAILABLE
     return [
-        ["  Patients", count(paper.patients), count(n)],
+        [
+            "  Patients",
+            count(paper.patients),
+            count(n) if names.noun == "patients" else names.size(n),
+        ],
         ["  Events", theirs, count_of(events, n)],
     ]
 
@@ -93,7 +97,7 @@ def provenance_section(results: StudyResults, names: Names) -> Section:
             timing = "as published" if origin.as_published else "as known at the time"
             text = f"Cohort {origin.cohort} of {database_of(origin)}, "
             text += f"window {origin.window}, timed {timing}"
-        text += ", synthetic" * origin.synthetic + f"; {count(dataset.n)} rows modelled."
+        text += ", synthetic" * origin.synthetic + f"; {names.size(dataset.n)}."
         given = {**origin.parameters, **dict.fromkeys(origin.conventions, True)}
         settings = ", ".join(f"{name} = {value}" for name, value in given.items())
         facts.append(

@@ -17,6 +17,7 @@ from cohortwise.reporting.figures.explanations import (
     draw_waterfalls,
 )
 from cohortwise.reporting.figures.rows import draw_bars, rows_height
+from cohortwise.reporting.levels import in_order
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.wording import decimals_for, fixed, percent
 
@@ -44,7 +45,8 @@ def explanation_blocks(explanation: Explanation, whose: str, names: Names) -> li
         Paragraph(
             "A SHAP value is how far one predictor moves one patient's prediction from the "
             f"average. These are {explanation.description}, for {explanation.n:,} rows of "
-            f"{whose}. The model leans most on {names.in_sentence(each.column for each in top)} "
+            f"{whose}. The most important predictors are "
+            f"{names.in_sentence(each.column for each in top)} "
             f"({percent(sum(each.share for each in top), 0)} of all importance). SHAP values "
             "describe the model. They do not show that changing a predictor would change the "
             "outcome."
@@ -57,14 +59,6 @@ def explanation_blocks(explanation: Explanation, whose: str, names: Names) -> li
             width=5.8,
             note=some.strip(),
         ),
-        Figure(
-            "shap_beeswarm",
-            "Each predictor's contribution for each patient.",
-            partial(draw_beeswarm, predictors=dots, axis=axis),
-            max(height + 0.04 * len(leading) + 0.2, 1.8),
-            note="Dots to the right raise the risk. Black dots have a missing value, or a category "
-            f"with no order. The most extreme values are left off.{some}",
-        ),
         *_dependence(dots, axis),
         *_crossings(explanation.crossings, explanation.method == "linear", names),
         *example_figures(explanation.profiles, explanation.scale, names, made_up=True),
@@ -72,19 +66,33 @@ def explanation_blocks(explanation: Explanation, whose: str, names: Names) -> li
     return blocks
 
 
+def beeswarm(explanation: Explanation, names: Names) -> Figure:
+    leading = explanation.importance[:_MOST_PREDICTORS]
+    some = f" The top {len(leading)} are shown." * (len(leading) < len(explanation.importance))
+    dots = [_dots(explanation, each.column, names) for each in leading]
+    return Figure(
+        "shap_beeswarm",
+        "Each predictor's contribution to each patient's risk (SHAP values).",
+        partial(draw_beeswarm, predictors=dots, axis=f"SHAP value ({explanation.scale})"),
+        max(rows_height(len(leading)) + 0.04 * len(leading) + 0.2, 1.8),
+        note="Dots to the right raise the risk. Black dots have a missing value, or a category "
+        f"with no order. The most extreme values are left off.{some}",
+    )
+
+
 def _dots(explanation: Explanation, column: str, names: Names) -> Dots:
     item, values = names.inputs[column], explanation.inputs[column]
-    levels = item.categories or (("No", "Yes") if item.kind == "binary" else ())
+    levels = [item.categories[at] for at in in_order(item.categories)] or range(item.levels)
     if item.categories:
         values = values.map({level: code for code, level in enumerate(levels)})
     numbers = values.to_numpy(dtype=float, na_value=np.nan)
     shown = explanation.contributions[column].notna().to_numpy()
     return Dots(
-        label=names.label(column),
+        label=names.counted(column) if item.levels else names.label(column),
         axis=names.with_unit(column),
         values=numbers[shown],
         contributions=explanation.contributions[column].to_numpy(dtype=float)[shown],
-        levels=levels,
+        levels=tuple(map(item.name_of, levels)),
         ordered=not item.categories,
         crossing=next((each for each in explanation.crossings if each.column == column), None),
     )
@@ -117,7 +125,8 @@ def _crossings(crossings: Sequence[Crossing], is_linear: bool, names: Names) -> 
         "The value at which each continuous predictor's contribution changes sign.",
         ["Predictor", "Pattern", "Value"],
         rows,
-        note="A crossing is where a value starts to add to the average patient's risk. It "
+        note="The value is read from the mean contribution in groups of patients. A crossing is "
+        "where a value starts to add to the average patient's risk. It "
         "describes this one model, so it has no confidence interval, and is not a clinical cut-off."
         + " In a linear model it is simply the training mean."
         * is_linear,

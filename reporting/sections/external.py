@@ -14,12 +14,12 @@ from cohortwise.reporting.sections.performance import (
 )
 from cohortwise.reporting.wording import capitalised, count, fixed, percent, significant, with_ci
 
-_MOST_SHIFTS = 30
-_AS_IS = "As developed"
+_MOST_SHIFTS = 20
+_AS_IS = "Before"
 _INTRODUCTION = Paragraph(
     "Patients elsewhere differ, and recalibration adjusts the level and spread of the risks to "
     "them. It cannot rank patients better, and a fitted slope is near 1 by construction, so the "
-    "model as developed remains the result of validation."
+    "figures before recalibration remain the result of validation."
 )
 
 
@@ -41,7 +41,7 @@ def _shifts(external: External, whose: str, number: int, names: Names) -> Table:
     )
     rows = [
         [
-            names.with_unit(shift.column),
+            names.counted(shift.column),
             *map(significant, (shift.development, shift.external)),
             fixed(shift.smd),
             *map(percent, (shift.missing_development, shift.missing_external)),
@@ -49,7 +49,7 @@ def _shifts(external: External, whose: str, number: int, names: Names) -> Table:
         ]
         for shift in ordered[:_MOST_SHIFTS]
     ]
-    header = ["Predictor", "Training set", "Here", "SMD", "Missing in training", "Missing here"]
+    header = ["Predictor", "Training data", "Here", "SMD", "Missing in training", "Missing here"]
     return Table(
         f"shift_{number}",
         f"How the model's predictors differ in {whose}, the largest difference first.",
@@ -57,7 +57,8 @@ def _shifts(external: External, whose: str, number: int, names: Names) -> Table:
         rows,
         note="Values are medians, or the rounded share with the characteristic. SMD, standardised "
         "mean difference. The last column counts values beyond any in the training set. A "
-        "figure that would describe a few patients is left out."
+        "figure that would describe a few patients is left out. The training data are those that "
+        "the model was fitted to, without any test set."
         + f" The {len(rows)} largest differences are shown."
         * (len(rows) < len(ordered)),
     )
@@ -77,7 +78,7 @@ def _recalibration(external: External, threshold: float, whose: str, number: int
         ["Intercept", "", *(with_ci(each.intercept) for each in maps)],
         ["Slope", "", *(with_ci(each.slope) for each in maps)],
         [
-            "Threshold that flags the same patients",
+            "Threshold that selects the same patients",
             percent(threshold),
             *(percent(each.equivalent_threshold) for each in fits.values()),
         ],

@@ -28,7 +28,6 @@ from cohortwise.reporting.wording import (
     masking_note,
     plural,
     pooling_note,
-    size_title,
     span,
     with_ci,
 )
@@ -64,7 +63,7 @@ def _forest(name: str, caption: str, rows: Sequence[ForestRow], note: str) -> Fi
     return Figure(name, caption, draw, rows_height(len(rows)), note=note)
 
 
-def site_blocks(name: str, setting: str, across: AcrossSites) -> list[Block]:
+def site_blocks(name: str, setting: str, across: AcrossSites, names: Names) -> list[Block]:
     """The text, plot and table of sites. `setting` ends a sentence, as "in eICU" does."""
     judged = [group for group in across.sites if not group.too_few]
     text = (
@@ -115,7 +114,7 @@ def site_blocks(name: str, setting: str, across: AcrossSites) -> list[Block]:
         Table(
             name,
             caption,
-            ["Site", size_title(each.n for each in across.sites), *_HEADER],
+            ["Site", capitalised(names.noun), *_HEADER],
             rows,
             f"{_note()} {_PREDICTION}",
         ),
@@ -134,13 +133,15 @@ def _site(name: str) -> str:
     return "Site " * name.isdigit() + capitalised(name)
 
 
-def period_table(by_period: ByPeriod, setting: str) -> Table:
+def period_tables(by_period: ByPeriod, setting: str, names: Names) -> list[Table]:
+    header = ["Period", capitalised(names.noun), *_HEADER]
     rows = [_row(group) for group in by_period.periods]
+    tables = [Table("periods", f"Performance by period {setting}.", header, rows, _note())]
     if by_period.latest:
-        rows.append(["Refitted on the earlier periods alone, and judged on all later patients"])
-        rows.append(_row(by_period.latest))
-    header = ["Period", size_title(each.n for each in by_period.periods), *_HEADER]
-    return Table("periods", f"Performance by period {setting}.", header, rows, _note())
+        caption = "Temporal validation: another model, developed on the earlier periods alone."
+        note = "It was tested on all development patients of the latest periods, test set or not."
+        tables.append(Table("temporal", caption, header, [_row(by_period.latest)], note))
+    return tables
 
 
 def subgroup_blocks(sets: Mapping[str, Sequence[Subgroups]], names: Names) -> list[Block]:
@@ -159,10 +160,9 @@ def subgroup_blocks(sets: Mapping[str, Sequence[Subgroups]], names: Names) -> li
                     plotted.append(ForestRow(capitalised(group.name), _estimates(group)))
         caption = f"Performance in subgroups in {whose}."
         if plotted:
-            blocks.append(Paragraph(_weakest(columns, whose, names)))
+            blocks.append(Paragraph(f"{subgroups_in_words(columns, whose, names)}."))
             blocks.append(_forest(f"subgroups_{number}", caption, plotted[:MOST_ROWS], _CHANCE))
-            sizes = (level.performance.n for each in columns for level in each.levels)
-            header = ["Subgroup", size_title(sizes), *_HEADER, "Sens.", "Spec."]
+            header = ["Subgroup", capitalised(names.noun), *_HEADER, "Sens.", "Spec."]
             note = f"Sensitivity and specificity are at the model's threshold. {_note()} "
             note += pooling_note()
             blocks.append(Table(f"subgroups_{number}", caption, header, rows, note))
@@ -173,16 +173,19 @@ def _judged(subgroups: Subgroups) -> list[SubgroupLevel]:
     return [level for level in subgroups.levels if not level.performance.too_few]
 
 
-def _weakest(columns: Sequence[Subgroups], whose: str, names: Names) -> str:
+def subgroups_in_words(columns: Sequence[Subgroups], whose: str, names: Names) -> str:
+    """One sentence without its full stop, or none."""
     judged = [
         (level.performance, subgroups.column)
         for subgroups in columns
         for level in _judged(subgroups)
     ]
+    if not judged:
+        return ""
     group, column = min(judged, key=lambda pair: pair[0].auc.estimate)
     return (
         f"In {whose}, the lowest AUC in any subgroup was {with_ci(group.auc)}, for "
-        f"“{names.label(column)}: {group.name}”."
+        f"“{names.with_unit(column)}: {group.name}”"
     )
 
 

@@ -1,137 +1,146 @@
 """The methods, written from the settings that were really used."""
 
+from collections.abc import Mapping, Sequence
+
 from cohortwise.modeling.association.odds_ratios import IMPUTED_SETS
-from cohortwise.modeling.data.set_names import INTERNAL, TEST, TRAINING
+from cohortwise.modeling.data.dataset import SetSummary
+from cohortwise.modeling.data.set_names import TEST, TRAINING
 from cohortwise.modeling.prediction.results import StudyResults
+from cohortwise.modeling.privacy.patients import patients_in
 from cohortwise.modeling.selection.protocol import FOLD_BOOTSTRAPS, FOLD_BORUTA_ITERATIONS
 from cohortwise.modeling.settings.study import SelectionSettings
-from cohortwise.reporting.document import Block, Paragraph, Section
+from cohortwise.modeling.statistics.performance import Performance
+from cohortwise.reporting import references
+from cohortwise.reporting.document import Section
+from cohortwise.reporting.inline import cite, see
 from cohortwise.reporting.names import (
     RECALIBRATIONS,
     Names,
-    database_of,
     uncapitalised,
-    window_in_words,
+)
+from cohortwise.reporting.sections.data_methods import (
+    MEASUREMENTS,
+    SOURCES,
+    Methods,
+    as_paragraphs,
+    data_methods,
 )
 from cohortwise.reporting.wording import (
     capitalised,
     fixed,
     listed,
     masking_note,
-    patients_and_rows,
     percent,
     plural,
 )
 
+_VARIED = {
+    "window": "windows",
+    "outcome": "outcomes",
+    "restriction": "patients",
+    "imputation": "handling of missing values",
+}
+
 
 def methods_section(results: StudyResults, names: Names) -> Section:
-    parts = {
-        "Data and outcome.": _data(results, names),
-        "Candidate predictors.": _candidates(results),
-        "Split and sample size.": _split(results),
-        "Missing values.": _imputation(results),
-        "Selection.": _selection(results, names),
-        "Algorithms.": _algorithms(results, names),
-        "Validation.": _validation(results, names),
-        "Explanation.": [
-            f"Predictions were explained by {results.evidence.explanation.description}.",
-            "The value at which a contribution changes sign was read from its mean in groups of "
-            "patients." * bool(results.evidence.explanation.crossings),
-        ],
-        "Odds ratios.": _odds_ratios(results),
-        "Notes on this run.": list(dict.fromkeys((*results.development.notes, *results.notes))),
-        "Disclosure.": [masking_note(), "Example patients are profiles made from groups."],
-    }
-    blocks: list[Block] = [
-        Paragraph(" ".join(filter(None, sentences)), lead)
-        for lead, sentences in parts.items()
-        if sentences
-    ]
-    return Section("Methods", blocks)
+    parts = study_methods(results, names) | {"Notes on this run": run_notes(results)}
+    return Section("Methods", as_paragraphs(parts))
 
 
-def _data(results: StudyResults, names: Names) -> list[str]:
-    development = results.development
+def run_notes(results: StudyResults) -> list[str]:
+    """What was assumed or changed along the way, as the terminal said it."""
+    return list(dict.fromkeys((*results.development.notes, *results.notes)))
+
+
+def study_methods(results: StudyResults, names: Names) -> Methods:
+    development, evidence = results.development, results.evidence
     own, *others = development.databases
-    origin = own.provenance
-    source = (
-        f"the {origin.cohort} cohort of {database_of(origin)}"
-        if origin.database
-        else names.within(own.name)
-    )
+    used = [item.name for item in development.cleaning.candidates]
+    used += [development.model.outcome, *development.description.characteristics.names]
+    methods = data_methods(development.databases, names, used)
     external = listed(names.within(each.name) for each in others)
-    sentences = [
-        f"The model was developed on {source}"
-        + f" and validated on {external}" * bool(external)
+    methods[SOURCES].insert(
+        0,
+        f"We developed the model in {names.within(own.name)}"
+        + f" and validated it externally in {external}" * bool(others)
         + ".",
-        "The data were synthetic." * results.synthetic,
-        f"The outcome was {uncapitalised(names.outcome)}.",
-        "The flow charts give the criteria, and how many each excluded." * bool(origin.database),
-    ]
-    if origin.window and origin.as_published:
-        sentences.append(
-            f"Measurements were those taken in {window_in_words(origin)}, whenever they "
-            "were reported. Drugs, procedures and diagnoses could come from the whole admission."
-        )
-    elif origin.window:
-        sentences.append(
-            f"Features came from {window_in_words(origin)}. A laboratory result counted "
-            "only if it had been reported by then, and a diagnosis only if it was timed or "
-            "long-standing."
-        )
-    if origin.window and origin.at_risk_only:
-        sentences.append(
-            "Patients were those at risk when that window ended: alive, in the ICU and known to "
-            "qualify. A criterion that could not yet be decided excluded nobody."
-        )
-    return sentences
+    )
+    if late := results.after_window:
+        text = "These predictors were not known at the moment of prediction"
+        methods[MEASUREMENTS].append(f"{text}: {names.in_sentence(late)}.")
+    versions = results.run.versions
+    return methods | {
+        "Candidate predictors": _candidates(results),
+        "Sample size": _sample_size(results, names),
+        "Missing data": _imputation(results),
+        "Model development": [*_selection(results, names), *_algorithms(results, names)],
+        "Validation": _validation(results, names),
+        "Further analyses": _further(results, names),
+        "Statistics and software": [
+            *_comparisons(results),
+            f"We explained the model{cite(references.SHAP)} by {evidence.explanation.description}.",
+            *_odds_ratios(results, names),
+            masking_note(),
+            f"We used cohortwise {versions['cohortwise']} and scikit-learn"
+            f"{cite(references.SCIKIT_LEARN)}{see('Section Provenance')}, and report by the "
+            f"TRIPOD+AI statement{cite(references.TRIPOD_AI)}{see('Table tripod_ai')}.",
+        ],
+    }
+
+
+def training_size(sets: Mapping[str, SetSummary], names: Names) -> str:
+    """Exact patients here and in the whole set would count those who repeat in the test set."""
+    rows = sets[TRAINING].n
+    if TEST not in sets or patients_in(rows) == rows:
+        return names.size(rows)
+    return f"{rows:,} {names.noun}, with several from some patients"
+
+
+def _cited(setting: str) -> str:
+    return cite(references.OF_SETTING[setting]) if setting in references.OF_SETTING else ""
 
 
 def _candidates(results: StudyResults) -> list[str]:
     settings, cleaning = results.study.cleaning, results.development.cleaning
-    ranges = len(cleaning.implausible)
-    tests = "rank tests"
-    if results.study.description.tests == "by_normality":
-        tests = "t-tests where they looked normal (Lilliefors test) and otherwise by rank tests"
+    ranges, limit = len(cleaning.implausible), percent(settings.max_missing_per_column, 0)
+    scaled = "standardised" if settings.scaling == "standard" else "scaled to run from 0 to 1"
     return [
-        f"Values outside a plausible range were treated as missing in {plural(ranges, 'column')}."
-        * bool(ranges),
-        f"Patients missing over {percent(settings.max_missing_per_patient, 0)} of the candidates "
-        "were excluded." * (settings.max_missing_per_patient < 1),
-        f"A column could be missing in at most {percent(settings.max_missing_per_column, 0)} of "
-        f"the training set. Cleaning left {plural(len(cleaning.candidates), 'candidate')}.",
-        "For algorithms other than trees, numbers were "
-        + ("standardised." if settings.scaling == "standard" else "scaled to run from 0 to 1."),
-        f"Between groups, numbers were compared by {tests}, and categories by chi-square or "
-        "Fisher's test.",
-        "These tests took one row of each patient, drawn at random."
-        * any(each.repeats for each in results.development.description.by_outcome.values()),
+        f"In {plural(ranges, 'variable')}, values outside a plausible range were treated as "
+        "missing." * bool(ranges),
+        f"There were {plural(len(cleaning.candidates), 'candidate predictor')}"
+        + f", after {plural(len(cleaning.dropped), 'variable')} had been left out"
+        * bool(cleaning.dropped)
+        + f"{see('Table left_out')}. A "
+        f"candidate could be missing in at most {limit} of the training data.",
+        f"Patients who lacked over {percent(settings.max_missing_per_patient, 0)} of the "
+        "candidates were excluded." * (settings.max_missing_per_patient < 1),
+        f"Continuous predictors were not categorised. For algorithms other than trees, they were "
+        f"{scaled}.",
     ]
 
 
-def _split(results: StudyResults) -> list[str]:
-    development, needed = results.development, results.development.description.sample_size
-    if TEST not in development.sets:
-        split = (
-            "No test set was held out. The model was fitted to every patient, and internal "
-            "validation used the out-of-fold risks of nested cross-validation. Each outer fold "
-            "made every choice again, without the patients that it was judged on."
-        )
-    else:
-        split = (
-            f"A random {percent(results.study.split.test_fraction, 0)} of patients, stratified by "
-            "outcome, were held out as a test set. They played no part in imputation, selection, "
-            "tuning or the choice of algorithm and threshold."
-        )
+def _sample_size(results: StudyResults, names: Names) -> list[str]:
+    needed = results.development.description.sample_size
     expected = results.study.description.expected_auc
-    source = f"from an expected AUC of {expected:g}" if expected else "15% of the most possible"
+    source = f"from an expected AUC of {expected:g}" if expected else "15% of its maximum"
     return [
-        split,
-        "All rows of one patient stayed on one side of every split."
-        * development.sets[TRAINING].has_ids,
-        f"For {plural(needed.parameters, 'candidate term')} and an assumed Cox–Snell R² of "
-        f"{fixed(needed.cox_snell_r2)} ({source}), Riley's criteria ask for {needed.n:,} patients; "
-        f"the training set had {patients_and_rows(development.sets[TRAINING].n)}.",
+        "We used all eligible patients in the data.",
+        f"For {plural(needed.parameters, 'candidate parameter')} and an assumed Cox–Snell R² of "
+        f"{fixed(needed.cox_snell_r2)} ({source}), the criteria of Riley and colleagues"
+        f"{cite(references.SAMPLE_SIZE)} require {needed.n:,} patients. The model was trained on "
+        f"{training_size(results.development.sets, names)}.",
+    ]
+
+
+def _comparisons(results: StudyResults) -> list[str]:
+    tests = "rank tests"
+    if results.study.description.tests == "by_normality":
+        tests = "t-tests if they looked normal (Lilliefors test) and otherwise by rank tests"
+    return [
+        f"Between groups, we compared continuous variables by {tests}, and categories by "
+        "chi-square or Fisher's test.",
+        "These tests took one row of each patient, drawn at random."
+        * any(each.repeats for each in results.development.description.by_outcome.values()),
     ]
 
 
@@ -141,8 +150,8 @@ def _imputation(results: StudyResults) -> list[str]:
         return ["Only patients with no missing value were analysed."]
     rounds = plural(settings.rounds, "round")
     method = {
-        "median": "the median, or the commonest category",
-        "mean": "the mean, or the commonest category",
+        "median": "the median (or the commonest category)",
+        "mean": "the mean (or the commonest category)",
         "forest": f"chained random forests ({settings.trees} trees, up to {rounds})",
         "pmm": f"predictive mean matching ({plural(settings.sets, 'imputed set')}, {rounds})",
     }[settings.method]
@@ -150,8 +159,9 @@ def _imputation(results: StudyResults) -> list[str]:
     averaged = "risks" if results.development.equation is None else "coefficients"
     from_itself = settings.external == "itself" and bool(results.evidence.external)
     return [
-        f"Gaps were filled by {method}, learned from the training set without the outcome.",
-        f"Columns missing in under {percent(settings.simple_below, 0)} took the median or the "
+        f"Missing values were imputed by {method}{_cited(settings.method)}. The imputation was "
+        "fitted to the training data, without the outcome.",
+        f"Variables missing in under {percent(settings.simple_below, 0)} took the median or the "
         "commonest category." * is_tiered,
         f"A model was fitted to each imputed set, and their {averaged} were averaged."
         * (settings.set_count > 1),
@@ -162,7 +172,7 @@ def _imputation(results: StudyResults) -> list[str]:
 def _selection(results: StudyResults, names: Names) -> list[str]:
     settings, development = results.study.selection, results.development
     if not development.selection.steps:
-        return ["Every candidate entered the model."]
+        return ["We did not select among the candidates."]
     sentences = [*_screening(settings, names)]
     if settings.bootstraps:
         sentences.append(
@@ -181,8 +191,8 @@ def _selection(results: StudyResults, names: Names) -> list[str]:
     if settings.max_pooled_p is not None:
         sentences.append(
             f"A candidate needed p < {settings.max_pooled_p:g} in a multivariable logistic "
-            f"regression, pooled by Rubin's rules over {IMPUTED_SETS} imputations that included "
-            "the outcome."
+            f"regression, pooled by Rubin's rules{cite(references.RUBIN)} over {IMPUTED_SETS} "
+            "imputations that included the outcome."
         )
     if settings.max_vif is not None:
         sentences.append(f"Variance inflation factors were brought within {settings.max_vif:g}.")
@@ -213,9 +223,9 @@ def _screening(settings: SelectionSettings, names: Names) -> list[str]:
     ratios = listed(f"{ratio:g}" for ratio in settings.l1_ratios)
     forests = f"{settings.boruta_iterations} iterations of {settings.boruta_trees} randomised trees"
     details = {
-        "lasso": f"the LASSO ({penalty})",
-        "elastic_net": f"the elastic net (mixing ratios {ratios}; {penalty})",
-        "boruta": f"Boruta (up to {forests})",
+        "lasso": f"the LASSO{_cited('lasso')} ({penalty})",
+        "elastic_net": f"the elastic net{_cited('elastic_net')} (mixing {ratios}; {penalty})",
+        "boruta": f"Boruta{_cited('boruta')} (up to {forests})",
     }
     combined = "their ranks were combined by Borda count, with unanimous choices first"
     if settings.combine == "intersection":
@@ -233,8 +243,8 @@ def _algorithms(results: StudyResults, names: Names) -> list[str]:
     settings, model = results.study.comparison, results.development.model
     repeated = f", repeated {settings.repeats} times" * (settings.repeats > 1)
     how = {
-        "youden": "flags the same share of patients as did the thresholds that maximised "
-        "Youden's index inside each outer fold",
+        "youden": "classifies the same share of patients as high risk as did the thresholds that "
+        f"maximised Youden's index{cite(references.YOUDEN)} inside the outer folds",
         "prevalence": "was the event rate of the training set",
         "fixed": "was fixed by the study",
     }[results.study.threshold.rule]
@@ -244,23 +254,27 @@ def _algorithms(results: StudyResults, names: Names) -> list[str]:
     if settings.search_by == "brier":
         others = f" (or {aim}, for {names.in_sentence(scaled)})" * bool(scaled)
         aim = f"the least Brier score{others}"
+    several = len(settings.algorithms) > 1
+    algorithms = listed(names.in_sentence([name]) + _cited(name) for name in settings.algorithms)
     by_lightgbm = [
         name for name in settings.algorithms if name in ("random_forest", "gradient_boosting")
     ]
     return [
-        f"{capitalised(names.in_sentence(settings.algorithms))} "
-        + ("were compared" if len(settings.algorithms) > 1 else "was assessed")
-        + f" by nested cross-validation, with {settings.folds} outer folds{repeated}, and a grid "
-        f"search over {settings.inner_folds} inner folds for {aim}.",
+        f"We {'compared' if several else 'assessed'} {algorithms} by nested cross-validation"
+        f"{cite(references.NESTED_CROSS_VALIDATION)}, with {settings.folds} outer folds{repeated}. "
+        f"Hyperparameters were tuned by a grid search over {settings.inner_folds} inner folds for "
+        f"{aim}.",
+        "The logistic regression had a ridge penalty." * ("logistic" in settings.algorithms),
         f"LightGBM grew the trees for {names.in_sentence(by_lightgbm)}." * bool(by_lightgbm),
         f"Platt scaling gave risks for {names.in_sentence(scaled)}." * bool(scaled),
         "Classes were not reweighted or resampled.",
-        f"{capitalised(names.label(model.algorithm))}, {why}, was tuned and refitted on the whole "
-        f"training set. Its threshold, {percent(model.threshold)}, {how}.",
+        f"{capitalised(names.label(model.algorithm))}{f', {why},' * several} was tuned again and "
+        f"fitted to all the training data. It gives a probability of the outcome. Its "
+        f"threshold, {percent(model.threshold)}, {how}.",
     ]
 
 
-def _odds_ratios(results: StudyResults) -> list[str]:
+def _odds_ratios(results: StudyResults, names: Names) -> list[str]:
     development, found = results.development, results.development.odds_ratios
     if found.withheld:
         return []
@@ -268,50 +282,87 @@ def _odds_ratios(results: StudyResults) -> list[str]:
     if found.in_test_set:
         whom = "the test set, which had no part in selecting the predictors"
     return [
-        f"Odds ratios came from a separate logistic regression in {whom}.",
-        f"For this alone, any gaps were imputed {sets} times by predictive mean matching "
-        "with the outcome, and the fits were pooled by Rubin's rules."
+        f"Odds ratios came from a separate logistic regression in {whom}"
+        f"{see('Table odds_ratios')}.",
+        f"For this alone, any missing values were imputed {sets} times by predictive mean matching "
+        f"with the outcome, and the fits were pooled by Rubin's rules{cite(references.RUBIN)}."
         * (development.imputation is not None),
-        "Variances were clustered by patient." * development.sets[TRAINING].has_ids,
+        "Variances were clustered by patient." * (names.noun != "patients"),
     ]
 
 
 def _validation(results: StudyResults, names: Names) -> list[str]:
-    evidence, settings = results.evidence, results.study.validation
-    externals = evidence.external.values()
-    methods = dict.fromkeys(
-        RECALIBRATIONS[name] for each in externals for name in each.recalibrations
+    evidence, sets = results.evidence, results.development.sets
+    externals, has_test_set = evidence.external.values(), TEST in sets
+    internal = (
+        "The model was fitted to all development patients, and validated internally on the "
+        "out-of-fold risks of the nested cross-validation. Each outer fold made every choice "
+        "again, the threshold included, without the patients that it was tested on."
     )
-    has_sites = (
-        evidence.internal_sites or evidence.held_out_sites or any(e.sites for e in externals)
-    )
-    subgroups = [each.column for each in evidence.internal_subgroups]
-    comparators = dict.fromkeys(each.name for each in evidence.comparisons)
-    sentences = [
-        "Discrimination was measured by the AUC, with DeLong's interval, and by average precision. "
-        "Intervals and tests were clustered by patient and, except for the AUC, by site where "
-        "there were more than four. "
-        "Calibration was judged from a lowess curve, calibration in the large and the slope, and "
-        "clinical value by net benefit.",
-        "Intervals from cross-validated risks were widened, because the folds share their training "
-        "patients." * bool(TEST not in results.development.sets or evidence.held_out_sites),
-        f"External sets were scored with the model unchanged, and then after {listed(methods)} "
-        f"recalibration, judged out of fold in {settings.recalibration_folds} folds."
-        * bool(methods),
-        "All sites were pooled by random effects, and calibration in a one-stage logistic model."
-        * bool(has_sites),
-        "Each refit without some sites or periods chose its own predictors, algorithm and settings."
-        * bool(evidence.held_out_sites or (evidence.by_period and evidence.by_period.latest)),
-        f"Performance in {names.within(INTERNAL)} was also examined by "
-        f"{names.in_sentence(subgroups)}." * bool(subgroups),
-        f"The comparators were: {'; '.join(comparators)}." * bool(comparators),
-    ]
-    if evidence.optimism:
-        sentences.append(
-            f"Optimism was estimated by the .632+ rule from {evidence.optimism.bootstraps} "
-            "bootstrap samples of patients, in each of which the model was developed again."
+    if has_test_set:
+        internal = (
+            f"For internal validation, a random {percent(results.study.split.test_fraction, 0)} of "
+            "patients, stratified by outcome, were held out as a test set. They played no part in "
+            "imputation, selection, tuning or the choice of algorithm and threshold."
         )
-    if evidence.variants:
-        analyses = "; ".join(uncapitalised(each.name) for each in evidence.variants)
-        sentences.append(f"Sensitivity analyses refitted the chosen algorithm: {analyses}.")
-    return sentences
+    unchanged = ["the test set"] * has_test_set + [names.within(n) for n in evidence.external]
+    methods = dict.fromkeys(RECALIBRATIONS[n] for each in externals for n in each.recalibrations)
+    return [
+        internal,
+        "All rows of one patient stayed on one side of every split." * (names.noun != "patients"),
+        f"In {listed(unchanged)}, risks were calculated by the fitted model, with nothing refitted."
+        * bool(unchanged),
+        *measures_in_words([evidence.internal, *(each.as_is for each in externals)], names),
+        "Intervals from cross-validated risks were widened, because the folds share their training "
+        "patients." * bool(not has_test_set or evidence.held_out_sites),
+        f"We then tried {listed(methods)} recalibration in the external data, each assessed by "
+        f"{results.study.validation.recalibration_folds}-fold cross-validation." * bool(methods),
+    ]
+
+
+def measures_in_words(sets: Sequence[Performance], names: Names) -> list[str]:
+    return [
+        "We measured discrimination by the area under the receiver operating characteristic curve "
+        f"(AUC), with DeLong's 95% confidence interval (CI){cite(references.DELONG)}. We assessed "
+        "calibration by a smoothed curve, the calibration in the large and the calibration slope"
+        f"{cite(references.CALIBRATION)}, and by the integrated calibration index (ICI)"
+        f"{cite(references.ICI)}. We assessed overall accuracy by the Brier score, and clinical "
+        f"usefulness by net benefit{cite(references.DECISION_CURVES)}.",
+        "Intervals and tests allowed for patients with several rows." * (names.noun != "patients"),
+        "Where there were more than four sites, all intervals but the AUC's allowed for clustering "
+        "by site." * any(each.by_site for each in sets),
+    ]
+
+
+def _further(results: StudyResults, names: Names) -> list[str]:
+    evidence = results.evidence
+    by_site = [evidence.internal_sites, *(each.sites for each in evidence.external.values())]
+    subgroups = [each.column for each in evidence.internal_subgroups]
+    comparators = dict.fromkeys(f"“{each.name}”" for each in evidence.comparisons)
+    kinds: dict[str, list[str]] = {}
+    for each in evidence.variants:
+        kinds.setdefault(_VARIED[each.kind], []).append(uncapitalised(each.name))
+    analyses = listed(f"{what} ({'; '.join(which)})" for what, which in kinds.items())
+    held_out, optimism = evidence.held_out_sites, evidence.optimism
+    return [
+        f"We estimated optimism by the .632+ rule{cite(references.BOOTSTRAP_632)} from "
+        f"{optimism.bootstraps} bootstrap samples of patients, in each of which the model was "
+        "developed again."
+        if optimism
+        else "",
+        "For temporal validation, we developed the model again on the earlier periods and tested "
+        "it on the latest." * bool(evidence.by_period and evidence.by_period.latest),
+        f"For internal–external validation, we developed the model again {held_out.refits} times, "
+        "each time without some sites, and tested it on those sites."
+        if held_out
+        else "",
+        "Performance was pooled over sites by random effects, and calibration in a one-stage "
+        "logistic model." * bool(held_out or any(by_site)),
+        f"We examined performance by {names.in_sentence(subgroups)}." * bool(subgroups),
+        f"We compared the model with {listed(comparators)}, by DeLong's paired test, net benefit "
+        "and reclassification." * bool(comparators),
+        f"In sensitivity analyses, we refitted the chosen algorithm with other {analyses}."
+        * bool(analyses),
+        "To measure data leakage, we refitted it with and without the values that were recorded "
+        "after the observation window." * bool(evidence.timing),
+    ]

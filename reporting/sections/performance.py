@@ -1,12 +1,15 @@
 """How one model does in several sets of patients."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import astuple
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from cohortwise.modeling.privacy.limit import min_count
+from cohortwise.modeling.privacy.patients import patients_in
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.metrics import METRICS, RATES, Measured
 from cohortwise.modeling.statistics.performance import Performance
@@ -18,8 +21,12 @@ from cohortwise.reporting.figures.curves import (
     draw_discrimination,
     draw_radar,
 )
+from cohortwise.reporting.inline import see
+from cohortwise.reporting.names import Names
+from cohortwise.reporting.sections.algorithm_calibration import CALIBRATION_TERMS
 from cohortwise.reporting.wording import (
     NOT_AVAILABLE,
+    capitalised,
     count,
     count_of,
     fixed,
@@ -28,7 +35,6 @@ from cohortwise.reporting.wording import (
     measure,
     p_value,
     percent,
-    size_title,
     with_ci,
 )
 
@@ -36,23 +42,28 @@ Sets = Mapping[str, Performance]
 
 _TABLE_THRESHOLDS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7)
 AUC_NOTE = "AUC, area under the ROC curve; CI, confidence interval."
-RATES_NOTE = (
-    "PPV and NPV, positive and negative predictive value. A rate that would give away a small "
-    "count is hidden or given as a bound."
+_VALUES_NOTE = "PPV and NPV, positive and negative predictive value."
+RATES_NOTE = f"{_VALUES_NOTE} A rate that would give away a small count is hidden or bounded."
+AS_DEVELOPED = "the model as it was developed"
+# Measures that only the appendix gives.
+SECONDARY = frozenset(
+    {"calibration_intercept", "expected_over_observed", "ici_binned", "e50", "e90", "emax"}
+    | {"f1", "accuracy", "brier_without_predictors"}
 )
 
 
 def clustering_note(sets: Sets) -> str:
-    note = "Intervals and tests allow for patients with several rows."
+    repeats = any(patients_in(each.n) < each.n for each in sets.values())
+    note = "Intervals allow for patients with several rows." * repeats
     if sampled := [title for title, each in sets.items() if each.by_site]:
         where = f" ({listed(sampled)})" * (len(sampled) < len(sets))
         note += (
-            f" They also allow for differences between sites{where}, except that of the AUC, "
+            f" Intervals allow for differences between sites{where}, except that of the AUC, "
             "which describes these very sites."
         )
     if any(each.spiegelhalter and math.isnan(each.spiegelhalter.p) for each in sets.values()):
         note += " An interval or test that is not valid for cross-validated risks is left out."
-    return note
+    return note.strip()
 
 
 def has_few_events(performance: Performance) -> bool:
@@ -72,50 +83,80 @@ def measure_rows(sets: Sets) -> list[list[str]]:
     ]
 
 
-def _rows(columns: Sequence[Measured]) -> list[list[str]]:
+def _rows(columns: Sequence[Measured], without: Collection[str] = ()) -> list[list[str]]:
     return [
         [METRICS[key].label, *(measure(key, each.estimates[key]) for each in columns)]
         for key in columns[0].estimates
+        if key not in without
     ]
 
 
-def performance_blocks(sets: Sets, threshold: float) -> list[Block]:
-    """The table and curves of sets, which are keyed by their titles."""
-    blocks: list[Block] = [_measures(sets, threshold)]
+def main_blocks(
+    sets: Sets, threshold: float, names: Names, model: str = AS_DEVELOPED
+) -> list[Block]:
+    """The main table and the curves of sets, which are keyed by their titles."""
+    blocks: list[Block] = [_measures(sets, threshold, names, model, in_full=False)]
     drawn = {title: each for title, each in sets.items() if not has_few_events(each)}
     if undrawn := [title for title in sets if title not in drawn]:
         reason = f"fewer than {min_count()} patients had one of the outcomes"
         blocks.append(Paragraph(f"No curves are drawn for {listed(undrawn)}, where {reason}."))
     if drawn:
         colours = {title: colour for colour, title in enumerate(drawn)}
-        caption = "Calibration of the model as it was developed."
-        blocks += [
-            _discrimination(drawn),
-            calibration_figure("calibration", caption, drawn, colours),
-        ]
-        blocks += [_decisions(drawn, threshold), *_radar(drawn), *_thresholds(drawn)]
+        calibration = calibration_figure("calibration", f"Calibration of {model}.", drawn, colours)
+        blocks += [_discrimination(drawn), calibration, _decisions(drawn, threshold)]
     return blocks
 
 
-def _measures(sets: Sets, threshold: float) -> Table:
+def further_blocks(
+    sets: Sets, threshold: float, names: Names, model: str = AS_DEVELOPED
+) -> list[Block]:
+    drawn = {title: each for title, each in sets.items() if not has_few_events(each)}
+    every = _measures(sets, threshold, names, model, in_full=True)
+    return [every, *_thresholds(drawn), *_radar(drawn)]
+
+
+def benefit_in_words(sets: Sets) -> str:
+    """`sets` are keyed by how they follow "in"."""
+    sentences: list[str] = []
+    for whose, each in sets.items():
+        if (point := each.at_threshold) and not has_few_events(each) and not is_masked(point.tp):
+            curve = each.curves.decision
+            of_all = float(np.interp(point.threshold, curve.thresholds, curve.treat_all))
+            link = "" if sentences else see("Figure decision_curves")
+            sentences.append(
+                f"In {whose}, net benefit at the threshold of {percent(point.threshold)} was "
+                f"{measure('net_benefit', point.net_benefit)}, against {fixed(of_all)} for "
+                f"treating all and 0 for treating none{link}."
+            )
+    return " ".join(sentences)
+
+
+def _measures(sets: Sets, threshold: float, names: Names, model: str, in_full: bool) -> Table:
+    without = () if in_full else SECONDARY
     rows = [
-        [size_title(each.n for each in sets.values()), *(count(each.n) for each in sets.values())],
-        ["Events", *(count_of(each.events, each.n) for each in sets.values())],
-        *measure_rows(sets),
+        [capitalised(names.noun), *(count(each.n) for each in sets.values())],
+        [names.outcome, *(count_of(each.events, each.n) for each in sets.values())],
+        *(measure_rows(sets) if in_full else _rows(list(sets.values()), without)),
     ]
     points = [each.at_threshold for each in sets.values() if each.at_threshold]
     if len(points) == len(sets):
         rows.append([f"At the model's threshold, a risk of {percent(threshold)}"])
-        rows += _rows(points)
+        rows += _rows(points, without)
+    errors = (
+        CALIBRATION_TERMS
+        + " E50, E90 and Emax are that gap's median, 90th centile and maximum." * in_full
+    )
+    is_hidden = any(
+        cell == "hidden" or cell[:1] in "<>" for row in rows for cell in row[1:] if cell
+    )
     return Table(
-        "performance",
-        "Performance of the model as it was developed, with 95% confidence intervals.",
+        "performance_all" if in_full else "performance",
+        f"{'Every measure' if in_full else 'Performance'} of {model} (95% confidence intervals).",
         ["Measure", *sets],
         rows,
-        note=f"{AUC_NOTE} Calibration in the large is ideally 0, and negative when risks are too "
-        "high. The slope is ideally 1, and below 1 when risks are too extreme. ICI, E50 and E90 "
-        "are the mean, median and 90th centile of the gap between predicted and smoothed observed "
-        f"risk. {clustering_note(sets)} {RATES_NOTE}",
+        note=f"AUC, area under the ROC curve. {errors} "
+        f"{RATES_NOTE if is_hidden else _VALUES_NOTE} {clustering_note(sets)}".strip(),
+        in_full=True,
     )
 
 
@@ -132,7 +173,13 @@ def _discrimination(sets: Sets) -> Figure:
         },
     )
     note = f"{AUC_NOTE} AP, average precision; PPV, positive predictive value."
-    return Figure("roc", "Discrimination of the model.", draw, 3.3 + 0.15 * len(sets), note=note)
+    return Figure(
+        "roc",
+        "Discrimination of the model: (A) ROC curves and (B) precision–recall curves.",
+        draw,
+        3.3 + 0.15 * len(sets),
+        note=note,
+    )
 
 
 def calibration_figure(name: str, caption: str, sets: Sets, colours: Mapping[str, int]) -> Figure:
@@ -140,8 +187,8 @@ def calibration_figure(name: str, caption: str, sets: Sets, colours: Mapping[str
         title: Calibration(
             each.curves.calibration_smooth,
             each.curves.calibration_bins,
-            f"In the large {fixed(each.calibration_in_the_large.estimate)}\n"
-            f"Slope {fixed(each.calibration_slope.estimate)}\nICI {fixed(each.ici, 3)}",
+            f"Calibration in the large {fixed(each.calibration_in_the_large.estimate)}\n"
+            f"Calibration slope {fixed(each.calibration_slope.estimate)}\nICI {fixed(each.ici, 3)}",
             colours[title],
         )
         for title, each in sets.items()
@@ -155,7 +202,7 @@ def calibration_figure(name: str, caption: str, sets: Sets, colours: Mapping[str
         width=3.4 if columns == 1 else 6.7,
         note="The line is the smoothed observed risk; perfect calibration is dashed. "
         "Dots are tenths of predicted risk with 95% intervals, joined where they hold "
-        "small counts.",
+        f"small counts. {CALIBRATION_TERMS}",
     )
 
 
@@ -194,7 +241,7 @@ def _thresholds(sets: Sets) -> list[Table]:
             if at.threshold in _TABLE_THRESHOLDS and at.tp + at.fp and at.tn + at.fn
         ]
         rows += [[title], *own] if own else []
-    note = "Thresholds that flag all or none, or that would give away a small count, are left out."
-    caption = "What follows from acting at other thresholds of risk."
+    note = "Thresholds that all or none reach, or that would give away a small count, are left out."
+    caption = "Classification at other thresholds of risk."
     header = ["Threshold", *(METRICS[key].label for key in (*RATES, "net_benefit"))]
     return [Table("thresholds", caption, header, rows, note)] if rows else []

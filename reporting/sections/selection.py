@@ -24,9 +24,10 @@ from cohortwise.reporting.names import Names, uncapitalised
 from cohortwise.reporting.wording import capitalised, fixed, percent, plural
 
 _MOST_STABLE = 30
+_MOST_CORRELATED = 25
 
 
-def selection_section(development: Development, leading: list[str], names: Names) -> Section:
+def selection_section(development: Development, ranked: list[str], names: Names) -> Section:
     selection, offered = development.selection, len(development.cleaning.candidates)
     if selection.steps:
         text = f"Selection kept {len(selection.selected)} of {plural(offered, 'candidate')}: "
@@ -60,9 +61,9 @@ def selection_section(development: Development, leading: list[str], names: Names
         blocks.append(_votes(selection.votes, names))
     if selection.reduction is not None:
         blocks.append(_reduction(selection.reduction, names))
-    blocks.append(predictors_table("predictors", development, leading, names))
+    blocks.append(_predictors(development, ranked, names))
     matrix = development.description.correlations
-    if len(shown := [name for name in leading if name in matrix.index]) > 2:
+    if len(shown := [name for name in ranked[:_MOST_CORRELATED] if name in matrix.index]) > 2:
         labelled = matrix.loc[shown, shown].rename(index=names.label)
         scale = f"{capitalised(development.study.selection.correlation)} correlation"
         side = min(2.0 + 0.22 * len(shown), 6.2)
@@ -76,7 +77,7 @@ def selection_section(development: Development, leading: list[str], names: Names
                 note=f"The {len(shown)} most important are shown." * (len(shown) < len(matrix)),
             )
         )
-    return Section("Predictors", blocks)
+    return Section("Predictors and their selection", blocks)
 
 
 def _path(method: str, path: PenaltyPath, names: Names) -> Figure:
@@ -189,17 +190,14 @@ def _reduction(curves: pd.DataFrame, names: Names) -> Figure:
     return Figure("reduction", caption, partial(draw_lines, plots=plots), height=2.8, note=note)
 
 
-def predictors_table(
-    file: str, development: Development, leading: list[str], names: Names
-) -> Table:
-    in_folds, vif = development.comparison.selected_in_folds, development.description.vif
+def _predictors(development: Development, ranked: list[str], names: Names) -> Table:
+    vif = development.description.vif
     timing = {
         "in_window": "In the window",
         "assumed_preexisting": "Assumed pre-existing",
         "after_window": "After the window",
     }
-    is_part = len(leading) < len(development.model.inputs)
-    is_timed = any(names.inputs[name].known for name in leading)
+    is_timed = any(names.inputs[name].known for name in ranked)
     header = ["Predictor", "Column", *["Known"] * is_timed]
     rows = [
         [
@@ -207,17 +205,14 @@ def predictors_table(
             name,
             *[timing.get(names.inputs[name].known, "")] * is_timed,
             ">100" if vif[name] > 100 else fixed(vif[name], 1),
-            *([] if in_folds is None else [percent(in_folds[name], 0)]),
         ]
-        for name in leading
+        for name in ranked
     ]
     return Table(
-        file,
-        f"The model's {'leading ' * is_part}predictors, the most important first.",
-        [*header, "VIF", *["Chosen in folds"] * (in_folds is not None)],
+        "all_predictors",
+        f"Each predictor's column{', its timing' * is_timed} and its collinearity.",
+        [*header, "VIF"],
         rows,
-        note="VIF, variance inflation factor; above 5, a predictor largely repeats the others."
-        + " The last column is the share of outer folds whose own selection kept the predictor."
-        * (in_folds is not None),
+        note="VIF, variance inflation factor; above 5, a predictor largely repeats the others.",
         text_columns=len(header),
     )

@@ -1,4 +1,4 @@
-"""Simpler comparators, sensitivity analyses, and what the future added to the AUC."""
+"""Sensitivity analyses, and what data leakage adds to the AUC."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,7 +6,6 @@ from itertools import groupby
 
 from cohortwise.modeling.data.set_names import INTERNAL
 from cohortwise.modeling.validation.results import (
-    Comparison,
     Course,
     Evidence,
     RankAgreement,
@@ -14,112 +13,41 @@ from cohortwise.modeling.validation.results import (
     Variant,
 )
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
-from cohortwise.reporting.figures.curves import LinePanel, Series, draw_lines, draw_rivals
+from cohortwise.reporting.figures.curves import LinePanel, Series, draw_lines
 from cohortwise.reporting.figures.rows import ForestPanel, ForestRow, draw_forest, rows_height
 from cohortwise.reporting.names import Names
+from cohortwise.reporting.sections.model import validation_sets
+from cohortwise.reporting.sections.performance import Sets
 from cohortwise.reporting.wording import (
     NOT_AVAILABLE,
+    capitalised,
+    count,
     fixed,
-    listed,
     p_value,
-    percent,
-    size_title,
     with_ci,
 )
-
-_ROUNDED = "Sizes are rounded."
-
-
-def comparators_section(evidence: Evidence, threshold: float, names: Names) -> Section:
-    blocks: list[Block] = []
-    if not evidence.comparisons:
-        return Section("Against simpler models", blocks)
-    sets = {INTERNAL: evidence.internal} | {n: e.as_is for n, e in evidence.external.items()}
-    gains = evidence.comparisons[0].net_benefit
-    at = min(range(len(gains)), key=lambda index: abs(gains[index].threshold - threshold))
-    judged = evidence.comparisons
-    rows = []
-    for number, (name, own) in enumerate(sets.items(), 1):
-        rivals = [each for each in judged if each.set == name]
-        if not rivals:
-            continue
-        rows += [[names.set(name)], ["The model", with_ci(own.auc, 3), "", "", ""]]
-        for each in rivals:
-            gap = each.auc_difference
-            cells = [with_ci(each.performance.auc, 3), with_ci(gap.difference, 3), p_value(gap.p)]
-            rows.append([_title(each), *cells, with_ci(each.net_benefit[at].difference, 3)])
-        draw = partial(
-            draw_rivals,
-            roc={"The model": own.curves.roc} | {_title(each): each.roc for each in rivals},
-            precision_recall={},
-            decision={"The model": own.curves.decision} | {_title(e): e.decision for e in rivals},
-        )
-        caption = f"The model against simpler ones in {names.within(name)}."
-        blocks.append(Figure(f"comparators_{number}", caption, draw, 3.1 + 0.08 * len(rivals)))
-    made_of = {each.name: each.columns for each in evidence.comparisons if len(each.columns) > 1}
-    table = Table(
-        "comparators",
-        "The model against simpler ones, in the same patients.",
-        [
-            "Model",
-            "AUC",
-            "Gain in AUC",
-            "p",
-            f"Gain in net benefit at {percent(gains[at].threshold, 0)}",
-        ],
-        rows,
-        note="Gains are the model's over the comparator, with 95% confidence intervals and "
-        "DeLong's paired test. "
-        + " ".join(f"{name}: {names.in_sentence(used, 12)}." for name, used in made_of.items()),
-    )
-    lead = Paragraph(_unbeaten(judged, names))
-    return Section("Against simpler models", [lead, table, *blocks] if rows else [])
-
-
-def _unbeaten(comparisons: Sequence[Comparison], names: Names) -> str:
-    sentences = []
-    for name in dict.fromkeys(each.set for each in comparisons):
-        rivals = [each for each in comparisons if each.set == name]
-        level = [f"“{_title(e)}”" for e in rivals if not e.auc_difference.difference.ci_low > 0]
-        finding = "clearly higher than that of every comparator"
-        if level:
-            finding = f"not clearly higher than that of {listed(level)}"
-        sentences.append(f"In {names.within(name)}, the model's AUC was {finding}.")
-    return " ".join(sentences)
-
-
-def _title(comparison: Comparison) -> str:
-    return comparison.name + ", refitted in this set" * comparison.fitted.startswith("within")
 
 
 def sensitivity_section(evidence: Evidence, names: Names) -> Section:
     blocks: list[Block] = []
-    size = size_title([evidence.internal.n, *(each.as_is.n for each in evidence.external.values())])
+    main = validation_sets(evidence)
     if evidence.timing:
-        blocks.append(
-            Section(
-                "How much of the AUC came from the future", _timing(evidence.timing, size, names)
-            )
-        )
+        blocks.append(Section("Data leakage", _timing(evidence.timing, main, names)))
     if windows := [each for each in evidence.variants if each.kind == "window" and each.results]:
-        text = "The model was refitted on features from each window, in the same patients."
-        blocks.append(
-            Section(
-                "Length of the window",
-                [Paragraph(text), *_variants("windows", "window", windows, size, names)],
-            )
+        text = (
+            "The model was refitted on the values of each window, in the patients who were at "
+            "risk in all of them."
         )
+        own = [Paragraph(text), *_variants("windows", "window", windows, main, names)]
+        blocks.append(Section("Length of the window", own))
     if others := [each for each in evidence.variants if each.kind != "window" and each.results]:
         text = "Each analysis refits the chosen algorithm with one thing changed."
-        own = [
-            Paragraph(text),
-            *_variants("sensitivity", "sensitivity analysis", others, size, names),
-        ]
-        blocks.append(Section("Other outcomes, patients and imputations", own))
-    if evidence.variants:
+        tables = _variants("sensitivity", "sensitivity analysis", others, main, names)
         blocks.append(
-            Section("Whether the same predictors lead", [_rankings(evidence.variants, names)])
+            Section("Other outcomes, patients and imputations", [Paragraph(text), *tables])
         )
+    if evidence.variants:
+        blocks.append(Section("Ranking of the predictors", [_rankings(evidence.variants, names)]))
     for number, (_, courses) in enumerate(groupby(evidence.courses, lambda each: each.label), 1):
         blocks.append(Section("Hour by hour", [_courses(number, list(courses), names)]))
     return Section("Sensitivity analyses", blocks)
@@ -130,72 +58,69 @@ def _auc_forest(name: str, caption: str, rows: list[ForestRow]) -> Figure:
     return Figure(name, caption, draw, rows_height(len(rows)))
 
 
-def _timing(timing: Timing, size: str, names: Names) -> list[Block]:
+def _timing(timing: Timing, main: Sets, names: Names) -> list[Block]:
     rows, plotted = [], []
     for each in timing.results:
         gap = each.from_the_future
-        aucs = [with_ci(auc, 3) for auc in (each.as_published, each.as_known, gap.difference)]
-        rows.append([names.set(each.set), f"{each.n:,}", *aucs, p_value(gap.p)])
+        aucs = (main[each.set].auc, each.as_known, each.as_published, gap.difference)
+        rows.append([names.set(each.set), *(with_ci(auc, 3) for auc in aucs), p_value(gap.p)])
         plotted += [
             ForestRow(names.set(each.set)),
-            ForestRow("Timed as published", [each.as_published], "pooled"),
-            ForestRow("As known at the time", [each.as_known]),
+            ForestRow("Refitted, as known at the time", [each.as_known]),
+            ForestRow("Refitted, as published", [each.as_published], "pooled"),
         ]
     text = (
-        "Published studies often use values that were recorded after the moment of prediction. The "
-        "model was fitted twice, on the same patients, outcome and split: with features timed as "
-        "published, and with only what was known when the window ended. "
+        "Published studies often use values that were recorded after the moment of prediction. Two "
+        "further models were fitted, on the same patients, outcome and split: one with only what "
+        "was known when the window ended, and one with values timed as published. "
     )
-    text += "Candidates that gain from the future are included even if the main model lacks them. "
     if timing.changed:
         text += f"The two differ in {names.in_sentence(timing.changed, 8)}."
     else:
         text += "None of the predictors differs between the two."
-    header = ["Set", size, "As published", "As known at the time", "From the future", "p"]
-    caption = "AUC with features timed as published and as known at the time."
-    note = f"With 95% confidence intervals and DeLong's paired test. {_ROUNDED}"
-    return [
-        Paragraph(text),
-        _auc_forest("timing", caption, plotted),
-        Table("timing", caption, header, rows, note),
-    ]
+    header = ["Set", "Main model", "Refitted, as known", "Refitted, as published", "Leakage", "p"]
+    caption = "AUC with values as known at the time, and timed as published."
+    note = (
+        f"The two refitted models have up to {len(timing.predictors)} predictors, which include "
+        "any candidate that leakage could help, so their AUCs need not equal the main model's. "
+        "Leakage is their difference, with its 95% confidence interval and DeLong's paired test."
+    )
+    figure = _auc_forest("timing", caption, plotted)
+    return [Paragraph(text), Table("timing", caption, header, rows, note), figure]
 
 
 def _variants(
-    name: str, noun: str, variants: Sequence[Variant], size: str, names: Names
+    name: str, noun: str, variants: Sequence[Variant], main: Sets, names: Names
 ) -> list[Block]:
     rows, plotted = [], []
     for whose in dict.fromkeys(result.set for each in variants for result in each.results):
-        rows.append([names.set(whose)])
-        plotted.append(ForestRow(names.set(whose)))
+        title, own = "Internal validation" if whose == INTERNAL else names.set(whose), main[whose]
+        sizes, slope = (count(own.n), count(own.events)), with_ci(own.calibration_slope)
+        rows += [[title], ["The main analysis", *sizes, with_ci(own.auc, 3), "", slope]]
+        plotted += [ForestRow(title), ForestRow("The main analysis", [own.auc], "pooled")]
         for variant in variants:
             for result in (each for each in variant.results if each.set == whose):
                 found, gap = result.performance, result.auc_difference
                 rows.append(
                     [
                         variant.name,
-                        f"{found.n:,}",
-                        NOT_AVAILABLE if found.too_few else f"{found.events:,}",
+                        f"≈{found.n:,}",
+                        NOT_AVAILABLE if found.too_few else f"≈{found.events:,}",
                         with_ci(found.auc, 3),
                         with_ci(gap.difference, 3) if gap and not found.too_few else NOT_AVAILABLE,
                         with_ci(found.calibration_slope),
                     ]
                 )
                 plotted.append(ForestRow(variant.name, [found.auc]))
-    header = [
-        "Analysis",
-        size,
-        "Events",
-        "AUC",
-        "Against the main model",
-        "Calibration slope",
-    ]
+    header = ["Analysis", capitalised(names.noun), "Events", "AUC", "Gain from refitting"]
     note = (
-        "The difference in AUC is paired, on the patients whom both score and this analysis's "
-        f"outcome. Intervals are 95% confidence intervals. {_ROUNDED}"
+        "An analysis may have more or fewer patients than the main one, and its sizes are rounded. "
+        "The gain is in AUC, over the main model in the patients whom both score and for this "
+        "analysis's outcome, so it is not the difference of two rows. Intervals are 95% confidence "
+        "intervals."
     )
-    figure = _auc_forest(name, f"AUC in each {noun}.", plotted)
-    return [figure, Table(name, f"Performance in each {noun}.", header, rows, note)]
+    table = Table(name, f"Performance in each {noun}.", [*header, "Calibration slope"], rows, note)
+    return [table, _auc_forest(name, f"AUC in each {noun}.", plotted)]
 
 
 def _rankings(variants: Sequence[Variant], names: Names) -> Table:
@@ -228,7 +153,7 @@ def _courses(number: int, courses: Sequence[Course], names: Names) -> Figure:
             names.set(whose),
             [
                 Series(
-                    "Event" if c.outcome else "No event",
+                    names.groups[c.outcome],
                     c.hours,
                     c.median,
                     c.lower_quartile,

@@ -2,15 +2,22 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from cohortwise.modeling.data.inputs import Design, Input, levels_of
 from cohortwise.modeling.prediction.pipeline import develop
 from cohortwise.reporting.names import Names
-from cohortwise.reporting.sections.regression import regression_blocks
+from cohortwise.reporting.sections.regression import (
+    equation_in_words,
+    equation_table,
+    odds_ratio_blocks,
+)
 from support.studies import dataset, planted, small_study
 
 
 def blocks_of(study, frame):
     development = develop(study, dataset(frame), effort="quick")
-    return development.model, regression_blocks(development, Names.of_study(development))
+    names = Names.of_study(development)
+    blocks = equation_table(development.equation, names)
+    return development.model, [*blocks, *odds_ratio_blocks(development.odds_ratios, names)]
 
 
 def cohort(missing):
@@ -30,6 +37,19 @@ def test_the_printed_equation_gives_the_validated_models_risks(imputation):
     risk = expit(sum(values[term] * coefficient for term, coefficient in printed.items()))
     np.testing.assert_allclose(risk, model.risk(new), atol=1e-4)
     assert [row[0] for row in odds_ratios.rows] == list(printed)[1:]
+
+
+def test_the_equation_is_written_out_with_named_values():
+    inputs = [
+        Input("age", "Age", "numeric", "years", usual=(20, 90)),
+        Input("female", "Sex", "binary", value_names=(("0", "Male"), ("1", "Female"))),
+    ]
+    equation = Design.unscaled(levels_of(inputs)).named_terms(inputs)
+    equation["coefficient"] = [-3, 0.05, -0.25]
+    names = Names("Death", {"age": "Age"}, {item.name: item for item in inputs})
+    assert " ".join(equation_in_words(equation, names).split()).endswith(
+        "LP = −3.0000 + 0.05000 × age (years) − 0.2500 (if sex: Female)."
+    )
 
 
 def test_trees_have_no_equation_and_withheld_odds_ratios_say_why():

@@ -1,0 +1,97 @@
+"""The model against scores and reference models."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from cohortwise.modeling.data.set_names import INTERNAL
+from cohortwise.modeling.statistics.reclassification import Nri
+from cohortwise.modeling.validation.results import Comparison, Evidence
+from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
+from cohortwise.reporting.figures.curves import draw_rivals
+from cohortwise.reporting.inline import see
+from cohortwise.reporting.names import Names
+from cohortwise.reporting.wording import fixed, listed, p_value, percent, with_ci
+
+
+def comparators_section(evidence: Evidence, threshold: float, names: Names) -> Section:
+    title, judged = "Against simpler models", evidence.comparisons
+    if not judged:
+        return Section(title, [])
+    sets = {INTERNAL: evidence.internal} | {n: e.as_is for n, e in evidence.external.items()}
+    gains = judged[0].net_benefit
+    at = min(range(len(gains)), key=lambda index: abs(gains[index].threshold - threshold))
+    rows, figures = [], list[Block]()
+    for number, (name, own) in enumerate(sets.items(), 1):
+        rivals = [each for each in judged if each.set == name]
+        if not rivals:
+            continue
+        rows += [[names.set(name)], ["The model", with_ci(own.auc, 3), "", "", ""]]
+        for each in rivals:
+            gap = each.auc_difference
+            cells = [with_ci(each.performance.auc, 3), with_ci(gap.difference, 3), p_value(gap.p)]
+            rows.append([_title(each), *cells, with_ci(each.net_benefit[at].difference, 3)])
+        draw = partial(
+            draw_rivals,
+            roc={"The model": own.curves.roc} | {_title(each): each.roc for each in rivals},
+            precision_recall={},
+            decision={"The model": own.curves.decision} | {_title(e): e.decision for e in rivals},
+        )
+        caption = f"The model against simpler ones in {names.within(name)}."
+        figures.append(Figure(f"comparators_{number}", caption, draw, 3.1 + 0.08 * len(rivals)))
+    made_of = {each.name: each.columns for each in judged if len(each.columns) > 1}
+    benefit = f"Gain in net benefit at {percent(gains[at].threshold, 0)}"
+    table = Table(
+        "comparators",
+        "The model against simpler ones, in the same patients.",
+        ["Model", "AUC", "Gain in AUC", "p", benefit],
+        rows,
+        note="Gains are the model's over the comparator, with 95% confidence intervals and "
+        "DeLong's paired test. "
+        + " ".join(f"{name}: {names.in_sentence(used, 12)}." for name, used in made_of.items()),
+    )
+    lead = Paragraph(comparators_in_words(judged, names))
+    return Section(title, [lead, table, *_reclassification(judged, names), *figures])
+
+
+def comparators_in_words(comparisons: Sequence[Comparison], names: Names) -> str:
+    sentences = []
+    for name in dict.fromkeys(each.set for each in comparisons):
+        verdicts: dict[str, list[str]] = {}
+        for each in (each for each in comparisons if each.set == name):
+            gain = each.auc_difference.difference
+            verdict = "higher than" if gain.ci_low > 0 else "not clearly different from"
+            verdict = "lower than" if gain.ci_high < 0 else verdict
+            verdicts.setdefault(verdict, []).append(f"“{_title(each)}”")
+        found = ", and ".join(f"{how} that of {listed(whom)}" for how, whom in verdicts.items())
+        link = "" if sentences else see("Table comparators", "Table reclassification")
+        sentences.append(f"In {names.within(name)}, the model's AUC was {found}{link}.")
+    return " ".join(sentences)
+
+
+def _reclassification(comparisons: Sequence[Comparison], names: Names) -> list[Table]:
+    def cells(nri: Nri) -> list[str]:
+        return [with_ci(nri.overall), f"{fixed(nri.events)}; {fixed(nri.non_events)}"]
+
+    rows, threshold, last_set = [], None, None
+    for each in comparisons:
+        if found := each.reclassification:
+            rows += [[names.set(each.set)]] * (each.set != last_set)
+            figures = [*cells(found.nri), *cells(found.continuous_nri), with_ci(found.idi, 3)]
+            rows.append([_title(each), *figures])
+            threshold, last_set = found.threshold, each.set
+    parts = "In events; in non-events"
+    table = Table(
+        "reclassification",
+        "Reclassification by the model, against each simpler one.",
+        ["Comparator", f"NRI at {percent(threshold)}", parts, "Continuous NRI", parts, "IDI"],
+        rows,
+        note="NRI, net reclassification improvement: the net share of events whose risk moves up, "
+        "plus that of non-events whose risk moves down. IDI, integrated discrimination "
+        "improvement. Above 0 favours the model. Intervals are 95% confidence intervals. Both "
+        "measures can favour a poorly calibrated model, so read them beside net benefit.",
+    )
+    return [table] if rows else []
+
+
+def _title(comparison: Comparison) -> str:
+    return comparison.name + ", refitted in this set" * comparison.fitted.startswith("within")

@@ -1,0 +1,120 @@
+"""The part of the Methods that any analysis shares: sources, participants, outcome and timing.
+
+What is said of a cohort and its columns comes from the table's metadata, and so from `sql/`.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from fnmatch import filter as matching
+
+from cohortwise.modeling.data.dataset import Provenance, SetSummary
+from cohortwise.reporting.document import Block, Paragraph
+from cohortwise.reporting.inline import cite, see
+from cohortwise.reporting.names import (
+    Names,
+    database_of,
+    landmark_in_words,
+    uncapitalised,
+    window_in_words,
+)
+from cohortwise.reporting.wording import listed
+
+Methods = dict[str, list[str]]
+"""The sentences under each heading. An empty one is passed over."""
+
+SOURCES, PARTICIPANTS, OUTCOME, MEASUREMENTS = "Data", "Participants", "Outcome", "Measurements"
+
+
+def data_methods(sets: Sequence[SetSummary], names: Names, columns: Collection[str]) -> Methods:
+    """`columns` are all that the analysis uses. Nothing is said of how the others are defined."""
+    origins = [each.provenance for each in sets]
+    real = [each for each in origins if not each.synthetic]
+    made_up = [names.within(each.name) for each in sets if each.provenance.synthetic]
+    followed = {
+        f"In {database_of(each)}, patients were followed {each.follow_up}.": None
+        for each in origins
+        if each.follow_up
+    }
+    return {
+        SOURCES: [
+            *_stated(real, "source", columns),
+            f"The data for {listed(made_up)} were synthetic, and describe no real patient."
+            * bool(made_up),
+        ],
+        PARTICIPANTS: [*_eligibility(sets), *_stated(origins, "cohort", columns), *_risk(origins)],
+        OUTCOME: [
+            f"The outcome was {names.outcome_in_sentence}.",
+            *_stated(origins, "outcome", columns),
+            *followed,
+        ],
+        MEASUREMENTS: [*_window(origins[0]), *_stated(origins, "measurements", columns)],
+    }
+
+
+def as_paragraphs(methods: Methods) -> list[Block]:
+    texts = {heading: " ".join(filter(None, each)) for heading, each in methods.items()}
+    return [Paragraph(text, f"{heading}.") for heading, text in texts.items() if text]
+
+
+def is_described(sets: Sequence[SetSummary]) -> bool:
+    """Whether every set came with its criteria and definitions."""
+    return all(each.provenance.methods for each in sets)
+
+
+def population_of(origin: Provenance) -> str | None:
+    if origin.population or not origin.cohort:
+        return origin.population
+    return f"ICU patients in the “{origin.cohort}” cohort"
+
+
+def _stated(origins: Iterable[Provenance], topic: str, columns: Collection[str]) -> list[str]:
+    def applies(statement: Mapping[str, str]) -> bool:
+        patterns = statement.get("columns", "*").split()
+        return statement["topic"] == topic and any(matching(columns, each) for each in patterns)
+
+    statements = (each for origin in origins for each in origin.methods if applies(each))
+    texts = {each["text"]: each.get("reference") for each in statements}
+    return [
+        f"{text.removesuffix('.')}{cite(reference)}." if reference else text
+        for text, reference in texts.items()
+    ]
+
+
+def _eligibility(sets: Sequence[SetSummary]) -> list[str]:
+    origin = sets[0].provenance
+    reasons = {
+        uncapitalised(why.reason): None
+        for each in sets
+        for step in (step for cut in each.flow for step in cut.criteria)
+        if (why := each.provenance.exclusion(step)).stage == "cohort" and why.reason
+    }
+    return [
+        f"We studied {population_of(origin)}." * bool(origin.cohort),
+        f"Stays were excluded for these reasons{see('Figure flow_1')}: {'; '.join(reasons)}."
+        * bool(reasons),
+    ]
+
+
+def _risk(origins: Sequence[Provenance]) -> list[str]:
+    origin, moved = origins[0], next((each.time_zero for each in origins if each.time_zero), None)
+    if not origin.window:
+        return []
+    later = f" or {uncapitalised(moved)}, whichever came later" if moved else ""
+    sentences = [f"Time zero was ICU admission{later}."]
+    if not origin.at_risk_only:
+        return [*sentences, "Patients who died or left the ICU within the window were included."]
+    return [
+        *sentences,
+        f"We used a landmark {landmark_in_words(origin)} after time zero, and analysed the stays "
+        "in which the patient was then alive, in the ICU and known to be eligible. A criterion "
+        "that could not yet be decided at the landmark, such as a length of stay, excluded nobody."
+        * bool(landmark_in_words(origin)),
+    ]
+
+
+def _window(origin: Provenance) -> list[str]:
+    if not origin.window:
+        return []
+    rule = "To prevent data leakage, values counted only as they were known at its end."
+    if origin.as_published:
+        rule = "As in the published study, some values were recorded after its end (data leakage)."
+    return [f"The observation window was {window_in_words(origin)}.", rule]
