@@ -17,6 +17,7 @@ def results_json(results: StudyResults) -> dict[str, Any]:
         "effort": results.run.effort,
         "as_published": development.sets[DEVELOPMENT].provenance.as_published,
         "after_window": results.after_window,
+        "caveats": {each.name: each.provenance.caveats for each in development.databases},
         "outcome": model.outcome,
         "outcome_label": model.outcome_label,
         "selected": model.names,

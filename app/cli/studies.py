@@ -65,6 +65,10 @@ def run(
         ),
     ] = None,
     allow: options.Allow = None,
+    scores: Annotated[
+        list[str] | None,
+        typer.Option("--score", metavar="COL", help="A score to compare with. Repeatable."),
+    ] = None,
     effort: Annotated[
         str, typer.Option("--effort", metavar="quick|full", help="Quick lowers counts and grids.")
     ] = "full",

@@ -98,9 +98,12 @@ def predict(
             f"Stays that were not at risk when the window ended: {(~matched.at_risk).sum():,}. "
             "The model was not developed for them, so use the rows where at_risk is true."
         )
+    others = {f"not known to meet “{n}”": r for n, r in matched.outside.items() if r.any()}
+    notes += [f"The model is not for rows that are {n}: {r.sum():,}." for n, r in others.items()]
     for note in notes:
         warn(note)
-    row_notes = _row_notes(set_aside(inputs, frame) | far_outside(inputs, frame), len(frame))
+    doubts = set_aside(inputs, frame) | far_outside(inputs, frame) | others
+    row_notes = _row_notes(doubts, len(frame))
     with staged_file(file, inputs=[table]) if file else nullcontext() as staging:
         risk = np.where(empty, np.nan, _risks(saved, frame))
         if staging:

@@ -99,6 +99,7 @@ def run(
     site: str | None = None,
     exclude: str | Sequence[str] = (),
     allow: str | Sequence[str] = (),
+    scores: str | Sequence[str] = (),
     effort: str = "full",
     classifiers: Mapping[str, Any] | None = None,
     cohort: str | Path | None = None,
@@ -129,6 +130,7 @@ def run(
         site: The column of hospitals, for results by site.
         exclude: Columns that are not predictors. * is a wildcard.
         allow: Columns to use though they look like an identifier, a leak or a code.
+        scores: Columns of existing scores to compare the model with, besides the study's.
         effort: "full", or "quick" for lower counts and grids.
         classifiers: scikit-learn classifiers or `Algorithm`s, by name, to compare with the study's.
         cohort: The cohort to extract, in place of the study's.
@@ -146,13 +148,15 @@ def run(
     limits, level, folder = resources(jobs, memory), _effort(effort), Path(out).expanduser()
     file = open_study(study)
     hours: list[float | str] = as_list(windows)
+    scored: list[str] = as_list(scores)
     roles: dict[str, Any] = {"outcome": outcome, "event": event, "patient": patient, "site": site}
     roles |= {"time": time, "horizon": horizon, "competing": competing or None}
     with settings_from("the options"):
         asked = _with_options(file.study, roles, cohort, hours, settings, as_published)
         asked = asked.for_its_outcome()
         asked = asked.changed(
-            comparison={"algorithms": [*asked.comparison.algorithms, *(classifiers or ())]}
+            comparison={"algorithms": [*asked.comparison.algorithms, *(classifiers or ())]},
+            validation={"scores": list(dict.fromkeys([*asked.validation.scores, *scored]))},
         )
     asked = asked.like_the_paper() if as_published else asked
     algorithms_of(asked, level, classifiers)
@@ -181,6 +185,8 @@ def run(
             )
         excluded: list[str] = as_list(exclude)
         allowed: list[str] = as_list(allow)
+        for name in scored:  # even beside a bundled study, a name that was typed must be there
+            given[0].table.column(name)
         bound, notes = bind(asked, given[0].table, excluded, file.bundled, allowed)
         datasets = _datasets(given, [None, *names], bound)
         for each, dataset in zip(given[1:], datasets[1:], strict=True):

@@ -13,12 +13,14 @@ from cohortwise.modeling.checks.shift import Drift, Shift, drifts
 from cohortwise.modeling.data.dataset import Column
 from cohortwise.modeling.data.inputs import OTHER, Input
 from cohortwise.modeling.prediction.saving.saved_model import SavedModel
+from cohortwise.studies.restricting import outside
 from cohortwise.tables import Table
 from cohortwise.tables.dictionary import feature_metadata
 from cohortwise.tables.spelling import name_key
 
 _TIMING = "timing"
 _DEFINITIONS = "definitions"
+_RESTRICTIONS = "restrictions"
 _FAR = 0.25  # of the span from the 1st to the 99th centile
 
 
@@ -34,6 +36,8 @@ class Matched:
     at_risk: Mask
     allowed: frozenset[str]
     notes: list[str]
+    outside: dict[str, Mask]
+    """The rows that each of the study's restrictions would have left out, under its name."""
 
 
 def match(
@@ -43,14 +47,14 @@ def match(
 
     `outcome` is the column that stands for the model's own outcome, if another does.
     """
-    choices = (saved.model.outcome, *saved.model.names, _TIMING, _DEFINITIONS)
+    choices = (saved.model.outcome, *saved.model.names, _TIMING, _DEFINITIONS, _RESTRICTIONS)
     names = {name_key(name): name for name in choices}
     wanted: list[str] = as_list(allow)
     for name in wanted:
         if name_key(name) not in names:
             raise CohortwiseError(
-                f"--allow {name} is not one of the model's inputs, its outcome, {_TIMING} or "
-                f"{_DEFINITIONS}." + did_you_mean(name, names.values())
+                f"--allow {name} is not one of the model's inputs, its outcome, {_TIMING}, "
+                f"{_DEFINITIONS} or {_RESTRICTIONS}." + did_you_mean(name, names.values())
             )
     allowed = frozenset(names[name_key(name)] for name in wanted)
     notes = [f"About the model: {note}" for note in saved.notes]
@@ -72,7 +76,15 @@ def match(
     frame = pd.DataFrame(columns, index=pd.RangeIndex(len(table)))
     provenance = saved.model.provenance
     is_cut = provenance.window and provenance.at_risk_only
-    return Matched(frame, table.at_risk if is_cut else np.ones(len(table), bool), allowed, notes)
+    at_risk = table.at_risk if is_cut else np.ones(len(table), bool)
+    rules = () if _RESTRICTIONS in allowed else provenance.restrictions
+    failing = {rule.name: rows for rule, rows in outside(rules, table)}
+    notes += [
+        f"The model was developed only on patients who met “{rule.name}”. That was not checked."
+        for rule in provenance.restrictions
+        if rule.name not in failing
+    ]
+    return Matched(frame, at_risk, allowed, notes, failing)
 
 
 def checked_shifts(

@@ -25,7 +25,7 @@ from cohortwise.modeling.settings.validation import Validation
 from cohortwise.modeling.validation.external import Evaluator
 from cohortwise.modeling.validation.results import External, Skipped
 from cohortwise.modeling.validation.skipping import SkipLog
-from cohortwise.models.matching import checked_shifts, match, set_aside
+from cohortwise.models.matching import Matched, checked_shifts, match, set_aside
 from cohortwise.models.new_patients import (
     refuse_development_rows,
     refuse_recalibration_rows,
@@ -34,9 +34,11 @@ from cohortwise.models.new_patients import (
 from cohortwise.models.summaries import SYNTHETIC, describe, describe_sites
 from cohortwise.reporting.rendering import Figures, Report
 from cohortwise.reporting.wording import NOT_CHECKED
+from cohortwise.studies.binding import refuse_unfollowed
 from cohortwise.studies.observed import Observed, read_observed, unit_of
 from cohortwise.studies.patients import find_patient
 from cohortwise.studies.replacing import names_of, results_folder
+from cohortwise.studies.restricting import had_outcome
 from cohortwise.tables import Table, TableSource, read_table, write_table
 from cohortwise.tables.spelling import name_key
 
@@ -97,9 +99,11 @@ def validate_on_table(
     observed, label = _observed(saved, table, outcome, event, time, competing)
     dataset = _dataset(saved, table, matched.frame, observed, label, patient, site)
     refuse_too_few_to_hide(table.name, dataset.patients, is_whole_table=True)
-    unknown = dataset.frame[dataset.outcome].isna().to_numpy() & matched.at_risk
-    unknown_rows, among = count_rows(unknown, dataset.patients), int(matched.at_risk.sum())
-    dataset, cuts = _judged_rows(saved, table, dataset, matched.at_risk)
+    eligible, unfit = _eligible(matched, table, dataset.outcome)
+    unknown = dataset.frame[dataset.outcome].isna().to_numpy() & eligible
+    unknown_rows, among = count_rows(unknown, dataset.patients), int(eligible.sum())
+    dataset, others = _judged_rows(saved, table, dataset, eligible)
+    cuts = {why: int(rows.sum()) for why, rows in (unfit | others).items() if rows.any()}
     refuse_too_few_to_hide(table.name, dataset.patients)
     shifts, doubts = checked_shifts(saved, table, dataset.frame, matched.allowed, dataset.patients)
     refuse_development_rows(saved, dataset)
@@ -137,21 +141,39 @@ def validate_on_table(
     )
 
 
+def _eligible(matched: Matched, table: Table, outcome: str) -> tuple[Mask, dict[str, Mask]]:
+    """The rows that the model is for, and the others, each under the first reason against it."""
+    restrictions = {f"are not known to meet “{n}”": rows for n, rows in matched.outside.items()}
+    reasons = {
+        "were not at risk when the window ended": ~matched.at_risk,
+        **restrictions,
+        "already had the outcome": had_outcome(table, outcome),
+    }
+    eligible = np.ones(len(table), dtype=bool)
+    for why, rows in reasons.items():
+        reasons[why], eligible = rows & eligible, eligible & ~rows
+        if not eligible.any():
+            remedy = "add --allow restrictions" if why in restrictions else "give another table"
+            raise CohortwiseError(
+                f"No row of {table.name} is left without those that {why}. Check it, or {remedy}."
+            )
+    return eligible, reasons
+
+
 def _judged_rows(
     saved: SavedModel, table: Table, dataset: Dataset, at_risk: Mask
-) -> tuple[Dataset, dict[str, int]]:
-    """And how many are left out for each reason."""
+) -> tuple[Dataset, dict[str, Mask]]:
+    """And those that are left out for each reason."""
     known = dataset.frame[dataset.outcome].notna().to_numpy()
     dataset = dataset.take(at_risk & known)
     if not len(dataset):
         raise CohortwiseError(f"No row of {table.name} is at risk and has an outcome.")
     seen = seen_patients(saved, table, dataset)
     cuts = {
-        "were not at risk when the window ended": ~at_risk,
         "have no outcome": at_risk & ~known,
         "belong to patients of the development table": seen,
     }
-    return dataset.take(~seen), {why: int(cut.sum()) for why, cut in cuts.items() if cut.any()}
+    return dataset.take(~seen), cuts
 
 
 def _observed(
@@ -174,6 +196,7 @@ def _observed(
             raise CohortwiseError(
                 f"{given} is one of the model's inputs. Give {option} another column."
             )
+    refuse_unfollowed(table, name)
     is_own = name_key(name) == name_key(saved.model.outcome)
     timing = _timing(saved.model.follow_up, table, time, competing)
     observed = read_observed(table, name, event or (origin.event if is_own else None), *timing)

@@ -18,6 +18,7 @@ from cohortwise.modeling.settings.study import Study
 from cohortwise.studies.observed import Observed, outcome_ending, read_observed
 from cohortwise.studies.patients import find_patient
 from cohortwise.studies.provenance import only_at_risk, provenance_of, with_known_outcome
+from cohortwise.studies.restricting import AT_BASELINE, restricted, settled
 from cohortwise.tables import Table
 
 # Known by name too, so that a feature table saved as CSV gives none of them to a model.
@@ -124,7 +125,7 @@ def bind(
     roles = {role: names.role(role, getattr(data, role)) for role in _USUAL_NAMES}
     outcome = table.column(outcome or outcome_ending(data.time) or _ICU_OUTCOME)
     time = data.time and table.column(data.time)
-    _refuse_unfollowed(table, outcome)
+    refuse_unfollowed(table, outcome)
     _refuse_time_as_predictor(study, table, time)
     y = observed_in(table, study.changed(data={"outcome": outcome})).values
     patient = find_patient(table, data.patient, y, ignore=[outcome, time, *roles.values()])
@@ -150,6 +151,9 @@ def bind(
         selection={"forced": [name for name in forced if not (bundled and name in excluded)]},
         validation=_respelled(study.validation.model_dump(), table),
     )
+    restricting = [table.column(rule.column) for rule in data.restrict]
+    rules, doubts = settled(bound, table, _columns(table, bound, restricting))
+    bound, notes = bound.changed(data={"restrict": rules}), notes + doubts
     if names.absent:
         notes.append(
             f"The table has no {', '.join(dict.fromkeys(names.absent))}, so the {study.name} "
@@ -168,15 +172,21 @@ def _characteristics(study: Study, names: _Names) -> dict[str, list[str]]:
 
 def read_dataset(table: Table, name: str, study: Study, like: Dataset | None = None) -> Dataset:
     """The rows that a bound study models. Another set's columns are typed `like` the first's."""
-    _refuse_unfollowed(table, study.data.outcome)
+    refuse_unfollowed(table, study.data.outcome)
     dataset = read_all_rows(table, name, study, like)
     if like is not None:
         dataset = _with_own_patients(dataset, table, study.data.patient)
         refuse_too_few_to_hide(name, dataset.patients, is_whole_table=True)
     say(table.summary())
+    return analysed(dataset, table, study)
+
+
+def analysed(dataset: Dataset, table: Table, study: Study) -> Dataset:
+    """Of all of a table's rows, those that the study is about."""
+    index = dataset.frame.index
     if is_feature_table(table) and study.data.at_risk_only:
         dataset = only_at_risk(dataset, table, dataset.at_risk)
-    return with_known_outcome(dataset)
+    return with_known_outcome(restricted(dataset, table, index, study))
 
 
 def observed_in(table: Table, study: Study) -> Observed:
@@ -198,7 +208,7 @@ def _refuse_time_as_predictor(study: Study, table: Table, time: str | None) -> N
         )
 
 
-def _refuse_unfollowed(table: Table, outcome: str | None) -> None:
+def refuse_unfollowed(table: Table, outcome: str | None) -> None:
     """A database that stops following its patients leaves a later outcome empty for all."""
     if not (outcome and is_feature_table(table) and table.find(outcome)):
         return
@@ -208,6 +218,7 @@ def _refuse_unfollowed(table: Table, outcome: str | None) -> None:
         name
         for name, column in _columns(table, Study(), table.columns).items()
         if column.role == "outcome"
+        and not name.endswith(AT_BASELINE)
         and table.kind(name) == "number"
         and table.numbers(name).dropna().isin((0, 1)).all()
     ]
@@ -217,6 +228,8 @@ def _refuse_unfollowed(table: Table, outcome: str | None) -> None:
         f"{outcome} is unknown for every stay of {table.name}"
         + (f", whose patients are followed {followed}. " if followed else ". ")
         + f"Choose an outcome that it has{': ' * bool(closest)}{', '.join(closest)}."
+        + " For a time to death, give --time hospital_days."
+        * (outcome_ending("survival_days") == outcome)
     )
 
 

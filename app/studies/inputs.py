@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from cohortwise.cohorts.compile.code_spelling import folded
 from cohortwise.cohorts.storage import is_source
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.layouts import Layouts
@@ -17,11 +18,12 @@ from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.set_names import DEVELOPMENT, RESERVED
 from cohortwise.modeling.prediction.evidence.other_tables import OtherTables
 from cohortwise.modeling.settings.study import Study
-from cohortwise.modeling.settings.validation import Course
-from cohortwise.studies.binding import is_feature_table, read_all_rows
-from cohortwise.studies.provenance import with_known_outcome
+from cohortwise.modeling.settings.validation import PRINCIPAL_CODE, Course
+from cohortwise.studies.binding import analysed, is_feature_table, read_all_rows
 from cohortwise.tables import Table, TableSource, read_table
 from cohortwise.tables.dictionary import feature_metadata
+
+_POSITION = "position"
 
 
 @dataclass(frozen=True)
@@ -77,11 +79,23 @@ class InputReader:
             name = f"{_folder_name(keys.index(key))}-{'as-published' if other else 'as-known'}"
             return rows(self._extract(source, name, study).table, key, study)
 
+        def in_any_position(key: str, source: Any) -> Dataset:
+            asked = {folded(name): value for name, value in bound.extraction.parameters.items()}
+            study = bound.changed(extraction={"parameters": asked | {_POSITION: "any"}})
+            name = f"{_folder_name(keys.index(key))}-any-position"
+            table = self._extract(source, name, study).table
+            return analysed(read_all_rows(table, key, bound, datasets[0]), table, bound)
+
+        with_short_stays = bound.changed(data={"at_risk_only": False})
         inputs = dict(zip(keys, given, strict=True))
         sources = {k: each for k, each in inputs.items() if given[0].source and each.source}
+        wider, position = {}, datasets[0].provenance.parameters.get(_POSITION)
+        if given[0].table.find(PRINCIPAL_CODE) and position == "principal":
+            wider = {key: in_any_position(key, each.source) for key, each in sources.items()}
         return OtherTables(
+            other_cohorts={"With the cohort's code in any position": wider} if wider else {},
             all_stays={
-                key: with_known_outcome(rows(each.table, key))
+                key: analysed(rows(each.table, key), each.table, with_short_stays)
                 for key, each in inputs.items()
                 if wanted.short_stays and is_feature_table(each.table)
             },

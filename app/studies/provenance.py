@@ -54,6 +54,8 @@ def provenance_of(table: Table, study: Study) -> Provenance:
         follow_up=about.follow_up,
         population=about.population,
         methods=tuple(about.methods),
+        caveats=tuple(about.caveats.values()),
+        restrictions=study.data.restrict,
     )
 
 

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,10 @@ from cohortwise.tables.reading import read_table
 from cohortwise.tables.table import Table
 from cohortwise.tables.writing import write_table
 
+_WRITERS: dict[str, Callable[..., None]] = {
+    "dta": partial(pyreadstat.write_dta, version=14),  # the first with Unicode
+    "sav": pyreadstat.write_sav,
+}
 _LONGEST_NAME = {"dta": 32, "sav": 64}
 _RESERVED = {
     "dta": r"byte|double|float|if|in|int|long|str\d+|strL|using|with",
@@ -86,14 +91,12 @@ def _write(table: Table, file: Path, wanted: str) -> dict[str, str]:
     assert table.metadata is not None
     names = legal_names(cells.columns, wanted)
     columns = (_storable(column).alias(names[column.name]) for column in cells)
-    write = pyreadstat.write_dta if wanted == "dta" else pyreadstat.write_sav
     try:
-        write(
+        _WRITERS[wanted](
             pl.DataFrame(list(columns)),
             file,
             file_label=title_of(table.metadata),
             column_labels={names[name]: label_of(e) for name, e in table.dictionary.items()},
-            **({"version": 14} if wanted == "dta" else {}),  # the first with Unicode
         )
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise CohortwiseError(

@@ -78,11 +78,10 @@ def read_labelled(path: Path, encoding: str) -> Grid:
         if unknown.any():
             said = f"in {name}, values labelled as unknown were counted as missing"
             notes.append(Assumption(f"{said[0].upper()}{said[1:]}.", said))
-    cells = pl.DataFrame(columns)
-    check_size(path.name, *cells.shape)
+    check_size(path.name, stored.height, stored.width)
     return Grid(
-        cells,
-        np.arange(1, cells.height + 1),
+        pl.DataFrame(columns),
+        np.arange(1, stored.height + 1),
         names,
         notes=notes,
         title=about.file_label or "",

@@ -63,6 +63,11 @@ def refuse_follow_up(candidates: Sequence[Input], training: Dataset, allow: Sequ
         )
 
 
+def named_as_late(name: str) -> bool:
+    words = words_of(name)
+    return _is_late(words) or bool(_FOLLOW_UP.fullmatch(words))
+
+
 def refuse_one_sided(candidates: Sequence[Input], training: Dataset, allow: Sequence[str]) -> None:
     """Stop at a column that is filled, or empty, for one outcome alone, as a cause of death is."""
     sample = training.take(one_row_each(training.patients))

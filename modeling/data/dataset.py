@@ -13,6 +13,7 @@ from cohortwise.modeling.data.outcomes import Outcome, YesOrNo
 from cohortwise.modeling.data.time_to_event import STATUS, FollowUp, TimeToEvent
 from cohortwise.modeling.data.value_names import ValueNames
 from cohortwise.modeling.privacy.patients import count_all, count_rows, rest_of
+from cohortwise.modeling.settings.validation import Restriction
 
 Role = Literal["id", "outcome", "flag", "feature", "comparator"]
 OUTCOME_KNOWN = "Outcome known"
@@ -73,6 +74,9 @@ class Provenance:
     """Who the cohort is, as in "adults in intensive care with sepsis"."""
     methods: tuple[Mapping[str, str], ...] = ()
     """What the definitions say of themselves: a `topic`, a `text`, and perhaps a `reference`."""
+    caveats: tuple[str, ...] = ()
+    """Where a definition stands in for another, or rests on a choice."""
+    restrictions: tuple[Restriction, ...] = ()
 
     def exclusion(self, step: str) -> Exclusion:
         return self.exclusions.get(step) or Exclusion(not_met(step))

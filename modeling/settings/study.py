@@ -13,7 +13,7 @@ from cohortwise.common.windows import parse_window
 from cohortwise.modeling.privacy.limit import USUAL_MIN_COUNT
 from cohortwise.modeling.settings.outputs import CalculatorSettings, FigureSettings
 from cohortwise.modeling.settings.section import Count, ImputationMethod, Section, Share, plain_word
-from cohortwise.modeling.settings.validation import Validation
+from cohortwise.modeling.settings.validation import Restriction, Validation
 
 Effort = Literal["quick", "full"]
 Scaling = Literal["standard", "min_max"]
@@ -95,6 +95,7 @@ class DataSettings(Section):
     allow: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     at_risk_only: bool = True
+    restrict: tuple[Restriction, ...] = ()
     after_window: tuple[str, ...] = ()
     labels: dict[str, str] = Field(default_factory=dict)
     units: dict[str, str] = Field(default_factory=dict)

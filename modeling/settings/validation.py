@@ -1,13 +1,20 @@
 """The `[validation]` section of a study file."""
 
-from typing import Literal, Self
+from datetime import date
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from cohortwise.modeling.settings.section import Count, ImputationMethod, Section
 
 Recalibration = Literal["intercept", "logistic", "isotonic"]
 ThresholdRule = Literal["youden", "prevalence", "fixed"]
+
+Value = Annotated[
+    str,
+    Field(coerce_numbers_to_str=True),
+    BeforeValidator(lambda given: ("no", "yes")[given] if isinstance(given, bool) else given),
+]
 
 
 class Subgroup(Section):
@@ -21,6 +28,9 @@ USUAL_SUBGROUPS = tuple(
     Subgroup(column=column)
     for column in ("female", "male", "sex", "gender", "age", "race", "ethnicity")
 )
+
+# Where a cohort's code may be in any position, the two kinds of patient are always compared.
+PRINCIPAL_CODE = "principal_code"
 
 
 class Comparator(Section):
@@ -52,18 +62,42 @@ class OtherOutcome(Section):
 
 
 class Restriction(Section):
-    """Only the patients whose value in a column is within limits."""
+    """Only the patients whose value in a column is within limits, or is or is not in a list.
 
-    name: str
+    `hindsight` says whether the column is known only after the moment of prediction.
+    """
+
+    name: str = ""
     column: str
-    at_least: float | None = None
-    at_most: float | None = None
+    at_least: float | date | None = None
+    above: float | date | None = None
+    at_most: float | date | None = None
+    below: float | date | None = None
+    one_of: tuple[Value, ...] = ()
+    none_of: tuple[Value, ...] = ()
+    hindsight: bool | None = None
 
     @model_validator(mode="after")
-    def _has_a_limit(self) -> Self:
-        if self.at_least is None and self.at_most is None:
-            raise ValueError("give at_least, at_most or both")
+    def _has_a_test(self) -> Self:
+        if not (self.limits or self.one_of or self.none_of):
+            raise ValueError("give at_least, above, at_most, below, one_of or none_of")
         return self
+
+    @property
+    def limits(self) -> dict[str, float | date]:
+        given = {key: getattr(self, key) for key in ("at_least", "above", "at_most", "below")}
+        return {key: limit for key, limit in given.items() if limit is not None}
+
+    def said(self, label: str, unit: str = "") -> str:
+        """In words, for one that has no name."""
+        tests = [
+            f"{key.replace('_', ' ')} {limit if isinstance(limit, date) else f'{limit:.15g}'}"
+            + f" {unit}" * bool(unit)
+            for key, limit in self.limits.items()
+        ]
+        tests += [" or ".join(self.one_of)] * bool(self.one_of)
+        tests += [f"not {' or '.join(self.none_of)}"] * bool(self.none_of)
+        return f"{label}: {' and '.join(tests)}"
 
 
 class Course(Section):
@@ -82,6 +116,11 @@ class Sensitivity(Section):
     imputations: tuple[ImputationMethod, ...] = ()
     outcomes: tuple[OtherOutcome, ...] = ()
     restrictions: tuple[Restriction, ...] = ()
+
+    @field_validator("restrictions")
+    @classmethod
+    def _named(cls, given: tuple[Restriction, ...]) -> tuple[Restriction, ...]:
+        return tuple(r.model_copy(update={"name": r.name or r.said(r.column)}) for r in given)
 
 
 class Validation(Section):

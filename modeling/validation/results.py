@@ -158,6 +158,8 @@ class Comparison:
     reclassification: Reclassification | None
     roc: Curve
     decision: DecisionCurve
+    in_part: bool = False
+    """Whether only some of the set have the comparator."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,12 @@ from cohortwise.modeling.data.inputs import as_numbers
 from cohortwise.modeling.data.value_names import binary_names, name_of
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.privacy.patients import with_few_pooled
-from cohortwise.modeling.settings.validation import USUAL_SUBGROUPS, Subgroup, Validation
+from cohortwise.modeling.settings.validation import (
+    PRINCIPAL_CODE,
+    USUAL_SUBGROUPS,
+    Subgroup,
+    Validation,
+)
 from cohortwise.modeling.statistics.estimates import UNKNOWN
 from cohortwise.modeling.statistics.thresholds import operating_point
 from cohortwise.modeling.validation.groups import evaluate_groups, ranking_of
@@ -36,6 +41,9 @@ def subgroups_for(settings: Validation, dataset: Dataset) -> tuple[Subgroup, ...
             for each in USUAL_SUBGROUPS
             if each.column in present
         )
+    is_mixed = PRINCIPAL_CODE in dataset.frame and dataset.frame[PRINCIPAL_CODE].nunique() > 1
+    if is_mixed and PRINCIPAL_CODE not in (each.column for each in wanted):
+        wanted = (*wanted, Subgroup(column=PRINCIPAL_CODE))
     return tuple(_with_cuts(each, dataset.frame) for each in wanted)
 
 

@@ -62,7 +62,7 @@ STORED: dict[type, str] = {
     results.HeldOutSites: "refits across",
     results.BenefitGain: "threshold difference",
     results.Comparison: "name columns fitted set model_auc performance auc_difference net_benefit "
-    "reclassification",
+    "reclassification in_part",
     results.VariantResult: "set performance reference_auc auc_difference",
     results.RankAgreement: "spearman top_shared top holds",
     results.Variant: "kind name n_train results importance ranking",
@@ -99,7 +99,7 @@ DRAWN: dict[type, str] = {
     dataset.Exclusion: "reason stage",
     characteristics.Characteristics: "sections columns",
     dataset.Provenance: "synthetic database cohort window as_published at_risk_only parameters "
-    "time_zero conventions exclusions follow_up population methods",
+    "caveats time_zero conventions exclusions follow_up population methods",
     dataset.Cut: "criteria removed remaining",
     dataset.SetSummary: "name n events provenance has_ids flow unknown_outcomes "
     "follow_up lost_events",

@@ -39,6 +39,7 @@ from cohortwise.modeling.statistics.table_one import TableOne
 from cohortwise.modeling.statistics.thresholds import OperatingPoint
 from cohortwise.modeling.validation.results import (
     ByPeriod,
+    Comparison,
     Course,
     Evidence,
     SubgroupLevel,
@@ -213,6 +214,16 @@ def _(result: VariantResult) -> VariantResult:
     own = result.performance
     rounded = replace(protected(own), n=nearest_ten(own.n), events=nearest_ten(own.events))
     return replace(result, performance=rounded)
+
+
+@protected.register
+def _(comparison: Comparison) -> Comparison:
+    """Those who lack the comparator may be few."""
+    if not comparison.in_part:
+        return comparison
+    own = comparison.performance
+    rounded = replace(protected(own), n=nearest_ten(own.n), events=nearest_ten(own.events))
+    return replace(comparison, performance=rounded)
 
 
 @protected.register

@@ -1,8 +1,10 @@
 """The model against simpler ones: named columns, scores alone, and itself without a block."""
 
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
+from scipy.special import logit
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import progress
@@ -36,6 +38,7 @@ from cohortwise.modeling.validation.skipping import SkipLog, run_or_skip
 from cohortwise.modeling.validation.subgroups import column_of
 
 _EXTERNAL_FOLDS = 5
+_LEAST_RISK = 1e-4
 _GAIN_THRESHOLDS = TABLE_THRESHOLDS[:10]
 
 Risks = dict[str, pd.DataFrame]
@@ -50,14 +53,27 @@ def compare(
     in the internal set.
     """
     labels = development.dataset.column
-    scores = [Comparator(name=labels(name).label, columns=(name,)) for name in settings.scores]
-    sets, tasks, threshold = sets_of(development), [], development.model.threshold
+    recorded = [n for n in development.dataset.columns if labels(n).role == "comparator"]
+    named = (name for name in settings.scores if name not in recorded)
+    scores = [Comparator(name=labels(name).label, columns=(name,)) for name in named]
+    sets, threshold = sets_of(development), development.model.threshold
+    tasks: list[tuple[Any, ...]] = []
     for comparator in (*scores, *settings.comparators):
         analysis = f"Comparison with {comparator.name}"
         if spec := skips.run(analysis, _spec, development, comparator):
             lean = {name: dataset.only(spec.columns) for name, dataset in sets.items()}
             given = comparator, spec, lean, development.split, risks, excess, threshold
             tasks.append((analysis, _compare, *given))
+    for column in recorded:
+        analysis, count = f"Comparison with {labels(column).label}", len(tasks)
+        for name in risks:
+            if part := _having(development, name, column):
+                comparator = Comparator(name=labels(column).label, columns=(column,))
+                spec = replace(_spec(replace(development, dataset=part), comparator), folds=())
+                own = name, risks[name], excess * (name == INTERNAL), threshold
+                tasks.append((f"{analysis} ({name})", _within_set, comparator, spec, part, *own))
+        if column in settings.scores and len(tasks) == count:
+            skips.skip(analysis, "No set has it: its database, or a window this short, has none.")
     found: list[Comparison] = []
     if tasks:
         with progress("Fitting the comparators", len(tasks)) as advance:
@@ -131,6 +147,47 @@ def _compare(
         external = (name for name in sets if name != DEVELOPMENT)
         found += [run_or_skip(f"{title}, refitted ({name})", refitted, name) for name in external]
     return found
+
+
+def _having(development: Development, name: str, column: str) -> Dataset | None:
+    """The set's rows that have a score which its database recorded. It is never imputed."""
+    dataset = (development.internal if name == INTERNAL else development.external[name]).dataset
+    if column not in dataset.frame or dataset.frame[column].isna().all():
+        return None
+    part = dataset.take(dataset.frame[column].notna().to_numpy()).only([column])
+    values = part.frame[column]
+    if values.between(0, 1).all() and values.nunique() > 2:  # a risk
+        values = logit(values.clip(_LEAST_RISK, 1 - _LEAST_RISK))
+    columns = {**part.columns, column: replace(part.column(column), role="feature")}
+    return replace(part, frame=part.frame.assign(**{column: values}), columns=columns)
+
+
+def _within_set(
+    comparator: Comparator,
+    spec: ModelSpec,
+    part: Dataset,
+    name: str,
+    risks: pd.DataFrame,
+    excess: float,
+    threshold: float,
+) -> list[Comparison | Skipped]:
+    """Such a score may be in one set alone, so it is fitted to the outcome there."""
+    split = Split.draw(part, 0, _EXTERNAL_FOLDS, spec.seed)
+    own = {DEVELOPMENT: part}, split, {INTERNAL: risks}
+    (found,) = _compare(comparator, spec, *own, excess, threshold)
+    if isinstance(found, Skipped):
+        return [found]
+    in_part, moved = len(part) < len(risks), found.reclassification
+    return [
+        replace(
+            found,
+            name=found.name + ", in those who have it" * in_part,
+            set=name,
+            fitted=f"within the set, by {_EXTERNAL_FOLDS}-fold cross-validation",
+            reclassification=moved and moved.without_intervals(),
+            in_part=in_part,
+        )
+    ]
 
 
 def _cross_validated(spec: ModelSpec, dataset: Dataset) -> Refit:

@@ -18,11 +18,13 @@ class OtherTables:
     by index, and only predictors are taken from them. `other_timing` is as published if the study
     is not, and the reverse. `published_predictors` are added to the model as published alone.
     `all_stays` are the study's own tables before any cut. `hourly` has, by the label of each of the
-    study's courses, tables of stay_id, hour and value.
+    study's courses, tables of stay_id, hour and value. `other_cohorts` has, by the name of the
+    analysis, the study's sets as another definition of its cohort gives them, ready to be modelled.
     """
 
     windows: Mapping[int, Mapping[str, Dataset]] = field(default_factory=dict)
     all_stays: Mapping[str, Dataset] = field(default_factory=dict)
     other_timing: Mapping[str, Dataset] = field(default_factory=dict)
+    other_cohorts: Mapping[str, Mapping[str, Dataset]] = field(default_factory=dict)
     published_predictors: tuple[str, ...] = ()
     hourly: Mapping[str, Mapping[str, pd.DataFrame]] = field(default_factory=dict)

@@ -180,6 +180,7 @@ def _plans(
         more := skips.run(_SHORT_STAYS, variations.with_short_stays, sets, others.all_stays)
     ):
         plans.append(_Plan("restriction", _SHORT_STAYS, spec, more))
+    plans += [_Plan("restriction", name, spec, own) for name, own in others.other_cohorts.items()]
     for method in wanted.imputations:
         if other_spec := skips.run(_IMPUTATIONS[method], _imputing, development, method):
             plans.append(_Plan("imputation", _IMPUTATIONS[method], other_spec, sets))

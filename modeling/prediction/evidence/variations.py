@@ -10,11 +10,12 @@ import pandas as pd
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.windows import parse_window
 from cohortwise.modeling.data.dataset import Dataset
+from cohortwise.modeling.data.restrictions import meets
 from cohortwise.modeling.data.set_names import DEVELOPMENT
 from cohortwise.modeling.prediction.evidence.other_tables import NEEDS_DATABASE
 from cohortwise.modeling.prediction.evidence.refits import Sets
 from cohortwise.modeling.settings.validation import OtherOutcome, Restriction
-from cohortwise.modeling.validation.subgroups import numbers_of
+from cohortwise.modeling.validation.subgroups import column_of, numbers_of
 
 _OTHER_OUTCOME = "(outcome)"
 
@@ -40,12 +41,8 @@ def with_outcome(sets: Sets, outcome: OtherOutcome) -> Sets:
 
 
 def restricted(sets: Sets, restriction: Restriction) -> Sets:
-    low = -np.inf if restriction.at_least is None else restriction.at_least
-    high = np.inf if restriction.at_most is None else restriction.at_most
-
     def change(dataset: Dataset) -> Dataset:
-        values = numbers_of(dataset, restriction.column)
-        return dataset.take((values >= low) & (values <= high))
+        return dataset.take(meets(restriction, column_of(dataset, restriction.column)))
 
     changed = _each(sets, restriction.column, change)
     if all(len(dataset) == len(sets[name]) for name, dataset in changed.items()):
