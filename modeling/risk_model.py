@@ -64,9 +64,8 @@ class RiskModel:
 
     def holds_rows(self, least_rows: int) -> bool:
         """Whether its classifiers may give patients away, as neighbours and small leaves do."""
-        members = (each for fit in self.classifiers for each in self.adapter.members(fit))
-        ensembles = filter(None, (adapter.trees(fit) for adapter, fit in members))
-        return self.adapter.holds_rows or any(each.has_small_leaf(least_rows) for each in ensembles)
+        small = (self.adapter.has_small_leaf(fit, least_rows) for fit in self.classifiers)
+        return self.adapter.holds_rows or any(small)
 
     def completed(self, frame: pd.DataFrame) -> list[Floats]:
         """For each imputed set, the inputs in their own units with the gaps filled."""

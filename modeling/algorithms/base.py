@@ -37,6 +37,7 @@ class Algorithm:
         most_rows: The size of the sample that it is fitted to, if its cost outgrows a table.
         cost: Its time against the others', so that the slowest starts first.
         least_leaf: The fewest rows in a leaf, which a study raises where patients repeat.
+        members: The algorithms whose searches it shares, if it is their average.
     """
 
     name: str
@@ -50,6 +51,7 @@ class Algorithm:
     most_rows: int | None = None
     cost: float = 1.0
     least_leaf: int = LEAST_LEAF
+    members: tuple["Algorithm", ...] = ()
 
     def build(self, parameters: Parameters, rows: int, seed: int) -> Any:
         estimator = clone(self.estimator)

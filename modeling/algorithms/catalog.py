@@ -16,12 +16,14 @@ from cohortwise.modeling.algorithms import survival
 from cohortwise.modeling.algorithms.adapters import (
     Adapter,
     adapter_for,
+    average,
     boosters,
     hazards,
     linear,
     scikit_learn,
     splines,
 )
+from cohortwise.modeling.algorithms.average import Averaged
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.algorithms.boosters import CatBoost, LightGBM, RandomForest, XGBoost
 from cohortwise.modeling.algorithms.splines import SplineLogistic
@@ -173,6 +175,9 @@ _FOR_A_TIME = (
     _timed("catboost", survival.CoxCatBoost, hazards.CatBoost()),
 )
 SURVIVAL_ALGORITHMS = {algorithm.name: algorithm for algorithm in _FOR_A_TIME}
+AVERAGE = "average"
+# Those whose exact SHAP values are on the link's scale, so that the average has exact ones too.
+_AVERAGED = {"logistic", "spline_logistic", "gradient_boosting", *SURVIVAL_ALGORITHMS}
 
 
 def plain_regression(study: Study) -> Algorithm:
@@ -191,6 +196,12 @@ def algorithms_of(
         if isinstance(each.adapter, hazards.Hazards) == is_timed
     }
     comparison = study.comparison
+    known = {
+        name: replace(algorithm, grid=_grid(algorithm, comparison.grids.get(name), effort))
+        for name, algorithm in known.items()
+    }
+    if AVERAGE in comparison.algorithms:
+        known[AVERAGE] = _average(study, known)
     for name in (*comparison.algorithms, *comparison.grids, *study.selection.shap_algorithms):
         if name in {*ALGORITHMS, *SURVIVAL_ALGORITHMS, *own} - known.keys():
             fault = (
@@ -209,14 +220,33 @@ def algorithms_of(
             f"The study's final algorithm, {comparison.final}, is not among those that it compares "
             f"({', '.join(comparison.algorithms)}). Add it to them, or choose one of them."
         )
-    return {
-        name: replace(algorithm, grid=_grid(algorithm, comparison.grids.get(name), effort))
-        for name, algorithm in known.items()
-    }
+    return known
+
+
+def _average(study: Study, known: Mapping[str, Algorithm]) -> Algorithm:
+    able = [name for name in known if name in _AVERAGED]
+    members = tuple(known[name] for name in study.comparison.algorithms if name in able)
+    if len(members) < 2:
+        raise CohortwiseError(
+            f"The average needs two or more of {', '.join(able)} among the study's algorithms."
+        )
+    if AVERAGE in (*study.comparison.grids, *study.selection.shap_algorithms):
+        raise CohortwiseError(
+            "The average has no grid of its own, and cannot guide selection. Name its members."
+        )
+    return Averaged(
+        AVERAGE,
+        "Average of the models",
+        None,
+        average.Average(),
+        scaled=False,
+        members=members,
+        scaling=study.cleaning.scaling,
+    )
 
 
 def _own(label: str, estimator: Any) -> Algorithm:
-    if plain_word(label) in ALGORITHMS | SURVIVAL_ALGORITHMS:
+    if plain_word(label) in {*ALGORITHMS, *SURVIVAL_ALGORITHMS, AVERAGE}:
         raise CohortwiseError(
             f"{label} is a built-in algorithm. Give your classifier another name."
         )

@@ -1,7 +1,8 @@
 """What happened to each row. All that depends on the kind of outcome is a method of its type."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -149,6 +150,13 @@ class Outcome(ABC):
     @abstractmethod
     def deviance(self, scores: Floats, fitted: Ints, held_out: Ints) -> Floats:
         """Per held-out row, for each column of linear predictors."""
+
+
+def joined(parts: Sequence[Outcome]) -> Outcome:
+    """The rows of each part in turn."""
+    arrays = (name for name, value in vars(parts[0]).items() if isinstance(value, np.ndarray))
+    rows = {name: np.concatenate([getattr(each, name) for each in parts]) for name in arrays}
+    return replace(parts[0], **rows)
 
 
 @dataclass(frozen=True)

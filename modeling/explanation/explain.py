@@ -23,6 +23,7 @@ _MOST_CROSSINGS = 30
 _DESCRIPTIONS = {
     "linear": "exact SHAP values: each coefficient times the distance from the training mean",
     "additive": "exact SHAP values: the height of each predictor's curve above its training mean",
+    "average": "exact SHAP values: the mean of those of the averaged models",
     "tree": "exact path-dependent TreeSHAP values",
     "permutation": "SHAP values estimated from sampled orders of the predictors, against "
     f"{BACKGROUND_ROWS} training patients spread over the range of risk",
@@ -41,7 +42,7 @@ class Explainer:
         method = model.adapter.shap_method(model.classifiers[0])
         if method in ("tree", "additive"):
             return cls(model, (np.empty((0, len(model.design.owner))),) * len(model.classifiers))
-        if method == "linear":
+        if method in ("linear", "average"):
             return cls(model, tuple(map(model.design.average, model.matrices(training))))
         risks = (partial(model.adapter.risk, fit) for fit in model.classifiers)
         return cls(model, tuple(map(spread_over, model.matrices(training), risks)))

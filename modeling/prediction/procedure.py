@@ -9,7 +9,7 @@ from cohortwise.modeling.algorithms.base import Algorithm, Parameters
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.training_rows import TrainingRows
-from cohortwise.modeling.prediction.comparison.search import Search, leader
+from cohortwise.modeling.prediction.comparison.search import Search, Tuned, leader, of_members
 from cohortwise.modeling.prediction.specification import ModelSpec
 from cohortwise.modeling.selection import protocol
 from cohortwise.modeling.settings.study import Study
@@ -39,9 +39,13 @@ class Procedure:
                 self.rows, fitted, study.selection, forced, self.algorithms, study.seed
             )
         rows, search = self.rows.part(fitted, columns), Search.inner(study)
-        names = [settings.final] if settings.final else settings.algorithms
-        tuned = {name: search.tune(self.algorithms[name], rows) for name in names}
-        best = leader(tuned)
+        wanted = [
+            self.algorithms[name] for name in settings.algorithms if settings.final in (None, name)
+        ]
+        searched = {each.name: each for whole in wanted for each in whole.members or (whole,)}
+        tuned = {name: search.tune(self.algorithms[name], rows) for name in searched}
+        tuned |= {a.name: Tuned.average(of_members(a, tuned)) for a in wanted if a.members}
+        best = settings.final or leader(tuned)
         return self.spec(columns, best, tuned[best].parameters)
 
     def spec(self, columns: Ints, algorithm: str, parameters: Parameters) -> ModelSpec:

@@ -36,8 +36,9 @@ class RiskMap:
     @property
     def words(self) -> str:
         """What it is called before the word recalibration."""
-        names = {"intercept": "baseline", "logistic": "baseline and slope"}
-        return names[self.method] if self.scale == "log-hazard" else self.method
+        if self.scale == "log-hazard":
+            return "baseline-only" if self.method == "intercept" else "baseline-and-slope"
+        return "intercept-only" if self.method == "intercept" else self.method
 
     def __call__(self, risk: ArrayLike) -> Floats:
         risk = np.asarray(risk, dtype=float)

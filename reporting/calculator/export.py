@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from decimal import ROUND_FLOOR, Context, Decimal
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cohortwise.modeling.algorithms.adapters.trees import Leaf, Node, Scale
+from cohortwise.modeling.algorithms.adapters import Adapter
+from cohortwise.modeling.algorithms.adapters.hazards import CauseSpecific
+from cohortwise.modeling.algorithms.adapters.splines import Curves
+from cohortwise.modeling.algorithms.adapters.trees import Leaf, Node
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.data.inputs import Design, levels_of
+from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.privacy.rounding import significant
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.reporting.wording import decimals_for
@@ -27,32 +31,41 @@ def export(
 
     No rounding changes the risk of any patient in `training` or `others`.
     """
-    design = model.design
-    columns = {"owner": design.owner.tolist(), "category": design.category.tolist()}
-    if (coefficients := model.adapter.coefficients(model.classifiers[0])) is not None:
-        members = [_linear(design, coefficients, each) for each in model.matrices(training)]
-        return columns | link_of("log-odds") | {"members": members}
-    ensembles = [each for fit in model.classifiers if (each := model.adapter.trees(fit))]
-    if not ensembles or any(each.has_small_leaf(least_rows) for each in ensembles):
+    design, unscaled = model.design, Design.unscaled(levels_of(model.inputs))
+
+    @cache
+    def rounders() -> list[Callable[[float], float]]:
+        completed = [each for frame in (training, *others) for each in model.completed(frame)]
+        seen = unscaled.transform(np.vstack(completed)).T
+        return list(map(_rounder, seen, design.center, design.scale))
+
+    def plain(adapter: Adapter, fit: Any, matrix: Floats) -> dict[str, Any] | None:
+        """As `assessMember` in model.js takes it."""
+        if members := adapter.members(fit):
+            parts = [plain(*each, matrix) for each in members]
+            return {"parts": parts} | _joining(fit) if all(parts) else None
+        if isinstance(fit, Curves):
+            return vars(fit)
+        if (coefficients := adapter.coefficients(fit)) is not None:
+            return _linear(design, coefficients, matrix)
+        if not (ensemble := adapter.trees(fit)) or ensemble.has_small_leaf(least_rows):
+            return None
+        trees = [_nested(tree, rounders()) for tree in ensemble.trees]
+        return {"intercept": ensemble.intercept, "single": ensemble.adds_in_32_bits, "trees": trees}
+
+    members = list(map(partial(plain, model.adapter), model.classifiers, model.matrices(training)))
+    if not all(members):
         return None
-    unscaled = Design.unscaled(levels_of(model.inputs))
-    completed = [each for frame in (training, *others) for each in model.completed(frame)]
-    seen = unscaled.transform(np.vstack(completed)).T
-    rounders = list(map(_rounder, seen, design.center, design.scale))
-    members = [
-        {
-            "intercept": each.intercept,
-            "single": each.adds_in_32_bits,
-            "trees": [_nested(tree, rounders) for tree in each.trees],
-        }
-        for each in ensembles
-    ]
-    return columns | link_of(ensembles[0].scale) | {"members": members}
+    scale = Explainer.against(model, training).contributions(training[:1]).scale
+    columns = {"owner": design.owner.tolist(), "category": design.category.tolist()}
+    return columns | {"scale": scale, "members": members}
 
 
-def link_of(scale: Scale) -> dict[str, Any]:
-    """What the scores are, and how `riskOf` in model.js turns them into a risk."""
-    return {"scale": scale, "link": {"name": "logit" if scale == "log-odds" else "identity"}}
+def _joining(fit: Any) -> dict[str, Any]:
+    """What joins each cause's score into one. The parts of any other fit are averaged."""
+    if not isinstance(fit, CauseSpecific):
+        return {}
+    return {"offsets": fit.offsets.tolist(), "shares": fit.incidence.shares.T.tolist()}
 
 
 def _linear(design: Design, coefficients: Floats, training: Floats) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from cohortwise.modeling.settings.outputs import CalculatorSettings
 from cohortwise.modeling.statistics.risk_map import RiskMap
 from cohortwise.reporting.calculator.fields import Field
 from cohortwise.reporting.document import Notice
-from cohortwise.reporting.names import RECALIBRATIONS, uncapitalised, window_in_words
+from cohortwise.reporting.names import uncapitalised, window_in_words
 from cohortwise.reporting.rendering.html import TEMPLATES
 
 _FIELDS_ON_A_SCREEN = 20
@@ -66,9 +66,9 @@ def purpose(model: RiskModel, settings: CalculatorSettings) -> str:
 
 def recalibration(setting: str, risk_map: RiskMap, threshold: float) -> dict[str, Any]:
     """For the script. `setting` names the patients on whom it was fitted."""
-    name = f"{setting}, {RECALIBRATIONS[risk_map.method]} recalibration"
+    name = f"{setting}, {risk_map.words} recalibration"
     entry = {"name": name, "threshold": threshold}
     if risk_map.method == "isotonic":
         return entry | {"knots": risk_map.knots, "levels": risk_map.levels}
     line = {"intercept": risk_map.intercept.estimate, "slope": risk_map.slope.estimate}
-    return entry | line | {"edge": risk_map.edge}
+    return entry | line | {"edge": risk_map.edge, "scale": risk_map.scale}

@@ -48,33 +48,32 @@ def write_calculator(results: StudyResults, shared: StudyResults, file: Path) ->
         title=results.study.title,
         settings=results.study.calculator,
         notices=notices,
-        about=_about(shared, names, is_reference=model is development.reference),
+        about=_about(shared, names, model.algorithm if model is development.reference else None),
         leading=[each.column for each in evidence.explanation.importance],
     )
     file.write_text(page, encoding="utf-8")
 
 
 def _reference_notice(results: StudyResults, names: Names) -> Notice:
-    model = results.development.model
+    model, plain = results.development.model, results.development.reference
     return Notice(
         f"The study's model ({names.in_sentence([model.algorithm])}) has no form that a page can "
         "hold without patients' rows. So this page holds a "
-        "plain logistic regression on the same predictors. Its risks differ from those in the "
-        "report, whose performance and recalibrations do not apply to it.",
+        f"plain {names.in_sentence([plain.algorithm])} on the same predictors. Its risks differ "
+        "from those in the report, whose performance and recalibrations do not apply to it.",
         "Not the study's own model.",
     )
 
 
-def _about(results: StudyResults, names: Names, is_reference: bool) -> str:
+def _about(results: StudyResults, names: Names, plain: str | None) -> str:
+    """`plain` is the reference regression, if the page holds that."""
     development, evidence = results.development, results.evidence
-    algorithm = (
-        "logistic regression" if is_reference else names.in_sentence([development.model.algorithm])
-    )
+    algorithm = names.in_sentence([plain or development.model.algorithm])
     text = (
         f"The model is {algorithm}, fitted to {patients_and_rows(development.sets[TRAINING].n)} "
         f"in {names.within(development.databases[0].name)}."
     )
-    if not is_reference:
+    if not plain:
         aucs = [f"{with_ci(evidence.internal.auc)} in {names.within(INTERNAL)}"]
         aucs += [
             f"{with_ci(e.as_is.auc)} in {names.within(n)}" for n, e in evidence.external.items()

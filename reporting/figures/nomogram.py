@@ -16,6 +16,7 @@ Marks = Sequence[tuple[float, str]]
 
 _ROW_INCHES = 0.33
 _LISTED = 0.42  # the part of a row that one of several categories takes
+_JOINED = 0.3
 _LETTER = 1.55  # about the width of a letter, on the scale of 0 to 100
 _TICK = 0.11
 _STRIDES = (1, 2, 4, 5, 10)
@@ -25,17 +26,23 @@ _STRIDES = (1, 2, 4, 5, 10)
 class Scale:
     """A predictor's values, each at its points. Those that are `listed` get a line each.
 
-    Numbers rise by equal steps, and the lowest is `first` steps from zero.
+    Numbers rise by equal steps, and the lowest is `first` steps from zero. Those that are `joined`
+    are the corners of a curve.
     """
 
     label: str
     marks: Marks
     listed: bool = False
     first: int = 0
+    joined: bool = False
+
+    @property
+    def pitch(self) -> float:
+        return _JOINED if self.joined else _LISTED
 
     @property
     def rows(self) -> float:
-        return _LISTED * len(self.marks) + 1 - _LISTED if self.listed else 1
+        return self.pitch * (len(self.marks) - 1) + 1 if self.listed else 1
 
 
 def nomogram_height(scales: Sequence[Scale]) -> float:
@@ -65,8 +72,9 @@ def draw_nomogram(
     marks = [(along(each * step / 5), f"{each * step / 5:g}") for each in fine[fine % 5 == 0]]
     _label(axes, y + 0.6, "Total points", "bold")
     _ruler(axes, y + 0.6, "Total points", marks, [0, *map(along, fine * step / 5), 100], "above")
-    _label(axes, y + 1.3, f"Risk (%) of {outcome}", "bold", lines=3)
-    _ruler(axes, y + 1.3, "Risk", _apart([(along(total), text) for total, text in risks]), [])
+    if risks:
+        _label(axes, y + 1.3, f"Risk (%) of {outcome}", "bold", lines=3)
+        _ruler(axes, y + 1.3, "Risk", _apart([(along(total), text) for total, text in risks]), [])
     axes.set(xlim=(-1, 101), ylim=(y + 2, -0.6))
 
 
@@ -139,7 +147,11 @@ def _apart(percents: Marks) -> Marks:
 
 
 def _categories(axes: Axes, y: float, scale: Scale) -> None:
-    for line, (x, text) in enumerate(sorted(scale.marks)):
-        level = y + line * _LISTED
-        axes.plot([0, x], [level, level], color=BLUE, lw=0.9, marker="|", markevery=[1], ms=5)
+    marks = scale.marks if scale.joined else sorted(scale.marks)
+    levels = y + scale.pitch * np.arange(len(marks))
+    if scale.joined:
+        axes.plot([x for x, _ in marks], levels, color=BLUE, lw=0.9, marker="o", ms=2)
+    for level, (x, text) in zip(levels, marks, strict=True):
+        if not scale.joined:
+            axes.plot([0, x], [level, level], color=BLUE, lw=0.9, marker="|", markevery=[1], ms=5)
         _mark(axes, scale.label, (x, level), wrap(text, 30, 1), "right")

@@ -57,7 +57,61 @@ function addLeafShap(value, path, shap) {
   }
 }
 
+// Straight lines through the knots, and level beyond them.
+function interpolate(value, knots, heights) {
+  const next = knots.findIndex((knot) => knot > value);
+  if (next <= 0) return heights.at(next);
+  const along = (value - knots[next - 1]) / (knots[next] - knots[next - 1]);
+  return heights[next - 1] + along * (heights[next] - heights[next - 1]);
+}
+
+// Each scale's way from a risk to a score, and back.
+const SCALES = {
+  "log-odds": [(risk) => Math.log(risk / (1 - risk)), expit],
+  "log-hazard": [(risk) => Math.log(-Math.log1p(-risk)), (score) => -Math.expm1(-Math.exp(score))],
+  probability: [(risk) => risk, (score) => clamp(score, 0, 1)],
+};
+
+// In each interval, the event takes its share of those who leave.
+function jointLogHazard(shares, scores) {
+  const [event, competing] = scores.map((score) => Math.exp(clamp(score, -100, 50)));
+  let risk = 0;
+  let remaining = 1;
+  for (const [own, other] of shares) {
+    const hazard = own * event + other * competing;
+    const leaving = remaining * -Math.expm1(-hazard);
+    if (hazard > 0) risk += (leaving * own * event) / hazard;
+    remaining -= leaving;
+  }
+  return SCALES["log-hazard"][0](clamp(risk, 1e-15, 1 - 1e-15));
+}
+
+// Each cause's contributions count by its Shapley share of the change in the joint score.
+function joinCauses({ offsets, shares }, causes, x) {
+  if (offsets.length === 1) return { output: offsets[0] + causes[0].output, shap: causes[0].shap };
+  const [event, competing = { output: 0, shap: x.map(() => 0) }] = causes;
+  const scores = [offsets[0] + event.output, offsets[1] + competing.output];
+  const moves = [total(event.shap), total(competing.shap)];
+  const [a, b] = moves.map((move) => (Math.abs(move) < 1e-6 ? 1e-6 : move));
+  const at = (...steps) => jointLogHazard(shares, scores.map((s, k) => s - moves[k] + steps[k]));
+  const [neither, first, second, both] = [at(0, 0), at(a, 0), at(0, b), at(a, b)];
+  const own = (first - neither + both - second) / (2 * a);
+  const other = (second - neither + both - first) / (2 * b);
+  const shap = x.map((_, column) => own * event.shap[column] + other * competing.shap[column]);
+  return { output: jointLogHazard(shares, scores), shap };
+}
+
 function assessMember(member, x) {
+  if (member.parts) {
+    const parts = member.parts.map((part) => assessMember(part, x));
+    if (member.offsets) return joinCauses(member, parts, x);
+    const mean = (of) => total(parts.map(of)) / parts.length;
+    return { output: mean((part) => part.output), shap: x.map((_, k) => mean((p) => p.shap[k])) };
+  }
+  if (member.knots) {
+    const shap = x.map((value, k) => interpolate(value, member.knots[k], member.heights[k]));
+    return { output: member.intercept + total(shap), shap };
+  }
   if (member.weights) {
     const shap = x.map((value, column) => member.weights[column] * (value - member.means[column]));
     return { output: member.intercept + total(shap), shap };
@@ -72,11 +126,6 @@ function assessMember(member, x) {
   return { output, shap };
 }
 
-// From one member's scores to its risk. `link_of` in export.py says which way.
-function riskOf(link, [score]) {
-  return link.name === "logit" ? expit(score) : clamp(score, 0, 1);
-}
-
 // `codes` has a number, or the position of a level, for each field. There is one member for each
 // imputed set, and their risks and contributions are averaged.
 function assess(model, codes) {
@@ -86,7 +135,7 @@ function assess(model, codes) {
   const share = 1 / model.members.length;
   for (const member of model.members) {
     const { output, shap } = assessMember(member, x);
-    result.risk += share * riskOf(model.link, [output]);
+    result.risk += share * SCALES[model.scale][1](output);
     result.base += share * (output - total(shap));
     shap.forEach((value, column) => (result.contributions[model.owner[column]] += share * value));
   }
@@ -94,12 +143,7 @@ function assess(model, codes) {
 }
 
 function recalibrate(map, risk) {
-  if (!map.knots) {
-    const held = clamp(risk, map.edge, 1 - map.edge);
-    return expit(map.intercept + map.slope * Math.log(held / (1 - held)));
-  }
-  const next = map.knots.findIndex((knot) => knot > risk);
-  if (next <= 0) return map.levels.at(next);
-  const along = (risk - map.knots[next - 1]) / (map.knots[next] - map.knots[next - 1]);
-  return map.levels[next - 1] + along * (map.levels[next] - map.levels[next - 1]);
+  if (map.knots) return interpolate(risk, map.knots, map.levels);
+  const [scoreOf, riskOf] = SCALES[map.scale];
+  return riskOf(map.intercept + map.slope * scoreOf(clamp(risk, map.edge, 1 - map.edge)));
 }

@@ -9,7 +9,7 @@ import pytest
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS, SURVIVAL_ALGORITHMS
 from cohortwise.modeling.data.dataset import Dataset, Scored
 from cohortwise.modeling.data.inputs import Design
-from cohortwise.modeling.data.time_to_event import STATUS, FollowUp, TimeToEvent
+from cohortwise.modeling.data.time_to_event import TimeToEvent
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.prediction.specification import ModelSpec, refit
 from cohortwise.modeling.selection.penalised import PenalisedSelector
@@ -20,33 +20,11 @@ from cohortwise.modeling.statistics.survival.incidence import Incidence
 from cohortwise.modeling.validation.recalibration import Recalibrator
 from cohortwise.modeling.validation.updating import recalibrated
 from cohortwise.reporting.disclosure import shareable
-
-HORIZON = 5
-SETTINGS = {"n_estimators": 60, "max_depth": 2, "learning_rate": 0.1, "C": 0.1}
-
-
-def patients(n, seed=0, competing=0.1, bent=0.0):
-    """Constant hazards, so that each true risk has a closed form. A third are censored early."""
-    random = np.random.default_rng(seed)
-    a, b, noise = random.normal(size=(3, n))
-    event = 0.06 * np.exp(0.8 * a + bent * (np.abs(b) - 0.8))
-    rival = competing * np.exp(0.6 * b) + 1e-12
-    times = random.exponential(1 / np.array([np.full(n, 0.1), event, rival]))
-    time, status = times.min(axis=0), times.argmin(axis=0)
-    columns = {"a": 50 + 10 * a, "b": b, "noise": noise, "years": time, STATUS: status}
-    frame = pd.DataFrame(columns).assign(died=1 * ((status == 1) & (time <= HORIZON)))
-    truth = event / (event + rival) * -np.expm1(-HORIZON * (event + rival))
-    return Dataset("made up", frame, "died", follow_up=FollowUp("years", HORIZON)), truth
-
-
-def fitted(name, dataset):
-    algorithm = SURVIVAL_ALGORITHMS[name]
-    parameters = {key: SETTINGS[key] for key in algorithm.grid}
-    return refit(ModelSpec(("a", "b", "noise"), algorithm, parameters), dataset)
+from support.timed import HORIZON, fitted, patients
 
 
 @pytest.mark.parametrize("competing", [0, 0.1])
-@pytest.mark.parametrize("name", SURVIVAL_ALGORITHMS)
+@pytest.mark.parametrize("name", [*SURVIVAL_ALGORITHMS, "average"])
 def test_each_algorithm_finds_the_true_risks_and_keeps_them(name, competing):
     model = fitted(name, patients(4000, competing=competing)[0])
     new, truth = patients(500, seed=1, competing=competing)

@@ -1,12 +1,14 @@
 import json
 import re
 from dataclasses import replace
+from importlib.resources import files
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import GradientBoostingClassifier
 
+from cohortwise import reporting
 from cohortwise.modeling.algorithms.adapters.scikit_learn import ScikitLearn
 from cohortwise.modeling.algorithms.adapters.trees import leaves_of
 from cohortwise.modeling.algorithms.base import Algorithm
@@ -14,13 +16,19 @@ from cohortwise.modeling.algorithms.catalog import ALGORITHMS
 from cohortwise.modeling.data.inputs import encode
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.prediction.specification import refit
+from cohortwise.modeling.statistics.estimates import point
+from cohortwise.modeling.statistics.risk_map import RiskMap
+from cohortwise.reporting.calculator.export import export
+from cohortwise.reporting.calculator.form import recalibration
 from cohortwise.reporting.calculator.page import write_calculator
 from cohortwise.reporting.disclosure import shareable
+from support import timed
 from support.browser import watched_page
 from support.marked_study import FORMULA, RARE_WARD, SCRIPT, patients
 
 EXPORTABLE = {
     "logistic": {},
+    "spline_logistic": {},
     "decision_tree": {"max_depth": 6},
     "random_forest": {"n_estimators": 30},
     "gradient_boosting": {"n_estimators": 60},
@@ -92,6 +100,26 @@ def test_risks_and_shap_values_equal_pythons(algorithm, study, page, tmp_path):
     np.testing.assert_allclose(found["base"], expected.base, rtol=0, atol=1e-4)
     if ensemble := model.adapter.trees(model.classifiers[0]):
         assert min(leaf.rows for tree in ensemble.trees for leaf in leaves_of(tree)) >= 5
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "competing"),
+    [("cox", 0), ("spline_cox", 0.1), ("xgboost", 0.1), ("catboost", 0), ("average", 0.1)],
+)
+def test_a_time_to_an_event_equals_pythons_too(algorithm, competing, page):
+    dataset, _ = timed.patients(600, competing=competing)
+    model, frame = timed.fitted(algorithm, dataset), dataset.frame[:50]
+    page.add_script_tag(content=(files(reporting) / "templates/model.js").read_text("utf-8"))
+    given = export(model, dataset.frame, [], 5), encode(model.inputs, frame).tolist()
+    found = pd.DataFrame(page.evaluate("([m, rows]) => rows.map(x => assess(m, x))", list(given)))
+    expected = Explainer.against(model, dataset.frame).contributions(frame)
+    np.testing.assert_allclose(found["risk"], model.risk(frame), rtol=0, atol=1e-6)
+    np.testing.assert_allclose(np.stack(found["contributions"]), expected.values, rtol=0, atol=1e-4)
+    np.testing.assert_allclose(found["base"], expected.base, rtol=0, atol=1e-4)
+
+    shift = RiskMap("logistic", point(-0.4), point(0.8), 1e-15, scale="log-hazard")
+    moved = page.evaluate("map => recalibrate(map, 0.3)", recalibration("", shift, 0.2))
+    assert moved == pytest.approx(1 - np.exp(-np.exp(-0.4) * (-np.log(0.7)) ** 0.8))
 
 
 def test_split_points_are_rounded(study):

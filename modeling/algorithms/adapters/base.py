@@ -8,13 +8,14 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 import pandas as pd
 
+from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.algorithms.adapters import permutation
 from cohortwise.modeling.algorithms.adapters.trees import Ensemble, Scale
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.data.inputs import Design, Input
 from cohortwise.modeling.data.outcomes import Outcome
 
-Method = Literal["linear", "additive", "tree", "permutation"]
+Method = Literal["linear", "additive", "average", "tree", "permutation"]
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,13 @@ class Adapter:
         return None
 
     def members(self, fit: Any) -> list[tuple["Adapter", Any]]:
-        """The simple fits that it is made of, each with its adapter."""
-        return [(self, fit)]
+        """The fits that it is made of, if any, each with its adapter."""
+        return []
+
+    def has_small_leaf(self, fit: Any, least_rows: int) -> bool:
+        if ensemble := self.trees(fit):
+            return ensemble.has_small_leaf(least_rows)
+        return any(adapter.has_small_leaf(each, least_rows) for adapter, each in self.members(fit))
 
     def shap_method(self, fit: Any) -> Method:
         return "permutation"
@@ -119,3 +125,19 @@ class Adapter:
         `design.unscaling` takes an intercept and slopes from the scaled columns to those.
         """
         raise NotImplementedError
+
+
+def adapter_named(name: str) -> Adapter:
+    for kind in known_adapters():
+        if vars(kind).get("name") == name:
+            return kind()
+    raise CohortwiseError(
+        f"The model was saved through the adapter {name}, which is not part of cohortwise. Import "
+        "the module that defines it, and load the model from Python."
+    )
+
+
+def known_adapters(kind: type[Adapter] = Adapter) -> list[type[Adapter]]:
+    """The most particular and the latest first. A user's own subclass counts too."""
+    children = reversed(kind.__subclasses__())
+    return [each for child in children for each in (*known_adapters(child), child)]

@@ -17,7 +17,14 @@ from cohortwise.modeling.execution.stages import Stages
 from cohortwise.modeling.execution.workers import in_parallel
 from cohortwise.modeling.prediction.comparison import tables
 from cohortwise.modeling.prediction.comparison.nested import CrossValidation
-from cohortwise.modeling.prediction.comparison.search import Search, final_model, outer_fold
+from cohortwise.modeling.prediction.comparison.search import (
+    OuterFold,
+    Search,
+    Tuned,
+    final_model,
+    of_members,
+    outer_fold,
+)
 from cohortwise.modeling.prediction.development import AlgorithmResult, Comparison
 from cohortwise.modeling.prediction.specification import ModelSpec
 from cohortwise.modeling.risk_model import RiskModel
@@ -25,6 +32,7 @@ from cohortwise.modeling.settings.study import Study
 
 CROSS_VALIDATING = "Comparing algorithms by nested cross-validation"
 REFITTING = "Tuning and fitting each algorithm on all training rows"
+AVERAGING = "Fitting the average"
 _USUAL_HOLD_OUT = 0.3
 
 
@@ -59,14 +67,21 @@ def cross_validate(
     stages: Stages,
 ) -> CrossValidation:
     """Each algorithm searched and fitted in each pair, on that pair's own columns."""
+    searched = [each for each in algorithms if not each.members]
     tasks = [
         (algorithm, pair, kept)
         for pair, kept in zip(pairs.all, columns, strict=True)
-        for algorithm in algorithms
+        for algorithm in searched
     ]
     costs = [task[0].cost for task in tasks]
     found = stages.map(CROSS_VALIDATING, outer_fold, (rows, Search.inner(study)), tasks, costs)
-    results = {each.name: found[n :: len(algorithms)] for n, each in enumerate(algorithms)}
+    results = {each.name: found[n :: len(searched)] for n, each in enumerate(searched)}
+    for average in (each for each in algorithms if each.members):
+        members = of_members(average, results)
+        results[average.name] = [
+            OuterFold.average({name: each[n] for name, each in members.items()}, rows.outcome.link)
+            for n in range(len(pairs.all))
+        ]
     return CrossValidation(study, rows.outcome, rows.patients, pairs.all, results)
 
 
@@ -84,10 +99,15 @@ def refit_all(
     search = replace(Search.inner(study), folds=settings.folds, repeats=settings.search_repeats)
     first_set, levels = reference.imputation.complete(codes)[0], levels_of(reference.inputs)
     rows = TrainingRows((first_set,), levels, training.observed, training.patients, np.isnan(codes))
-    slowest_first = sorted(algorithms, key=lambda algorithm: -algorithm.cost)
+    slowest_first = sorted((a for a in algorithms if not a.members), key=lambda each: -each.cost)
     tasks = [(replace(spec, algorithm=algorithm),) for algorithm in slowest_first]
     costs = [algorithm.cost for algorithm in slowest_first]
-    fits = stages.map(REFITTING, final_model, (training, rows, search, reference), tasks, costs)
+    shared = training, rows, search, reference
+    fits = stages.map(REFITTING, final_model, shared, tasks, costs)
+    for average in (each for each in algorithms if each.members):
+        members = of_members(average, {model.algorithm: tuned for model, tuned in fits})
+        given = replace(spec, algorithm=average), Tuned.average(members)
+        fits = [*fits, stages.run(AVERAGING, final_model, *shared, *given)]
     return {
         model.algorithm: replace(model, threshold=validation.threshold(model.algorithm, tuned))
         for model, tuned in fits

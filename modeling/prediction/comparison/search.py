@@ -2,37 +2,63 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 from scipy.special import expit
 from sklearn.model_selection import ParameterGrid
 
 from cohortwise.common.errors import CohortwiseError, first_line
+from cohortwise.modeling.algorithms.adapters.average import mean_risk
+from cohortwise.modeling.algorithms.average import joint_parameters
 from cohortwise.modeling.algorithms.base import Algorithm, Parameters
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.inputs import Design
-from cohortwise.modeling.data.outcomes import Outcome
+from cohortwise.modeling.data.outcomes import Outcome, joined
 from cohortwise.modeling.data.splitting import SAMPLED_ROWS, Pair, at_most, folds
 from cohortwise.modeling.data.training_rows import TrainingRows
 from cohortwise.modeling.prediction.specification import ModelSpec, fit_each_set, refit
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.settings.study import Scaling, Study
 from cohortwise.modeling.statistics.logistic import fit_logistic
+from cohortwise.modeling.statistics.risk_map import Link
 from cohortwise.modeling.statistics.thresholds import best_threshold
 
 _PLATT_RIDGE = 1e-3
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Tuned:
-    """The best settings, with their mean merit, Youden's threshold and risks, all out of fold."""
+    """The best settings, with each inner fold's risks from them, and its outcomes."""
 
     parameters: Parameters
+    by_fold: list[Floats]
+    outcomes: list[Outcome]
     merit: float
     youden: float
-    risks: Floats
+
+    @property
+    def risks(self) -> Floats:
+        return np.concatenate(self.by_fold)
+
+    @classmethod
+    def judged(cls, parameters: Parameters, by_fold: list[Floats], outcomes: list[Outcome]) -> Self:
+        merit = np.mean([y.merit(risk) for y, risk in zip(outcomes, by_fold, strict=True)])
+        youden = best_threshold(joined(outcomes).ranking(np.concatenate(by_fold)))
+        return cls(parameters, by_fold, outcomes, float(merit), youden)
+
+    @classmethod
+    def average(cls, members: Mapping[str, "Tuned"]) -> "Tuned":
+        """The members' searches had the same folds, so their average needs none."""
+        first = next(iter(members.values()))
+        parameters = joint_parameters({name: each.parameters for name, each in members.items()})
+        if not first.outcomes:
+            return replace(first, parameters=parameters)
+        of_folds = zip(*(each.by_fold for each in members.values()), strict=True)
+        by_fold = [mean_risk(risks, first.outcomes[0].link) for risks in of_folds]
+        return cls.judged(parameters, by_fold, first.outcomes)
 
 
 @dataclass(frozen=True)
@@ -41,6 +67,11 @@ class OuterFold:
 
     risk: Floats
     tuned: Tuned
+
+    @classmethod
+    def average(cls, members: Mapping[str, "OuterFold"], link: Link) -> Self:
+        risk = mean_risk([each.risk for each in members.values()], link)
+        return cls(risk, Tuned.average({name: each.tuned for name, each in members.items()}))
 
 
 @dataclass(frozen=True)
@@ -73,7 +104,7 @@ class Search:
                     algorithm.scores(candidates, z[fitted], y[fitted], z[held_out], self.seed)
                 )
         if not scores:
-            return Tuned(candidates[0], 0.0, y.rate, np.full(1, y.rate))
+            return Tuned(candidates[0], [np.full(1, y.rate)], [], 0.0, y.rate)
         by, judges = "auc" if algorithm.platt else self.by, [y[held_out] for held_out in held]
         merits = [
             [judge.merit(score, by) for score in of_fold]
@@ -81,11 +112,10 @@ class Search:
         ]
         best = int(np.sum(merits, axis=0).argmax())
         chosen = [of_fold[best] for of_fold in scores]
-        merit = float(np.mean([y.merit(score) for y, score in zip(judges, chosen, strict=True)]))
-        outcome, risk = y[np.concatenate(held)], np.concatenate(chosen)
-        if algorithm.platt and (line := fit_logistic(outcome.events, risk, ridge=_PLATT_RIDGE)):
-            risk = expit(line.coefficients[0] + line.coefficients[1] * risk)
-        return Tuned(candidates[best], merit, best_threshold(outcome.ranking(risk)), risk)
+        events, together = y.events[np.concatenate(held)], np.concatenate(chosen)
+        if algorithm.platt and (line := fit_logistic(events, together, ridge=_PLATT_RIDGE)):
+            chosen = [expit(line.coefficients[0] + line.coefficients[1] * each) for each in chosen]
+        return Tuned.judged(candidates[best], chosen, judges)
 
     def risks(
         self,
@@ -108,6 +138,10 @@ class Search:
 
     def design(self, algorithm: Algorithm, levels: Ints, x: Floats) -> Design:
         return Design.fit(levels, x, self.scaling if algorithm.scaled else None)
+
+
+def of_members(algorithm: Algorithm, found: Mapping[str, T]) -> dict[str, T]:
+    return {member.name: found[member.name] for member in algorithm.members}
 
 
 def leader(tuned: Mapping[str, Tuned]) -> str:
@@ -137,10 +171,15 @@ def plain_out_of_fold(
 
 
 def final_model(
-    dataset: Dataset, rows: TrainingRows, search: Search, reference: RiskModel, spec: ModelSpec
+    dataset: Dataset,
+    rows: TrainingRows,
+    search: Search,
+    reference: RiskModel,
+    spec: ModelSpec,
+    tuned: Tuned | None = None,
 ) -> tuple[RiskModel, Tuned]:
     """Search on all of the training rows, and fit with the reference model's preprocessing."""
-    tuned = search.tune(spec.algorithm, rows)
+    tuned = tuned or search.tune(spec.algorithm, rows)
     model = refit(replace(spec, parameters=tuned.parameters), dataset, preprocessing=reference)
     for classifier in model.classifiers:
         model.adapter.finish(classifier)
