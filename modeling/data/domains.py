@@ -12,7 +12,7 @@ from cohortwise.modeling.data.inputs import Input
 from cohortwise.modeling.privacy.limit import min_count
 
 _WIDEST_SCALE = 30  # a wider run of whole numbers is a measurement that was rounded
-# An order that no row breaks is a rule, if chance alone would break it this often.
+# An order that no row breaks is worth a check, if chance alone would break it this often.
 _BROKEN_BY_CHANCE, _ROWS_BROKEN_BY_CHANCE = 0.1, 20
 _FIRST_ROWS = 100
 
@@ -20,7 +20,7 @@ _FIRST_ROWS = 100
 @dataclass(frozen=True)
 class Domain:
     """`whole` marks a scale of whole numbers. If it has few values, `values` are those that enough
-    patients have. `not_above` names the inputs that it never exceeds, as a lowest value's highest.
+    patients have. `not_above` names the inputs that it never exceeded, as a lowest its highest.
     """
 
     whole: bool = False

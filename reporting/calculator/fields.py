@@ -24,7 +24,8 @@ class Field:
 
     A number is refused beyond `limits` (None is no limit), and gets a caution beyond `usual`. It
     must be confirmed if it is beyond `expected`, nearer to 0 than `tiny`, or none of the `values`.
-    `not_above` are the positions of the fields that it cannot exceed.
+    `not_above` are the positions of the fields that it cannot exceed, and `seldom_above` of those
+    that it exceeds only once that is confirmed.
     """
 
     name: str
@@ -40,6 +41,7 @@ class Field:
     whole: bool = False
     values: tuple[float, ...] = ()
     not_above: tuple[int, ...] = ()
+    seldom_above: tuple[int, ...] = ()
 
 
 def fields_of(model: RiskModel, spreads: Mapping[str, Spread]) -> list[Field]:
@@ -51,9 +53,15 @@ def fields_of(model: RiskModel, spreads: Mapping[str, Spread]) -> list[Field]:
             fields.append(_choice(item))
             continue
         declared = declared_limits(item, model.provenance)
-        higher = {*declared.not_above, *spread.domain.not_above}
-        above = tuple(at for at, name in enumerate(model.names) if name in higher)
-        fields.append(replace(_number(item, spread, declared), not_above=above))
+        never, seldom = (
+            tuple(at for at, name in enumerate(model.names) if name in higher)
+            for higher in (
+                declared.not_above,
+                () if declared.not_above else spread.domain.not_above,
+            )
+        )
+        field = _number(item, spread, declared)
+        fields.append(replace(field, not_above=never, seldom_above=seldom))
     return fields
 
 

@@ -33,7 +33,8 @@ function showHint(position, reading) {
   hint.textContent = named ?? guidance(model.fields[position], reading, control.classList.contains("typical"));
   hint.classList.toggle("alert", Boolean(named) || Boolean(reading.unusual && visited.has(position)));
   control.setAttribute("aria-invalid", Boolean(named));
-  byId(`confirm-${position}`)?.toggleAttribute("hidden", !(named && reading.doubt));
+  const button = byId(`confirm-${position}`);
+  if (button) Object.assign(button, { hidden: !(named && reading.doubt), value: reading.doubt });
 }
 
 function showNoRisk(message) {
@@ -145,15 +146,14 @@ controls.forEach((control, position) => {
   control.addEventListener("input", () => {
     control.classList.remove("typical");
     visited.delete(position);
-    confirmed.delete(position);
     update();
   });
   control.addEventListener("change", () => {
     visited.add(position);
     update();
   });
-  byId(`confirm-${position}`)?.addEventListener("click", () => {
-    confirmed.add(position);
+  byId(`confirm-${position}`)?.addEventListener("click", ({ target }) => {
+    confirmed.add(target.value);
     update();
     control.focus();
   });

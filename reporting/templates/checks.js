@@ -1,4 +1,5 @@
-// Reading what was typed. A reading has a `code`, or a `fault`. With `doubt`, it has both.
+// Reading what was typed. A reading has a `code`, or a `fault`. A fault with a `doubt` is lifted
+// once the user has confirmed that doubt.
 const GROUPED = /^[-+]?[1-9]\d{0,2}( \d{3})+([.,]\d+)?$/;
 const TWO_WAYS = /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/;
 const NUMBER = /^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?$/i;
@@ -49,7 +50,7 @@ function read(field, typed) {
   }
   if (!within(code, field.limits)) return { fault: `Check the value and its unit. The model takes ${range(field.limits, field)}.` };
   if (isExpected(code, field)) return { code, unusual: !within(code, field.usual) };
-  return { code, unusual: true, doubt: true, fault: doubtOf(code, field) };
+  return { code, unusual: true, doubt: `${field.name} is ${code}`, fault: doubtOf(code, field) };
 }
 
 function doubtOf(code, field) {
@@ -58,15 +59,19 @@ function doubtOf(code, field) {
   return `Check the value and its unit: ${withUnit(shown(code), field)} is ${size} the usual ${range(field.usual, field)}.`;
 }
 
-// `confirmed` has the positions of the doubtful values that the user has said are correct.
 function readAll(fields, texts, confirmed, mayBeEmpty) {
   const readings = fields.map((field, at) => {
     const reading = read(field, texts[at]);
-    const isExcused = reading.empty ? mayBeEmpty : reading.doubt && confirmed.has(at);
-    return isExcused ? { ...reading, fault: undefined, doubt: false } : reading;
+    const isExcused = reading.empty ? mayBeEmpty : confirmed.has(reading.doubt);
+    return isExcused ? { ...reading, fault: undefined, doubt: undefined } : reading;
   });
   const codes = readings.map((reading) => (reading.fault ? undefined : reading.code));
   fields.forEach((field, at) => {
+    for (const above of field.seldom_above.filter((other) => codes[at] > codes[other])) {
+      const doubt = `${field.name} is ${codes[at]} and ${fields[above].name} is ${codes[above]}`;
+      const fault = `Check both values. In the study, this was never above “${fields[above].label}”.`;
+      if (!confirmed.has(doubt)) readings[at] = { doubt, fault };
+    }
     for (const above of field.not_above.filter((other) => codes[at] > codes[other])) {
       readings[at] = { fault: `This cannot be above “${fields[above].label}”.` };
       readings[above] = { fault: `This cannot be below “${field.label}”.` };

@@ -139,7 +139,7 @@ def enter(page, column, text):
         ("scan", "5", "3, 6, 7"),
         ("scan", "8", "3 to 7"),
         ("temp", "98.6", "its unit"),
-        ("trough", "14.5", "cannot be above “peak”"),
+        ("trough", "14.5", "never above “peak”"),
     ],
 )
 def test_a_slip_gets_a_message_and_no_risk(page, column, typed, message):
@@ -177,6 +177,13 @@ def test_a_rare_value_can_be_confirmed_and_an_impossible_one_cannot(page):
     assert enter(page, "glucose_max", "14") is None
     assert enter(page, "glucose_max", "4") is None
     assert confirm.count() == 0
+
+
+def test_an_order_that_only_the_data_show_can_be_overruled(page):
+    assert enter(page, "trough", "14.2") is None
+    page.get_by_role("button", name="The value is correct").click()
+    assert page.inner_text("#risk")
+    assert enter(page, "peak", "13") is None
 
 
 def test_codes_are_chosen_by_name_and_in_order(page):

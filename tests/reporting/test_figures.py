@@ -22,6 +22,8 @@ from cohortwise.reporting.names import Names
 from cohortwise.reporting.rendering.pictures import Figures, warn_of_unknown_figures, write_figures
 from cohortwise.reporting.sections.algorithm_calibration import algorithm_calibration_blocks
 from support.marked_study import SCRIPT
+from support.planted import NO_REFITS
+from support.studies import planted, small_study
 
 SVG = "{http://www.w3.org/2000/svg}"
 LONG = "Highest mean corpuscular haemoglobin concentration in the window (mmol per litre of blood)"
@@ -149,3 +151,13 @@ def test_every_algorithm_has_its_calibration_and_its_risks(study):
     row = next(row for row in table.rows[-2:] if row[0] == "Logistic regression")
     assert float(row[2]) == round(alone["risk_by_logistic"].calibration_slope.estimate, 2)
     assert len(Figures([figure])[figure.name].legends[0].texts) == 2
+
+
+def test_a_study_file_sets_its_figures_and_a_regression_gets_a_nomogram(tmp_path):
+    study = small_study(
+        validation=NO_REFITS, figures={"formats": ["svg"], "each": {"nomogram": {"title": SCRIPT}}}
+    )
+    table, options = planted(200, 3), {"outcome": "died", "effort": "quick", "jobs": 1}
+    cohortwise.run(study, table, out=tmp_path, **options)
+    assert {file.suffix for file in (tmp_path / "share/figures").iterdir()} == {".svg"}
+    assert {SCRIPT, "Total points", "x2"} <= set(words_in(tmp_path / "share/figures/nomogram.svg"))
