@@ -49,8 +49,9 @@ class Drawing(Figure):
             super().draw(renderer)
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
+        options.setdefault("dpi", self.saved_dpi)
         with figure_style():
-            super().savefig(*arguments, **{"dpi": self.saved_dpi} | options)
+            super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         self.savefig(png := BytesIO(), format="png", dpi=2 * NOTEBOOK_DPI)

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from textwrap import fill
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -66,7 +67,7 @@ def _drawn(figure: Figure, size: _Size, scale: float, own: OneFigure, synthetic:
     drawing = Drawing((size.width, height), layout=layout)
     FigureCanvasAgg(drawing)
     drawing.stacked, drawing.text_scale = size.stacked, scale
-    spaces = [f"legend.{name}" for name in _LEGEND_SPACES]
+    spaces: list[Any] = [f"legend.{name}" for name in _LEGEND_SPACES]
     with matplotlib.rc_context({key: matplotlib.rcParams[key] * scale for key in spaces}):
         figure.draw(drawing)
     _retitle(drawing, own)

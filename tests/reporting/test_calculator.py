@@ -42,7 +42,8 @@ OWN = {
     "own": Algorithm("own", "Own", GradientBoostingClassifier(min_samples_leaf=5), ScikitLearn())
 }
 TYPE_EACH = """rows => rows.map(codes => {
-    codes.forEach((code, at) => (controls[at].value = code, confirmed.add(at)));
+    codes.forEach((code, at) => controls[at].value = code);
+    confirmed.has = Boolean;
     update();
     return {...assess(model, codes), shown: Number(byId("risk").dataset.risk)};
 })"""
