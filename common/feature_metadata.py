@@ -26,6 +26,8 @@ class FeatureMetadata:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     caveats: Mapping[str, str] = field(default_factory=dict)
     """What a report must say of the definitions, under the parameter that it follows from."""
+    caveat_columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The only columns that a caveat bears on, if it does not bear on who is in the cohort."""
     time_zero: str | None = None
     """What the window counts from, unless that is ICU admission for every stay."""
     follow_up: str | None = None

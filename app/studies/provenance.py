@@ -54,8 +54,20 @@ def provenance_of(table: Table, study: Study) -> Provenance:
         follow_up=about.follow_up,
         population=about.population,
         methods=tuple(about.methods),
-        caveats=tuple(about.caveats.values()),
+        caveats=_caveats(about, study),
         restrictions=study.data.restrict,
+    )
+
+
+def _caveats(about: FeatureMetadata, study: Study) -> tuple[str, ...]:
+    """Without those that bear only on columns which the study does not use."""
+    data, described = study.data, study.description.characteristics.values()
+    used = {data.outcome, *data.predictors, *data.after_window, *study.validation.columns()}
+    used |= {rule.column for rule in data.restrict}.union(*described)
+    return tuple(
+        text
+        for name, text in about.caveats.items()
+        if name not in about.caveat_columns or not used.isdisjoint(about.caveat_columns[name])
     )
 
 

@@ -104,10 +104,12 @@ def make_plan(
     checks += [assembly.repeated_stay(own.name, own.columns) for own in entries if not own.bundled]
     planner.add_built(FAULTS, assembly.union_all(checks))
 
+    metadata = worded(_metadata(catalog, parameters, binder.used), catalog, parameters, criteria)
+    bearing = dict(_caveat_columns(planner.steps, entries, parameters.values))
     return Plan(
         catalog=catalog,
         windows=windows,
-        metadata=worded(_metadata(catalog, parameters, binder.used), catalog, parameters, criteria),
+        metadata=replace(metadata, caveat_columns=bearing),
         steps=planner.steps,
         outputs=(),
         tables=tables,
@@ -235,6 +237,21 @@ def _caveats(
             value = parameters.get(line["name"])
             if value == line["choice"] if line["choice"] else value:
                 yield line["name"], line["value"]
+
+
+def _caveat_columns(
+    steps: Mapping[str, Step],
+    entries: Mapping[Definition, Sequence[Entry]],
+    parameters: Mapping[str, Parameter | None],
+) -> Iterator[tuple[str, list[str]]]:
+    noted: dict[str, set[str]] = {}
+    for step in steps.values():
+        for name, _ in _caveats(filter(None, [step.definition]), parameters):
+            noted.setdefault(name, set()).add(step.name)
+    for name, own in noted.items():
+        reached = own | {step.name for step in _following(steps.values(), own)}
+        if CRITERIA not in reached:
+            yield name, [e.column for d in entries if d.name in reached for e in entries[d]]
 
 
 def _criteria(cohort: Definition, parameters: Mapping[str, Parameter | None]) -> dict[str, str]:

@@ -11,8 +11,10 @@ import cohortwise
 from cohortwise import CohortwiseError
 from cohortwise.common.feature_metadata import KEY, FeatureMetadata
 from cohortwise.modeling.settings.validation import Restriction
+from cohortwise.planning import plan_for
 from cohortwise.studies import load_study
 from cohortwise.studies.binding import bind, read_dataset
+from cohortwise.studies.provenance import provenance_of
 from cohortwise.tables import read_table
 from support.statistics import auc
 from support.studies import planted, small_study
@@ -119,6 +121,17 @@ def test_every_bundled_column_that_is_no_feature_is_known_by_its_name_alone(tmp_
     dataset = read_dataset(table, "set", study)
     assert {"principal_code", "apache_iv", "died"} <= set(others)
     assert [name for name in others if dataset.column(name).role == "feature"] == []
+
+
+@pytest.mark.parametrize(
+    ("cohort", "predictor", "is_said"),
+    [("sepsis", "age", True), ("cabg", "septic_shock", True), ("cabg", "sofa", False)],
+)
+def test_that_eicus_sepsis_rests_on_diagnoses_is_said_where_it_matters(cohort, predictor, is_said):
+    table = read_table(WARD)
+    table.metadata = plan_for(cohort, "eicu").metadata
+    caveats = provenance_of(table, small_study(data={"predictors": [predictor]})).caveats
+    assert ["stands in for Sepsis-3" in each for each in caveats] == [True] * is_said
 
 
 def feature_table(seed, database, apache):
