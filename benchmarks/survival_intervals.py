@@ -39,7 +39,7 @@ class Design:
 DESIGNS = {
     "600 patients": Design(600),
     "200 patients": Design(200),
-    "70% lost": Design(1000, lost=0.24),
+    "Heavy censoring": Design(1000, lost=0.24),
     "Competing event": Design(800, competing=0.1),
     "Tied times": Design(800, competing=0.1, step=0.25),
     "2 rows each": Design(400, rows=2),

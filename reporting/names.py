@@ -6,22 +6,33 @@ from typing import Self
 
 from cohortwise.common.layouts import layouts
 from cohortwise.common.windows import parse_window
-from cohortwise.modeling.algorithms.catalog import ALGORITHMS
+from cohortwise.modeling.algorithms.catalog import (
+    ALGORITHMS,
+    AVERAGE,
+    AVERAGE_LABEL,
+    SURVIVAL_ALGORITHMS,
+)
 from cohortwise.modeling.data.dataset import Column, Provenance, SetSummary
 from cohortwise.modeling.data.inputs import Input
 from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL, OUT_OF_FOLD, TEST, TRAINING
+from cohortwise.modeling.data.time_to_event import FollowUp
 from cohortwise.modeling.data.value_names import ValueNames, name_of
 from cohortwise.modeling.prediction.development import Development
 from cohortwise.modeling.privacy.patients import patients_in
 from cohortwise.modeling.risk_model import RiskModel
-from cohortwise.reporting.wording import amount, capitalised, listed, patients_and_rows
-
-RECALIBRATIONS = {"intercept": "intercept-only", "logistic": "logistic", "isotonic": "isotonic"}
+from cohortwise.reporting.wording import (
+    amount,
+    capitalised,
+    count,
+    count_of,
+    listed,
+    patients_and_rows,
+)
 
 _DATABASES = {each.database: each.title for each in layouts()}
 _PROPER_NAMES = (
     *("Charlson", "Glasgow", "Oxford", "Simplified", "Sequential", "Kawasaki"),
-    *("Brier", "Harrell's", "Uno's"),
+    *("Brier", "Cox", "Harrell's", "Uno's"),
 )
 
 
@@ -40,6 +51,7 @@ class Names:
     outcome_values: ValueNames = ()
     noun: str = "patients"
     window: str = ""  # in words, if every value is from within it
+    follow_up: FollowUp | None = None
 
     @classmethod
     def of_sets(
@@ -57,6 +69,7 @@ class Names:
             outcome_values=columns[outcome].value_names,
             noun=rows if any(patients_in(each.n) < each.n for each in sets) else "patients",
             window=window_in_words(origin) if origin.window and not origin.as_published else "",
+            follow_up=sets[0].follow_up,
         )
 
     @classmethod
@@ -75,9 +88,15 @@ class Names:
 
     @classmethod
     def of_model(cls, model: RiskModel) -> Self:
-        labels = {name: algorithm.label for name, algorithm in ALGORITHMS.items()}
+        labels = {name: each.label for name, each in (ALGORITHMS | SURVIVAL_ALGORITHMS).items()}
+        labels[AVERAGE] = AVERAGE_LABEL
         labels |= {item.name: item.label for item in model.inputs}
-        return cls(model.outcome_label, labels, {item.name: item for item in model.inputs})
+        return cls(
+            model.outcome_label,
+            labels,
+            {item.name: item for item in model.inputs},
+            follow_up=model.follow_up,
+        )
 
     @property
     def outcome_in_sentence(self) -> str:
@@ -96,6 +115,25 @@ class Names:
     def size(self, rows: int) -> str:
         """As in "150 patients", or "900 ICU stays from 150 patients"."""
         return patients_and_rows(rows, self.noun)
+
+    def events(self, events: int, rows: int) -> str:
+        """With their share, unless censoring makes that less than the risk."""
+        return count(events) if self.follow_up else count_of(events, rows)
+
+    @property
+    def regression(self) -> str:
+        return "Cox regression" if self.follow_up else "logistic regression"
+
+    @property
+    def ratio(self) -> str:
+        return "hazard ratio" if self.follow_up else "odds ratio"
+
+    @property
+    def paired_test(self) -> str:
+        """Of two AUCs."""
+        return (
+            "a paired test that allows for censoring" if self.follow_up else "DeLong's paired test"
+        )
 
     def label(self, name: str) -> str:
         return self.labels.get(name, name)
@@ -160,12 +198,6 @@ def outcome_in_words(label: str) -> str:
 
 def database_of(origin: Provenance) -> str | None:
     return origin.database and _DATABASES.get(origin.database, origin.database)
-
-
-def recalibration_in_words(name: str) -> str:
-    """From a saved model's "eicu, intercept" to "Intercept-only recalibration in eICU"."""
-    place, _, method = name.rpartition(", ")
-    return capitalised(f"{RECALIBRATIONS[method]} recalibration in {_DATABASES.get(place, place)}")
 
 
 def landmark_in_words(origin: Provenance) -> str:

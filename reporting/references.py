@@ -26,6 +26,19 @@ DECISION_CURVES = (
     "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating prediction "
     "models. Med Decis Making. 2006;26(6):565–574."
 )
+SURVIVAL_VALIDATION = (
+    "McLernon DJ, Giardiello D, Van Calster B, et al. Assessing performance and clinical "
+    "usefulness in prediction models with survival outcomes: practical guidance for Cox "
+    "proportional hazards models. Ann Intern Med. 2023;176(1):105–114."
+)
+COMPETING_VALIDATION = (
+    "van Geloven N, Giardiello D, Bonneville EF, et al. Validation of prediction models in the "
+    "presence of competing risks: a guide through modern methods. BMJ. 2022;377:e069249."
+)
+PROPORTIONAL_HAZARDS = (
+    "Grambsch PM, Therneau TM. Proportional hazards tests and diagnostics based on weighted "
+    "residuals. Biometrika. 1994;81(3):515–526."
+)
 NESTED_CROSS_VALIDATION = (
     "Varma S, Simon R. Bias in error estimation when using cross-validation for model selection. "
     "BMC Bioinformatics. 2006;7:91."

@@ -34,6 +34,7 @@ from cohortwise.reporting.sections.regression import odds_ratio_blocks
 from cohortwise.reporting.sections.selection import selection_section
 from cohortwise.reporting.sections.sensitivity import sensitivity_section
 from cohortwise.reporting.sections.summary import summary_section
+from cohortwise.reporting.sections.time_to_event import proportional_hazards_blocks
 from cohortwise.reporting.sections.tripod import tripod_section
 from cohortwise.reporting.wording import fixed
 
@@ -82,6 +83,9 @@ def study_document(results: StudyResults) -> Document:
         ),
         Section(
             "What drives the risk", drivers + odds_ratio_blocks(development.odds_ratios, names)
+        ),
+        Section(
+            "Proportional hazards", proportional_hazards_blocks(development.description, names)
         ),
         _sites(evidence, names),
         _subgroups(evidence, names),

@@ -7,7 +7,7 @@ from cohortwise.modeling.data.dataset import SetSummary
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.validation.results import External
 from cohortwise.reporting.document import Block, Document, Facts, Notice, Paragraph, Section
-from cohortwise.reporting.names import RECALIBRATIONS, Names, uncapitalised
+from cohortwise.reporting.names import Names, uncapitalised
 from cohortwise.reporting.rendering import Report, write_document
 from cohortwise.reporting.sections import cautions, findings, groups
 from cohortwise.reporting.sections.external import external_blocks
@@ -15,7 +15,6 @@ from cohortwise.reporting.sections.performance import main_blocks
 from cohortwise.reporting.wording import (
     NOT_CHECKED,
     capitalised,
-    count_of,
     masking_note,
     patients_and_rows,
     percent,
@@ -54,14 +53,14 @@ def write_validation(
         Paragraph(
             f"A saved model{of_another} ({names.in_sentence([model.algorithm])}, "
             f"{plural(len(model.inputs), 'predictor')}) was applied to {size}. The outcome was "
-            f"{uncapitalised(outcome)}, which occurred in {count_of(found.events, found.n)}.",
+            f"{uncapitalised(outcome)}, which occurred in {names.events(found.events, found.n)}.",
             "Patients.",
         )
     )
     opening.append(Paragraph(findings.external_in_words(external, whose), "Performance."))
     if applied:
         fit = external.recalibrations[applied]
-        text = f"A new model was saved with the {RECALIBRATIONS[applied]} recalibration. "
+        text = f"A new model was saved with the {fit.map.words} recalibration. "
         text += f"Its threshold is {percent(fit.threshold)}, "
         if fit.threshold == fit.equivalent_threshold:
             text += "which flags the same patients as before."

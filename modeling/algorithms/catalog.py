@@ -1,6 +1,6 @@
 """The built-in algorithms with their grids, and users' own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -175,9 +175,13 @@ _FOR_A_TIME = (
     _timed("catboost", survival.CoxCatBoost, hazards.CatBoost()),
 )
 SURVIVAL_ALGORITHMS = {algorithm.name: algorithm for algorithm in _FOR_A_TIME}
-AVERAGE = "average"
+AVERAGE, AVERAGE_LABEL = "average", "An average of models"
 # Those whose exact SHAP values are on the link's scale, so that the average has exact ones too.
 _AVERAGED = {"logistic", "spline_logistic", "gradient_boosting", *SURVIVAL_ALGORITHMS}
+
+
+def averaged_in(names: Iterable[str]) -> list[str]:
+    return [name for name in names if name in _AVERAGED]
 
 
 def plain_regression(study: Study) -> Algorithm:
@@ -224,8 +228,10 @@ def algorithms_of(
 
 
 def _average(study: Study, known: Mapping[str, Algorithm]) -> Algorithm:
-    able = [name for name in known if name in _AVERAGED]
-    members = tuple(known[name] for name in study.comparison.algorithms if name in able)
+    able = averaged_in(known)
+    members = tuple(
+        known[name] for name in averaged_in(study.comparison.algorithms) if name in able
+    )
     if len(members) < 2:
         raise CohortwiseError(
             f"The average needs two or more of {', '.join(able)} among the study's algorithms."
@@ -236,7 +242,7 @@ def _average(study: Study, known: Mapping[str, Algorithm]) -> Algorithm:
         )
     return Averaged(
         AVERAGE,
-        "Average of the models",
+        AVERAGE_LABEL,
         None,
         average.Average(),
         scaled=False,

@@ -108,6 +108,8 @@ class SetSummary:
     among: int
     lost_events: Any = 0
     follow_up: FollowUp | None = None
+    other_ends: Mapping[str, float] = field(default_factory=dict)
+    """The shares of rows whose follow-up ended before the horizon in some other way."""
 
 
 @dataclass(frozen=True)
@@ -184,9 +186,8 @@ class Dataset:
         cut = next((each for each in flow if each.criteria == [OUTCOME_KNOWN]), None)
         unknown, known = (cut.removed, cut.remaining) if cut else (0, len(self))
         about = self.provenance, bool(self.patient), flow, unknown, int(unknown) + int(known)
-        return SetSummary(
-            self.name, self.size, self.events, *about, self.lost_events, self.follow_up
-        )
+        timed = self.follow_up, self.observed.other_ends
+        return SetSummary(self.name, self.size, self.events, *about, self.lost_events, *timed)
 
     def in_words(self) -> str:
         """For the terminal: the rows that are analysed, and those that the table had besides."""

@@ -82,6 +82,11 @@ class Outcome(ABC):
         """The rows with the event, or those known to be without it if they are fewer."""
         return int(np.bincount(self.events[self.known], minlength=2).min())
 
+    @property
+    def other_ends(self) -> dict[str, float]:
+        """The shares of rows that were censored, or had a competing event, before the horizon."""
+        return {}
+
     def in_words(self) -> str:
         """The events, for the terminal."""
         return f"{self.events.sum():,} ({self.rate:.1%})"

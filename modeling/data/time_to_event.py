@@ -105,6 +105,11 @@ class TimeToEvent(Outcome):
         pairs = ((each.event, each.expected(np.zeros(len(self)))) for each in self.causes)
         return np.column_stack([term for pair in pairs for term in pair])
 
+    @property
+    def other_ends(self) -> dict[str, float]:
+        cut = self.censoring
+        return {"censored": float(cut.lost.mean()), "competing": float(cut.competing.mean())}
+
     def in_words(self) -> str:
         cut = self.censoring
         competed = f"; a competing event first: {cut.competing.sum():,}" * bool(cut.competing.any())

@@ -102,7 +102,7 @@ DRAWN: dict[type, str] = {
     "caveats time_zero conventions exclusions follow_up population methods",
     dataset.Cut: "criteria removed remaining",
     dataset.SetSummary: "name n events provenance has_ids flow unknown_outcomes "
-    "follow_up lost_events",
+    "other_ends follow_up lost_events",
     RiskModel: "inputs algorithm parameters threshold outcome outcome_label follow_up",
     development.Cleaning: "candidates dropped missingness implausible",
     development.ImputationCheck: "table index",

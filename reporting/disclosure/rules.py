@@ -104,14 +104,17 @@ def _(result: Performance) -> Any:
     gone = dict.fromkeys(("hosmer_lemeshow", "spiegelhalter", "thresholds", "curves"))
     result = replace(result, thresholds=kept)
     if result.horizon:
-        own = result.at_threshold and _without_cells(result.at_threshold)
-        result = replace(result, at_threshold=own, thresholds=list(map(_without_cells, kept)))
+        own = result.at_threshold and _with_rough_cells(result.at_threshold)
+        result = replace(result, at_threshold=own, thresholds=list(map(_with_rough_cells, kept)))
     return _with_few_events(result, **gone)
 
 
-def _without_cells(point: OperatingPoint) -> Any:
+def _with_rough_cells(point: OperatingPoint) -> Any:
     """They leave out the censored, who may be few."""
-    return replace(protected(point), tp=HIDDEN, fp=HIDDEN, fn=HIDDEN, tn=HIDDEN)
+    if is_masked((point := protected(point)).tp):
+        return point
+    cells: Any = {name: nearest_ten(getattr(point, name)) for name in ("tp", "fp", "fn", "tn")}
+    return replace(point, **cells)
 
 
 @protected.register
@@ -299,7 +302,10 @@ def _(summary: SetSummary) -> SetSummary:
     lost, all_events = summary.lost_events, int(summary.lost_events) + int(summary.events)
     is_told = lost and not is_small(lost) and not is_masked(events)
     lost = rough_share(lost / all_events, all_events) if is_told else 0.0
-    return replace(summary, events=events, flow=flow, unknown_outcomes=share, lost_events=lost)
+    ends = {name: rough_share(each, summary.n) for name, each in summary.other_ends.items()}
+    return replace(
+        summary, other_ends=ends, events=events, flow=flow, unknown_outcomes=share, lost_events=lost
+    )
 
 
 @protected.register

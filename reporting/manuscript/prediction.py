@@ -11,8 +11,8 @@ from cohortwise.reporting.sections.data_methods import is_described, population_
 from cohortwise.reporting.sections.methods import run_notes, study_methods
 from cohortwise.reporting.sections.model import development_in_words
 from cohortwise.reporting.sections.performance import benefit_in_words
-from cohortwise.reporting.sections.regression import equation_in_words
-from cohortwise.reporting.wording import count_of, listed, percent, plural
+from cohortwise.reporting.sections.regression import equation_in_words, equation_name
+from cohortwise.reporting.wording import listed, percent, plural
 
 
 def prediction_manuscript(results: StudyResults, names: Names, report: Document) -> Document:
@@ -31,7 +31,7 @@ def prediction_manuscript(results: StudyResults, names: Names, report: Document)
     patients = next(each for each in report.sections if each.title == "Patients")
     participants = [each for each in patients.blocks if isinstance(each, Paragraph)]
     has_equation = development.equation is not None and len(development.equation) <= 30
-    has_nomogram = ("Figure", "nomogram") in report.numbers
+    has_nomogram = ("Figure", "nomogram") in report.numbers and development.hazard_shares is None
     notes = [gap(f"put in your own words, or delete. {note}") for note in run_notes(results)]
     return manuscript(
         title,
@@ -52,14 +52,15 @@ def prediction_manuscript(results: StudyResults, names: Names, report: Document)
         tables=[
             "table_1",
             "predictors_by_set",
-            "logistic_model" if has_equation else "predictors",
+            equation_name(names) if has_equation else "predictors",
             "performance",
             "comparators",
         ],
         figures=[
             "flow_1",
             "nomogram" if has_nomogram else "shap_beeswarm",
-            *("roc", "calibration", "decision_curves"),
+            "risk_groups_1" if names.follow_up else "roc",
+            *("calibration", "decision_curves"),
         ],
         limitations=[
             *cautions.leakage_notices(development.model.inputs, names),
@@ -103,12 +104,12 @@ def _abstract_methods(results: StudyResults, names: Names) -> str:
 def _abstract_results(results: StudyResults, names: Names) -> str:
     (own, *others), evidence = results.development.databases, results.evidence
     sentences = [
-        f"Among {names.size(own.n)}, the outcome occurred in {count_of(own.events, own.n)}",
+        f"Among {names.size(own.n)}, the outcome occurred in {names.events(own.events, own.n)}",
         findings.model_in_words(results, names),
         findings.estimates_in_words(evidence.internal, names.within(INTERNAL)),
     ]
     for each in others:
-        sizes = f"{names.size(each.n)}; outcome in {count_of(each.events, each.n)}"
+        sizes = f"{names.size(each.n)}; outcome in {names.events(each.events, each.n)}"
         whose = f"{names.within(each.name)} ({sizes.replace('(', '[').replace(')', ']')}),"
         sentences.append(findings.estimates_in_words(evidence.external[each.name].as_is, whose))
     return f"{'. '.join(sentences)}."
@@ -122,7 +123,10 @@ def _model(results: StudyResults, names: Names, has_equation: bool) -> list[Bloc
 
 
 def _performance(results: StudyResults, names: Names) -> list[Block]:
-    evidence, link = results.evidence, see("Table performance", "Figure roc", "Figure calibration")
+    evidence, link = (
+        results.evidence,
+        see("Table performance", "Figure risk_groups_1", "Figure roc", "Figure calibration"),
+    )
     texts = [findings.performance_in_words(evidence.internal, names.within(INTERNAL), link)]
     sets = {names.within(INTERNAL): evidence.internal}
     for number, (name, each) in enumerate(evidence.external.items(), 1):

@@ -56,11 +56,16 @@ def algorithms_section(results: StudyResults, names: Names) -> Section:
 def choice_in_words(comparison: Comparison, names: Names) -> str:
     if (compared := len(comparison.summary)) == 1:
         return ""
-    text = f"Of {compared} algorithms, {names.in_sentence([comparison.winner])} had the highest "
-    text += f"mean AUC over the folds{see('Table algorithms')}"
+    text = f"Of {compared} algorithms, {names.in_sentence([comparison.winner])} had "
+    text += f"{best_in_words(comparison)} over the folds{see('Table algorithms')}"
     if comparison.chosen != comparison.winner:
         text += f", but {names.in_sentence([comparison.chosen])} had been named in advance"
     return f"{text}."
+
+
+def best_in_words(comparison: Comparison) -> str:
+    by_brier = "cv_brier" in comparison.summary
+    return "the lowest mean Brier score" if by_brier else "the highest mean AUC"
 
 
 def _cross_validated(comparison: Comparison, has_test_set: bool) -> dict[str, float]:
@@ -90,15 +95,15 @@ def _verdict(comparison: Comparison, names: Names) -> str:
     found = [f"{how} {names.in_sentence(whom)}" for how, whom in outcomes.items() if len(whom)]
     return text + (
         f"In {names.within(comparison.tested_in)}, {names.in_sentence([winner])} "
-        f"{', and '.join(found)} (DeLong's test at 0.05, with Bonferroni's correction). Results "
-        "in test and external sets played no part in the choice."
+        f"{', and '.join(found)} (AUCs by {names.paired_test}, at 0.05 with Bonferroni's "
+        "correction). Results in test and external sets played no part in the choice."
     )
 
 
 def _summary(
     comparison: Comparison, aucs: Mapping[str, float], study_auc: float, names: Names
 ) -> Table:
-    best = comparison.summary["cv_auc"].max()
+    best, by_brier = comparison.summary["cv_auc"].max(), "cv_brier" in comparison.summary
     rows = [
         [
             names.label(str(name)) + " (chosen)" * (name == comparison.chosen),
@@ -106,19 +111,21 @@ def _summary(
             fixed(aucs[str(name)], 3),
             fixed(row["cv_auc"] - best, 3),
             fixed(row["sd"], 3),
+            *([fixed(row["cv_brier"], 4)] if by_brier else []),
         ]
         for name, row in comparison.summary.iterrows()
     ]
-    note = (
-        "AUC, area under the ROC curve. The algorithms are ranked by their mean over outer folds."
-    )
+    note = f"AUC, area under the ROC curve. The first had {best_in_words(comparison)} over folds."
     if set(comparison.chosen_in_folds) != {comparison.chosen}:
-        rows.append(["The study: each fold's own choice", "", fixed(study_auc, 3), "", ""])
+        rows.append(
+            ["The study: each fold's own choice", "", fixed(study_auc, 3), "", ""] + [""] * by_brier
+        )
         note += (
             " The best of several is partly luck, so the last row is the study's cross-validated "
             "AUC: each fold chose its algorithm without the patients that it was tested on."
         )
     header = ["Algorithm", "Final hyperparameters", "AUC", "Mean gap to the best", "SD over folds"]
+    header += ["Brier score"] * by_brier
     caption = "Each algorithm in nested cross-validation of the training data."
     return Table("algorithms", caption, header, rows, note, text_columns=2)
 
@@ -155,7 +162,7 @@ def _heat_map(comparison: Comparison, names: Names) -> Figure:
 
 def _tests(comparison: Comparison, names: Names) -> str:
     where = names.within(str(comparison.tested_in))
-    return f"DeLong's paired tests between the algorithms' AUCs in {where}"
+    return f"{names.paired_test}, between the algorithms' AUCs in {where}"
 
 
 def _measures(result: AlgorithmResult) -> dict[str, Estimate]:
@@ -262,7 +269,7 @@ def _pairwise(comparison: Comparison, names: Names) -> Table:
     tests = ["p", "Bonferroni", "Benjamini–Hochberg"]
     return Table(
         "pairwise",
-        f"{_tests(comparison, names)}.",
+        f"{capitalised(_tests(comparison, names))}.",
         ["First", "Second", "Difference in AUC", *tests],
         rows,
         note="The last two columns correct for the number of pairs. The tests compare the fitted "

@@ -15,6 +15,7 @@ from cohortwise.reporting.names import Names
 from cohortwise.reporting.sections.groups import miscalibrated_in_words
 from cohortwise.reporting.sections.methods import training_size
 from cohortwise.reporting.sections.performance import has_few_events
+from cohortwise.reporting.sections.time_to_event import proportional_hazards_notices
 from cohortwise.reporting.wording import (
     fixed,
     is_masked,
@@ -60,6 +61,7 @@ def study_notices(results: StudyResults, names: Names) -> list[Notice]:
         notices.append(Notice(text, "No landmark."))
     for each in development.databases:
         notices += unknown_outcome_notices(each, names.within(each.name))
+    notices += proportional_hazards_notices(development.description, names)
     needed = development.description.sample_size
     if patients_in(development.sets[TRAINING].n) < needed.n:
         text = (

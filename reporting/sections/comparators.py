@@ -46,7 +46,7 @@ def comparators_section(evidence: Evidence, threshold: float, names: Names) -> S
         ["Model", "AUC", "Gain in AUC", "p", benefit],
         rows,
         note="Gains are the model's over the comparator, with 95% confidence intervals and "
-        "DeLong's paired test. "
+        f"{names.paired_test}. "
         + " ".join(f"{name}: {names.in_sentence(used, 12)}." for name, used in made_of.items()),
     )
     lead = Paragraph(comparators_in_words(judged, names))

@@ -16,6 +16,7 @@ from cohortwise.reporting.names import (
     uncapitalised,
     window_in_words,
 )
+from cohortwise.reporting.sections.time_to_event import follow_up_in_words
 from cohortwise.reporting.wording import listed
 
 Methods = dict[str, list[str]]
@@ -45,6 +46,7 @@ def data_methods(sets: Sequence[SetSummary], names: Names, columns: Collection[s
             f"The outcome was {names.outcome_in_sentence}.",
             *_stated(origins, "outcome", columns),
             *followed,
+            *follow_up_in_words(names.follow_up),
         ],
         MEASUREMENTS: [*_window(origins[0]), *_stated(origins, "measurements", columns)],
     }

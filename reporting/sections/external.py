@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from cohortwise.modeling.validation.results import External
 from cohortwise.reporting.document import Block, Paragraph, Section, Table
-from cohortwise.reporting.names import RECALIBRATIONS, Names
+from cohortwise.reporting.names import Names
 from cohortwise.reporting.sections.performance import (
     calibration_figure,
     clustering_note,
@@ -67,9 +67,7 @@ def _shifts(external: External, whose: str, number: int, names: Names) -> Table:
 def _recalibration(external: External, threshold: float, whose: str, number: int) -> list[Block]:
     if not external.recalibrations:
         return [Paragraph(f"The model was not recalibrated in {whose}.")]
-    fits = {
-        capitalised(RECALIBRATIONS[name]): each for name, each in external.recalibrations.items()
-    }
+    fits = {capitalised(each.map.words): each for each in external.recalibrations.values()}
     sets = {_AS_IS: external.as_is} | {title: each.performance for title, each in fits.items()}
     maps = [each.map for each in fits.values()]
     rows = [
@@ -106,7 +104,7 @@ def _recalibration(external: External, threshold: float, whose: str, number: int
 def _sample_sizes(external: External, whose: str, number: int) -> list[Block]:
     if not (curves := external.sample_curves):
         return []
-    titles = [capitalised(RECALIBRATIONS[curve.method]) for curve in curves]
+    titles = [capitalised(external.recalibrations[curve.method].map.words) for curve in curves]
     needs = [
         f"{title} recalibration needs about {curve.enough_events:,} local events (in "
         f"{significant(round(curve.enough, -1))} rows) for a margin of {fixed(curve.tolerance)}."

@@ -11,7 +11,7 @@ from cohortwise.modeling.validation.results import Evidence, External, Timing
 from cohortwise.modeling.validation.sites import AcrossSites
 from cohortwise.reporting.document import Paragraph
 from cohortwise.reporting.inline import see
-from cohortwise.reporting.names import RECALIBRATIONS, Names, uncapitalised
+from cohortwise.reporting.names import Names, uncapitalised
 from cohortwise.reporting.sections.comparators import comparators_in_words
 from cohortwise.reporting.sections.groups import miscalibrated_in_words, subgroups_in_words
 from cohortwise.reporting.sections.performance import SECONDARY, has_few_events
@@ -26,7 +26,7 @@ from cohortwise.reporting.wording import (
     with_ci,
 )
 
-_NOT_IN_SENTENCES = {*SECONDARY, "average_precision", "mean_risk", "observed", "ici"}
+_NOT_IN_SENTENCES = {*SECONDARY, "average_precision", "mean_risk", "observed", "ici", "uno_c"}
 
 
 def model_in_words(results: StudyResults, names: Names, most: int = 3) -> str:
@@ -80,7 +80,7 @@ def external_in_words(external: External, whose: str, link: str = "", number: in
     text = performance_in_words(external.as_is, whose, link)
     if not external.recalibrated or has_few_events(external.as_is):
         return text
-    method = capitalised(RECALIBRATIONS[next(iter(external.recalibrations))])
+    method = capitalised(next(iter(external.recalibrations.values())).map.words)
     change = error_in_words(external.as_is.ici, external.recalibrated.ici)
     return f"{text} {method} recalibration {change}{see(f'Table recalibration_{number}')}."
 

@@ -8,7 +8,7 @@ from cohortwise.modeling.privacy.limit import min_count
 from cohortwise.reporting.document import Figure, Flow, FlowStage
 from cohortwise.reporting.figures.flow import chart_size, draw_flows
 from cohortwise.reporting.names import Names, landmark_in_words, uncapitalised, window_in_words
-from cohortwise.reporting.wording import count, count_of, listed
+from cohortwise.reporting.wording import count, listed
 
 _SIDE_BY_SIDE = 2
 
@@ -63,14 +63,18 @@ def _flow(
     last += [f"Data from {window_in_words(origin)}"] if origin.window else []
     stages[-1] = FlowStage(last, stages[-1].excluded)
     ends = [
-        [name, f"{count(part.n)} {names.noun}", f"{count_of(part.events, part.n)} with the outcome"]
+        [
+            name,
+            f"{count(part.n)} {names.noun}",
+            f"{names.events(part.events, part.n)} with the outcome",
+        ]
         for name, part in parts
     ]
     return Flow(stages, ends)
 
 
 def _counts(summary: SetSummary, names: Names) -> list[str]:
-    return [names.size(summary.n), f"{names.outcome}: {count_of(summary.events, summary.n)}"]
+    return [names.size(summary.n), f"{names.outcome}: {names.events(summary.events, summary.n)}"]
 
 
 def _by_stage(cuts: Sequence[Cut], origin: Provenance) -> list[list[Cut]]:

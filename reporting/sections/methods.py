@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from cohortwise.modeling.algorithms.catalog import AVERAGE, averaged_in
 from cohortwise.modeling.association.odds_ratios import IMPUTED_SETS
 from cohortwise.modeling.data.dataset import SetSummary
 from cohortwise.modeling.data.set_names import TEST, TRAINING
@@ -14,10 +15,10 @@ from cohortwise.reporting import references
 from cohortwise.reporting.document import Section
 from cohortwise.reporting.inline import cite, see
 from cohortwise.reporting.names import (
-    RECALIBRATIONS,
     Names,
     uncapitalised,
 )
+from cohortwise.reporting.sections.algorithms import best_in_words
 from cohortwise.reporting.sections.data_methods import (
     MEASUREMENTS,
     SOURCES,
@@ -25,6 +26,7 @@ from cohortwise.reporting.sections.data_methods import (
     as_paragraphs,
     data_methods,
 )
+from cohortwise.reporting.sections.time_to_event import measures_in_time, models_in_words
 from cohortwise.reporting.wording import (
     capitalised,
     fixed,
@@ -129,6 +131,7 @@ def _sample_size(results: StudyResults, names: Names) -> list[str]:
         f"{fixed(needed.cox_snell_r2)} ({source}), the criteria of Riley and colleagues"
         f"{cite(references.SAMPLE_SIZE)} require {needed.n:,} patients. The model was trained on "
         f"{training_size(results.development.sets, names)}.",
+        "For this, the outcome was taken as an event seen by the horizon." * bool(names.follow_up),
     ]
 
 
@@ -190,9 +193,9 @@ def _selection(results: StudyResults, names: Names) -> list[str]:
         )
     if settings.max_pooled_p is not None:
         sentences.append(
-            f"A candidate needed p < {settings.max_pooled_p:g} in a multivariable logistic "
-            f"regression, pooled by Rubin's rules{cite(references.RUBIN)} over {IMPUTED_SETS} "
-            "imputations that included the outcome."
+            f"A candidate needed p < {settings.max_pooled_p:g} in a multivariable "
+            f"{names.regression}, pooled by Rubin's rules{cite(references.RUBIN)} over "
+            f"{IMPUTED_SETS} imputations that included the outcome."
         )
     if settings.max_vif is not None:
         sentences.append(f"Variance inflation factors were brought within {settings.max_vif:g}.")
@@ -248,7 +251,8 @@ def _algorithms(results: StudyResults, names: Names) -> list[str]:
         "prevalence": "was the event rate of the training set",
         "fixed": "was fixed by the study",
     }[results.study.threshold.rule]
-    why = "which the study named in advance" if settings.final else "which had the highest mean AUC"
+    best = best_in_words(results.development.comparison)
+    why = "which the study named in advance" if settings.final else f"which had {best}"
     scaled = results.development.comparison.platt_scaled
     aim = "the highest AUC"
     if settings.search_by == "brier":
@@ -259,12 +263,22 @@ def _algorithms(results: StudyResults, names: Names) -> list[str]:
     by_lightgbm = [
         name for name in settings.algorithms if name in ("random_forest", "gradient_boosting")
     ]
+    averaged = averaged_in(settings.algorithms) if AVERAGE in settings.algorithms else []
+    link = "complementary log-log" if names.follow_up else "log-odds"
     return [
         f"We {'compared' if several else 'assessed'} {algorithms} by nested cross-validation"
         f"{cite(references.NESTED_CROSS_VALIDATION)}, with {settings.folds} outer folds{repeated}. "
         f"Hyperparameters were tuned by a grid search over {settings.inner_folds} inner folds for "
         f"{aim}.",
+        *models_in_words(names.follow_up, settings.algorithms),
         "The logistic regression had a ridge penalty." * ("logistic" in settings.algorithms),
+        "The penalised Cox regression had a ridge penalty."
+        * ("penalised_cox" in settings.algorithms),
+        "Splines were linear between up to seven knots at centiles from the 1st to the 99th, and "
+        "level beyond them, with a ridge penalty that was stronger for quicker bends."
+        * any(name.startswith("spline_") for name in settings.algorithms),
+        f"The average was the mean of {names.in_sentence(averaged)}, each as tuned, on the "
+        f"{link} scale." * bool(averaged),
         f"LightGBM grew the trees for {names.in_sentence(by_lightgbm)}." * bool(by_lightgbm),
         f"Platt scaling gave risks for {names.in_sentence(scaled)}." * bool(scaled),
         "Classes were not reweighted or resampled.",
@@ -282,8 +296,8 @@ def _odds_ratios(results: StudyResults, names: Names) -> list[str]:
     if found.in_test_set:
         whom = "the test set, which had no part in selecting the predictors"
     return [
-        f"Odds ratios came from a separate logistic regression in {whom}"
-        f"{see('Table odds_ratios')}.",
+        f"{capitalised(names.ratio)}s came from a separate {names.regression} in {whom}"
+        f"{see('Table odds_ratios', 'Table hazard_ratios')}.",
         f"For this alone, any missing values were imputed {sets} times by predictive mean matching "
         f"with the outcome, and the fits were pooled by Rubin's rules{cite(references.RUBIN)}."
         * (development.imputation is not None),
@@ -306,7 +320,7 @@ def _validation(results: StudyResults, names: Names) -> list[str]:
             "imputation, selection, tuning or the choice of algorithm and threshold."
         )
     unchanged = ["the test set"] * has_test_set + [names.within(n) for n in evidence.external]
-    methods = dict.fromkeys(RECALIBRATIONS[n] for each in externals for n in each.recalibrations)
+    methods = dict.fromkeys(r.map.words for each in externals for r in each.recalibrations.values())
     return [
         internal,
         "All rows of one patient stayed on one side of every split." * (names.noun != "patients"),
@@ -322,8 +336,11 @@ def _validation(results: StudyResults, names: Names) -> list[str]:
 
 def measures_in_words(sets: Sequence[Performance], names: Names) -> list[str]:
     return [
-        "We measured discrimination by the area under the receiver operating characteristic curve "
-        f"(AUC), with DeLong's 95% confidence interval (CI){cite(references.DELONG)}. We assessed "
+        measures_in_time(names.follow_up)
+        if names.follow_up
+        else "We measured discrimination by the area under the receiver operating "
+        "characteristic curve (AUC), with DeLong's 95% confidence interval (CI)"
+        f"{cite(references.DELONG)}. We assessed "
         "calibration by a smoothed curve, the calibration in the large and the calibration slope"
         f"{cite(references.CALIBRATION)}, and by the integrated calibration index (ICI)"
         f"{cite(references.ICI)}. We assessed overall accuracy by the Brier score, and clinical "
@@ -344,6 +361,7 @@ def _further(results: StudyResults, names: Names) -> list[str]:
         kinds.setdefault(_VARIED[each.kind], []).append(uncapitalised(each.name))
     analyses = listed(f"{what} ({'; '.join(which)})" for what, which in kinds.items())
     held_out, optimism = evidence.held_out_sites, evidence.optimism
+    one_stage = "" if names.follow_up else ", and calibration in a one-stage logistic model"
     return [
         f"We estimated optimism by the .632+ rule{cite(references.BOOTSTRAP_632)} from "
         f"{optimism.bootstraps} bootstrap samples of patients, in each of which the model was "
@@ -356,10 +374,10 @@ def _further(results: StudyResults, names: Names) -> list[str]:
         "each time without some sites, and tested it on those sites."
         if held_out
         else "",
-        "Performance was pooled over sites by random effects, and calibration in a one-stage "
-        "logistic model." * bool(held_out or any(by_site)),
+        f"Performance was pooled over sites by random effects{one_stage}."
+        * bool(held_out or any(by_site)),
         f"We examined performance by {names.in_sentence(subgroups)}." * bool(subgroups),
-        f"We compared the model with {listed(comparators)}, by DeLong's paired test, net benefit "
+        f"We compared the model with {listed(comparators)}, by {names.paired_test}, net benefit "
         "and reclassification." * bool(comparators),
         f"In sensitivity analyses, we refitted the chosen algorithm with other {analyses}."
         * bool(analyses),

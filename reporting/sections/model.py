@@ -15,7 +15,7 @@ from cohortwise.reporting.sections import findings, performance, regression
 from cohortwise.reporting.sections.algorithms import choice_in_words
 from cohortwise.reporting.sections.explanation import beeswarm
 from cohortwise.reporting.sections.missing import missing_in_words
-from cohortwise.reporting.sections.nomogram import nomogram_figure
+from cohortwise.reporting.sections.nomogram import nomogram_blocks
 from cohortwise.reporting.wording import percent, significant
 
 MOST_NAMED = 12  # predictors in a sentence
@@ -29,9 +29,9 @@ def model_section(results: StudyResults, names: Names) -> Section:
         Paragraph(development_in_words(results, names, link)),
         Paragraph(regression.equation_in_words(development.equation, names)),
         _predictors(explanation.importance, development, explanation.scale, names),
-        *regression.equation_table(development.equation, names),
+        *regression.equation_tables(development, names),
         beeswarm(explanation, names),
-        *filter(None, [nomogram_figure(development, names)]),
+        *nomogram_blocks(development, names),
     ]
     return Section("The model", blocks)
 

@@ -17,7 +17,8 @@ from cohortwise.reporting.sections.table_one import (
     patients_in_words,
     table_one_rows,
 )
-from cohortwise.reporting.wording import count, count_of, from_patients, is_masked, roughly
+from cohortwise.reporting.sections.time_to_event import other_ends_in_words
+from cohortwise.reporting.wording import count, from_patients, is_masked, roughly
 
 
 def patients_section(development: Development, ranked: Sequence[str], names: Names) -> Section:
@@ -53,7 +54,8 @@ def set_in_words(summary: SetSummary, names: Names, link: str = "") -> str:
         patients = from_patients(summary.n) or " each from a different patient" * summary.has_ids
         text = f"Of {count(start)} {noun} in {whose}, we analysed {count(summary.n)}"
         text += f",{patients}" * bool(patients)
-    text += f"{link}. The outcome occurred in {count_of(summary.events, summary.n)}."
+    text += f"{link}. The outcome occurred in {names.events(summary.events, summary.n)}."
+    text += other_ends_in_words(summary)
     if is_masked(lost := summary.lost_events) and not math.isnan(lost):
         text += (
             f" Of all events in the cohort, {roughly(lost)} were in stays that were not at risk at "

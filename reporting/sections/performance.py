@@ -20,15 +20,16 @@ from cohortwise.reporting.figures.curves import (
     draw_decisions,
     draw_discrimination,
     draw_radar,
+    draw_roc,
 )
 from cohortwise.reporting.inline import see
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.sections.algorithm_calibration import CALIBRATION_TERMS
+from cohortwise.reporting.sections.time_to_event import curves_over_time
 from cohortwise.reporting.wording import (
     NOT_AVAILABLE,
     capitalised,
     count,
-    count_of,
     fixed,
     is_masked,
     listed,
@@ -76,6 +77,8 @@ def measure_rows(sets: Sets) -> list[list[str]]:
             return NOT_AVAILABLE
         return f"{fixed(astuple(found)[0], decimals)} ({p_value(found.p)})"
 
+    if any(each.horizon for each in sets.values()):
+        return _rows(list(sets.values()))
     return [
         *_rows(list(sets.values())),
         ["Hosmer–Lemeshow χ² (p)", *(test(each.hosmer_lemeshow, 1) for each in sets.values())],
@@ -104,6 +107,7 @@ def main_blocks(
         colours = {title: colour for colour, title in enumerate(drawn)}
         calibration = calibration_figure("calibration", f"Calibration of {model}.", drawn, colours)
         blocks += [_discrimination(drawn), calibration, _decisions(drawn, threshold)]
+        blocks += curves_over_time(drawn, names)
     return blocks
 
 
@@ -135,7 +139,7 @@ def _measures(sets: Sets, threshold: float, names: Names, model: str, in_full: b
     without = () if in_full else SECONDARY
     rows = [
         [capitalised(names.noun), *(count(each.n) for each in sets.values())],
-        [names.outcome, *(count_of(each.events, each.n) for each in sets.values())],
+        [names.outcome, *(names.events(each.events, each.n) for each in sets.values())],
         *(measure_rows(sets) if in_full else _rows(list(sets.values()), without)),
     ]
     points = [each.at_threshold for each in sets.values() if each.at_threshold]
@@ -146,6 +150,8 @@ def _measures(sets: Sets, threshold: float, names: Names, model: str, in_full: b
         CALIBRATION_TERMS
         + " E50, E90 and Emax are that gap's median, 90th centile and maximum." * in_full
     )
+    if timed := names.follow_up:
+        errors = f"Every measure is at {timed.span}, and allows for censoring. {errors}"
     is_hidden = any(
         cell == "hidden" or cell[:1] in "<>" for row in rows for cell in row[1:] if cell
     )
@@ -164,9 +170,13 @@ def _discrimination(sets: Sets) -> Figure:
     def titled(title: str, name: str, estimate: Estimate) -> str:
         return f"{title}: {name} {with_ci(estimate, 3)}"
 
+    roc = {titled(title, "AUC", each.auc): each.curves.roc for title, each in sets.items()}
+    if any(each.horizon for each in sets.values()):
+        caption = "Discrimination of the model: ROC curves at the horizon."
+        return Figure("roc", caption, partial(draw_roc, curves=roc), 3.0, note=AUC_NOTE)
     draw = partial(
         draw_discrimination,
-        roc={titled(title, "AUC", each.auc): each.curves.roc for title, each in sets.items()},
+        roc=roc,
         precision_recall={
             titled(title, "AP", each.average_precision): each.curves.precision_recall
             for title, each in sets.items()

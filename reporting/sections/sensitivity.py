@@ -83,7 +83,7 @@ def _timing(timing: Timing, main: Sets, names: Names) -> list[Block]:
     note = (
         f"The two refitted models have up to {len(timing.predictors)} predictors, which include "
         "any candidate that leakage could help, so their AUCs need not equal the main model's. "
-        "Leakage is their difference, with its 95% confidence interval and DeLong's paired test."
+        f"Leakage is their difference, with its 95% confidence interval and {names.paired_test}."
     )
     figure = _auc_forest("timing", caption, plotted)
     return [Paragraph(text), Table("timing", caption, header, rows, note), figure]

@@ -6,7 +6,7 @@ from cohortwise.reporting.document import Block, Paragraph, Section
 from cohortwise.reporting.inline import see
 from cohortwise.reporting.names import Names, landmark_in_words, window_in_words
 from cohortwise.reporting.sections import cautions, findings
-from cohortwise.reporting.wording import count_of, fixed
+from cohortwise.reporting.wording import fixed
 
 
 def summary_section(results: StudyResults, names: Names) -> Section:
@@ -40,11 +40,11 @@ def _who(results: StudyResults, names: Names) -> str:
         f"The model was developed on {names.size(own.n)} in {names.within(own.name)}"
         + (f", still at risk {at_risk}" if at_risk else "")
         + f"{see('Figure flow_1', 'Table table_1')}. The outcome was {names.outcome_in_sentence}, "
-        f"which occurred in {count_of(own.events, own.n)}."
+        f"which occurred in {names.events(own.events, own.n)}."
     )
     others = [
         f"{names.size(each.n)} in {names.within(each.name)}, where it occurred in "
-        f"{count_of(each.events, each.n)}"
+        f"{names.events(each.events, each.n)}"
         for each in externals
     ]
     return f"{text} External validation used {'; and '.join(others)}." if others else text

@@ -75,7 +75,7 @@ _ITEMS = {
         Item(
             "22",
             "The model, in enough detail to use",
-            "Table logistic_model",
+            "Table logistic_model|Table cox_model",
             "publish the saved model or the calculator, and say where",
         ),
         Item("23a", "Performance, also in subgroups", f"Table performance|{_SUBGROUPS}"),

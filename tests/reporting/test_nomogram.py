@@ -10,7 +10,7 @@ from cohortwise.modeling.data.inputs import Input
 from cohortwise.reporting.disclosure import shareable
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.rendering.pictures import Figures
-from cohortwise.reporting.sections.nomogram import nomogram, nomogram_figure
+from cohortwise.reporting.sections.nomogram import nomogram, nomogram_blocks
 from support.marked_study import OLDEST, patients
 
 
@@ -49,7 +49,7 @@ def regression(study):
     development = replace(development, model=model, equation=model.equation)
     shared = shareable(development)
     names = Names.of_study(shared)
-    return model, names, axes_of(nomogram_figure(shared, names))
+    return model, names, axes_of(*nomogram_blocks(shared, names))
 
 
 def test_points_read_off_the_figure_give_the_models_risk(regression):
@@ -86,7 +86,7 @@ def test_another_link_gives_its_own_risks():
 
 def test_only_a_regression_that_fits_a_page_has_one(study):
     names = Names.of_study(study.results.development)
-    assert nomogram_figure(study.results.development, names) is None
+    assert nomogram_blocks(study.results.development, names) == []
     inputs = [Input(f"x{number}", "", "binary") for number in range(40)]
     equation = pd.DataFrame({"predictor": [each.name for each in inputs], "coefficient": 1.0})
     assert nomogram(equation, inputs, names, expit) is None

@@ -7,7 +7,7 @@ from cohortwise.modeling.prediction.pipeline import develop
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.sections.regression import (
     equation_in_words,
-    equation_table,
+    equation_tables,
     odds_ratio_blocks,
 )
 from support.studies import dataset, planted, small_study
@@ -16,7 +16,7 @@ from support.studies import dataset, planted, small_study
 def blocks_of(study, frame):
     development = develop(study, dataset(frame), effort="quick")
     names = Names.of_study(development)
-    blocks = equation_table(development.equation, names)
+    blocks = equation_tables(development, names)
     return development.model, [*blocks, *odds_ratio_blocks(development.odds_ratios, names)]
 
 

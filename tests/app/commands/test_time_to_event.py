@@ -1,0 +1,133 @@
+"""A time to an event, through the commands."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cohortwise
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.feature_metadata import FeatureMetadata
+from cohortwise.modeling.data.time_to_event import STATUS
+from cohortwise.modeling.settings.study import Study
+from cohortwise.studies.observed import read_observed
+from cohortwise.tables import read_table
+from support.timed import patients
+
+ENDS = np.array(["Censored", "Relapse", "Death"])
+TIMED = {"outcome": "end", "time": "years", "horizon": 5, "competing": "death"}
+
+
+def table(n, seed=0):
+    dataset, truth = patients(n, seed)
+    frame = dataset.frame.assign(end=ENDS[dataset.frame[STATUS]])
+    return frame.drop(columns=[STATUS, "died"]), truth
+
+
+def test_a_model_is_developed_saved_validated_and_recalibrated(tmp_path):
+    study = Study(
+        split={"test_fraction": 0},
+        selection={"methods": ["lasso"], "forced": ["b"]},
+        comparison={"algorithms": ["spline_cox"]},
+        validation={"scores": ["a"], "optimism_bootstraps": 2, "crossing_bootstraps": 0},
+        figures={"formats": ["png"], "dpi": 72},
+    )
+    (home, _), (away, truth) = table(900), table(700, seed=1)
+    found = cohortwise.run(study, home, away, out=tmp_path / "out", effort="quick", jobs=1, **TIMED)
+    stored = json.loads((found.folder / "share/results.json").read_text("utf-8"))
+    assert stored["outcome_label"] == "end = Relapse within 5 years"
+    assert stored["external"]["external"]["as_is"]["observed"] == pytest.approx(
+        truth.mean(), abs=0.04
+    )
+    assert [each["analysis"] for each in stored["skipped"] if "ecalib" in each["analysis"]] == []
+    assert {"risk_groups_1", "auc_over_time", "nomogram_competing"} <= set(found.figures)
+    report = found.report.read_text("utf-8")
+    assert "Aalen–Johansen" in report
+    assert not any(word in report.lower() for word in ("delong", "odds", "logistic"))
+
+    sent = found.folder / "private/model_to_send"
+    risk = cohortwise.predict(sent, away, tmp_path / "risks.csv").table["risk"]
+    assert np.abs(risk - truth).mean() < 0.05
+    renamed = away.rename(columns={"years": "fu_years"})
+    updated = cohortwise.recalibrate(sent, renamed, method="intercept", time="fu_years")
+    assert updated.validation.results.as_is.auc == found.external["external"].as_is.auc
+    observed = updated.validation.results.as_is.observed
+    assert updated.model.risk(away).mean() == pytest.approx(observed)
+    with pytest.raises(CohortwiseError, match="no form for a time"):
+        cohortwise.recalibrate(sent, away, method="isotonic")
+    with pytest.raises(CohortwiseError, match="horizon is 5 years, but days"):
+        cohortwise.validate(sent, away.rename(columns={"years": "days"}), time="days")
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda f: f.assign(years=f.years - 0.1), {}, "is negative"),
+        (None, {"horizon": 500}, "beyond the follow-up"),
+        (None, {"horizon": None}, "--time needs --horizon"),
+        (None, {"time": None}, "need --time"),
+        (None, {"time": "end"}, "as the outcome and as its time"),
+        (None, {"competing": ()}, "Name each other with --competing"),
+        (None, {"competing": "dearth"}, "the competing event is given as"),
+        (None, {"allow": "years", "score": "years"}, "years is the time to the outcome"),
+        (lambda f: f.assign(x=np.round(12 * f.years, 1)), {}, "x looks like the time"),
+        (None, {"data": {"predictors": ["a", "Years"]}}, "years is the time to the outcome"),
+        (None, {"comparison": {"algorithms": ["svm"]}}, "svm has no form for a time"),
+        (None, {"selection": {"methods": ["boruta"]}}, "Boruta has no form"),
+    ],
+)
+def test_a_mistake_is_named(change, options, message, tmp_path):
+    frame = table(200)[0].assign(years=lambda f: f.years.clip(upper=20))
+    frame.loc[frame.years.idxmax(), ["years", "end"]] = 21, "Censored"
+    sections = {key: value for key, value in options.items() if isinstance(value, dict)}
+    given = TIMED | {key: value for key, value in options.items() if key not in sections}
+    with pytest.raises(CohortwiseError, match=message):
+        cohortwise.run(
+            Study(**sections), change(frame) if change else frame, out=tmp_path / "o", **given
+        )
+
+
+def test_evaluate_equals_r(shared):
+    folder = shared / "reference/survival"
+    expected = json.loads((folder / "reference.json").read_text())["competing_predictions"]
+    options = {"time": "time", "horizon": 5, "competing": 2}
+    found = cohortwise.evaluate(folder / "competing_predictions.csv", "status", "risk", **options)
+    assert found["risk"].observed == pytest.approx(expected["observed"])
+    assert found["risk"].auc.estimate == pytest.approx(expected["auc"]["estimate"], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("ends", "event", "competing"),
+    [
+        (["none", "relapse", "death"], "relapse", ["Death"]),
+        ([0, 1, 2], None, ["2.0"]),
+        ([" CENSORED", "Relapse ", "died"], None, ["dead"]),
+        ([3, 7, 9], "7", ["9", "8"]),
+    ],
+)
+def test_each_way_to_write_three_ends(ends, event, competing):
+    read = read_table(pd.DataFrame({"end": [*ends, ends[1], None], "t": [9, 1, 2, 8, 3]}))
+    found = read_observed(read, "end", event, "t", 5, competing)
+    assert found.timing[STATUS].tolist()[:4] == [0, 1, 2, 1]
+    assert found.values.tolist()[:4] == [0, 1, 0, 0] and found.missing == 1
+
+
+def test_discharge_alive_is_never_censoring_by_default():
+    read = read_table(pd.DataFrame({"in_hospital_death": [0, 1, 0], "t": [2, 3, 9]}))
+    with pytest.raises(CohortwiseError, match="Discharge alive competes"):
+        read_observed(read, "in_hospital_death", None, "t", 5)
+    assert "risk of 33.3%" in str(read_observed(read, "in_hospital_death", None, "t", 5, ["0"]))
+    assert "risk of 50.0%" in str(read_observed(read, "in_hospital_death", None, "t", 5, ["None"]))
+
+
+def test_a_feature_tables_time_counts_from_the_end_of_the_window():
+    columns = {"at_risk": [0, 1, 1, 1], "hospital_death": [1, 1, 0, 1], "died": 1}
+    read = read_table(pd.DataFrame(columns | {"hospital_days": [0.2, 5.4, 3, 5.6]}))
+    read.metadata = FeatureMetadata(window="12h")
+    found = read_observed(read, "hospital_death", None, "hospital_days", 5)
+    np.testing.assert_allclose(found.timing["hospital_days"], [np.nan, 4.9, 2.5, 5.1])
+    np.testing.assert_array_equal(found.timing[STATUS], [np.nan, 1, 2, 1])
+    np.testing.assert_array_equal(found.values, [np.nan, 1, 0, 0])
+    with pytest.raises(CohortwiseError, match="hospital_days is not the time to died"):
+        read_observed(read, "died", None, "hospital_days", 5)
