@@ -115,6 +115,10 @@ def _print_summary(finished: "Run") -> None:
     sites = [("sites left out", left_out.across.overall.auc)] if left_out else []
     for name, auc in [(internal, finished.internal.auc), *sites, *externals]:
         print(f"  AUC, {name}: {interval(auc.estimate, auc.ci_low, auc.ci_high, 3)}")
+    judged = {internal: finished.internal} | {n: e.as_is for n, e in finished.external.items()}
+    for name, each in judged.items():
+        if c_index := each.estimates.get("c_index"):
+            print(f"  Harrell's C, {name}: {interval(c_index.estimate, *c_index.interval, 3)}")
     if left_out and left_out.across.miscalibrated:
         print("  Calibration fails at some sites when they are left out: see the report's summary")
     print(f"  Report: {finished.report}")

@@ -61,7 +61,8 @@ class Observed(Outcome):
         if not (timed := self.follow_up):
             return super().named(label, names)
         start = " of the window's end" * timed.from_window_end
-        return f"{self.label or super().named(label, names)} within {timed.span}{start}"
+        what = label if self.is_plain else f"{label} “{self._name(self.event, names)}”"
+        return f"{self.label or what} within {timed.span}{start}"
 
     def value_names(self, names: ValueNames = ()) -> ValueNames:
         seen = ("0", "No event seen"), ("1", "Event")

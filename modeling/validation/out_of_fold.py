@@ -28,7 +28,7 @@ _OPTIMISM_THAT_DOUBLES = 3.0  # in standard errors of the AUC
 _EXCESS_OF_A_DIFFERENCE = 0.8
 # Fields that hold a metric under another name.
 _HOLDS = dict.fromkeys(("model_auc", "reference_auc", "as_published", "as_known"), "auc")
-_HOLDS["difference"] = "net_benefit"
+_HOLDS |= {"difference": "net_benefit", "auc_over_time": "auc"}
 
 
 def excess_variance(apparent_auc: float, auc: Estimate) -> float:
@@ -76,7 +76,8 @@ def _widened(value: Any, excess: float, per_row: float, share: float, name: str)
             within = 1 - value.i2_percent / 100  # the rest is between sites
             return replace(value, mean=_widened(value.mean, excess, per_row, within, name))
         case dict():
-            return {key: _widened(each, excess, per_row, share, key) for key, each in value.items()}
+            named = ((key, key if isinstance(key, str) else name) for key in value)
+            return {key: _widened(value[key], excess, per_row, share, own) for key, own in named}
         case list():
             return [_widened(each, excess, per_row, share, name) for each in value]
     if not is_dataclass(value) or isinstance(value, type):

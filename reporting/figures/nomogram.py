@@ -19,6 +19,7 @@ _LISTED = 0.42  # the part of a row that one of several categories takes
 _JOINED = 0.3
 _LETTER = 1.55  # about the width of a letter, on the scale of 0 to 100
 _TICK = 0.11
+_CLEARING = {"facecolor": "white", "edgecolor": "none", "pad": 0.2}
 _STRIDES = (1, 2, 4, 5, 10)
 
 
@@ -46,7 +47,7 @@ class Scale:
 
 
 def nomogram_height(scales: Sequence[Scale]) -> float:
-    return _ROW_INCHES * (sum(scale.rows for scale in scales) + 3.6)
+    return _ROW_INCHES * (sum(scale.rows for scale in scales) + 3.8)
 
 
 def draw_nomogram(
@@ -73,9 +74,9 @@ def draw_nomogram(
     _label(axes, y + 0.6, "Total points", "bold")
     _ruler(axes, y + 0.6, "Total points", marks, [0, *map(along, fine * step / 5), 100], "above")
     if risks:
-        _label(axes, y + 1.3, f"Risk (%) of {outcome}", "bold", lines=3)
-        _ruler(axes, y + 1.3, "Risk", _apart([(along(total), text) for total, text in risks]), [])
-    axes.set(xlim=(-1, 101), ylim=(y + 2, -0.6))
+        _label(axes, y + 1.5, f"Risk (%) of {outcome}", "bold", lines=3)
+        _ruler(axes, y + 1.5, "Risk", _apart([(along(total), text) for total, text in risks]), [])
+    axes.set(xlim=(-1, 101), ylim=(y + 2.2, -0.6))
 
 
 def _label(axes: Axes, y: float, text: str, weight: str = "normal", lines: int = 2) -> None:
@@ -102,7 +103,7 @@ def _mark(axes: Axes, name: str, at: tuple[float, float], text: str, side: str) 
         "ha": across,
         "va": upright,
     }
-    axes.annotate(text, at, size=7, gid=f"{name}: {text}", **place)
+    axes.annotate(text, at, size=7, gid=f"{name}: {text}", bbox=_CLEARING, **place)
 
 
 def _ruler(

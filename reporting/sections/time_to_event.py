@@ -53,12 +53,12 @@ def models_in_words(timed: FollowUp | None, algorithms: tuple[str, ...]) -> list
     return [
         "Each algorithm assumed proportional hazards, with Efron's method for ties and a baseline "
         "hazard from the training data.",
+        "Each was fitted to the event and to the competing event, and the two cause-specific "
+        "hazards were combined into the cumulative incidence." * bool(timed.competing_label),
         "Boosted trees maximised the partial likelihood."
         * bool({"xgboost", "lightgbm"}.intersection(algorithms)),
         "CatBoost took its Poisson form, with the baseline hazard of a Cox regression."
         * ("catboost" in algorithms),
-        "It was fitted to the event and to the competing event, and the two cause-specific hazards "
-        "were combined into the cumulative incidence." * bool(timed.competing_label),
         "We tested proportional hazards by the scaled Schoenfeld residuals of a Cox regression on "
         f"the model's predictors{cite(references.PROPORTIONAL_HAZARDS)}.",
     ]

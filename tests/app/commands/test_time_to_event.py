@@ -36,7 +36,7 @@ def test_a_model_is_developed_saved_validated_and_recalibrated(tmp_path):
     (home, _), (away, truth) = table(900), table(700, seed=1)
     found = cohortwise.run(study, home, away, out=tmp_path / "out", effort="quick", jobs=1, **TIMED)
     stored = json.loads((found.folder / "share/results.json").read_text("utf-8"))
-    assert stored["outcome_label"] == "end = Relapse within 5 years"
+    assert stored["outcome_label"] == "end “Relapse” within 5 years"
     assert stored["external"]["external"]["as_is"]["observed"] == pytest.approx(
         truth.mean(), abs=0.04
     )
@@ -47,7 +47,7 @@ def test_a_model_is_developed_saved_validated_and_recalibrated(tmp_path):
     assert not any(word in report.lower() for word in ("delong", "odds", "logistic"))
 
     sent = found.folder / "private/model_to_send"
-    risk = cohortwise.predict(sent, away, tmp_path / "risks.csv").table["risk"]
+    risk = cohortwise.predict(sent, away).risk
     assert np.abs(risk - truth).mean() < 0.05
     renamed = away.rename(columns={"years": "fu_years"})
     updated = cohortwise.recalibrate(sent, renamed, method="intercept", time="fu_years")
@@ -70,7 +70,7 @@ def test_a_model_is_developed_saved_validated_and_recalibrated(tmp_path):
         (None, {"time": "end"}, "as the outcome and as its time"),
         (None, {"competing": ()}, "Name each other with --competing"),
         (None, {"competing": "dearth"}, "the competing event is given as"),
-        (None, {"allow": "years", "score": "years"}, "years is the time to the outcome"),
+        (None, {"scores": "years"}, "years is the time to the outcome"),
         (lambda f: f.assign(x=np.round(12 * f.years, 1)), {}, "x looks like the time"),
         (None, {"data": {"predictors": ["a", "Years"]}}, "years is the time to the outcome"),
         (None, {"comparison": {"algorithms": ["svm"]}}, "svm has no form for a time"),
