@@ -54,10 +54,12 @@ def plan_for(
     return make_plan(catalog, wanted, parameters, as_list(also), patterns)
 
 
-def catalog_for(database: str, definitions: PathLike | None) -> Catalog:
+def catalog_for(
+    database: str, definitions: PathLike | None, absent_tables: Collection[str] = ()
+) -> Catalog:
     """The definitions and code lists, for a command that builds no cohort."""
     own = Path(definitions).expanduser() if definitions else None
-    return load_catalog(database, "all-stays", own, _read_rows, {}, ())
+    return load_catalog(database, "all-stays", own, _read_rows, {}, absent_tables)
 
 
 def _read_rows(file: Path, numeric: Collection[str]) -> list[Row]:

@@ -1,9 +1,12 @@
 """Takes a plan through a source to a folder of outputs."""
 
+import tempfile
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from cohortwise.cohorts.compile.breaches import BREACHES, described, plan_of_breaches, with_breaches
+from cohortwise.cohorts.compile.catalog import Catalog
 from cohortwise.cohorts.compile.plan import FAULTS, Plan
 from cohortwise.cohorts.compile.population import CRITERIA, HINDSIGHT, INDEX_MINUTE
 from cohortwise.cohorts.engines import run_plan
@@ -16,9 +19,13 @@ from cohortwise.common.resources import Resources
 
 
 def extract_into(folder: Path, plan: Plan, source: Source, resources: Resources) -> None:
+    plan = with_breaches(plan)
     with run_plan(plan, source, resources, folder) as results:
+        # A file that replaces a bundled source's may give names that only the user's SQL reads.
+        if (breaches := _breaches(results, plan)) and plan.catalog.is_own_database:
+            raise CohortwiseError("\n".join(breaches))
         _refuse_faults(results, plan)
-        notes = plan.notes + check_own_rows(results, plan, synthetic=source.synthetic)
+        notes = plan.notes + breaches + check_own_rows(results, plan, synthetic=source.synthetic)
         for note in notes:
             warn(note)
         write_outputs(results, plan, source.fingerprint(), notes, folder)
@@ -29,6 +36,21 @@ def count_stays(plan: Plan, source: Source, resources: Resources, scratch: Path)
     with run_plan(plan.only("attrition"), source, resources, scratch) as results:
         kept = results.table("attrition").filter("window_name IS NULL AND step IS NULL")
         return sum(stays for (stays,) in kept.select("stays").fetchall())
+
+
+def breaches_in(catalog: Catalog, source: Source, resources: Resources) -> list[str]:
+    """What a user's own database gives that the contract does not allow."""
+    plan = plan_of_breaches(catalog)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        run_plan(plan, source, resources, Path(scratch), "Checking its relations") as results,
+    ):
+        return _breaches(results, plan)
+
+
+def _breaches(results: DuckDBPyConnection, plan: Plan) -> list[str]:
+    rows = results.table(BREACHES).fetchall() if BREACHES in plan.outputs else []
+    return list(described(plan.catalog, rows))
 
 
 def _refuse_faults(results: DuckDBPyConnection, plan: Plan) -> None:

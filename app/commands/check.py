@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cohortwise.cohorts.extraction import breaches_in
 from cohortwise.cohorts.storage import open_source
 from cohortwise.cohorts.storage.base import TableCheck
+from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.layouts import layouts
 from cohortwise.common.progress import say
 from cohortwise.common.resources import resources
+from cohortwise.planning import catalog_for
 
 
 @dataclass(frozen=True)
@@ -22,10 +25,12 @@ class Check:
     synthetic: bool
     stays: int
     tables: dict[str, TableCheck]
+    breaches: Sequence[str] = ()
+    """Where the SQL of a user's own database breaks the contract."""
 
     @property
     def problems(self) -> list[str]:
-        return [problem for table in self.tables.values() for problem in table.problems]
+        return [*(p for table in self.tables.values() for p in table.problems), *self.breaches]
 
     @property
     def ok(self) -> bool:
@@ -56,21 +61,23 @@ def check(
     """Check a PhysioNet folder, a DuckDB file or a postgresql:// address.
 
     Every table is counted. In a folder every row is read, and files are compared with
-    SHA256SUMS.txt. What is wrong is listed in the result; an error is raised only if the source
-    cannot be opened or its table of stays cannot be read.
+    SHA256SUMS.txt. Your own database's relations are held to the contract too. What is wrong is
+    listed in the result; an error is raised only if the source cannot be opened or its table of
+    stays cannot be read.
 
     Args:
         source, schemas, cache, definitions, jobs, memory: As for `extract`.
     """
+    limits = resources(jobs, memory)
     with open_source(
         source,
         cache=Path(cache) if cache else None,
         schemas=schemas,
         among=layouts(definitions),
-        resources=resources(jobs, memory),
+        resources=limits,
     ) as opened:
         say(f"Checking {opened.label}")
-        return Check(
+        found = Check(
             source=opened.label,
             database=opened.database,
             title=opened.layout.title,
@@ -79,6 +86,13 @@ def check(
             stays=opened.stays,
             tables={table: opened.check_table(table) for table in opened.layout.tables},
         )
+        if not found.ok or opened.layout in layouts():
+            return found
+        try:
+            catalog = catalog_for(opened.database, definitions, opened.absent_tables)
+            return replace(found, breaches=breaches_in(catalog, opened, limits))
+        except CohortwiseError as error:
+            return replace(found, breaches=[str(error)])
 
 
 def _line(table: TableCheck) -> str:

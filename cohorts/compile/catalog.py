@@ -54,6 +54,10 @@ class Catalog:
     def database(self) -> str:
         return self.layout.database
 
+    @property
+    def is_own_database(self) -> bool:
+        return not self.layout.folder.is_relative_to(BUNDLED)
+
     @cached_property
     def source_lists(self) -> set[str]:
         """The code lists that lead to this database's relations."""

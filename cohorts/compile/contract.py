@@ -26,6 +26,10 @@ class Column:
     """Every text that it can hold, if that is fixed."""
     terms: tuple[str, ...] = ()
     """The kinds of term whose names it holds."""
+    between: tuple[int, ...] = ()
+    """The least and greatest number that it can hold, if those are fixed."""
+    filled: bool = False
+    """Whether no row may leave it NULL."""
     optional: bool = False
     """Whether a source may leave it out, and so have it NULL."""
 
@@ -55,7 +59,7 @@ def contract() -> dict[str, Relation]:
 def _column(said: str | dict[str, Any]) -> Column:
     if isinstance(said, str):
         return Column(said)
-    lists: dict[str, Any] = {key: tuple(said.get(key, ())) for key in ("values", "terms")}
+    lists: dict[str, Any] = {k: tuple(v) for k, v in said.items() if isinstance(v, list)}
     return Column(**said | lists)
 
 

@@ -71,6 +71,7 @@ def _choices(catalog: Catalog, definition: Definition, column: str) -> list[str]
         if read is None or not {column, "*"}.intersection(read.columns):
             continue
         is_ours = isinstance(read, Definition) and read.bundled and name in contract()
+        is_ours = is_ours and bool(contract()[name].readers)
         declared = contract()[name].columns.get(column) if is_ours else None
         if declared is None or not (declared.values or declared.terms):
             return None

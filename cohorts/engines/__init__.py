@@ -21,7 +21,7 @@ _BUILDING = "Building the cohort and its features"
 
 @contextmanager
 def run_plan(
-    plan: Plan, source: Source, resources: Resources, scratch: Path
+    plan: Plan, source: Source, resources: Resources, scratch: Path, task: str = _BUILDING
 ) -> Iterator[DuckDBPyConnection]:
     """Gives a connection that has a table for each of the plan's outputs, whatever the engine."""
     scans = table_scans(plan)
@@ -31,7 +31,7 @@ def run_plan(
             dry_run(local, plan, scans)
             raw = source.relations(scans)
             add_lookups(plan, raw, source.indexed_columns)
-            with progress(f"{_BUILDING} on the server"):
+            with progress(f"{task} on the server"):
                 run_on_server(source.copy_csv, local, plan, raw, scratch)
             yield local
         return
@@ -39,6 +39,6 @@ def run_plan(
         with local_engine as local:
             dry_run(local, plan, scans)
     raw = source.relations(scans)
-    with progress(_BUILDING, len(plan.steps)) as advance:
+    with progress(task, len(plan.steps)) as advance:
         run_steps(source.connection, plan, raw, advance, resources.memory_bytes)
     yield source.connection

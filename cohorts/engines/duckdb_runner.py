@@ -12,6 +12,7 @@ from duckdb import DuckDBPyConnection
 from sqlglot import exp
 
 from cohortwise.cohorts.compile.assembly import batch_of
+from cohortwise.cohorts.compile.breaches import STAYS, bad_keys, refuse_bad_keys
 from cohortwise.cohorts.compile.definition import DIALECT
 from cohortwise.cohorts.compile.plan import FEATURES, OWN_ITEMS, OWN_MATCHES, Plan
 from cohortwise.cohorts.compile.population import CRITERIA
@@ -143,6 +144,8 @@ def _run(
                 for done in wait(running, return_when=FIRST_COMPLETED).done:
                     name, cursor = running.pop(done)
                     done.result()
+                    if name == STAYS:
+                        refuse_bad_keys(plan.catalog, fetch(cursor, bad_keys()))
                     if name == CRITERIA:
                         _require_boolean_criteria(cursor, plan)
                     readers.subtract(reads[name])

@@ -7,6 +7,7 @@ from duckdb import DuckDBPyConnection
 from sqlglot import exp
 
 from cohortwise.cohorts.compile.assembly import union_all
+from cohortwise.cohorts.compile.breaches import STAYS, bad_keys, refuse_bad_keys
 from cohortwise.cohorts.compile.definition import DIALECT
 from cohortwise.cohorts.compile.plan import Plan
 from cohortwise.cohorts.engines.statement import one_statement
@@ -24,6 +25,10 @@ def run_on_server(
     The outputs share their steps, so they come back stacked in one result: as text, each row
     marked with its output and padded to the widest.
     """
+    file = scratch / "rows.csv"
+    copy_csv(one_statement(plan, raw, bad_keys(), [STAYS]).sql("postgres", comments=False), file)
+    refuse_bad_keys(plan.catalog, [[fault] for fault in file.read_text("utf-8").split()[1:]])
+
     outputs = {name: connection.table(name).columns for name in plan.outputs}
     width = max(map(len, outputs.values()))
     stacked = [
@@ -35,7 +40,6 @@ def run_on_server(
         for name, columns in outputs.items()
     ]
     statement = one_statement(plan, raw, union_all(stacked), plan.outputs)
-    file = scratch / "rows.csv"
     copy_csv(statement.sql("postgres", copy=False, comments=False), file)
 
     slots = ["output", *(f"column_{position}" for position in range(width))]
