@@ -3,6 +3,7 @@
 Messages are records of the logger `cohortwise`, and notes are `CohortwiseWarning`s.
 """
 
+import inspect
 import logging
 import sys
 import threading
@@ -26,31 +27,46 @@ class _Terminal(logging.Handler):
     """Prints above any progress bar, unless the program's own logging prints there already."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        if not any(getattr(each, "stream", None) is sys.stderr for each in logging.root.handlers):
+        if not _program_prints():
             _console.print(record.getMessage())
 
 
 _log = logging.getLogger("cohortwise")
 _log.addHandler(_Terminal())
-_log.setLevel(_log.level or logging.INFO)
 # Python shows a warning once, but a second study in the same notebook needs its notes too.
 warnings.filterwarnings("always", category=CohortwiseWarning, append=True)
 
 
+def _program_prints() -> bool:
+    return any(getattr(each, "stream", None) is sys.stderr for each in logging.root.handlers)
+
+
+def _is_unconfigured() -> bool:
+    """A program that has said nothing of logging is shown the progress of long work."""
+    levels = _log.level, logging.root.level, logging.root.manager.disable
+    return levels == (logging.NOTSET, logging.WARNING, logging.NOTSET) and not _program_prints()
+
+
 def say(message: str) -> None:
-    _log.info(without_passwords(message))
+    show = _console.print if _is_unconfigured() else _log.info
+    show(without_passwords(message))
 
 
 def warn(note: str) -> None:
     """Something that bears on the results, and does not stop the work."""
-    warnings.warn(without_passwords(note), CohortwiseWarning, stacklevel=2)
+    frame, depth, outermost = inspect.currentframe(), 1, 1
+    while frame:
+        if frame.f_globals.get("__name__", "").partition(".")[0] == _log.name:
+            outermost = depth
+        frame, depth = frame.f_back, depth + 1
+    warnings.warn(without_passwords(note), CohortwiseWarning, stacklevel=outermost + 1)
 
 
 @contextmanager
 def progress(description: str, total: float | None = None) -> Iterator[Advance]:
     """Show a task. Call what it yields with each amount done; a total adds the time left."""
     say(description)
-    has_bar = _console.is_terminal and _log.isEnabledFor(logging.INFO)
+    has_bar = _console.is_terminal and (_is_unconfigured() or _log.isEnabledFor(logging.INFO))
     bar = Progress(
         TextColumn("  {task.description}", markup=False),
         BarColumn(),

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import logging
 import signal
 import sys
 import warnings
@@ -70,6 +71,7 @@ def _show_notes_plainly() -> None:
 
 
 def main() -> None:
+    logging.getLogger("cohortwise").setLevel(logging.INFO)  # whatever a library does to the root
     _show_notes_plainly()
     gc.set_threshold(50_000)  # imports and syntax trees make many objects, and little garbage
     # A cluster's polite kill then cleans up as Ctrl-C does.
