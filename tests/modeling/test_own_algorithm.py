@@ -65,3 +65,17 @@ def test_it_is_tuned_explained_saved_sent_and_put_in_the_calculator(tmp_path):
         assert saved.risk(new) == pytest.approx(run.model.risk(new))
     assert "Not the study" not in (tmp_path / "share" / "calculator.html").read_text("utf-8")
     assert (tmp_path / "share" / "tables" / "logistic_model.csv").exists()
+
+
+def test_a_model_to_send_that_gives_other_risks_is_refused(tmp_path):
+    class StillScaled(CentroidAdapter):
+        def to_send(self, fit, design):
+            return fit
+
+    own = {"My centroids": Algorithm("centroids", "Centroids", Centroids(), StillScaled())}
+    study = small_study(comparison={"final": "my_centroids"}, validation=NO_REFITS)
+    table = planted(columns=4).assign(x0=lambda rows: 100 + 10 * rows.x0)
+    options = {"outcome": "died", "effort": "quick", "jobs": 1}
+    with pytest.raises(cohortwise.CohortwiseError, match="adapter centroids changes the risks"):
+        cohortwise.run(study, table, out=tmp_path, classifiers=own, **options)
+    assert not (tmp_path / "private").exists()

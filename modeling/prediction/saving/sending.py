@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.algorithms import forests
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.checks.shift import Spread
@@ -43,15 +44,13 @@ def without_patients(saved: SavedModel) -> SavedModel:
         )
     inputs = tuple(map(Input.shareable, model.inputs))
     imputation = _without_patients_values(model.imputation, inputs, saved.origin.least_rows)
-    plain, rows = Design.unscaled(levels_of(inputs)), model.training_rows
+    rows = model.training_rows
     return replace(
         saved,
         model=replace(
-            model,
+            _in_clinical_units(model),
             inputs=inputs,
             imputation=_without_extremes(imputation),
-            design=plain,
-            classifiers=tuple(model.adapter.to_send(f, model.design) for f in model.classifiers),
             provenance=replace(model.provenance, attrition=(), exclusions={}),
         ),
         spreads={name: _rounded_spread(each, rows) for name, each in saved.spreads.items()},
@@ -59,6 +58,28 @@ def without_patients(saved: SavedModel) -> SavedModel:
         holds_patients=False,
         notes=notes,
     )
+
+
+def _in_clinical_units(model: RiskModel) -> RiskModel:
+    """An adapter may be a user's own, so its work is checked on complete, made-up patients."""
+    typical = np.array([item.typical for item in model.inputs])
+    one_changed = np.eye(len(typical), dtype=bool)
+    ends = np.array([item.usual for item in model.inputs]).T
+    rows = np.vstack([typical, *(np.where(one_changed, end, typical) for end in ends)])
+    completed = [rows] * len(model.classifiers)
+    before = model.risks_of(completed)
+    fits = tuple(model.adapter.to_send(fit, model.design) for fit in model.classifiers)
+    plain = replace(model, design=Design.unscaled(levels_of(model.inputs)), classifiers=fits)
+    after = plain.risks_of(completed)
+    if not np.allclose(before, after, rtol=0, atol=1e-6):
+        worst = np.abs(before - after).argmax()
+        raise CohortwiseError(
+            f"to_send of the adapter {model.adapter.name} changes the risks: a made-up patient's "
+            f"{before.flat[worst]:.4f} becomes {after.flat[worst]:.4f}. It must give a fit for "
+            "unscaled columns. Convert the coefficients with design.unscaling, or give the "
+            "Algorithm scaled=False."
+        )
+    return plain
 
 
 def _rounded_spread(spread: Spread, rows: int) -> Spread:
