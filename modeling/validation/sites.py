@@ -12,6 +12,7 @@ from scipy.special import betainc, expit, logit
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.outcomes import Outcome
+from cohortwise.modeling.privacy.limit import min_count
 from cohortwise.modeling.statistics.clusters import (
     among,
     clusters_of,
@@ -92,7 +93,7 @@ def group_performance(
 ) -> GroupPerformance:
     """One group's measures. Groups that will be added up must number their patients alike."""
     n, events = counts_of(y.events, patients)
-    if y.rarer(patients) < max(min_events, 2):
+    if y.rarer(patients) < max(min_events, min_count()):
         return GroupPerformance.unknown(name, n, events)
     ranking = y.ranking(risk, patients, sites)
     estimates = {
@@ -137,7 +138,7 @@ def across_sites(
     rankings = [y[at].ranking(risk[at], among(patient, at)) for at in rows.values() if y[at].fewest]
     return AcrossSites(
         sites=sites,
-        min_events=min_events,
+        min_events=max(min_events, min_count()),
         sites_too_small=sum(site.too_few for site in sites),
         overall=group_performance("All sites", y, risk, min_events, patient, site),
         miscalibrated=[
