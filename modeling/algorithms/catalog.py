@@ -32,7 +32,9 @@ from cohortwise.modeling.settings.section import plain_word
 from cohortwise.modeling.settings.study import Effort, Study
 
 
-def _boosted(name: str, label: str, estimator: Any, depths: list[int], cost: float) -> Algorithm:
+def _boosted(
+    name: str, label: str, estimator: Any, depths: list[int], cost: float, rate: float = 0.03
+) -> Algorithm:
     return Algorithm(
         name,
         label,
@@ -41,7 +43,7 @@ def _boosted(name: str, label: str, estimator: Any, depths: list[int], cost: flo
         grid={
             "n_estimators": [50, 100, 200, 400, 800],
             "max_depth": depths,
-            "learning_rate": [0.03],
+            "learning_rate": [rate],
         },
         quick_grid={"n_estimators": [40, 100], "max_depth": depths[:1], "learning_rate": [0.1]},
         scaled=False,
@@ -134,7 +136,7 @@ _BUILT_IN = (
     ),
     _boosted("xgboost", "XGBoost", XGBoost(subsample=0.7, l2=10), [2, 4], 2.5),
     _boosted("lightgbm", "LightGBM", LightGBM(subsample=0.7, l2=10), [3, 5], 2),
-    _boosted("catboost", "CatBoost", CatBoost(subsample=0.7, l2=10), [4, 6], 5),
+    _boosted("catboost", "CatBoost", CatBoost(subsample=0.7, l2=10), [4], 3, rate=0.06),
 )
 ALGORITHMS = {algorithm.name: algorithm for algorithm in _BUILT_IN}
 
@@ -178,10 +180,14 @@ SURVIVAL_ALGORITHMS = {algorithm.name: algorithm for algorithm in _FOR_A_TIME}
 AVERAGE, AVERAGE_LABEL = "average", "An average of models"
 # Those whose exact SHAP values are on the link's scale, so that the average has exact ones too.
 _AVERAGED = {"logistic", "spline_logistic", "gradient_boosting", *SURVIVAL_ALGORITHMS}
+_STRAIGHT = {"logistic", "cox", "penalised_cox"}
 
 
 def averaged_in(names: Iterable[str]) -> list[str]:
-    return [name for name in names if name in _AVERAGED]
+    """Straight lines add nothing to splines, which contain them."""
+    able = [name for name in names if name in _AVERAGED]
+    has_splines = any(name.startswith("spline_") for name in able)
+    return [name for name in able if not (has_splines and name in _STRAIGHT)]
 
 
 def plain_regression(study: Study) -> Algorithm:
@@ -228,13 +234,14 @@ def algorithms_of(
 
 
 def _average(study: Study, known: Mapping[str, Algorithm]) -> Algorithm:
-    able = averaged_in(known)
+    able = [name for name in known if name in _AVERAGED]
     members = tuple(
         known[name] for name in averaged_in(study.comparison.algorithms) if name in able
     )
     if len(members) < 2:
         raise CohortwiseError(
-            f"The average needs two or more of {', '.join(able)} among the study's algorithms."
+            f"The average needs two or more of {', '.join(able)} among the study's algorithms. "
+            "A regression counts once, with splines or without."
         )
     if AVERAGE in (*study.comparison.grids, *study.selection.shap_algorithms):
         raise CohortwiseError(

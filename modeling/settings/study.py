@@ -32,7 +32,7 @@ def _window(given: Any) -> float | str:
 
 Window = Annotated[float | Literal["stay"], BeforeValidator(_window)]
 
-_USUAL_FOR_A_TIME = ("penalised_cox", "spline_cox", "xgboost")
+_USUAL_FOR_A_TIME = ("penalised_cox", "spline_cox", "xgboost", "average")
 _QUICK = {
     "imputation": {"sets": 2, "rounds": 2, "trees": 10},
     "selection": {
@@ -200,8 +200,10 @@ class ComparisonSettings(Section):
 
     algorithms: Annotated[tuple[str, ...], Field(min_length=1)] = (
         "logistic",
+        "spline_logistic",
         "xgboost",
         "catboost",
+        "average",
     )
     final: str | None = None
     folds: Folds = 5

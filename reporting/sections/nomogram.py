@@ -70,7 +70,7 @@ def _competing(
     if not (event and rival):
         return []
     down, across = (
-        MaxNLocator(bins, steps=[1, 2, 5]).tick_values(0, each.most)
+        np.array(MaxNLocator(bins, steps=[1, 2, 5]).tick_values(0, each.most))
         for bins, each in ((25, event), (9, rival))
     )
     incidence, rows = Incidence(shares.to_numpy().T), []
