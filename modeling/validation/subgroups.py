@@ -44,7 +44,7 @@ def subgroups_for(settings: Validation, dataset: Dataset) -> tuple[Subgroup, ...
     is_mixed = PRINCIPAL_CODE in dataset.frame and dataset.frame[PRINCIPAL_CODE].nunique() > 1
     if is_mixed and PRINCIPAL_CODE not in (each.column for each in wanted):
         wanted = (*wanted, Subgroup(column=PRINCIPAL_CODE))
-    return tuple(_with_cuts(each, dataset.frame) for each in wanted)
+    return tuple(with_cuts(each, dataset.frame) for each in wanted)
 
 
 def column_of(dataset: Dataset, name: str) -> pd.Series:
@@ -71,11 +71,10 @@ def by_subgroup(
     settings: Validation,
     seed: int,
 ) -> Subgroups:
-    labels = with_few_pooled(_labels(scored.dataset, subgroup), scored.dataset.patients)
-    groups = rows_by_label(labels.to_numpy())
+    labels = subgroup_labels(scored.dataset, subgroup)
+    groups = rows_by_label(np.asarray(labels))
     if subgroup.cuts:
-        order = [*_band_names(subgroup.cuts), *groups]
-        groups = {name: groups[name] for name in order if name in groups}
+        groups = {name: groups[name] for name in (*labels.categories, *groups)}
     levels = []
     for found in evaluate_groups(scored, groups, settings.min_events):
         rows = groups[found.name]
@@ -94,7 +93,15 @@ def by_subgroup(
     return Subgroups(subgroup.column, levels)
 
 
-def _with_cuts(subgroup: Subgroup, frame: pd.DataFrame) -> Subgroup:
+def subgroup_labels(dataset: Dataset, subgroup: Subgroup) -> pd.Categorical:
+    """Each row's level. Bands are in their order."""
+    labels = with_few_pooled(_labels(dataset, subgroup), dataset.patients)
+    held = sorted(labels.dropna().unique())
+    order = _band_names(subgroup.cuts) if subgroup.cuts else held
+    return pd.Categorical(labels, [name for name in order if name in held])
+
+
+def with_cuts(subgroup: Subgroup, frame: pd.DataFrame) -> Subgroup:
     values = frame.get(subgroup.column)
     if subgroup.cuts or values is None or not pd.api.types.is_numeric_dtype(values):
         return subgroup
