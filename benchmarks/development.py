@@ -148,7 +148,7 @@ def choices(design: Design, random: Random) -> dict[str, float]:
     risk, y, flagged = found.model.risk(new.frame), found.training.y, found.internal.flagged
     truth, above = roc_auc_score(new.y, risk), risk >= found.model.threshold
     return {
-        "Cross-validated AUC": found.cv_auc - truth,
+        "Cross-validated AUC, mean over folds": found.cv_auc - truth,
         "The best algorithm's mean AUC": found.comparison.summary["cv_auc"].max() - truth,
         "Sensitivity": flagged[y == 1].mean() - above[new.y == 1].mean(),
         "Specificity": above[new.y == 0].mean() - flagged[y == 0].mean(),

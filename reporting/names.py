@@ -1,5 +1,6 @@
 """The words that a report uses for columns, algorithms and sets of patients."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -20,6 +21,7 @@ from cohortwise.modeling.data.value_names import ValueNames, name_of
 from cohortwise.modeling.prediction.development import Development
 from cohortwise.modeling.privacy.patients import patients_in
 from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.modeling.statistics.risk_map import RiskMap
 from cohortwise.reporting.wording import (
     amount,
     capitalised,
@@ -191,13 +193,20 @@ def uncapitalised(label: str) -> str:
 
 
 def outcome_in_words(label: str) -> str:
-    """For the middle of a sentence, where "Status = Dead" becomes "status “Dead”"."""
+    """For the middle of a sentence, where "Status = Dead" becomes "status “Dead”". A code stays."""
     column, _, event = label.partition(" = ")
-    return uncapitalised(column) + f" “{event}”" * bool(event)
+    is_word = re.fullmatch(r"\D{4,}", event)
+    return f"{uncapitalised(column)} “{event}”" if is_word else uncapitalised(label)
 
 
 def database_of(origin: Provenance) -> str | None:
     return origin.database and _DATABASES.get(origin.database, origin.database)
+
+
+def recalibration_in_words(name: str, risk_map: RiskMap) -> str:
+    """From a saved model's "eicu, intercept" to "Intercept-only recalibration in eICU"."""
+    place = name.rpartition(", ")[0]
+    return capitalised(f"{risk_map.words} recalibration in {_DATABASES.get(place, place)}")
 
 
 def landmark_in_words(origin: Provenance) -> str:

@@ -51,6 +51,15 @@ SHAP = (
     "Lundberg SM, Lee SI. A unified approach to interpreting model predictions. Adv Neural Inf "
     "Process Syst. 2017;30:4765–4774."
 )
+VALIDATION_SIZE = (
+    "Riley RD, Debray TPA, Collins GS, et al. Minimum sample size for external validation of a "
+    "clinical prediction model with a binary outcome. Stat Med. 2021;40(19):4230–4251."
+)
+RECLASSIFICATION = (
+    "Pencina MJ, D'Agostino RB Sr, D'Agostino RB Jr, Vasan RS. Evaluating the added predictive "
+    "ability of a new marker: from area under the ROC curve to reclassification and beyond. Stat "
+    "Med. 2008;27(2):157–172."
+)
 YOUDEN = "Youden WJ. Index for rating diagnostic tests. Cancer. 1950;3(1):32–35."
 RUBIN = "Rubin DB. Multiple Imputation for Nonresponse in Surveys. New York: Wiley; 1987."
 SCIKIT_LEARN = (

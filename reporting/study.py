@@ -92,7 +92,7 @@ def study_document(results: StudyResults) -> Document:
         comparators_section(evidence, threshold, names),
         sensitivity_section(evidence, names),
         closing.published_section(results, names),
-        closing.skipped_section(results),
+        closing.skipped_section(evidence.skipped),
         closing.provenance_section(results, names),
     ]
     appendix = [section for section in possible if section.blocks]

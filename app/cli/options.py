@@ -71,7 +71,9 @@ Settings = Annotated[
 ]
 AsPublished = Annotated[
     bool,
-    typer.Option("--as-published", help="Time features as the papers did, the future included."),
+    typer.Option(
+        "--as-published", help="Time features as the papers did, with their data leakage."
+    ),
 ]
 Cache = Annotated[
     Path | None,

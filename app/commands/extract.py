@@ -107,7 +107,7 @@ def extract(
         out: The folder to write to. By default a private one, which lasts as long as the result.
         windows: Hours from time zero, or "stay". By default 24.
         settings: Values for the SQL's parameters, by name.
-        as_published: Turns on all the papers' conventions, some of which use the future.
+        as_published: Turns on all the papers' conventions, some of which cause data leakage.
         columns: Patterns for the only features to work out, such as "lactate_*". By default all.
         hourly: Whether to write the table "hourly" too, with a row for each stay and hour.
         also: Further tables to write, besides those that the cohort asks for.

@@ -14,11 +14,11 @@ from cohortwise.modeling.prediction.saving.saved_model import SavedModel
 from cohortwise.modeling.prediction.saving.sending import MODEL, save_both
 from cohortwise.modeling.privacy.limit import counts_from
 from cohortwise.modeling.settings.validation import Recalibration, Validation
+from cohortwise.models.findings import write_findings
 from cohortwise.models.new_site import (
     SiteValidation,
     output_folder,
     validate_on_table,
-    write_findings,
 )
 from cohortwise.tables import TableSource, read_table
 

@@ -136,7 +136,7 @@ def run(
         cohort: The cohort to extract, in place of the study's.
         windows: Hours from time zero. The first is modelled, and all are compared.
         settings: Parameters of the SQL.
-        as_published: Follow the paper's conventions, the future included.
+        as_published: Follow the paper's conventions, with its data leakage.
         cache: The folder for the cache of a download.
         definitions: A folder of your own features, outcomes and codes.
         schemas: The schemas that hold a database's tables.

@@ -8,11 +8,11 @@ from cohortwise.common.arguments import as_list
 from cohortwise.modeling.prediction.saving.folder import load_model
 from cohortwise.modeling.privacy.limit import counts_from
 from cohortwise.modeling.settings.validation import Validation
+from cohortwise.models.findings import write_findings
 from cohortwise.models.new_site import (
     SiteValidation,
     output_folder,
     validate_on_table,
-    write_findings,
 )
 from cohortwise.tables import TableSource, read_table
 

@@ -38,6 +38,8 @@ class Matched:
     notes: list[str]
     outside: dict[str, Mask]
     """The rows that each of the study's restrictions would have left out, under its name."""
+    departures: list[str]
+    """Those of the notes that say how the table is not like the model's own."""
 
 
 def match(
@@ -57,8 +59,7 @@ def match(
                 f"{_DEFINITIONS} or {_RESTRICTIONS}." + did_you_mean(name, names.values())
             )
     allowed = frozenset(names[name_key(name)] for name in wanted)
-    notes = [f"About the model: {note}" for note in saved.notes]
-    notes += _timing_notes(saved, table, _TIMING in allowed)
+    notes = _timing_notes(saved, table, _TIMING in allowed)
     notes += _revision_notes(saved, table, allowed, outcome)
     absent = [name for name in saved.model.names if table.find(name) is None]
     if refused := [name for name in absent if name not in allowed]:
@@ -84,7 +85,8 @@ def match(
         for rule in provenance.restrictions
         if rule.name not in failing
     ]
-    return Matched(frame, at_risk, allowed, notes, failing)
+    about = [f"About the model: {note}" for note in saved.notes]
+    return Matched(frame, at_risk, allowed, [*about, *notes], failing, notes)
 
 
 def checked_shifts(
@@ -187,12 +189,14 @@ def _timing_notes(saved: SavedModel, table: Table, allowed: bool) -> list[str]:
         )
     if differing := set(trained.conventions) ^ set(() if given.as_published else given.conventions):
         notes.append(f"The table and the model differ in {', '.join(sorted(differing))}.")
+    used = {saved.model.outcome, *saved.model.names}
+    idle = [name for name, columns in given.caveat_columns.items() if used.isdisjoint(columns)]
     if trained.cohort != given.cohort:
         notes.append(f"The table's cohort is {given.cohort}; the model's, {trained.cohort}.")
     notes += [
         f"The table was extracted with {name} = {value}; the model's, {trained.parameters[name]}."
         for name, value in given.parameters.items()
-        if trained.parameters.get(name, value) != value
+        if trained.parameters.get(name, value) != value and name not in idle
     ]
     return notes
 

@@ -1,27 +1,28 @@
-"""Judging a saved model on a table of new patients, and writing what was found."""
+"""Judging a saved model on a table of new patients."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
-from cohortwise.common.formats import RESULTS_VERSION
+from cohortwise.common.labels import label_key
 from cohortwise.common.output import known_as
 from cohortwise.common.progress import progress, say, warn
-from cohortwise.modeling.arrays import Mask
-from cohortwise.modeling.data.dataset import Column, Dataset, Scored, SetSummary
-from cohortwise.modeling.data.overlap import Marks, row_marks
+from cohortwise.modeling.data.characteristics import DEMOGRAPHICS, Characteristics, by_outcome
+from cohortwise.modeling.data.dataset import Column, Dataset, Exclusion, Scored, SetSummary
+from cohortwise.modeling.data.overlap import NEW_PATIENTS, Marks, row_marks
 from cohortwise.modeling.data.time_to_event import FollowUp
 from cohortwise.modeling.prediction.saving.checksums import checksums
 from cohortwise.modeling.prediction.saving.folder import model_folder
 from cohortwise.modeling.prediction.saving.saved_model import SavedModel
 from cohortwise.modeling.privacy.limit import counts_from
-from cohortwise.modeling.privacy.patients import count_rows, refuse_too_few_to_hide
+from cohortwise.modeling.privacy.patients import refuse_too_few_to_hide
+from cohortwise.modeling.settings.study import Study
 from cohortwise.modeling.settings.validation import Validation
+from cohortwise.modeling.statistics.table_one import TableOne
 from cohortwise.modeling.validation.external import Evaluator
 from cohortwise.modeling.validation.results import External, Skipped
 from cohortwise.modeling.validation.skipping import SkipLog
@@ -34,15 +35,19 @@ from cohortwise.models.new_patients import (
 from cohortwise.models.summaries import SYNTHETIC, describe, describe_sites
 from cohortwise.reporting.rendering import Figures, Report
 from cohortwise.reporting.wording import NOT_CHECKED
-from cohortwise.studies.binding import refuse_unfollowed
+from cohortwise.studies.binding import described_columns, refuse_unfollowed
 from cohortwise.studies.observed import Observed, read_observed, unit_of
 from cohortwise.studies.patients import find_patient
+from cohortwise.studies.provenance import only_at_risk, provenance_of, with_known_outcome
 from cohortwise.studies.replacing import names_of, results_folder
-from cohortwise.studies.restricting import had_outcome
-from cohortwise.tables import Table, TableSource, read_table, write_table
+from cohortwise.studies.restricting import free_of_outcome
+from cohortwise.tables import Table, TableSource
 from cohortwise.tables.spelling import name_key
 
+LEFT_OUT = "Left out: "
+
 _SEED = 0
+_MOST_DESCRIBED = 20  # predictors in Table 1
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,8 @@ class SiteValidation:
     marks: Marks = field(repr=False)
     outcome_label: str
     summary: SetSummary = field(repr=False)
+    described: tuple[Characteristics, TableOne] = field(repr=False)
+    departures: list[str] = field(repr=False)
     folder: Path | None = None
     report: Report | None = None
 
@@ -96,22 +103,20 @@ def validate_on_table(
     allow: str | Sequence[str],
 ) -> SiteValidation:
     matched = match(saved, table, allow, outcome)
-    observed, label = _observed(saved, table, outcome, event, time, competing)
-    dataset = _dataset(saved, table, matched.frame, observed, label, patient, site)
+    observed, about = _observed(saved, table, outcome, event, time, competing)
+    dataset = _dataset(saved, table, matched.frame, observed, about, patient, site)
     refuse_too_few_to_hide(table.name, dataset.patients, is_whole_table=True)
-    eligible, unfit = _eligible(matched, table, dataset.outcome)
-    unknown = dataset.frame[dataset.outcome].isna().to_numpy() & eligible
-    unknown_rows, among = count_rows(unknown, dataset.patients), int(eligible.sum())
-    dataset, others = _judged_rows(saved, table, dataset, eligible)
-    cuts = {why: int(rows.sum()) for why, rows in (unfit | others).items() if rows.any()}
+    dataset = _judged_rows(saved, table, dataset, matched)
     refuse_too_few_to_hide(table.name, dataset.patients)
     shifts, doubts = checked_shifts(saved, table, dataset.frame, matched.allowed, dataset.patients)
     refuse_development_rows(saved, dataset)
     refuse_recalibration_rows(saved, dataset)
     if not saved.knows_its_rows:
         doubts.append(NOT_CHECKED)
-    left_out = [f"Left out: {rows:,} that {why}." for why, rows in cuts.items()]
-    for note in (*matched.notes, *left_out, *doubts):
+    summary = replace(dataset.summary(), name=_set_name(table))
+    left_out = dict(_left_out(summary))
+    counted = (f"Left out ({rows:,}): {why}." for why, rows in left_out.items())
+    for note in (*matched.notes, *counted, *doubts):
         warn(note)
     skips, origin = SkipLog(), saved.origin
     evaluator = Evaluator(
@@ -121,8 +126,7 @@ def validate_on_table(
         scored = Scored(dataset, saved.risk(dataset.frame))
         results, risks = evaluator.external(scored, table.name, shifts)
     # These notes go into share/, so they hold no counts.
-    notes = [*matched.notes, *(f"Rows that {why} were left out." for why in cuts)]
-    notes += table.readings()
+    notes = [*matched.notes, *(f"{LEFT_OUT}{why}." for why in left_out), *table.readings()]
     notes += [f"{note}." for note in set_aside(saved.model.inputs, dataset.frame)]
     synthetic = table.synthetic or saved.model.provenance.synthetic
     return SiteValidation(
@@ -137,43 +141,49 @@ def validate_on_table(
         checksums(saved.model.inputs, dataset),
         row_marks(saved.model.inputs, dataset),
         dataset.column(dataset.outcome).label,
-        replace(dataset.summary(), unknown_outcomes=unknown_rows, among=among),
+        summary,
+        _described(saved, dataset),
+        matched.departures,
     )
 
 
-def _eligible(matched: Matched, table: Table, outcome: str) -> tuple[Mask, dict[str, Mask]]:
-    """The rows that the model is for, and the others, each under the first reason against it."""
-    restrictions = {f"are not known to meet “{n}”": rows for n, rows in matched.outside.items()}
-    reasons = {
-        "were not at risk when the window ended": ~matched.at_risk,
-        **restrictions,
-        "already had the outcome": had_outcome(table, outcome),
-    }
-    eligible = np.ones(len(table), dtype=bool)
-    for why, rows in reasons.items():
-        reasons[why], eligible = rows & eligible, eligible & ~rows
-        if not eligible.any():
-            remedy = "add --allow restrictions" if why in restrictions else "give another table"
+def _set_name(table: Table) -> str:
+    database = table.metadata and table.metadata.database
+    return database or (Path(table.name).stem if "." in table.name else "external")
+
+
+def _described(saved: SavedModel, dataset: Dataset) -> tuple[Characteristics, TableOne]:
+    characteristics = Characteristics.of(dataset, saved.origin.characteristics.sections)
+    values = characteristics.values(dataset, saved.model.inputs[:_MOST_DESCRIBED])
+    return characteristics, by_outcome(dataset, values)
+
+
+def _judged_rows(saved: SavedModel, table: Table, dataset: Dataset, matched: Matched) -> Dataset:
+    """The rows that the model is for, and that have an outcome and are new to it."""
+
+    def left(rows: Dataset, why: str, remedy: str = "give another table") -> Dataset:
+        if not len(rows):
             raise CohortwiseError(
                 f"No row of {table.name} is left without those that {why}. Check it, or {remedy}."
             )
-    return eligible, reasons
+        return rows
+
+    index = dataset.frame.index
+    dataset = only_at_risk(dataset, table, matched.at_risk)
+    dataset = left(dataset, "were not at risk when the window ended")
+    for name, rows in matched.outside.items():
+        why = Exclusion(f"Not known to meet “{name}”")
+        dataset = dataset.narrowed(~rows[dataset.frame.index], name, why)
+        dataset = left(dataset, f"are not known to meet “{name}”", "add --allow restrictions")
+    dataset = left(free_of_outcome(dataset, table, index), "already had the outcome")
+    dataset = left(with_known_outcome(dataset), "have no outcome")
+    return dataset.narrowed(~seen_patients(saved, table, dataset), *NEW_PATIENTS)
 
 
-def _judged_rows(
-    saved: SavedModel, table: Table, dataset: Dataset, at_risk: Mask
-) -> tuple[Dataset, dict[str, Mask]]:
-    """And those that are left out for each reason."""
-    known = dataset.frame[dataset.outcome].notna().to_numpy()
-    dataset = dataset.take(at_risk & known)
-    if not len(dataset):
-        raise CohortwiseError(f"No row of {table.name} is at risk and has an outcome.")
-    seen = seen_patients(saved, table, dataset)
-    cuts = {
-        "have no outcome": at_risk & ~known,
-        "belong to patients of the development table": seen,
-    }
-    return dataset.take(~seen), cuts
+def _left_out(summary: SetSummary) -> Iterator[tuple[str, int]]:
+    for cut in summary.flow[1:]:
+        if (why := summary.provenance.exclusion(cut.criteria[0])).stage != "cohort":
+            yield why.reason + ", at the landmark" * (why.stage == "landmark"), cut.removed
 
 
 def _observed(
@@ -183,8 +193,8 @@ def _observed(
     event: str | None,
     time: str | None,
     competing: Sequence[str],
-) -> tuple[Observed, str]:
-    """The outcome as the model was developed for it, and its label."""
+) -> tuple[Observed, Column]:
+    """The outcome as the model was developed for it, and what it is called."""
     origin, name = saved.origin, outcome or saved.model.outcome
     if outcome is None and table.find(name) is None:
         raise CohortwiseError(
@@ -200,8 +210,13 @@ def _observed(
     is_own = name_key(name) == name_key(saved.model.outcome)
     timing = _timing(saved.model.follow_up, table, time, competing)
     observed = read_observed(table, name, event or (origin.event if is_own else None), *timing)
-    label = saved.model.outcome_label if is_own and not event else observed.named(name)
-    return replace(observed, column=name), label
+    here = described_columns(table, Study(), [name])[name]
+    about = Column(observed.named(here.label), value_names=observed.value_names(here.value_names))
+    was_plain = observed.is_plain and origin.event is None
+    if is_own and (not event or was_plain or label_key(event) == label_key(origin.event or "")):
+        about = origin.characteristics.columns.get(saved.model.outcome, about)
+        about = replace(about, label=saved.model.outcome_label)
+    return replace(observed, column=name), about
 
 
 def _timing(
@@ -232,7 +247,7 @@ def _dataset(
     table: Table,
     inputs: pd.DataFrame,
     observed: Observed,
-    label: str,
+    outcome: Column,
     patient: str | None,
     site: str | None,
 ) -> Dataset:
@@ -244,13 +259,23 @@ def _dataset(
     others: dict[str, pd.Series] = {name: observed.values, **observed.timing}
     others |= {patient: table.identifiers(patient)} if patient else {}
     others |= {site: table.categories(site)} if site else {}
-    for group in origin.subgroups:
-        if group.column not in inputs and table.find(group.column):
-            with suppress(CohortwiseError):  # the subgroup is then recorded as skipped
-                others[group.column] = table.select([group.column])[group.column]
-    say(table.summary(observed))
-    added = {column: values for column, values in others.items() if column not in inputs}
-    frame, columns = inputs.assign(**added), {name: Column(label)}
+    described = origin.characteristics.names or DEMOGRAPHICS
+    for column in (*(group.column for group in origin.subgroups), *described):
+        if column not in (*inputs, *others) and table.find(column):
+            with suppress(CohortwiseError):  # a subgroup is then recorded as skipped
+                others[column] = table.select([column])[column]
+    say(table.summary())
+    frame = inputs.assign(
+        **{column: each for column, each in others.items() if column not in inputs}
+    )
+    columns = described_columns(table, Study(), frame.columns) | {**origin.characteristics.columns}
+    for item in saved.model.inputs:
+        columns[item.name] = Column(item.label, item.unit, value_names=item.value_names)
+    columns[name] = outcome
+    say(f"  Outcome: {outcome.label}")
+    study = Study().changed(
+        data={"predictors": saved.model.names, "at_risk_only": saved.model.provenance.at_risk_only}
+    )
     return Dataset(
         table.name,
         frame,
@@ -258,6 +283,7 @@ def _dataset(
         patient or None,
         site or None,
         columns=columns,
+        provenance=provenance_of(table, study),
         follow_up=observed.follow_up,
     )
 
@@ -280,63 +306,3 @@ def output_folder(
         counts_from(saved.origin.min_count),
     ):
         yield staging
-
-
-def write_findings(
-    found: SiteValidation,
-    saved: SavedModel,
-    table: Table,
-    staging: Path,
-    command: str,
-    applied: str | None = None,
-    threshold: float | None = None,
-) -> Report:
-    """Write the results and the report. `applied` and `threshold` are those of any new model."""
-    from cohortwise.reporting.disclosure import is_stored, shareable
-    from cohortwise.reporting.json_text import as_json
-    from cohortwise.reporting.validation import write_validation
-
-    model, origin = replace(saved.model, threshold=saved.threshold), saved.origin
-    model, results, summary = shareable((model, found.results, found.summary))
-    about = {
-        "format_version": RESULTS_VERSION,
-        "command": command,
-        "synthetic": found.synthetic,
-        "outcome_label": found.outcome_label,
-        "checked_as_new": saved.knows_its_rows,
-        "model": model.algorithm,
-        "selected": model.names,
-        "threshold": saved.threshold if threshold is None else threshold,
-        "applied": applied or saved.applied,
-        "external": {Path(found.name).stem: results},
-        "notes": found.notes,
-        "skipped": found.skipped,
-    }
-    (staging / "share" / "results.json").write_text(as_json(about, is_stored), encoding="utf-8")
-    rows = found.predictions.index.to_numpy()
-    ids = {"row": np.asarray(table.grid.rows)[rows]} | {
-        name: table.text(name).to_numpy()[rows]
-        for name in dict.fromkeys(("stay_id", found.patient or "patient_id"))
-        if table.find(name)
-    }
-    risks = {str(name): column.to_numpy() for name, column in found.predictions.items()}
-    write_table(read_table(pd.DataFrame(ids)), risks, staging / "private" / "predictions.csv")
-    facts = [
-        ("Patients", found.name),
-        ("Study", f"{origin.study}, at {origin.effort} effort, finished {origin.created}"),
-        ("Recalibration already in the model", saved.applied or "none"),
-        ("Model made with", ", ".join(f"{k} {v}" for k, v in origin.versions.items())),
-    ]
-    with progress("Writing the report"):
-        return write_validation(
-            results,
-            model,
-            staging / "share",
-            outcome=found.outcome_label,
-            table=summary,
-            are_new=saved.knows_its_rows,
-            facts=facts,
-            synthetic=found.synthetic,
-            applied=applied,
-            notes=[*found.notes, *(f"{each.analysis}: {each.reason}" for each in found.skipped)],
-        )

@@ -152,7 +152,7 @@ def bind(
         validation=_respelled(study.validation.model_dump(), table),
     )
     restricting = [table.column(rule.column) for rule in data.restrict]
-    rules, doubts = settled(bound, table, _columns(table, bound, restricting))
+    rules, doubts = settled(bound, table, described_columns(table, bound, restricting))
     bound, notes = bound.changed(data={"restrict": rules}), notes + doubts
     if names.absent:
         notes.append(
@@ -216,7 +216,7 @@ def refuse_unfollowed(table: Table, outcome: str | None) -> None:
         return
     others = [
         name
-        for name, column in _columns(table, Study(), table.columns).items()
+        for name, column in described_columns(table, Study(), table.columns).items()
         if column.role == "outcome"
         and not name.endswith(AT_BASELINE)
         and table.kind(name) == "number"
@@ -278,7 +278,7 @@ def read_all_rows(table: Table, name: str, study: Study, like: Dataset | None = 
     frame = pd.concat(
         [frame, pd.DataFrame({data.outcome: outcome.values, **outcome.timing})], axis=1
     )
-    columns = _columns(table, study, frame.columns)
+    columns = described_columns(table, study, frame.columns)
     about = columns[data.outcome]
     columns[data.outcome] = replace(
         about,
@@ -314,7 +314,7 @@ def _stay_ids(table: Table) -> "pd.Index[Any]":
     return pd.Index(ids.astype("int64") if ids.str.fullmatch(r"\d{1,18}").all() else ids, name=None)
 
 
-def _columns(table: Table, study: Study, names: Iterable[str]) -> dict[str, Column]:
+def described_columns(table: Table, study: Study, names: Iterable[str]) -> dict[str, Column]:
     reserved = _FEATURE_TABLE_ROLES if is_feature_table(table) else {}
     roles = {table.find(name): role for name, role in reserved.items()}
     columns, wording = {}, column_wording()

@@ -12,15 +12,16 @@ from cohortwise.modeling.settings.study import Study
 from cohortwise.tables import Table
 
 _AT_RISK = "Alive, in the ICU and known to qualify when the window ends"
+_IN_TABLE = "Rows in the table"
 _CONTINUATION = "continuation"
 # Each value of `not_at_risk`, as a criterion and as a reason for exclusion.
 _REASONS = {
-    "died": ("Alive when the window ends", "Had died"),
-    "left_icu": ("Still in the ICU when the window ends", "Were not, or no longer, in the ICU"),
-    "not_yet_known": ("Known to qualify when the window ends", "Were not yet known to be eligible"),
+    "died": ("Alive when the window ends", "Died"),
+    "left_icu": ("Still in the ICU when the window ends", "Left the ICU, or in a step-down unit"),
+    "not_yet_known": ("Known to qualify when the window ends", "Not yet known to be eligible"),
     _CONTINUATION: (
         "Not a continuation of a stay that is modelled",
-        "Continued a stay that was already included",
+        "Continuation of an included stay",
     ),
 }
 
@@ -36,9 +37,10 @@ def provenance_of(table: Table, study: Study) -> Provenance:
         step: Exclusion(about.exclusions.get(step, not_met(step)), "cohort")
         for step, _ in steps[1:]
     }
-    if not steps or steps[-1][1] != len(table):
-        steps.append(("Rows in the table", len(table)))
-        exclusions[steps[-1][0]] = Exclusion("Removed from the table after extraction", "cohort")
+    if steps and steps[-1][1] != len(table):
+        exclusions[_IN_TABLE] = Exclusion("Removed from the table after extraction", "cohort")
+    if not steps or _IN_TABLE in exclusions:
+        steps.append((_IN_TABLE, len(table)))
     return Provenance(
         synthetic=table.synthetic,
         database=about.database,
@@ -84,7 +86,7 @@ def only_at_risk(dataset: Dataset, table: Table, at_risk: Mask) -> Dataset:
         for reason, (step, excluded) in _REASONS.items():
             keep = reasons.loc[dataset.frame.index].ne(reason).to_numpy()
             dataset = dataset.narrowed(keep, step, Exclusion(excluded, "landmark"))
-    excluded = "Had died or left the ICU, or were not yet known to be eligible"
+    excluded = "Died, left the ICU, or not yet known to be eligible"
     keep = kept.loc[dataset.frame.index].to_numpy()
     return dataset.narrowed(keep, _AT_RISK, Exclusion(excluded, "landmark"))
 

@@ -69,6 +69,10 @@ def restricted(dataset: Dataset, table: Table, index: "pd.Index[Any]", study: St
                 f"No row of {table.name} is left after the restriction “{rule.name}”. Check how "
                 f"{rule.column} is coded there, and whether it is filled in."
             )
+    return free_of_outcome(dataset, table, index)
+
+
+def free_of_outcome(dataset: Dataset, table: Table, index: "pd.Index[Any]") -> Dataset:
     free = pd.Series(~had_outcome(table, dataset.outcome), index)
     reason = table.label(dataset.outcome + AT_BASELINE) or "Already had the outcome"
     return _narrowed(dataset, free, _FREE, Exclusion(reason, "landmark"))

@@ -65,12 +65,15 @@ def worded(
 
 def _statements(catalog: Catalog, parameters: Parameters) -> Iterator[dict[str, str]]:
     """A definition that a user has replaced is not what its statement describes."""
-    bundled = {each.file for each in catalog.definitions.values() if each.bundled}
+    bundled = {
+        each.file for each in (catalog.cohort, *catalog.definitions.values()) if each.bundled
+    }
     values = {name: "unset" if each is None else each for name, each in parameters.values.items()}
+    written = {name: "none" if each == "" else each for name, each in values.items()}
     source = BUNDLED / "sources" / catalog.database.replace("-", "_")
     for file in filter(Path.is_file, (BUNDLED / "methods.toml", source / "methods.toml")):
         for each in tomllib.loads(file.read_text(encoding="utf-8"))["statement"]:
             described, when = each.pop("file", None), each.pop("when", {})
             holds = all(values.get(name, "unset") == value for name, value in when.items())
             if holds and (described is None or f"sql/{described}" in bundled):
-                yield each | {"text": Template(each["text"]).safe_substitute(values)}
+                yield each | {"text": Template(each["text"]).safe_substitute(written)}

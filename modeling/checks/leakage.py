@@ -1,6 +1,6 @@
 """A user's columns that are known only when a stay or its follow-up has ended.
 
-They flatter a model without giving the whole outcome away.
+They make a model look better without giving the whole outcome away.
 """
 
 import re

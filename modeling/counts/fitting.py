@@ -95,7 +95,7 @@ def _permuted(fitted: Fitted, x: Floats, count: Floats, seed: int) -> Floats:
         return float(np.mean((count[rows] - fitted.predict(values)) ** 2))
 
     base = error(None)
-    return (np.array([error(column) for column in range(x.shape[1])]) - base) / (base or 1)
+    return np.array([(error(column) - base) / (base or 1) for column in range(x.shape[1])])
 
 
 def calls_of(outputs: Outputs, classifiers: Sequence[str]) -> Floats:

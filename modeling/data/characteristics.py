@@ -8,6 +8,7 @@ from pandas.api.types import is_numeric_dtype, is_string_dtype
 
 from cohortwise.modeling.arrays import as_text
 from cohortwise.modeling.data.dataset import Column, Dataset
+from cohortwise.modeling.data.identifiers import is_identifier
 from cohortwise.modeling.data.inputs import Input, as_numbers, as_recorded
 from cohortwise.modeling.data.value_names import name_of
 from cohortwise.modeling.statistics.table_one import NumericTest, TableOne, table_one
@@ -26,16 +27,17 @@ class Characteristics:
     @classmethod
     def of(cls, dataset: Dataset, asked: Mapping[str, Sequence[str]]) -> "Characteristics":
         """Unless some are `asked` for, they are whichever of age, sex and race the table has."""
-        frame, by_key = dataset.frame, {str(name).casefold(): name for name in dataset.frame}
+        frame, columns = dataset.frame, list(map(str, dataset.frame))
+        by_key = {name.casefold(): name for name in columns}
         asked = asked or {"": [by_key[name] for name in DEMOGRAPHICS if name in by_key]}
         usable = {
             name
             for names in asked.values()
             for name in names
-            if name in frame and name != dataset.patient and _can_be_described(frame[name])
+            if name in frame and name != dataset.patient and _can_be_described(frame[name], dataset)
         }
         sections = {head: tuple(n for n in names if n in usable) for head, names in asked.items()}
-        return cls(sections, {name: dataset.column(name) for name in frame})
+        return cls(sections, {name: dataset.column(name) for name in columns})
 
     @property
     def names(self) -> list[str]:
@@ -55,7 +57,7 @@ class Characteristics:
             if is_numeric_dtype(frame[name]):
                 numbers = as_numbers(frame[name], name, (ranges or {}).get(name))
                 columns[name] = pd.Series(numbers, frame.index)
-        return pd.DataFrame({name: self._counted(name, each) for name, each in columns.items()})
+        return pd.DataFrame({n: self._counted(n, each) for n, each in columns.items()}, frame.index)
 
     def _counted(self, name: object, values: pd.Series) -> pd.Series:
         """Numbers that all have names are codes, which have no median."""
@@ -75,5 +77,7 @@ def by_outcome(dataset: Dataset, values: pd.DataFrame, tests: NumericTest = "ran
     )
 
 
-def _can_be_described(values: pd.Series) -> bool:
-    return bool(values.notna().any()) and (is_numeric_dtype(values) or is_string_dtype(values))
+def _can_be_described(values: pd.Series, dataset: Dataset) -> bool:
+    """An identifier's median is some patient's id."""
+    is_plain = bool(values.notna().any()) and (is_numeric_dtype(values) or is_string_dtype(values))
+    return is_plain and not is_identifier(values, dataset.patients)

@@ -278,7 +278,8 @@ def observed_and_estimated(results: CountsResults) -> Section:
                 _area_row(area, models)
                 for area in (results.overall, *results.groups, *results.regions)
             ],
-            note="Estimates are means over the subsamples. Only rows with a count are summed.",
+            note="Estimates are means over the subsamples. Only rows with a count are summed. "
+            "This MSE is that of an area's total, and so is not that of single rows.",
         ),
     ]
     return Section("Observed and estimated", blocks)

@@ -130,8 +130,9 @@ def _counts(results: CountsResults) -> str:
         f"{see('Table counts')}. "
         f"In the test years its "
         f"{_against(models, best, 'r2', BASELINES)} Its {_against(models, best, 'mae', BASELINES)}"
-        f"{by_year} The model estimated {'; '.join(totals)}{see('Table cases_by_year')}. Adding "
-        "the two classifiers' predictions changed the five regressions' MSE by between "
+        f"{by_year} The model estimated {'; '.join(totals)}{see('Table cases_by_year')}. A "
+        "modified regression also takes the two classifiers' predictions, which changed the five "
+        "regressions' MSE by between "
         f"{percent(min(changes))} and {percent(max(changes))}{see('Table modified')}."
     )
 

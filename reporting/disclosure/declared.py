@@ -99,7 +99,7 @@ DRAWN: dict[type, str] = {
     dataset.Exclusion: "reason stage",
     characteristics.Characteristics: "sections columns",
     dataset.Provenance: "synthetic database cohort window as_published at_risk_only parameters "
-    "caveats time_zero conventions exclusions follow_up population methods",
+    "caveats time_zero conventions exclusions follow_up population methods restrictions",
     dataset.Cut: "criteria removed remaining",
     dataset.SetSummary: "name n events provenance has_ids flow unknown_outcomes "
     "other_ends follow_up lost_events",

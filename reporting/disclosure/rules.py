@@ -66,6 +66,7 @@ from cohortwise.reporting.wording import NOT_AVAILABLE, Masked, is_masked, perce
 
 _MOST_NAMES = 3
 _MANY_UNKNOWN = 0.05
+_FINEST_SPREAD = 0.9  # which rounds to hundredths
 
 
 @singledispatch
@@ -258,7 +259,9 @@ def _(course: Course) -> Course:
 def _(each: Importance) -> Importance:
     """Times the rows, an exact mean is a sum of values, or the count of a characteristic."""
     total = each.mean_abs / each.share if each.share else 0.0
-    return Importance(each.column, rounded_within(each.mean_abs, total / 3), round(each.share, 2))
+    # With many predictors the total is large, and a step of a tenth would round most of them away.
+    spread = min(total / 3, max(each.mean_abs, _FINEST_SPREAD))
+    return Importance(each.column, rounded_within(each.mean_abs, spread), round(each.share, 2))
 
 
 @protected.register

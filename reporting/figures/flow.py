@@ -1,5 +1,6 @@
 """The flow chart of patients. It is laid out in inches, downwards."""
 
+import re
 from collections.abc import Sequence
 from textwrap import wrap
 
@@ -16,6 +17,7 @@ BETWEEN = 0.2  # inches from one flow to the next
 # edges of the two last boxes, and the line to the second of them.
 TRUNK, SIDE, LEFT_END, RIGHT_END, BRANCH = 0.12, 0.2, 0.485, 0.515, 0.76
 
+_UNBROKEN = re.compile(r"(?<=\(n) |(?<=\(n =) |(?<=\d) (?=\(\d)")  # spaces within a count
 _LINE, _PADDING, _GAP = 0.135, 0.1, 0.2
 _LETTERS_PER_INCH, _BOLD_LETTERS_PER_INCH = 16.5, 14.5  # in the widest font that may be used
 
@@ -66,7 +68,7 @@ def _wrapped(lines: Sequence[str], width: float) -> list[tuple[str, bool]]:
     printed = []
     for number, line in enumerate(lines):
         letters = round((width - 0.15) * (_LETTERS_PER_INCH if number else _BOLD_LETTERS_PER_INCH))
-        hanging, whole = "  " * line.startswith("•"), line.replace("(n = ", "(n\u00a0=\u00a0")
+        hanging, whole = "  " * line.startswith("•"), _UNBROKEN.sub("\u00a0", line)
         printed += [(each, not number) for each in wrap(whole, letters, subsequent_indent=hanging)]
     return printed
 

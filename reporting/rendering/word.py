@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from io import BytesIO
-from itertools import count
+from itertools import count, zip_longest
 from pathlib import Path
 
 import docx
@@ -41,6 +41,7 @@ from cohortwise.reporting.rendering.word_tables import (
 
 _BOLD = "<w:b/>"
 _TAB = "<w:r><w:tab/></w:r>"
+_LONGEST_LEAD_IN = 300  # characters of a paragraph that stays with its table or figure
 _CONTENTS = "contents"
 _ON_A_NEW_PAGE = ("Abstract", "Introduction", "Tables", "Figures")
 # Style: font, points, bold, colour, and points of space before and after.
@@ -144,11 +145,12 @@ class _Writer:
             entries = (link_xml(document.heading(each), anchors[each.title]) for each in part)
             runs = run_xml("  ·  ").join(entries)
             self._paragraph(runs if place else self._marked(runs, _CONTENTS), "Contents")
-        for section in document.parts:
+        for number, section in enumerate(document.parts):
+            if number:
+                back = self._paragraph(link_xml("↑ Contents", _CONTENTS), "Note")
+                back.alignment = WD_ALIGN_PARAGRAPH.RIGHT
             titled = Section(document.heading(section), section.blocks)
             self.section(titled, 1, anchors[section.title], section in document.appendix[:1])
-            back = self._paragraph(link_xml("↑ Contents", _CONTENTS), "Note")
-            back.alignment = WD_ALIGN_PARAGRAPH.RIGHT
 
     def section(
         self, section: Section, depth: int, anchor: str = "", new_page: bool = False
@@ -158,17 +160,19 @@ class _Writer:
                 self._marked(run_xml(section.title), anchor), f"Heading {depth}"
             )
             heading.paragraph_format.page_break_before = new_page or None
-        for block in section.blocks:
-            self._add(block, depth + 1)
+        for block, following in zip_longest(section.blocks, section.blocks[1:]):
+            self._add(block, depth + 1, leads=isinstance(following, Table | Figure))
 
-    def _add(self, block: Block, depth: int) -> None:
+    def _add(self, block: Block, depth: int, leads: bool) -> None:
         match block:
             case Section():
                 self.section(block, depth)
             case Paragraph() | Notice():
                 lead = run_xml(f"{block.lead} ", _BOLD) if block.lead else ""
                 style = "Notice" if isinstance(block, Notice) else "Normal"
-                self._paragraph(lead + text_xml(block.text, self.links), style)
+                paragraph = self._paragraph(lead + text_xml(block.text, self.links), style)
+                is_lead_in = leads and len(block.text) < _LONGEST_LEAD_IN
+                paragraph.paragraph_format.keep_with_next = is_lead_in or None
             case Facts():
                 self._table(table_xml([], block.items, 2, self.links), "")
             case References():
@@ -198,6 +202,7 @@ class _Writer:
                 holder.paragraph_format.keep_with_next = True
                 width = Inches(picture.width)
                 shape = holder.add_run().add_picture(BytesIO(picture.png), width=width)
+                shape._inline.attrib.update({"distL": "0", "distR": "0"})
                 shape._inline.docPr.set("descr", clean(block.caption))
                 self._caption(block, f"{block.caption} {block.note}")
 

@@ -31,7 +31,7 @@ def run_xml(text: str, look: str = "") -> str:
 
 
 def link_xml(text: str, anchor: str) -> str:
-    run = run_xml(text, '<w:rStyle w:val="Link"/>')
+    run = run_xml(text.replace(" ", "\u00a0"), '<w:rStyle w:val="Link"/>')
     return f'<w:hyperlink w:anchor="{anchor}">{run}</w:hyperlink>'
 
 

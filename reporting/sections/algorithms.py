@@ -116,6 +116,7 @@ def _summary(
         for name, row in comparison.summary.iterrows()
     ]
     note = f"AUC, area under the ROC curve. The first had {best_in_words(comparison)} over folds."
+    note += " A mean over folds can differ a little from the figure of all folds together."
     if set(comparison.chosen_in_folds) != {comparison.chosen}:
         rows.append(
             ["The study: each fold's own choice", "", fixed(study_auc, 3), "", ""] + [""] * by_brier
@@ -183,7 +184,8 @@ def _metrics(comparison: Comparison, aucs: Mapping[str, float], names: Names) ->
         ["Algorithm", *(METRICS[key].short or METRICS[key].label for key in found)],
         rows,
         note="Each algorithm is at its own threshold, and in cross-validation at each fold's own. "
-        "Only test and "
+        "The study's own cross-validated figures allow for the choice of algorithm"
+        f"{see('Table algorithms')}. Only test and "
         f"external sets give 95% intervals. {AUC_NOTE} AP, average precision; Sens., sensitivity; "
         f"Spec., specificity; Acc., accuracy; {RATES_NOTE}",
     )

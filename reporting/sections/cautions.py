@@ -12,6 +12,7 @@ from cohortwise.modeling.validation.results import External
 from cohortwise.modeling.validation.sites import LARGE_OFFSET, AcrossSites, GroupPerformance
 from cohortwise.reporting.document import Notice
 from cohortwise.reporting.names import Names
+from cohortwise.reporting.sections.data_methods import caveats_of
 from cohortwise.reporting.sections.groups import miscalibrated_in_words
 from cohortwise.reporting.sections.methods import training_size
 from cohortwise.reporting.sections.performance import has_few_events
@@ -38,6 +39,7 @@ QUICK = Notice(
 _FAIR_SLOPES = (0.8, 1.25)
 _LARGE_FALL = 0.05
 _LARGE_VIF = 10
+_MOST_WARNINGS = 3
 
 
 def leakage_notices(inputs: Sequence[Input], names: Names) -> list[Notice]:
@@ -62,6 +64,7 @@ def study_notices(results: StudyResults, names: Names) -> list[Notice]:
     for each in development.databases:
         notices += unknown_outcome_notices(each, names.within(each.name))
     notices += proportional_hazards_notices(development.description, names)
+    notices += definition_notices(development.databases, names)
     needed = development.description.sample_size
     if patients_in(development.sets[TRAINING].n) < needed.n:
         text = (
@@ -95,6 +98,11 @@ def study_notices(results: StudyResults, names: Names) -> list[Notice]:
         notices += site_notices(external.sites, f"In {names.within(name)}")
         notices += shift_notices(external, names.within(name), names)
     return notices
+
+
+def definition_notices(sets: Sequence[SetSummary], names: Names) -> list[Notice]:
+    text = " ".join(caveats_of(sets, names))
+    return [Notice(text, "Definitions.")] if text else []
 
 
 def unknown_outcome_notices(summary: SetSummary, whose: str) -> list[Notice]:
@@ -175,5 +183,7 @@ def shift_notices(external: External, whose: str, names: Names) -> list[Notice]:
         for shift in external.shifts
         if shift.warning
     ]
-    text = " ".join(warnings)
+    text = " ".join(warnings[:_MOST_WARNINGS])
+    if more := warnings[_MOST_WARNINGS:]:
+        text += f" {plural(len(more), 'other predictor')} also differed."
     return [Notice(text, f"Predictors that look different in {whose}.")] if warnings else []

@@ -1,10 +1,13 @@
 """The published figures beside ours, the analyses that were not done, and provenance."""
 
+from collections.abc import Sequence
+
 from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL
 from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.settings.study import PublishedCohort
 from cohortwise.modeling.statistics.metrics import METRICS
 from cohortwise.modeling.statistics.performance import Performance
+from cohortwise.modeling.validation.results import Skipped
 from cohortwise.reporting.document import Facts, Paragraph, Section, Table
 from cohortwise.reporting.names import Names, database_of
 from cohortwise.reporting.wording import (
@@ -74,12 +77,12 @@ def _measures(paper: PublishedCohort, ours: Performance) -> list[list[str]]:
     ]
 
 
-def skipped_section(results: StudyResults) -> Section:
+def skipped_section(skipped: Sequence[Skipped]) -> Section:
     reasons: dict[str, list[str]] = {}
-    for each in results.evidence.skipped:
+    for each in skipped:
         reasons.setdefault(each.reason, []).append(each.analysis)
     rows = [["; ".join(analyses), reason] for reason, analyses in reasons.items()]
-    caption = "Analyses that the study asks for and these data do not allow."
+    caption = "Analyses that these data do not allow."
     table = Table("not_done", caption, ["Analysis", "Why not"], rows, text_columns=2)
     return Section("Analyses not done", [table] if rows else [])
 

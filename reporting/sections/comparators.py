@@ -10,7 +10,7 @@ from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Tab
 from cohortwise.reporting.figures.curves import draw_rivals
 from cohortwise.reporting.inline import see
 from cohortwise.reporting.names import Names
-from cohortwise.reporting.wording import fixed, listed, p_value, percent, with_ci
+from cohortwise.reporting.wording import fixed, is_masked, listed, p_value, percent, with_ci
 
 
 def comparators_section(evidence: Evidence, threshold: float, names: Names) -> Section:
@@ -54,7 +54,7 @@ def comparators_section(evidence: Evidence, threshold: float, names: Names) -> S
 
 
 def comparators_in_words(comparisons: Sequence[Comparison], names: Names) -> str:
-    sentences = []
+    sentences: list[str] = []
     for name in dict.fromkeys(each.set for each in comparisons):
         verdicts: dict[str, list[str]] = {}
         for each in (each for each in comparisons if each.set == name):
@@ -70,15 +70,17 @@ def comparators_in_words(comparisons: Sequence[Comparison], names: Names) -> str
 
 def _reclassification(comparisons: Sequence[Comparison], names: Names) -> list[Table]:
     def cells(nri: Nri) -> list[str]:
-        return [with_ci(nri.overall), f"{fixed(nri.events)}; {fixed(nri.non_events)}"]
+        shares = map(fixed, [nri.events] if is_masked(nri.events) else [nri.events, nri.non_events])
+        return [with_ci(nri.overall), "; ".join(shares)]
 
-    rows, threshold, last_set = [], None, None
+    by_set: dict[str, list[list[str]]] = {}
+    threshold = None
     for each in comparisons:
         if found := each.reclassification:
-            rows += [[names.set(each.set)]] * (each.set != last_set)
             figures = [*cells(found.nri), *cells(found.continuous_nri), with_ci(found.idi, 3)]
-            rows.append([_title(each), *figures])
-            threshold, last_set = found.threshold, each.set
+            by_set.setdefault(each.set, [[names.set(each.set)]]).append([_title(each), *figures])
+            threshold = found.threshold
+    rows = [row for own in by_set.values() for row in own]
     parts = "In events; in non-events"
     table = Table(
         "reclassification",
@@ -88,10 +90,11 @@ def _reclassification(comparisons: Sequence[Comparison], names: Names) -> list[T
         note="NRI, net reclassification improvement: the net share of events whose risk moves up, "
         "plus that of non-events whose risk moves down. IDI, integrated discrimination "
         "improvement. Above 0 favours the model. Intervals are 95% confidence intervals. Both "
-        "measures can favour a poorly calibrated model, so read them beside net benefit.",
+        "measures can favour a poorly calibrated model, so read them beside net benefit. A "
+        "share that would give away a small count is hidden.",
     )
     return [table] if rows else []
 
 
 def _title(comparison: Comparison) -> str:
-    return comparison.name + ", refitted in this set" * comparison.fitted.startswith("within")
+    return comparison.name + " (refitted in this set)" * comparison.fitted.startswith("within")

@@ -28,6 +28,7 @@ SOURCES, PARTICIPANTS, OUTCOME, MEASUREMENTS = "Data", "Participants", "Outcome"
 def data_methods(sets: Sequence[SetSummary], names: Names, columns: Collection[str]) -> Methods:
     """`columns` are all that the analysis uses. Nothing is said of how the others are defined."""
     origins = [each.provenance for each in sets]
+    columns = [*columns, *filter(None, [origins[0].cohort])]
     real = [each for each in origins if not each.synthetic]
     made_up = [names.within(each.name) for each in sets if each.provenance.synthetic]
     followed = {
@@ -41,7 +42,13 @@ def data_methods(sets: Sequence[SetSummary], names: Names, columns: Collection[s
             f"The data for {listed(made_up)} were synthetic, and describe no real patient."
             * bool(made_up),
         ],
-        PARTICIPANTS: [*_eligibility(sets), *_stated(origins, "cohort", columns), *_risk(origins)],
+        PARTICIPANTS: [
+            *_eligibility(sets),
+            *_stated(origins, "cohort", columns),
+            *caveats_of(sets, names),
+            *_risk(origins),
+            *_other_exclusions(sets),
+        ],
         OUTCOME: [
             f"The outcome was {names.outcome_in_sentence}.",
             *_stated(origins, "outcome", columns),
@@ -82,17 +89,38 @@ def _stated(origins: Iterable[Provenance], topic: str, columns: Collection[str])
 
 
 def _eligibility(sets: Sequence[SetSummary]) -> list[str]:
-    origin = sets[0].provenance
-    reasons = {
-        uncapitalised(why.reason): None
-        for each in sets
-        for step in (step for cut in each.flow for step in cut.criteria)
-        if (why := each.provenance.exclusion(step)).stage == "cohort" and why.reason
-    }
+    origin, reasons = sets[0].provenance, _reasons(sets, "cohort")
     return [
         f"We studied {population_of(origin)}." * bool(origin.cohort),
-        f"Stays were excluded for these reasons{see('Figure flow_1')}: {'; '.join(reasons)}."
-        * bool(reasons),
+        f"Stays were excluded for these reasons{see('Figure flow_1')}: {reasons}." * bool(reasons),
+    ]
+
+
+def _other_exclusions(sets: Sequence[SetSummary]) -> list[str]:
+    rules, reasons = sets[0].provenance.restrictions, _reasons(sets, "analysis")
+    return [
+        f"The study was restricted to: {'; '.join(rule.name for rule in rules)}." * bool(rules),
+        f"Reasons for exclusion from the analysis were: {reasons}." * bool(reasons),
+    ]
+
+
+def _reasons(sets: Sequence[SetSummary], stage: str) -> str:
+    steps = (
+        each.provenance.exclusion(s) for each in sets for cut in each.flow for s in cut.criteria
+    )
+    known = {why for each in sets for why in each.provenance.exclusions.values()}
+    reasons = (why.reason for why in steps if why in known and why.stage == stage)
+    return "; ".join(dict.fromkeys(map(uncapitalised, filter(None, reasons))))
+
+
+def caveats_of(sets: Sequence[SetSummary], names: Names) -> list[str]:
+    whose: dict[str, list[str]] = {}
+    for each in sets:
+        for caveat in each.provenance.caveats:
+            whose.setdefault(caveat, []).append(names.within(each.name))
+    return [
+        text if len(where) == len(sets) else f"In {listed(where)}, {uncapitalised(text)}"
+        for text, where in whose.items()
     ]
 
 

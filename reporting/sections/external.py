@@ -4,7 +4,9 @@ import math
 from collections.abc import Mapping
 
 from cohortwise.modeling.validation.results import External
+from cohortwise.reporting import references
 from cohortwise.reporting.document import Block, Paragraph, Section, Table
+from cohortwise.reporting.inline import cite
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.sections.performance import (
     calibration_figure,
@@ -89,8 +91,8 @@ def _recalibration(external: External, threshold: float, whose: str, number: int
             f"Performance in {whose} before and after each kind of recalibration.",
             ["Measure", *sets],
             rows,
-            note=f"Recalibrated risks are out of fold ({folds} folds), which is why the AUC moves "
-            f"slightly. Intervals are 95% confidence intervals. {clustering_note(sets)}",
+            note=f"Recalibrated risks are out of fold ({folds} folds), which is why the AUC can "
+            f"move. Intervals are 95% confidence intervals. {clustering_note(sets)}",
         ),
     ]
     if not has_few_events(external.as_is):
@@ -123,6 +125,6 @@ def _sample_sizes(external: External, whose: str, number: int) -> list[Block]:
             rows,
             note="The margin is half the width of the 95% confidence interval: of the log of "
             "observed over expected events, or of the calibration slope if that is fitted and is "
-            "less precise (Riley et al., 2021).",
+            f"less precise{cite(references.VALIDATION_SIZE)}.",
         ),
     ]

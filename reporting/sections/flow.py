@@ -63,11 +63,7 @@ def _flow(
     last += [f"Data from {window_in_words(origin)}"] if origin.window else []
     stages[-1] = FlowStage(last, stages[-1].excluded)
     ends = [
-        [
-            name,
-            f"{count(part.n)} {names.noun}",
-            f"{names.events(part.events, part.n)} with the outcome",
-        ]
+        [name, f"{count(part.n)} {names.noun}", f"Events: {names.events(part.events, part.n)}"]
         for name, part in parts
     ]
     return Flow(stages, ends)

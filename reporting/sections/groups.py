@@ -67,9 +67,9 @@ def site_blocks(name: str, setting: str, across: AcrossSites, names: Names) -> l
     """The text, plot and table of sites. `setting` ends a sentence, as "in eICU" does."""
     judged = [group for group in across.sites if not group.too_few]
     text = (
-        f"All {plural(across.count, 'site')} {setting} count towards the overall and pooled "
-        f"figures. Those with at least {across.min_events} patients with each outcome "
-        f"({len(judged) or 'none'}) also have figures of their own."
+        f"{capitalised(setting)}, all {plural(across.count, 'site')} count towards the overall and "
+        f"pooled figures. A site with at least {across.min_events} patients with each outcome also "
+        f"has its own, which holds for {len(judged) or 'none'} of them."
     )
     if across.overall.too_few:
         return [Paragraph(f"The sites {setting} have too few events to be judged.")]
@@ -87,7 +87,7 @@ def site_blocks(name: str, setting: str, across: AcrossSites, names: Names) -> l
         ForestRow(f"{_site(group.name)} (n = {count(group.n)})", _estimates(group))
         for group in largest
     ]
-    rows = [_row(group) for group in across.sites]
+    rows = [_row(group) for group in across.sites if judged]
     rows.append(["All sites together", "", "", *map(with_ci, _estimates(across.overall))])
     pools = across.pooled.values()
     if any(pools):
@@ -139,7 +139,7 @@ def period_tables(by_period: ByPeriod, setting: str, names: Names) -> list[Table
     tables = [Table("periods", f"Performance by period {setting}.", header, rows, _note())]
     if by_period.latest:
         caption = "Temporal validation: another model, developed on the earlier periods alone."
-        note = "It was tested on all development patients of the latest periods, test set or not."
+        note = "It was tested on all the development set's patients of the latest periods."
         tables.append(Table("temporal", caption, header, [_row(by_period.latest)], note))
     return tables
 
@@ -184,8 +184,8 @@ def subgroups_in_words(columns: Sequence[Subgroups], whose: str, names: Names) -
         return ""
     group, column = min(judged, key=lambda pair: pair[0].auc.estimate)
     return (
-        f"In {whose}, the lowest AUC in any subgroup was {with_ci(group.auc)}, for "
-        f"“{names.with_unit(column)}: {group.name}”"
+        f"In {whose}, the lowest AUC among subgroups with enough events was "
+        f"{with_ci(group.auc)}, for “{names.with_unit(column)}: {group.name}”"
     )
 
 

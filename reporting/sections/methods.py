@@ -323,6 +323,8 @@ def _validation(results: StudyResults, names: Names) -> list[str]:
     methods = dict.fromkeys(r.map.words for each in externals for r in each.recalibrations.values())
     return [
         internal,
+        "Cross-validated sensitivity and specificity are at each fold's own threshold."
+        * (not has_test_set and results.study.threshold.rule == "youden"),
         "All rows of one patient stayed on one side of every split." * (names.noun != "patients"),
         f"In {listed(unchanged)}, risks were calculated by the fitted model, with nothing refitted."
         * bool(unchanged),
@@ -377,8 +379,11 @@ def _further(results: StudyResults, names: Names) -> list[str]:
         f"Performance was pooled over sites by random effects{one_stage}."
         * bool(held_out or any(by_site)),
         f"We examined performance by {names.in_sentence(subgroups)}." * bool(subgroups),
-        f"We compared the model with {listed(comparators)}, by {names.paired_test}, net benefit "
-        "and reclassification." * bool(comparators),
+        f"We compared the model with {listed(comparators)}, by {names.paired_test} and net "
+        "benefit." * bool(comparators),
+        "We also give net reclassification and integrated discrimination improvement"
+        f"{cite(references.RECLASSIFICATION)}."
+        * any(each.reclassification for each in evidence.comparisons),
         f"In sensitivity analyses, we refitted the chosen algorithm with other {analyses}."
         * bool(analyses),
         "To measure data leakage, we refitted it with and without the values that were recorded "

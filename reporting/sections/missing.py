@@ -27,7 +27,10 @@ def missing_in_words(cleaning: Cleaning) -> str:
     gaps = cleaning.missingness.loc[[item.name for item in cleaning.candidates]]
     gappy = sum(any(map(is_masked, row)) for row in gaps.to_numpy())
     candidates = plural(len(gaps), "candidate predictor")
-    return f"Of {candidates}, {gappy or 'none'} had missing values{see('Table missingness')}."
+    where = " in at least one set" * (len(gaps.columns) > 1)
+    return (
+        f"Of {candidates}, {gappy or 'none'} had missing values{where}{see('Table missingness')}."
+    )
 
 
 def missing_section(development: Development, leading: Sequence[str], names: Names) -> Section:
@@ -97,6 +100,7 @@ def _tables(cleaning: Cleaning, names: Names) -> list[Table]:
     ]
     caption = "Values outside their plausible range, which were treated as missing."
     note = "A share is rounded, or given as a bound, where it would give a small count away."
+    note += " Columns that were not candidates are included." * bool(cleaning.dropped)
     tables = [
         Table("missingness", f"Share of {names.noun} with no value.", header, missing, note),
         Table("implausible", caption, header, implausible),

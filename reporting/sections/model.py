@@ -16,7 +16,7 @@ from cohortwise.reporting.sections.algorithms import choice_in_words
 from cohortwise.reporting.sections.explanation import beeswarm
 from cohortwise.reporting.sections.missing import missing_in_words
 from cohortwise.reporting.sections.nomogram import nomogram_blocks
-from cohortwise.reporting.wording import percent, significant
+from cohortwise.reporting.wording import decimals_for, fixed, percent
 
 MOST_NAMED = 12  # predictors in a sentence
 _MOST_IN_TABLE = 20
@@ -67,10 +67,11 @@ def _predictors(
     importance: Sequence[Importance], development: Development, scale: str, names: Names
 ) -> Table:
     in_folds, shown = development.comparison.selected_in_folds, importance[:_MOST_IN_TABLE]
+    decimals = max(decimals_for(shown[0].mean_abs, 2), 2)
     rows = [
         [
             names.with_unit(each.column),
-            significant(each.mean_abs, 2),
+            fixed(each.mean_abs, decimals),
             percent(each.share, 0) if each.share else "<1%",
             *([] if in_folds is None else [percent(in_folds[each.column], 0)]),
         ]

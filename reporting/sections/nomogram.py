@@ -17,7 +17,7 @@ from cohortwise.modeling.statistics.calibration import risk_from_log_hazard
 from cohortwise.modeling.statistics.survival.incidence import Incidence
 from cohortwise.reporting.document import Block, Figure, Table
 from cohortwise.reporting.figures.nomogram import Marks, Scale, draw_nomogram, nomogram_height
-from cohortwise.reporting.names import Names, uncapitalised
+from cohortwise.reporting.names import Names
 from cohortwise.reporting.wording import significant
 
 _TALLEST_INCHES = 8.6
@@ -94,7 +94,7 @@ def _competing(
         ),
         Table(
             "nomogram_risks",
-            f"Risk (%) of {uncapitalised(names.outcome)}, by the two nomograms' totals.",
+            f"Risk (%) of {names.outcome_in_sentence}, by the two nomograms' totals.",
             ["Points for the event", *(f"{total:g}" for total in across)],
             rows,
             note="Each column is a total of points for the competing event.",
@@ -111,7 +111,7 @@ def _figure(
     names: Names,
     last: str,
 ) -> Figure:
-    outcome = uncapitalised(names.outcome)
+    outcome = names.outcome_in_sentence
     curves = "For a value between two on a curve, read along the line that joins them. "
     return Figure(
         name,

@@ -194,7 +194,7 @@ def _predictors(development: Development, ranked: list[str], names: Names) -> Ta
     vif = development.description.vif
     timing = {
         "in_window": "In the window",
-        "assumed_preexisting": "Assumed pre-existing",
+        "assumed_preexisting": "In the window, or assumed on arrival",
         "after_window": "After the window",
     }
     is_timed = any(names.inputs[name].known for name in ranked)

@@ -142,7 +142,8 @@ def _rankings(variants: Sequence[Variant], names: Names) -> Table:
         ["Analysis", "Leading predictors", "Rank correlation", "Holds"],
         rows,
         note="A ranking holds if the same three predictors lead and Spearman's correlation is at "
-        "least 0.7.",
+        "least 0.7. These rankings are from a smaller sample than the main one, so close ranks may "
+        "change places.",
         text_columns=2,
     )
 

@@ -3,6 +3,7 @@
 import json
 import re
 
+import docx
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,6 +18,7 @@ from support.shared_files import entries, rows_of, text_of
 PEOPLE, EACH = 200, 6
 ECMO, LACTATE = 137.25, 41.37
 KURU, ISLAND = "Kuru", "Island clinic"
+UNUSABLE = ["hiv", "ecmo_hours", "Name", "NHS number", "person_id"]
 TITLE = "Sepsis-3 patients"
 LIKE_COUNTS = ["Lactate day 1 value", "Stage 3 event"]
 
@@ -62,6 +64,7 @@ def out(tmp_path_factory):
     study = Study(
         title=TITLE,
         data={"outcome": "died"},
+        description={"characteristics": ["age", "sex", "diagnosis", *UNUSABLE]},
         split={"test_fraction": 0},
         comparison={"algorithms": ["logistic"]},
         validation={"subgroups": [{"column": "sex"}, {"column": "diagnosis"}]},
@@ -103,7 +106,11 @@ def whole_number(cell):
 
 
 def test_no_name_id_or_rare_value_is_found(texts):
-    assert {"share/report.docx", "private/model_to_send/model.json"} <= set(texts)
+    assert {
+        "share/report.docx",
+        "share/manuscript.docx",
+        "private/model_to_send/model.json",
+    } <= set(texts)
     ids = ROWS[["person_id", "NHS number", "ref"]].astype(str).to_numpy().ravel()
     for name, text in texts.items():
         for word in ("Quill", "Zab7", KURU, ISLAND):
@@ -150,6 +157,15 @@ def test_subtraction_gives_back_neither_the_rare_diagnosis_nor_the_unrecorded_se
     assert lines_of(out, "missingness")["sex"] == ["hidden"]
 
 
+def test_the_manuscripts_table_1_hides_what_the_reports_does(out):
+    first = docx.Document(out / "share" / "manuscript.docx").tables[0]
+    cells = {row.cells[0].text: [cell.text for cell in row.cells[1:]] for row in first.rows}
+    assert cells["hiv"] == lines_of(out, "table_1")["hiv"]
+    assert cells["hiv"][:3] == ["<5", "hidden", "hidden"]
+    assert cells["ecmo_hours"][0].split() == ["0", "(0", "to", "0)"]
+    assert not {"Name", "NHS number", "person_id"} & set(cells)
+
+
 def test_subtraction_does_not_give_back_a_site_of_one_patient(out):
     sites = lines_of(out, "sites_internal")
     assert sites["All others"][0] == "<5"
@@ -162,7 +178,7 @@ def test_subtraction_does_not_give_back_a_site_of_one_patient(out):
 
 
 def test_rows_are_not_called_patients(texts):
-    for name in ("share/report.html", "share/calculator.html"):
+    for name in ("share/report.html", "share/manuscript.docx", "share/calculator.html"):
         assert "1,200 rows from 200 patients" in texts[name]
         assert "1,200 patients" not in texts[name]
 

@@ -50,6 +50,15 @@ def test_synthetic_data_is_marked_in_every_form(tmp_path):
     assert header.paragraphs[0].text == SYNTHETIC_MARK
 
 
+def test_a_long_table_is_left_to_its_file(tmp_path):
+    write(tmp_path, Table("long", "", ["a", "b"], [[f"row {n}", "1"] for n in range(230)]))
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert 'Its 230 rows are in the file <a href="tables/long.csv">' in page
+    assert "row 7" not in page
+    assert not docx.Document(tmp_path / "report.docx").tables
+    assert len(csv_rows(tmp_path / "tables" / "long.csv")) == 231
+
+
 def test_two_tables_may_not_share_a_file(tmp_path):
     with pytest.raises(ValueError, match="named t"):
         write(tmp_path, *[Table("t", "", ["a", "b"], [])] * 2)

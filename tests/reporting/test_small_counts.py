@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cohortwise.modeling.data.dataset import Cut, Dataset
+from cohortwise.modeling.explanation.results import Importance
 from cohortwise.modeling.privacy.limit import counts_from
 from cohortwise.modeling.privacy.patients import without_extremes
 from cohortwise.modeling.privacy.rounding import rounded_outward
@@ -103,6 +104,19 @@ def test_a_criterion_that_removes_a_few_is_counted_with_a_neighbour():
         Cut(["Alive", "Known"], 21, 59),
     ]
     assert merged_cuts(flow(steps[:2])) == [Cut(["All", "Adult"], 0, 98)]
+
+
+def test_a_few_are_counted_within_their_own_stage_and_a_zero_stays_apart():
+    steps = [("All", 200), ("Adult", 190), ("First", 190), ("alive", 188), ("in ICU", 100)]
+    assert merged_cuts(flow(steps), stage=lambda step: str(step[0].isupper()))[1:] == [
+        Cut(["Adult"], 10, 190),
+        Cut(["First"], 0, 190),
+        Cut(["alive", "in ICU"], 90, 100),
+    ]
+
+
+def test_many_predictors_keep_their_importance_to_a_hundredth():
+    assert shareable(Importance("age", 0.0437, share=0.01)).mean_abs == 0.04
 
 
 @given(st.lists(COUNTS, max_size=8))

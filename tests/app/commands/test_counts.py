@@ -10,7 +10,7 @@ from sklearn.metrics import r2_score, roc_auc_score
 import cohortwise
 from cohortwise.modeling.counts import panel
 from cohortwise.modeling.counts.learners import CLASSIFIERS, REGRESSORS
-from cohortwise.reporting.counts import counts_document
+from cohortwise.reporting.counts import counts_document, names
 from cohortwise.reporting.document import Notice, Paragraph, Table, walk
 from cohortwise.synthetic.examples import write_examples
 from support.cli import cohortwise as command
@@ -181,6 +181,29 @@ def test_a_dengue_forecast_is_shown_beside_last_months_count_and_is_as_good(deng
     assert "A baseline had a lower MSE in 2017" in text  # a year with few cases
     assert results.counts[results.chosen.best].test["r2"].estimate >= r2
     assert results.occurrence[results.chosen.classifiers[0]].test["auc"].estimate >= auc
+
+
+def test_the_summary_sets_each_years_estimate_against_its_cases(dengue):
+    analysis, rows = dengue
+    estimates = part(analysis, "test")
+    estimated = estimates.groupby(estimates["period"].dt.year)["estimate"].sum()
+    text = " ".join(str(analysis).split())
+    for year, cases in rows.groupby("year")["dengue_cases"].sum().items():
+        assert f"{estimated[year]:,.0f} cases for {year}, against {cases:,.0f} observed" in text
+    assert "times as many" in text
+
+
+def test_importance_is_that_of_the_chosen_model_under_the_users_labels(planted):
+    results = planted.results
+    assert list(results.permutation_importance)[:2] == ["heat", "rain"]
+    labelled = replace(results, settings=replace(results.settings, labels={"heat": "Temperature"}))
+    blocks = walk(counts_document(labelled, "t.csv", synthetic=False).sections)
+    figure = next(each for each in blocks if getattr(each, "name", "") == "importance")
+    assert names.model(results.chosen.best) in figure.caption
+    assert figure.draw.keywords["bars"][""][0][0] == "Temperature"
+    assert (
+        names.feature("log n (2 weeks earlier)", {"n": "Cases"}) == "Cases, log (2 weeks earlier)"
+    )
 
 
 def test_errors_are_given_by_year(dengue):

@@ -16,7 +16,7 @@ from cohortwise.modeling.prediction.preparation import prepare
 from cohortwise.modeling.prediction.saving.folder import load_model
 from cohortwise.modeling.privacy.patients import count_rows
 from cohortwise.reporting.disclosure import is_stored, shareable
-from cohortwise.reporting.sections.summary import unknown_outcome_notices
+from cohortwise.reporting.sections.cautions import unknown_outcome_notices
 from cohortwise.tables import read_table
 from support.planted import dataset, patients, study
 
