@@ -147,7 +147,7 @@ def test_later_stays_of_the_development_patients_are_left_out(private):
     ids = [*OWN.patient_id[:50], *NEW.patient_id[50:]]
     found = validate(private, extracted(NEW.assign(patient_id=ids), database="eicu"))
     assert found.predictions.index.tolist() == list(range(50, 300))
-    assert any("patients of the development table" in note for note in found.notes)
+    assert "Left out: Patient also in the development set." in found.notes
 
 
 def test_the_form_to_send_has_no_marks_of_rows(private):
