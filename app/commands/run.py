@@ -17,7 +17,7 @@ from cohortwise.common.progress import say, warn
 from cohortwise.common.resources import Resources, resources
 from cohortwise.common.windows import parse_window
 from cohortwise.common.written import Identity
-from cohortwise.modeling.algorithms.catalog import algorithms_of
+from cohortwise.modeling.algorithms.catalog import algorithms_of, own_algorithms
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.execution.stages import Stages, versions
 from cohortwise.modeling.execution.workers import workers
@@ -155,7 +155,7 @@ def run(
         asked = _with_options(file.study, roles, cohort, hours, settings, as_published)
         asked = asked.for_its_outcome()
         asked = asked.changed(
-            comparison={"algorithms": [*asked.comparison.algorithms, *(classifiers or ())]},
+            comparison={"algorithms": [*asked.comparison.algorithms, *own_algorithms(classifiers)]},
             validation={"scores": list(dict.fromkeys([*asked.validation.scores, *scored]))},
         )
     asked = asked.like_the_paper() if as_published else asked

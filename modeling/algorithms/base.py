@@ -26,7 +26,7 @@ class Algorithm:
     """An unfitted scikit-learn classifier, with its adapter and the settings to search.
 
     Args:
-        name: What a study file calls it.
+        name: What a study file calls it. If it is empty, its key in `classifiers` does.
         label: What a report calls it.
         estimator: The classifier.
         adapter: How its family is explained, saved and exported.

@@ -198,7 +198,7 @@ def algorithms_of(
     study: Study, effort: Effort, classifiers: Mapping[str, Any] | None = None
 ) -> dict[str, Algorithm]:
     """Every algorithm that the study can name, each with the grid that it will search."""
-    own = {plain_word(label): _own(label, each) for label, each in (classifiers or {}).items()}
+    own = own_algorithms(classifiers)
     is_timed = bool(study.data.time)
     known = (SURVIVAL_ALGORITHMS if is_timed else ALGORITHMS) | {
         name: each
@@ -256,6 +256,16 @@ def _average(study: Study, known: Mapping[str, Algorithm]) -> Algorithm:
         members=members,
         scaling=study.cleaning.scaling,
     )
+
+
+def own_algorithms(classifiers: Mapping[str, Any] | None) -> dict[str, Algorithm]:
+    """By what a study file calls each: an `Algorithm`'s name if it has one, or else its key."""
+    found: dict[str, Algorithm] = {}
+    for key, each in (classifiers or {}).items():
+        own = _own((each.name if isinstance(each, Algorithm) else "") or key, each)
+        if found.setdefault(own.name, own) is not own:
+            raise CohortwiseError(f"Two of your classifiers are called {own.name}. Rename one.")
+    return found
 
 
 def _own(label: str, estimator: Any) -> Algorithm:

@@ -73,7 +73,7 @@ def test_a_model_to_send_that_gives_other_risks_is_refused(tmp_path):
             return fit
 
     own = {"My centroids": Algorithm("centroids", "Centroids", Centroids(), StillScaled())}
-    study = small_study(comparison={"final": "my_centroids"}, validation=NO_REFITS)
+    study = small_study(comparison={"final": "centroids"}, validation=NO_REFITS)
     table = planted(columns=4).assign(x0=lambda rows: 100 + 10 * rows.x0)
     options = {"outcome": "died", "effort": "quick", "jobs": 1}
     with pytest.raises(cohortwise.CohortwiseError, match="adapter centroids changes the risks"):
