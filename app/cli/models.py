@@ -17,6 +17,12 @@ Outcome = Annotated[
 Site = Annotated[
     str | None, typer.Option("--site", metavar="COL", help="The hospital, for results by site.")
 ]
+MinCount = Annotated[
+    int | None,
+    typer.Option(
+        "--min-count", metavar="N", help="Hide smaller counts. Default: the model's limit."
+    ),
+]
 Allow = Annotated[
     list[str] | None,
     typer.Option(
@@ -39,6 +45,7 @@ def validate(
     patient: Patient = None,
     site: Site = None,
     allow: Allow = None,
+    min_count: MinCount = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Judge a saved model on new patients."""
@@ -60,6 +67,7 @@ def recalibrate(
     patient: Patient = None,
     site: Site = None,
     allow: Allow = None,
+    min_count: MinCount = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Save a new model whose risks suit a new site."""

@@ -19,6 +19,7 @@ from cohortwise.models.new_site import (
     SiteValidation,
     output_folder,
     validate_on_table,
+    with_limit,
 )
 from cohortwise.tables import TableSource, read_table
 
@@ -55,6 +56,7 @@ def recalibrate(
     patient: str | None = None,
     site: str | None = None,
     allow: str | Sequence[str] = (),
+    min_count: int | None = None,
     encoding: str = "utf-8",
 ) -> RecalibratedModel:
     """Fit a map from the model's risks to this table's. The model that is read is not changed.
@@ -72,6 +74,7 @@ def recalibrate(
         patient: The column of patients' ids, or "none" if each row is a different patient.
         site: The column of hospitals, for results by site.
         allow: Inputs to accept though they look wrong, or "timing" or "definitions".
+        min_count: A higher limit on small counts than the model's own.
         encoding: The encoding of a text table.
     """
     method = method.strip().lower()
@@ -80,7 +83,7 @@ def recalibrate(
             f"The method {method} is not one of {', '.join(_METHODS)}."
             + did_you_mean(method, _METHODS)
         )
-    saved, read = load_model(model), read_table(table, encoding=encoding)
+    saved, read = with_limit(load_model(model), min_count), read_table(table, encoding=encoding)
     if saved.applied:
         warn(f"The model's earlier recalibration ({saved.applied}) is replaced, not built upon.")
         saved = replace(saved, applied=None)

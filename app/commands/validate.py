@@ -13,6 +13,7 @@ from cohortwise.models.new_site import (
     SiteValidation,
     output_folder,
     validate_on_table,
+    with_limit,
 )
 from cohortwise.tables import TableSource, read_table
 
@@ -29,6 +30,7 @@ def validate(
     patient: str | None = None,
     site: str | None = None,
     allow: str | Sequence[str] = (),
+    min_count: int | None = None,
     encoding: str = "utf-8",
 ) -> SiteValidation:
     """Judge the model as it is, and then as recalibration would leave it. Nothing is refitted.
@@ -44,9 +46,10 @@ def validate(
         patient: The column of patients' ids, or "none" if each row is a different patient.
         site: The column of hospitals, for results by site.
         allow: Inputs to accept though they look wrong, or "timing" or "definitions".
+        min_count: A higher limit on small counts than the model's own.
         encoding: The encoding of a text table.
     """
-    saved, read = load_model(model), read_table(table, encoding=encoding)
+    saved, read = with_limit(load_model(model), min_count), read_table(table, encoding=encoding)
     with counts_from(saved.origin.min_count):
         found = validate_on_table(
             saved,

@@ -20,7 +20,7 @@ from cohortwise.modeling.prediction.saving.folder import model_folder
 from cohortwise.modeling.prediction.saving.saved_model import SavedModel
 from cohortwise.modeling.privacy.limit import counts_from
 from cohortwise.modeling.privacy.patients import refuse_too_few_to_hide
-from cohortwise.modeling.settings.study import Study
+from cohortwise.modeling.settings.study import PrivacySettings, Study
 from cohortwise.modeling.settings.validation import Validation
 from cohortwise.modeling.statistics.table_one import TableOne
 from cohortwise.modeling.validation.external import Evaluator
@@ -36,6 +36,7 @@ from cohortwise.models.summaries import SYNTHETIC, describe, describe_sites
 from cohortwise.reporting.rendering import Figures, Report
 from cohortwise.reporting.wording import NOT_CHECKED
 from cohortwise.studies.binding import described_columns, refuse_unfollowed
+from cohortwise.studies.files import settings_from
 from cohortwise.studies.observed import Observed, read_observed, unit_of
 from cohortwise.studies.patients import find_patient
 from cohortwise.studies.provenance import only_at_risk, provenance_of, with_known_outcome
@@ -87,6 +88,19 @@ class SiteValidation:
         if self.folder:
             parts.append(f"Report: {self.folder / 'share' / 'report.html'}")
         return "\n\n".join(parts)
+
+
+def with_limit(saved: SavedModel, min_count: int | None) -> SavedModel:
+    """With a higher limit on small counts than its study had."""
+    if min_count is None:
+        return saved
+    with settings_from("the options"):
+        limit = PrivacySettings(min_count=min_count).min_count
+    if limit < saved.origin.min_count:
+        raise CohortwiseError(
+            f"--min-count is {limit}. Give at least the model's own, {saved.origin.min_count}."
+        )
+    return replace(saved, origin=replace(saved.origin, min_count=limit))
 
 
 def validate_on_table(
