@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cohortwise.modeling.arrays import Floats, Mask
+from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.privacy.patients import count_rows, patients_in
 from cohortwise.modeling.statistics.clusters import dependence
 from cohortwise.modeling.statistics.discrimination import Ranking
@@ -45,6 +45,12 @@ class DecisionCurve:
     treat_all: list[float]
 
 
+def cells_of(event: Mask, flagged: Mask, rows: Mask, patients: Ints | None) -> tuple[int, ...]:
+    """The true and false positives, and the false and true negatives, among these rows."""
+    cells = (event & flagged, ~event & flagged, event & ~flagged, ~event & ~flagged)
+    return tuple(count_rows(cell & rows, patients) for cell in cells)
+
+
 def operating_point(
     ranking: Ranking, threshold: float, flagged: Mask | None = None, *, intervals: bool = True
 ) -> OperatingPoint:
@@ -54,7 +60,6 @@ def operating_point(
     """
     event = ranking.y == 1
     flagged = ranking.score >= threshold if flagged is None else flagged
-    cells = (event & flagged, ~event & flagged, event & ~flagged, ~event & ~flagged)
     right = event == flagged
 
     def share_right(rows: Mask) -> Estimate:
@@ -62,7 +67,7 @@ def operating_point(
 
     overlap = share_right(event | flagged)  # F1 rises with this proportion
     gains = ranking.gains(flagged, threshold)
-    tp, fp, fn, tn = (count_rows(cell & ranking.known, ranking.by_patient) for cell in cells)
+    tp, fp, fn, tn = cells_of(event, flagged, ranking.known, ranking.by_patient)
     estimates = {
         "sensitivity": share_right(event),
         "specificity": share_right(~event),

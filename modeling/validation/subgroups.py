@@ -20,7 +20,7 @@ from cohortwise.modeling.settings.validation import (
     Validation,
 )
 from cohortwise.modeling.statistics.estimates import UNKNOWN
-from cohortwise.modeling.statistics.thresholds import operating_point
+from cohortwise.modeling.statistics.thresholds import cells_of, operating_point
 from cohortwise.modeling.validation.groups import evaluate_groups, ranking_of
 from cohortwise.modeling.validation.results import SubgroupLevel, Subgroups
 from cohortwise.modeling.validation.sites import rows_by_label
@@ -75,20 +75,20 @@ def by_subgroup(
     groups = rows_by_label(np.asarray(labels))
     if subgroup.cuts:
         groups = {name: groups[name] for name in (*labels.categories, *groups)}
-    levels = []
+    levels, y, ids = [], scored.dataset.observed, scored.dataset.patients
+    flagged = scored.risk >= threshold if scored.flagged is None else scored.flagged
     for found in evaluate_groups(scored, groups, settings.min_events):
         rows = groups[found.name]
+        cells = cells_of(y.events[rows] == 1, flagged[rows], y.known[rows], ids[rows])
         if found.too_few:
-            levels.append(SubgroupLevel(found, UNKNOWN, UNKNOWN, []))
+            levels.append(SubgroupLevel(found, UNKNOWN, UNKNOWN, [], cells))
             continue
         own = ranking_of(Scored(scored.dataset.only(()).take(rows), scored.risk[rows]))
-        flagged = None if scored.flagged is None else scored.flagged[rows]
-        point = operating_point(own, threshold, flagged)
+        point = operating_point(own, threshold, flagged[rows])
         patients = settings.shap_patients // _SHARE_OF_SHAP_PATIENTS
         frame = scored.dataset.frame.iloc[rows]
         importance = explainer.importance(frame, patients, seed) if explainer else []
         rates = point.sensitivity, point.specificity
-        cells = point.tp, point.fp, point.fn, point.tn
         levels.append(SubgroupLevel(found, *rates, importance, cells))
     return Subgroups(subgroup.column, levels)
 

@@ -1,7 +1,7 @@
 """The small-count rule: nothing shareable states a small count, or lets a reader work one out."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from enum import Enum
 from typing import Any
 
@@ -70,6 +70,20 @@ def hidden_cells(cells: Sequence[Sequence[int]]) -> set[tuple[int, int]]:
     return hidden
 
 
+def also_withheld(pairs: Sequence[Sequence[int]], withheld: Collection[int]) -> set[int]:
+    """Which rows must give no rate, if these give none and the columns' totals are known.
+
+    Subtraction gives the sums of the withheld rows, so the least others join until none is small.
+    """
+    rows = sorted(range(len(pairs)), key=lambda row: (row not in withheld, sum(pairs[row])))
+    taken = len(withheld)
+    while taken < len(rows) and any(
+        is_small(sum(pairs[row][column] for row in rows[:taken])) for column in (0, 1)
+    ):
+        taken += 1
+    return set(rows[:taken])
+
+
 def bounded_share(part: int, whole: int, as_percent: bool = True) -> Masked:
     """What stands for a share whose part or rest is small: a bound, where that tells nothing."""
     if whole < fewest_to_describe() or min(part, whole - part) >= min_count():
@@ -93,9 +107,19 @@ def rough_share(share: float, whole: int) -> Masked:
     return Masked(rounded := rounded_share(share, whole), percent(rounded, decimals))
 
 
-def nearest_ten(number: int) -> int:
+def size_step() -> int:
+    return 10 * math.ceil(fewest_to_describe() / 10)
+
+
+def auc_decimals(n: int, events: int) -> int:
+    """For an AUC beside rounded sizes. It is a count of pairs over their number, which a finer
+    figure would narrow down."""
+    return 3 if (events - size_step() / 2) * (n - events - size_step()) >= 10**3 else 2
+
+
+def rounded_size(number: int) -> int:
     """For analyses of nearly the same patients, whose exact sizes would differ by small counts."""
-    step = 10 * math.ceil(fewest_to_describe() / 10)
+    step = size_step()
     return max(step, step * round(number / step)) if number else 0
 
 

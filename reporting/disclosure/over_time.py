@@ -6,7 +6,7 @@ from typing import Any
 from cohortwise.modeling.privacy.limit import min_count
 from cohortwise.modeling.privacy.patients import fewest_to_describe, patients_in
 from cohortwise.modeling.statistics.survival.curves import IncidenceCurve
-from cohortwise.reporting.disclosure.counts import nearest_ten
+from cohortwise.reporting.disclosure.counts import rounded_size
 from cohortwise.reporting.wording import Masked
 
 
@@ -29,4 +29,4 @@ def protected_curve(curve: IncidenceCurve) -> IncidenceCurve:
 def _rough(at_risk: int) -> Any:
     """Two exact numbers at risk would differ by a small count."""
     is_few = 0 < patients_in(at_risk) < fewest_to_describe()
-    return Masked(text=f"<{fewest_to_describe()}") if is_few else nearest_ten(at_risk)
+    return Masked(text=f"<{fewest_to_describe()}") if is_few else rounded_size(at_risk)

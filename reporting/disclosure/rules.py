@@ -30,6 +30,7 @@ from cohortwise.modeling.privacy.patients import (
     without_extremes,
 )
 from cohortwise.modeling.privacy.rounding import rounded_outward, rounded_within, significant
+from cohortwise.modeling.statistics.discrimination import AucDifference
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.metrics import METRICS
 from cohortwise.modeling.statistics.performance import Performance
@@ -38,6 +39,7 @@ from cohortwise.modeling.statistics.survival.curves import IncidenceCurve
 from cohortwise.modeling.statistics.table_one import TableOne
 from cohortwise.modeling.statistics.thresholds import OperatingPoint
 from cohortwise.modeling.validation.results import (
+    BenefitGain,
     ByPeriod,
     Comparison,
     Course,
@@ -52,18 +54,21 @@ from cohortwise.modeling.validation.sites import AcrossSites, GroupPerformance
 from cohortwise.reporting.disclosure.counts import (
     HIDDEN,
     PRIVATE,
+    also_withheld,
+    auc_decimals,
     bounded_share,
     masked,
     masked_part,
     masked_parts,
     merged_cuts,
-    nearest_ten,
     rough_share,
+    rounded_size,
 )
 from cohortwise.reporting.disclosure.over_time import protected_curve
 from cohortwise.reporting.disclosure.table_one import protected_table
 from cohortwise.reporting.wording import NOT_AVAILABLE, Masked, is_masked, percent
 
+_CELLS_OF_RATE = {"sensitivity": slice(0, None, 2), "specificity": slice(1, None, 2)}  # tp fp fn tn
 _MOST_NAMES = 3
 _MANY_UNKNOWN = 0.05
 _FINEST_SPREAD = 0.9  # which rounds to hundredths
@@ -114,7 +119,7 @@ def _with_rough_cells(point: OperatingPoint) -> Any:
     """They leave out the censored, who may be few."""
     if is_masked((point := protected(point)).tp):
         return point
-    cells: Any = {name: nearest_ten(getattr(point, name)) for name in ("tp", "fp", "fn", "tn")}
+    cells: Any = {name: rounded_size(getattr(point, name)) for name in ("tp", "fp", "fn", "tn")}
     return replace(point, **cells)
 
 
@@ -174,12 +179,9 @@ def _sharing_a_total(groups: Sequence[GroupPerformance]) -> list[GroupPerformanc
 
 
 def _with_counts(group: GroupPerformance, n: int, events: int) -> GroupPerformance:
-    estimates = dict(group.estimates)
     if is_masked(n) or is_masked(events):
-        # An exact AUC is a fraction whose denominator is the product of the hidden counts.
-        for key, each in estimates.items():
-            if each.known:
-                estimates[key] = Estimate(*(round(x, 2) for x in (each.estimate, *each.interval)))
+        group = _rounded(group, 2)
+    estimates = dict(group.estimates)
     if is_masked(events):
         estimates["expected_over_observed"] = _instead()
     return replace(group, n=n, events=events, estimates=estimates)
@@ -201,43 +203,76 @@ def _(result: ByPeriod) -> ByPeriod:
 
 @protected.register
 def _(subgroups: Subgroups) -> Subgroups:
-    by_name, levels = {level.performance.name: level for level in subgroups.levels}, []
-    for group in _sharing_a_total([level.performance for level in subgroups.levels]):
+    by_name = {level.performance.name: level for level in subgroups.levels}
+    groups = _sharing_a_total([level.performance for level in subgroups.levels])
+    rest = [level.cells for level in subgroups.levels if level.performance.too_few]
+    cells, rates = [], []
+    for group in groups:
         if group.too_few:
-            levels.append(SubgroupLevel(group, PRIVATE, PRIVATE, PRIVATE))
+            cells.append(tuple(map(sum, zip(*rest, strict=True))))
+            rates.append(dict.fromkeys(_CELLS_OF_RATE, _instead()))
             continue
-        level = by_name[group.name]
-        rates = _rates(level, *level.cells)
-        shown = (_instead() if is_masked(group.events) else each for each in rates.values())
-        levels.append(SubgroupLevel(group, next(shown), next(shown), level.importance))
+        cells.append(by_name[group.name].cells)
+        own = _rates(by_name[group.name], *cells[-1])
+        rates.append(dict.fromkeys(own, _instead()) if is_masked(group.events) else own)
+    for name, pair in _CELLS_OF_RATE.items():
+        withheld = {row for row, each in enumerate(rates) if is_masked(each[name])}
+        for row in also_withheld([each[pair] for each in cells], withheld) - withheld:
+            rates[row][name] = _instead()
+    levels = [
+        SubgroupLevel(group, PRIVATE, PRIVATE, PRIVATE)
+        if group.too_few
+        else SubgroupLevel(group, importance=by_name[group.name].importance, cells=(), **own)
+        for group, own in zip(groups, rates, strict=True)
+    ]
     return replace(subgroups, levels=levels)
 
 
-@protected.register
-def _(result: VariantResult) -> VariantResult:
+def _rounded(value: Any, decimals: int) -> Any:
+    """With every estimate and test in it rounded. An exact AUC is a fraction whose denominator is
+    the product of the counts."""
+    match value:
+        case Estimate() if value.known and not is_masked(value):
+            return Estimate(*(round(x, decimals) for x in (value.estimate, *value.interval)))
+        case AucDifference():
+            difference = _rounded(value.difference, decimals)
+            return AucDifference(difference, round(value.z, 2), significant(value.p, 3))
+        case GroupPerformance():
+            estimates = {key: _rounded(each, decimals) for key, each in value.estimates.items()}
+            return replace(value, estimates=estimates)
+        case list():
+            return [_rounded(each, decimals) for each in value]
+        case VariantResult() | TimingResult() | Comparison() | BenefitGain():
+            return replace(value, **{k: _rounded(v, decimals) for k, v in vars(value).items()})
+    return value
+
+
+def _with_rounded_sizes(result: Any) -> Any:
     own = result.performance
-    rounded = replace(protected(own), n=nearest_ten(own.n), events=nearest_ten(own.events))
-    return replace(result, performance=rounded)
+    n, events = rounded_size(own.n), rounded_size(own.events)
+    estimates = protected(own).estimates | {"expected_over_observed": _instead()}
+    own = replace(own, n=n, events=events, estimates=estimates)
+    return _rounded(replace(result, performance=own), auc_decimals(n, events))
+
+
+protected.register(VariantResult, _with_rounded_sizes)
 
 
 @protected.register
-def _(comparison: Comparison) -> Comparison:
+def _(comparison: Comparison) -> Any:
     """Those who lack the comparator may be few."""
-    if not comparison.in_part:
-        return comparison
-    own = comparison.performance
-    rounded = replace(protected(own), n=nearest_ten(own.n), events=nearest_ten(own.events))
-    return replace(comparison, performance=rounded)
+    return _with_rounded_sizes(comparison) if comparison.in_part else comparison
 
 
 @protected.register
 def _(variant: Variant) -> Variant:
-    return replace(variant, n_train=nearest_ten(variant.n_train))
+    return replace(variant, n_train=rounded_size(variant.n_train))
 
 
 @protected.register
-def _(result: TimingResult) -> TimingResult:
-    return replace(result, n=nearest_ten(result.n), events=nearest_ten(result.events))
+def _(result: TimingResult) -> Any:
+    n, events = rounded_size(result.n), rounded_size(result.events)
+    return _rounded(replace(result, n=n, events=events), auc_decimals(n, events))
 
 
 @protected.register

@@ -6,6 +6,7 @@ from functools import partial
 from cohortwise.modeling.data.set_names import INTERNAL
 from cohortwise.modeling.statistics.reclassification import Nri
 from cohortwise.modeling.validation.results import Comparison, Evidence
+from cohortwise.reporting.disclosure.counts import auc_decimals
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
 from cohortwise.reporting.figures.curves import draw_rivals
 from cohortwise.reporting.inline import see
@@ -27,9 +28,11 @@ def comparators_section(evidence: Evidence, threshold: float, names: Names) -> S
             continue
         rows += [[names.set(name)], ["The model", with_ci(own.auc, 3), "", "", ""]]
         for each in rivals:
-            gap = each.auc_difference
-            cells = [with_ci(each.performance.auc, 3), with_ci(gap.difference, 3), p_value(gap.p)]
-            rows.append([_title(each), *cells, with_ci(each.net_benefit[at].difference, 3)])
+            gap, rival = each.auc_difference, each.performance
+            decimals = auc_decimals(rival.n, rival.events) if each.in_part else 3
+            shown = partial(with_ci, decimals=decimals)
+            cells = [shown(rival.auc), shown(gap.difference), p_value(gap.p)]
+            rows.append([_title(each), *cells, shown(each.net_benefit[at].difference)])
         draw = partial(
             draw_rivals,
             roc={"The model": own.curves.roc} | {_title(each): each.roc for each in rivals},

@@ -9,6 +9,7 @@ from cohortwise.modeling.statistics.metrics import METRICS
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.validation.results import Evidence, External, Timing
 from cohortwise.modeling.validation.sites import AcrossSites
+from cohortwise.reporting.disclosure.counts import auc_decimals
 from cohortwise.reporting.document import Paragraph
 from cohortwise.reporting.inline import see
 from cohortwise.reporting.names import Names, uncapitalised
@@ -109,7 +110,8 @@ def left_out_in_words(across: AcrossSites) -> str:
 def leakage_in_words(timing: Timing, names: Names) -> str:
     gains = [
         "+" * (each.from_the_future.difference.estimate > 0)
-        + f"{with_ci(each.from_the_future.difference, 3)} in {names.within(each.set)}"
+        + with_ci(each.from_the_future.difference, auc_decimals(each.n, each.events))
+        + f" in {names.within(each.set)}"
         for each in timing.results
     ]
     return (
@@ -171,10 +173,11 @@ def _miscalibrated(across: AcrossSites) -> list[str]:
 
 
 def _sensitivity(evidence: Evidence, names: Names) -> list[str]:
-    aucs: dict[str, list[float]] = {}
+    aucs: dict[str, list[tuple[float, int]]] = {}
     for result in (each for variant in evidence.variants for each in variant.results):
-        if math.isfinite(auc := result.performance.auc.estimate):
-            aucs.setdefault(result.set, []).append(auc)
+        own = result.performance
+        if math.isfinite(auc := own.auc.estimate):
+            aucs.setdefault(result.set, []).append((auc, auc_decimals(own.n, own.events)))
     ranges = [f"{_range(values)} in {names.within(name)}" for name, values in aucs.items()]
     link = see("Table windows", "Table sensitivity")
     return [
@@ -183,5 +186,6 @@ def _sensitivity(evidence: Evidence, names: Names) -> list[str]:
     ]
 
 
-def _range(values: Sequence[float]) -> str:
-    return " to ".join(dict.fromkeys(fixed(each, 3) for each in (min(values), max(values))))
+def _range(values: Sequence[tuple[float, int]]) -> str:
+    """Each value comes with its decimals."""
+    return " to ".join(dict.fromkeys(fixed(*each) for each in (min(values), max(values))))

@@ -12,6 +12,7 @@ from cohortwise.modeling.validation.results import (
     Timing,
     Variant,
 )
+from cohortwise.reporting.disclosure.counts import auc_decimals, size_step
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
 from cohortwise.reporting.figures.curves import LinePanel, Series, draw_lines
 from cohortwise.reporting.figures.rows import ForestPanel, ForestRow, draw_forest, rows_height
@@ -62,8 +63,9 @@ def _timing(timing: Timing, main: Sets, names: Names) -> list[Block]:
     rows, plotted = [], []
     for each in timing.results:
         gap = each.from_the_future
-        aucs = (main[each.set].auc, each.as_known, each.as_published, gap.difference)
-        rows.append([names.set(each.set), *(with_ci(auc, 3) for auc in aucs), p_value(gap.p)])
+        aucs = (each.as_known, each.as_published, gap.difference)
+        cells = [with_ci(auc, auc_decimals(each.n, each.events)) for auc in aucs]
+        rows.append([names.set(each.set), with_ci(main[each.set].auc, 3), *cells, p_value(gap.p)])
         plotted += [
             ForestRow(names.set(each.set)),
             ForestRow("Refitted, as known at the time", [each.as_known]),
@@ -101,20 +103,22 @@ def _variants(
         for variant in variants:
             for result in (each for each in variant.results if each.set == whose):
                 found, gap = result.performance, result.auc_difference
+                shown = partial(with_ci, decimals=auc_decimals(found.n, found.events))
                 rows.append(
                     [
                         variant.name,
                         f"≈{found.n:,}",
                         NOT_AVAILABLE if found.too_few else f"≈{found.events:,}",
-                        with_ci(found.auc, 3),
-                        with_ci(gap.difference, 3) if gap and not found.too_few else NOT_AVAILABLE,
+                        shown(found.auc),
+                        shown(gap.difference) if gap and not found.too_few else NOT_AVAILABLE,
                         with_ci(found.calibration_slope),
                     ]
                 )
                 plotted.append(ForestRow(variant.name, [found.auc]))
     header = ["Analysis", capitalised(names.noun), "Events", "AUC", "Gain from refitting"]
     note = (
-        "An analysis may have more or fewer patients than the main one, and its sizes are rounded. "
+        "An analysis may have more or fewer patients than the main one, and its sizes are rounded "
+        f"to the nearest {size_step()}. "
         "The gain is in AUC, over the main model in the patients whom both score and for this "
         "analysis's outcome, so it is not the difference of two rows. Intervals are 95% confidence "
         "intervals."

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,17 +9,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cohortwise.modeling.data.dataset import Cut, Dataset
+from cohortwise.modeling.data.dataset import Cut, Dataset, Scored
 from cohortwise.modeling.explanation.results import Importance
 from cohortwise.modeling.privacy.limit import counts_from
 from cohortwise.modeling.privacy.patients import without_extremes
 from cohortwise.modeling.privacy.rounding import rounded_outward
-from cohortwise.modeling.statistics.discrimination import Ranking
+from cohortwise.modeling.settings.validation import Subgroup, Validation
+from cohortwise.modeling.statistics.discrimination import Ranking, compare_aucs
 from cohortwise.modeling.statistics.performance import performance
 from cohortwise.modeling.statistics.table_one import table_one
 from cohortwise.modeling.statistics.thresholds import operating_point
+from cohortwise.modeling.validation.groups import evaluate_group
+from cohortwise.modeling.validation.results import TimingResult, VariantResult
+from cohortwise.modeling.validation.subgroups import by_subgroup
 from cohortwise.reporting.disclosure import PRIVATE, is_stored, shareable
 from cohortwise.reporting.disclosure.counts import (
+    also_withheld,
     bounded_share,
     hidden_cells,
     masked_part,
@@ -193,3 +199,63 @@ def test_table_1_hides_a_small_cell_its_complement_and_its_test():
 def test_a_range_leaves_out_the_extremes():
     assert common_range([*range(40, 90), 3, 107, 250]) == (43, 87)  # the fifth from each end
     assert common_range([0.1, 0.2, 0.3, 0.4, 1.234, 8.765, 9.1, 9.2, 9.3, 40]) == (1, 9)
+
+
+def shared_levels(**cells):
+    """The sensitivity and specificity of each level, given its tp, fp, fn and tn."""
+    counts = np.ravel(list(cells.values()))
+    y, risk = (
+        np.repeat(each * len(cells), counts) for each in ([1, 0, 1, 0], [0.7, 0.7, 0.2, 0.2])
+    )
+    frame = pd.DataFrame({"died": y, "level": np.repeat(np.repeat(list(cells), 4), counts)})
+    scored = Scored(Dataset("d", frame, "died"), risk + np.linspace(0, 0.1, len(y)))
+    with counts_from(11):
+        found = shareable(by_subgroup(scored, Subgroup(column="level"), None, 0.5, Validation(), 0))
+    return {
+        each.performance.name: [
+            rate.estimate.text if is_masked(rate) else round(rate.estimate, 2)
+            for rate in (each.sensitivity, each.specificity)
+        ]
+        for each in found.levels
+        if not each.performance.too_few
+    }
+
+
+def test_the_other_levels_do_not_give_a_bounded_rate_back():
+    assert shared_levels(a=(47, 20, 3, 60), b=(20, 20, 20, 60), c=(60, 50, 40, 50)) == {
+        "a": [">0.78", 0.75],
+        "b": ["hidden", 0.75],
+        "c": [0.6, 0.5],
+    }
+
+
+def test_levels_with_a_small_count_of_events_have_no_figures_and_their_cells_are_covered():
+    few = {"a": (3, 20, 2, 30), "b": (4, 20, 2, 30)}
+    assert shared_levels(**few, c=(20, 20, 20, 60), d=(60, 50, 40, 50)) == {
+        "c": ["hidden", 0.75],
+        "d": [0.6, 0.5],
+    }
+
+
+@given(st.lists(st.tuples(COUNTS, COUNTS), min_size=1, max_size=6))
+def test_what_the_shown_rates_leave_of_the_whole_is_not_small(pairs):
+    small = {row for row, pair in enumerate(pairs) if SMALL_COUNTS & set(pair)}
+    withheld = also_withheld(pairs, small)
+    left = {sum(pairs[row][column] for row in withheld) for column in (0, 1)}
+    assert small <= withheld
+    assert len(withheld) == len(pairs) or not left & SMALL_COUNTS
+
+
+@pytest.mark.parametrize(("n", "sizes", "decimals"), [(83, [90, 30], 2), (803, [810, 270], 3)])
+def test_rounded_sizes_come_with_rounded_figures(n, sizes, decimals):
+    y, risks = (np.arange(n) % 3 == 0).astype(int), np.random.default_rng(0).random((2, n))
+    one, other = (Ranking(y, risk) for risk in risks)
+    own = evaluate_group("v", Scored(Dataset("d", pd.DataFrame({"died": y}), "died"), risks[0]))
+    gap = compare_aucs(one, other)
+    found = VariantResult("s", own, other.auc(), gap)
+    with counts_from(11):
+        shared = shareable([found, TimingResult("s", n, y.sum(), one.auc(), other.auc(), gap)])
+    variant, timing = shared
+    assert [timing.n, timing.events] == [variant.performance.n, variant.performance.events] == sizes
+    assert variant.performance.auc.estimate == round(own.auc.estimate, decimals)
+    assert not re.search(r"\.\d{4}", as_json(shared, is_stored))
