@@ -47,8 +47,12 @@ class UnderConventions:
         return [name for name in self.in_force if convention(name).looks_ahead]
 
     @property
+    def holds_future(self) -> bool:
+        return bool(self.looking_ahead)
+
+    @property
     def has_late_values(self) -> bool:
-        """Whether features hold later information. The choice of stays can, and they not."""
+        """Whether features hold later information. Choosing the stays by it does not count."""
         return self.window == "stay" or bool(set(self.looking_ahead) - {COHORT_STAYS_ONLY})
 
     @property
@@ -71,5 +75,5 @@ class UnderConventions:
 
     def has_conventions_of(self, other: "UnderConventions") -> bool:
         if UNNAMED in (*self.in_force, *other.in_force):
-            return all(each.looking_ahead and not each.as_published for each in (self, other))
+            return all(each.holds_future and not each.as_published for each in (self, other))
         return set(self.in_force) == set(other.in_force)

@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
+from cohortwise.common.conventions import UnderConventions
 from cohortwise.common.formats import FEATURE_TABLE_VERSION, require_readable
 
 KEY = "cohortwise"
 
 
 @dataclass(frozen=True)
-class FeatureMetadata:
+class FeatureMetadata(UnderConventions):
     """The defaults stand for what an earlier format did not record."""
 
     format_version: int = 1
@@ -41,15 +42,6 @@ class FeatureMetadata:
     window: str | None = None
     """None in a file that is not a table of features."""
     dictionary: Sequence[dict[str, Any]] = ()
-
-    @property
-    def holds_future(self) -> bool:
-        return self.as_published or bool(self.hindsight)
-
-    @property
-    def lacks_at_risk(self) -> bool:
-        """Whether stays that were at risk are left out for what happened to them later."""
-        return self.as_published or "cohort_stays_only" in self.hindsight
 
     @classmethod
     def from_json(cls, stored: str | bytes, table_name: str) -> Self:

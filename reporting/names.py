@@ -70,7 +70,7 @@ class Names:
             columns=columns,
             outcome_values=columns[outcome].value_names,
             noun=rows if any(patients_in(each.n) < each.n for each in sets) else "patients",
-            window=window_in_words(origin) if origin.window and not origin.as_published else "",
+            window=window_in_words(origin) if origin.window and not origin.has_late_values else "",
             follow_up=sets[0].follow_up,
         )
 

@@ -16,6 +16,7 @@ def results_json(results: StudyResults) -> dict[str, Any]:
         "synthetic": results.synthetic,
         "effort": results.run.effort,
         "as_published": development.sets[DEVELOPMENT].provenance.as_published,
+        "conventions": development.sets[DEVELOPMENT].provenance.in_force,
         "after_window": results.after_window,
         "caveats": {each.name: each.provenance.caveats for each in development.databases},
         "outcome": model.outcome,

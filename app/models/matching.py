@@ -166,20 +166,16 @@ def _timing_notes(saved: SavedModel, table: Table, allowed: bool) -> list[str]:
     trained, given = saved.model.provenance, feature_metadata(table)
     if given is None or given.window is None or trained.window is None:
         return []
-
-    def timing(window: str, as_published: bool) -> str:
-        return f"the {window} window, {'as published' if as_published else 'as known at the time'}"
-
-    ours = timing(trained.window, trained.as_published)
-    theirs = timing(given.window, given.holds_future)
     notes = []
-    if ours != theirs:
+    if trained.window != given.window or not trained.has_conventions_of(given):
+        ours, theirs = (
+            f"the {x.window} window, {x.conventions_in_words}" for x in (trained, given)
+        )
         notes.append(f"{table.name} has features of {theirs}; the model takes those of {ours}.")
         if not allowed:
-            flag = " --as-published" * trained.as_published
+            options = " ".join([f"--window {trained.window.removesuffix('h')}", *trained.options])
             raise CohortwiseError(
-                f"{notes[0]} Extract with --window {trained.window.removesuffix('h')}{flag} or, to "
-                f"go on regardless, add --allow {_TIMING}."
+                f"{notes[0]} Extract with {options} or, to go on regardless, add --allow {_TIMING}."
             )
     # A model whose own stays all began at time zero has none recorded, but has the same parameters.
     if given.time_zero and not trained.time_zero and given.parameters.keys() - trained.parameters:
@@ -187,8 +183,6 @@ def _timing_notes(saved: SavedModel, table: Table, allowed: bool) -> list[str]:
             f"The table's windows have another time zero ({given.time_zero}); the model's count "
             "from ICU admission."
         )
-    if differing := set(trained.conventions) ^ set(() if given.as_published else given.conventions):
-        notes.append(f"The table and the model differ in {', '.join(sorted(differing))}.")
     used = {saved.model.outcome, *saved.model.names}
     idle = [name for name, columns in given.caveat_columns.items() if used.isdisjoint(columns)]
     if trained.cohort != given.cohort:

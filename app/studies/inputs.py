@@ -10,6 +10,7 @@ import pandas as pd
 
 from cohortwise.cohorts.compile.code_spelling import folded
 from cohortwise.cohorts.storage import is_source
+from cohortwise.common.conventions import conventions
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.layouts import Layouts
 from cohortwise.common.output import WORK_FOLDER
@@ -17,7 +18,7 @@ from cohortwise.common.windows import parse_window
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.set_names import DEVELOPMENT, RESERVED
 from cohortwise.modeling.prediction.evidence.other_tables import OtherTables
-from cohortwise.modeling.settings.study import Study
+from cohortwise.modeling.settings.study import ExtractionSettings, Study
 from cohortwise.modeling.settings.validation import PRINCIPAL_CODE, Course
 from cohortwise.studies.binding import analysed, is_feature_table, read_all_rows
 from cohortwise.tables import Table, TableSource, read_table
@@ -65,7 +66,8 @@ class InputReader:
         self, given: Sequence[StudyInput], datasets: Sequence[Dataset], bound: Study
     ) -> OtherTables:
         """The other tables that sensitivity analyses need. Most can be had from sources only."""
-        wanted, other = bound.validation.sensitivity, not bound.extraction.as_published
+        wanted, other = bound.validation.sensitivity, not datasets[0].provenance.has_late_values
+        asked = {folded(name): value for name, value in bound.extraction.parameters.items()}
         keys = [DEVELOPMENT, *(dataset.name for dataset in datasets[1:])]
 
         def rows(table: Table, key: str, study: Study = bound) -> Dataset:
@@ -73,14 +75,15 @@ class InputReader:
             return read_all_rows(table, key, study.changed(data=untimed), datasets[0])
 
         def otherwise_timed(key: str, source: Any) -> Dataset:
-            study = bound.changed(
-                extraction={"as_published": other}, data={"at_risk_only": not other}
-            )
+            ahead = {name: other for name, each in conventions().items() if each.looks_ahead}
+            timing: dict[str, Any] = {"as_published": other, "parameters": asked | ahead}
+            if bound.extraction.window == "stay":
+                timing["window"] = ExtractionSettings().window
+            study = bound.changed(extraction=timing, data={"at_risk_only": not other})
             name = f"{_folder_name(keys.index(key))}-{'as-published' if other else 'as-known'}"
             return rows(self._extract(source, name, study).table, key, study)
 
         def in_any_position(key: str, source: Any) -> Dataset:
-            asked = {folded(name): value for name, value in bound.extraction.parameters.items()}
             study = bound.changed(extraction={"parameters": asked | {_POSITION: "any"}})
             name = f"{_folder_name(keys.index(key))}-any-position"
             table = self._extract(source, name, study).table
@@ -185,8 +188,14 @@ def _check_alike(tables: Sequence[Table], as_published: bool) -> None:
                 f"{name} was extracted {made} --as-published. {remedy} that option here, or "
                 "extract the table again."
             )
-        if about.window != (first := extracted[0][1].window):
+        first_name, first = extracted[0]
+        if about.window != first.window:
             raise CohortwiseError(
-                f"{name} has the window {about.window}, and {extracted[0][0]} has {first}. "
+                f"{name} has the window {about.window}, and {first_name} has {first.window}. "
                 "Develop and validate on the same window."
+            )
+        if not about.has_conventions_of(first):
+            raise CohortwiseError(
+                f"{name} was extracted {about.conventions_in_words}, and {first_name} "
+                f"{first.conventions_in_words}. Extract both with the same conventions."
             )

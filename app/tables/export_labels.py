@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from cohortwise.common.conventions import UNNAMED
 from cohortwise.common.feature_metadata import FeatureMetadata
 from cohortwise.common.formats import FEATURE_TABLE_VERSION
 
@@ -41,7 +42,7 @@ def metadata_in(title: str, labels: Mapping[str, str]) -> FeatureMetadata | None
         cohort=said["cohort"] or None,
         database=said["database"],
         as_published=said["timing"] == " as-published",
-        hindsight=["hindsight"] * (said["timing"] == " hindsight"),
+        conventions=[UNNAMED] * (said["timing"] == " hindsight"),
         synthetic=bool(said["synthetic"]),
         window=said["window"],
         dictionary=[_entry(column, label) for column, label in labels.items()],

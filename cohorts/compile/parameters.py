@@ -6,10 +6,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from cohortwise.cohorts.compile.catalog import BUNDLED, Catalog, bundled_definitions
-from cohortwise.cohorts.compile.code_lists import TRUTHS, bundled_rows
+from cohortwise.cohorts.compile.catalog import Catalog, bundled_definitions
+from cohortwise.cohorts.compile.code_lists import TRUTHS
 from cohortwise.cohorts.compile.contract import UNSUPPLIED, contract
 from cohortwise.cohorts.compile.definition import Definition, assignments
+from cohortwise.common.conventions import conventions
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 
 Parameter = str | int | float | bool
@@ -136,10 +137,8 @@ def declarations(definitions: Iterable[Definition]) -> dict[str, Declaration]:
 def _conventions() -> dict[str, Declaration]:
     """Each is false, and --as-published makes them all true."""
     return {
-        str(row["name"]): Declaration(
-            False, True, str(row["meaning"]), looks_ahead=row["looks_ahead"] == "yes"
-        )
-        for _, row in bundled_rows(BUNDLED / "conventions.csv")
+        name: Declaration(False, True, each.meaning, looks_ahead=each.looks_ahead)
+        for name, each in conventions().items()
     }
 
 

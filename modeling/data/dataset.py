@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
+from cohortwise.common.conventions import UnderConventions
 from cohortwise.modeling.arrays import Floats, Ints, Mask
 from cohortwise.modeling.data.outcomes import Outcome, YesOrNo
 from cohortwise.modeling.data.time_to_event import STATUS, FollowUp, TimeToEvent
@@ -53,7 +54,7 @@ def not_met(criterion: str) -> str:
 
 
 @dataclass(frozen=True)
-class Provenance:
+class Provenance(UnderConventions):
     """Where rows came from. `attrition` is (step, rows remaining), to the last cut."""
 
     synthetic: bool = False

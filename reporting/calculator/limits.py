@@ -25,7 +25,7 @@ class Limits:
 def declared_limits(item: Input, origin: Provenance) -> Limits:
     """A user's own column has those of the bundled one with the same name and the same unit."""
     given = dict(origin.parameters)
-    if origin.window and not origin.as_published:
+    if origin.window and not origin.has_late_values:
         given["window_hours"] = parse_window(origin.window).hours
 
     def end(text: str, unlimited: float) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from cohortwise.common.conventions import convention
 from cohortwise.modeling.data.dataset import SetSummary
 from cohortwise.modeling.data.inputs import Input
 from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL, TRAINING
@@ -55,9 +56,12 @@ def study_notices(results: StudyResults, names: Names) -> list[Notice]:
     development, evidence = results.development, results.evidence
     notices = [QUICK] * (results.run.effort == "quick")
     origin = development.sets[DEVELOPMENT].provenance
-    if origin.as_published:
-        text = "As in the paper, the predictors use results and diagnoses that were not yet known."
-        notices.append(Notice(text, "Timed as published."))
+    if origin.looking_ahead:
+        text = " ".join(f"{convention(name).meaning}." for name in origin.looking_ahead)
+        if not origin.window:
+            text = "As in the paper, the predictors may use what was not yet known."
+        title = "Timed as published." if origin.as_published else "Later information."
+        notices.append(Notice(text, title))
     if origin.window and not origin.at_risk_only:
         text = "Patients who had already left or died when the window ended are included."
         notices.append(Notice(text, "No landmark."))

@@ -41,9 +41,10 @@ def published_section(results: StudyResults, names: Names) -> Section:
         rows.append([f"External validation, before recalibration (ours: {names.set(name)})"])
         rows += _sizes(paper.external, external.as_is.n, external.as_is.events, names)
         rows += _measures(paper.external, external.as_is)
+    origin = own.provenance
     if results.synthetic:
         why = "Our figures come from synthetic data, so they neither confirm nor contradict it."
-    elif own.provenance.database and own.provenance.at_risk_only:
+    elif origin.database and origin.at_risk_only and not origin.looking_ahead:
         why = (
             "We use only what was known when the window ended, in patients still at risk then, so "
             "a smaller cohort and a lower AUC are to be expected."
@@ -97,11 +98,12 @@ def provenance_section(results: StudyResults, names: Names) -> Section:
         origin = dataset.provenance
         text = "A table"
         if origin.database:
-            timing = "as published" if origin.as_published else "as known at the time"
+            timing = "with later information" if origin.looking_ahead else "as known at the time"
+            timing = "as published" if origin.as_published else timing
             text = f"Cohort {origin.cohort} of {database_of(origin)}, "
             text += f"window {origin.window}, timed {timing}"
         text += ", synthetic" * origin.synthetic + f"; {names.size(dataset.n)}."
-        given = {**origin.parameters, **dict.fromkeys(origin.conventions, True)}
+        given = {**origin.parameters, **origin.set_alone}
         settings = ", ".join(f"{name} = {value}" for name, value in given.items())
         facts.append(
             (names.set(dataset.name), f"{text} Parameters: {settings}." if settings else text)

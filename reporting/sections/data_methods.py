@@ -6,6 +6,7 @@ What is said of a cohort and its columns comes from the table's metadata, and so
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import filter as matching
 
+from cohortwise.common.conventions import COHORT_STAYS_ONLY
 from cohortwise.modeling.data.dataset import Provenance, SetSummary
 from cohortwise.reporting.document import Block, Paragraph
 from cohortwise.reporting.inline import cite, see
@@ -132,11 +133,14 @@ def _risk(origins: Sequence[Provenance]) -> list[str]:
     sentences = [f"Time zero was ICU admission{later}."]
     if not origin.at_risk_only:
         return [*sentences, "Patients who died or left the ICU within the window were included."]
+    undecided = "excluded nobody"
+    if COHORT_STAYS_ONLY in origin.in_force:
+        undecided = "excluded the stays that failed it later (selection by later information)"
     return [
         *sentences,
         f"We used a landmark {landmark_in_words(origin)} after time zero, and analysed the stays "
         "in which the patient was then alive, in the ICU and known to be eligible. A criterion "
-        "that could not yet be decided at the landmark, such as a length of stay, excluded nobody."
+        f"that could not yet be decided at the landmark, such as a length of stay, {undecided}."
         * bool(landmark_in_words(origin)),
     ]
 
@@ -145,6 +149,7 @@ def _window(origin: Provenance) -> list[str]:
     if not origin.window:
         return []
     rule = "To prevent data leakage, values counted only as they were known at its end."
-    if origin.as_published:
-        rule = "As in the published study, some values were recorded after its end (data leakage)."
+    if origin.has_late_values:
+        some = "As in the published study, some" if origin.as_published else "Some"
+        rule = f"{some} values were recorded after its end (data leakage)."
     return [f"The observation window was {window_in_words(origin)}.", rule]

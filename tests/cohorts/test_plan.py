@@ -118,21 +118,21 @@ def test_one_setting_serves_both_databases_of_a_study():
 
 
 @pytest.mark.parametrize(
-    ("name", "late", "holds_future", "lacks_at_risk"),
+    ("name", "late", "looks_ahead", "has_late_values"),
     [
-        ("whole_admission", {"statin", "charlson", "dialysis"}, True, False),
-        ("whole_stay_ventilation", {"ventilation_hours"}, True, False),
-        ("cohort_stays_only", set(), True, True),
+        ("whole_admission", {"statin", "charlson", "dialysis"}, True, True),
+        ("whole_stay_ventilation", {"ventilation_hours"}, True, True),
+        ("cohort_stays_only", set(), True, False),
         ("reported_anion_gap", set(), False, False),
     ],
 )
-def test_a_convention_that_looks_ahead_marks_the_table(name, late, holds_future, lacks_at_risk):
+def test_a_convention_that_looks_ahead_marks_the_table(name, late, looks_ahead, has_late_values):
     made = plan(settings={name: True})
     known = {entry.column: entry.known for entry in made.dictionaries[made.windows[0]]}
     judged = ("statin", "charlson", "dialysis", "ventilation_hours", "age")
     assert {column for column in judged if known[column] == "after_window"} == late
     about = made.metadata
-    assert (about.holds_future, about.lacks_at_risk) == (holds_future, lacks_at_risk)
+    assert (about.looking_ahead, about.has_late_values) == ([name] * looks_ahead, has_late_values)
     assert not about.as_published
 
 
@@ -140,4 +140,4 @@ def test_a_convention_that_looks_ahead_marks_the_table(name, late, holds_future,
 def test_a_table_from_before_conventions_had_names_goes_by_its_mode(published):
     stored = f'{{"format_version": 2, "as_published": {str(published).lower()}}}'
     about = FeatureMetadata.from_json(stored, "table")
-    assert about.holds_future == about.lacks_at_risk == published
+    assert about.has_late_values == ("cohort_stays_only" in about.in_force) == published

@@ -15,8 +15,10 @@ class OtherTables:
     """Each mapping of sets is keyed by `DEVELOPMENT` and the names of the external sets.
 
     Tables need no cleaning or filtering, and keep `at_risk`. Their rows are matched to the study's
-    by index, and only predictors are taken from them. `other_timing` is as published if the study
-    is not, and the reverse. `published_predictors` are added to the model as published alone.
+    by index, and only predictors are taken from them. `other_timing` is as known at the time if the
+    study's values look ahead, and otherwise as published. `published_predictors` are added to the
+    model as published alone.
+
     `all_stays` are the study's own tables before any cut. `hourly` has, by the label of each of the
     study's courses, tables of stay_id, hour and value. `other_cohorts` has, by the name of the
     analysis, the study's sets as another definition of its cohort gives them, ready to be modelled.

@@ -95,7 +95,7 @@ def variants(
 def timing(development: Development, settings: Validation, others: OtherTables) -> Timing:
     own = variations.common_patients(sets_of(development), [others.other_timing])
     spec, dataset = development.spec, development.dataset
-    published = dataset if dataset.provenance.as_published else others.other_timing[DEVELOPMENT]
+    published = dataset if dataset.provenance.has_late_values else others.other_timing[DEVELOPMENT]
     passed_over = []
     if published is not dataset:
         # A model chosen without the future has passed over the very columns that gain from it.

@@ -6,10 +6,16 @@ from cohortwise.modeling.data.codes import MOST_CODES
 
 
 def migrated(manifest: dict[str, Any]) -> dict[str, Any]:
-    """Format 4 only adds fields, whose defaults stand for what format 3 does not record."""
-    for step in (_from_format_1, _from_format_2)[manifest["format_version"] - 1 :]:
+    for step in (_from_format_1, _from_format_2, _from_format_3)[manifest["format_version"] - 1 :]:
         manifest = step(manifest)
     return manifest
+
+
+def _from_format_3(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Format 3 is as published under any convention that looks ahead, and names those set alone."""
+    provenance = manifest["provenance"]
+    as_published = provenance["as_published"] and not provenance.get("conventions")
+    return manifest | {"provenance": provenance | {"as_published": as_published}}
 
 
 def _from_format_2(manifest: dict[str, Any]) -> dict[str, Any]:

@@ -65,7 +65,8 @@ def test_tables_of_other_conventions_are_refused(run, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("about", "leaks"), [({"as_published": True}, True), ({"conventions": ["cohort_stays_only"]}, False)]
+    ("about", "leaks"),
+    [({"as_published": True}, True), ({"conventions": ["cohort_stays_only"]}, False)],
 )
 def test_the_methods_keep_the_landmark_unless_the_study_drops_it(about, leaks):
     frame = patients(20, 0)

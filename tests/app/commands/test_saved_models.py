@@ -95,7 +95,8 @@ def test_older_patients_are_not_taken_for_other_units(model):
     ("changes", "message"),
     [
         ({"window": "6h"}, "Extract with --window 24 or"),
-        ({"as_published": True}, "as published; the model takes"),
+        ({"as_published": True}, "with --as-published; the model takes"),
+        ({"conventions": ["no_lab_fallbacks"]}, "with --set no_lab_fallbacks=true; the model"),
         ({"dictionary": [{"column": "age", "unit": "months"}]}, "age is in months"),
     ],
 )
@@ -116,6 +117,15 @@ def test_validate_judges_those_at_risk_who_have_an_outcome(developed, tmp_path):
     assert [each.column for each in found.results.subgroups] == ["female", "age"]
     assert any("min_age = 65" in note for note in found.notes)
     assert any("not at risk" in note for note in predict(developed[0], file).notes)
+
+
+def test_the_limit_on_small_counts_can_be_raised_and_not_lowered(model):
+    table = NEW.assign(site=NEW.site.mask(NEW.groupby("died").cumcount() < 8, "D"))
+    for limit, too_few in ((None, False), (11, True)):
+        sites = validate(model, table, min_count=limit).results.sites
+        assert (sites.min_events, sites.sites[-1].too_few) == (limit or 5, too_few)
+    with pytest.raises(CohortwiseError, match="at least the model's own, 5"):
+        validate(model, table, min_count=3)
 
 
 def test_a_model_from_before_time_zero_was_moved_says_so(model, tmp_path):
