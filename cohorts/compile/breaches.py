@@ -122,6 +122,7 @@ def _breach(catalog: Catalog, name: str, column: Column) -> exp.Expr | None:
     if column.filled:
         return value.is_(exp.null())
     if column.between:
-        return value.between(*column.between).not_()
+        low, high = column.between
+        return value.between(low, high).not_()
     choices = _choices(catalog, column)
     return value.isin(*choices).not_() if choices else None

@@ -6,6 +6,7 @@ import numpy as np
 
 from cohortwise.modeling.arrays import Floats
 from cohortwise.modeling.privacy.limit import min_count
+from cohortwise.modeling.privacy.patients import fewest_to_describe
 
 
 def rounded_outward(low: float, high: float) -> tuple[float, float]:
@@ -49,3 +50,14 @@ def rounded_mean(values: Floats) -> float:
 def rounded_within(value: float, spread: float) -> float:
     """To the decimals of the spread's second significant digit."""
     return round(value, 1 - math.floor(math.log10(spread))) if spread > 0 else value
+
+
+def size_step() -> int:
+    """What the sizes of analyses of nearly the same patients are rounded to."""
+    return 10 * math.ceil(fewest_to_describe() / 10)
+
+
+def auc_decimals(n: int, events: int) -> int:
+    """For an AUC beside rounded sizes. It is a count of pairs over their number, which a finer
+    figure would narrow down."""
+    return 3 if (events - size_step() / 2) * (n - events - size_step()) >= 10**3 else 2

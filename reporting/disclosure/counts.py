@@ -14,7 +14,7 @@ from cohortwise.modeling.privacy.patients import (
     rest_of,
     splits_small,
 )
-from cohortwise.modeling.privacy.rounding import rounded_share, share_step
+from cohortwise.modeling.privacy.rounding import rounded_share, share_step, size_step
 from cohortwise.reporting.wording import Masked, decimals_for, fixed, percent
 
 
@@ -105,16 +105,6 @@ def rough_share(share: float, whole: int) -> Masked:
         text = f"<{percent(step, decimals)}" if share < step else f">{percent(1 - step, decimals)}"
         return Masked(round(share), text)
     return Masked(rounded := rounded_share(share, whole), percent(rounded, decimals))
-
-
-def size_step() -> int:
-    return 10 * math.ceil(fewest_to_describe() / 10)
-
-
-def auc_decimals(n: int, events: int) -> int:
-    """For an AUC beside rounded sizes. It is a count of pairs over their number, which a finer
-    figure would narrow down."""
-    return 3 if (events - size_step() / 2) * (n - events - size_step()) >= 10**3 else 2
 
 
 def rounded_size(number: int) -> int:

@@ -29,7 +29,12 @@ from cohortwise.modeling.privacy.patients import (
     whole_of,
     without_extremes,
 )
-from cohortwise.modeling.privacy.rounding import rounded_outward, rounded_within, significant
+from cohortwise.modeling.privacy.rounding import (
+    auc_decimals,
+    rounded_outward,
+    rounded_within,
+    significant,
+)
 from cohortwise.modeling.statistics.discrimination import AucDifference
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.metrics import METRICS
@@ -55,7 +60,6 @@ from cohortwise.reporting.disclosure.counts import (
     HIDDEN,
     PRIVATE,
     also_withheld,
-    auc_decimals,
     bounded_share,
     masked,
     masked_part,

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from cohortwise.modeling.data.set_names import INTERNAL
+from cohortwise.modeling.privacy.rounding import auc_decimals
 from cohortwise.modeling.statistics.reclassification import Nri
 from cohortwise.modeling.validation.results import Comparison, Evidence
-from cohortwise.reporting.disclosure.counts import auc_decimals
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
 from cohortwise.reporting.figures.curves import draw_rivals
 from cohortwise.reporting.inline import see

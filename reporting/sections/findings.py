@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from cohortwise.modeling.data.set_names import INTERNAL
 from cohortwise.modeling.prediction.results import StudyResults
+from cohortwise.modeling.privacy.rounding import auc_decimals
 from cohortwise.modeling.statistics.metrics import METRICS
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.validation.results import Evidence, External, Timing
 from cohortwise.modeling.validation.sites import AcrossSites
-from cohortwise.reporting.disclosure.counts import auc_decimals
 from cohortwise.reporting.document import Paragraph
 from cohortwise.reporting.inline import see
 from cohortwise.reporting.names import Names, uncapitalised

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import groupby
 
 from cohortwise.modeling.data.set_names import INTERNAL
+from cohortwise.modeling.privacy.rounding import auc_decimals, size_step
 from cohortwise.modeling.validation.results import (
     Course,
     Evidence,
@@ -12,7 +13,6 @@ from cohortwise.modeling.validation.results import (
     Timing,
     Variant,
 )
-from cohortwise.reporting.disclosure.counts import auc_decimals, size_step
 from cohortwise.reporting.document import Block, Figure, Paragraph, Section, Table
 from cohortwise.reporting.figures.curves import LinePanel, Series, draw_lines
 from cohortwise.reporting.figures.rows import ForestPanel, ForestRow, draw_forest, rows_height
