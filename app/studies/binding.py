@@ -46,7 +46,7 @@ def is_feature_table(table: Table) -> bool:
 
 
 @dataclass
-class _Names:
+class ColumnFinder:
     """Gives each name the table's spelling. One that it lacks is a typo, but in a bundled study."""
 
     table: Table
@@ -87,7 +87,7 @@ def bind(
     allow: Sequence[str] = (),
 ) -> tuple[Study, list[str]]:
     """The study with every column spelled as the table has it and listed in full, and notes."""
-    data, names, extracted = study.data, _Names(table, bundled), is_feature_table(table)
+    data, names, extracted = study.data, ColumnFinder(table, bundled), is_feature_table(table)
     outcome = data.outcome
     if outcome is None and not extracted:
         raise CohortwiseError(
@@ -100,9 +100,9 @@ def bind(
             f"{table.name} has no column {outcome}.{hint} Name the outcome with --outcome."
         )
     excluded = names.all(data.exclude, "[data] exclude")
-    excluded += _Names(table, lenient=False).all(exclude, "--exclude")
+    excluded += ColumnFinder(table, lenient=False).all(exclude, "--exclude")
     allowed = names.all(data.allow, "[data] allow")
-    allowed += _Names(table, lenient=False).all(allow, "--allow")
+    allowed += ColumnFinder(table, lenient=False).all(allow, "--allow")
     if extracted:
         excluded += matching(study.extraction.leave_out, table.columns)
     notes = []
@@ -141,9 +141,9 @@ def bind(
             "allow": allowed,
             "categorical": names.all(data.categorical, "[data] categorical"),
             "after_window": names.all(data.after_window, "[data] after_window"),
-            "labels": _Names(table, lenient=True).keys(data.labels, ""),
-            "units": _Names(table, lenient=True).keys(units, ""),
-            "values": _Names(table, lenient=bundled).keys(data.values, "[data] values"),
+            "labels": ColumnFinder(table, lenient=True).keys(data.labels, ""),
+            "units": ColumnFinder(table, lenient=True).keys(units, ""),
+            "values": ColumnFinder(table, lenient=bundled).keys(data.values, "[data] values"),
         },
         description={"characteristics": _characteristics(study, names)},
         as_published={"extra_predictors": names.all(extra, "[as_published] extra_predictors")},
@@ -162,10 +162,10 @@ def bind(
     return bound, notes
 
 
-def _characteristics(study: Study, names: _Names) -> dict[str, list[str]]:
+def _characteristics(study: Study, names: ColumnFinder) -> dict[str, list[str]]:
     sections: Mapping[str, Sequence[str]] = study.description.characteristics
     if not sections and is_feature_table(names.table):
-        sections, names = column_wording().characteristics, _Names(names.table, lenient=True)
+        sections, names = column_wording().characteristics, ColumnFinder(names.table, lenient=True)
     setting = "[description] characteristics"
     return {heading: names.all(columns, setting) for heading, columns in sections.items()}
 
@@ -190,10 +190,11 @@ def analysed(dataset: Dataset, table: Table, study: Study) -> Dataset:
 
 
 def observed_in(table: Table, study: Study) -> Observed:
+    """A study that needs a horizon has been checked for one."""
     data = study.data
     assert data.outcome is not None
     timing = data.time, data.horizon, data.competing, data.units.get(data.time or "", "")
-    return read_observed(table, data.outcome, data.event, *timing)
+    return read_observed(table, data.outcome, data.event, *timing, open_ended=True)
 
 
 def _refuse_time_as_predictor(study: Study, table: Table, time: str | None) -> None:

@@ -1,5 +1,6 @@
 """What a table says happened to each row: yes or no, or an event and its time."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -62,7 +63,8 @@ class Observed(Outcome):
             return super().named(label, names)
         start = " of the window's end" * timed.from_window_end
         what = label if self.is_plain else f"{label} “{self._name(self.event, names)}”"
-        return f"{self.label or what} within {timed.span}{start}"
+        within = f" within {timed.span}{start}" * math.isfinite(timed.horizon)
+        return f"{self.label or what}{within}"
 
     def value_names(self, names: ValueNames = ()) -> ValueNames:
         seen = ("0", "No event seen"), ("1", "Event")
@@ -90,10 +92,15 @@ def read_observed(
     horizon: float | None = None,
     competing: Sequence[str] = (),
     unit: str = "",
+    open_ended: bool = False,
 ) -> Observed:
-    """`time` names the dataset's column too. In a feature table it counts from the window's end."""
-    check_timing(time, horizon, competing)
-    if time is None or horizon is None:
+    """`time` names the dataset's column too. In a feature table it counts from the window's end.
+
+    An `open_ended` time needs no horizon, and then all of the follow-up counts.
+    """
+    check_timing(time, horizon, competing, open_ended)
+    horizon = horizon or math.inf
+    if not time:
         return Observed(**vars(table.outcome(outcome, event)), timing={})
     column, outcome = table.column(time), table.column(outcome)
     if column == outcome:
@@ -186,7 +193,7 @@ def _refuse_late_horizon(name: str, observed: Observed, timed: FollowUp) -> None
     if not rows.any():
         raise CohortwiseError(f"No row of {name} has both {observed.column} and {timed.time}.")
     dataset = as_dataset(observed, name).take(rows)
-    if not dataset.observed.known.any():
+    if math.isfinite(timed.horizon) and not dataset.observed.known.any():
         raise CohortwiseError(
             f"The horizon, {timed.span}, is beyond the follow-up in {name}, whose longest "
             f"{timed.time} is {dataset.frame[timed.time].max():g}. Choose an earlier horizon, in "

@@ -1,1 +1,1 @@
-"""Estimates of association, with intervals that are valid."""
+"""Association studies: one exposure and one outcome."""

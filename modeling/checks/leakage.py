@@ -48,14 +48,19 @@ def known_at_the_end(candidates: Sequence[Input], allow: Sequence[str]) -> list[
     return [item.name for item in _doubted(candidates, allow) if _is_late(words_of(item.name))]
 
 
-def refuse_follow_up(candidates: Sequence[Input], training: Dataset, allow: Sequence[str]) -> None:
-    names = [
+def like_follow_up(
+    candidates: Sequence[Input], training: Dataset, allow: Sequence[str]
+) -> list[str]:
+    return [
         item.name
         for item in _doubted(candidates, allow)
         if item.kind == "numeric"
         and _is_follow_up(words_of(item.name), item.codes(training.frame[item.name]), training)
     ]
-    if names:
+
+
+def refuse_follow_up(candidates: Sequence[Input], training: Dataset, allow: Sequence[str]) -> None:
+    if names := like_follow_up(candidates, training, allow):
         raise CohortwiseError(
             f"In {training.name}, {', '.join(names)} looks like the time until {training.outcome} "
             "or the end of follow-up, which is not known when a prediction is made. Add "

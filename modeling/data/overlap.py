@@ -55,6 +55,21 @@ def refuse_overlap(seen: Marks, inputs: Sequence[Input], external: Dataset, sour
         )
 
 
+def other_patients(external: Dataset, dataset: Dataset) -> Dataset:
+    """Equal ids are one patient only within one real database, as when it is divided by period."""
+    ours, theirs = dataset.provenance, external.provenance
+    one_database = ours.database and ours.database == theirs.database
+    if not (one_database and dataset.patient) or ours.synthetic or theirs.synthetic:
+        return external
+    new = ~external.patient_ids.isin(dataset.patient_ids).to_numpy()
+    if not new.any():
+        raise CohortwiseError(
+            f"Every patient of {external.name} is also in {dataset.name}, so it cannot validate "
+            "the study. Give other patients."
+        )
+    return external.narrowed(new, *NEW_PATIENTS)
+
+
 def shared_rows(ours: Marks, theirs: Marks) -> int:
     """How many of their rows are ours, or 0 if chance explains the matches.
 

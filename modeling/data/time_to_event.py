@@ -1,5 +1,6 @@
 """An outcome with a time, which may be censored or forestalled by a competing event."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -27,7 +28,8 @@ STATUS = "(status)"
 class FollowUp:
     """The column of times, and the horizon in its unit. `competing` are values of the outcome.
 
-    In a dataset's frame the column `STATUS` says how each time ended.
+    In a dataset's frame the column `STATUS` says how each time ended. An infinite horizon takes
+    all of the follow-up.
     """
 
     time: str
@@ -40,10 +42,13 @@ class FollowUp:
     @property
     def span(self) -> str:
         """Such as 5 years."""
-        number = f"{self.horizon:,.10g}"
+        return self.at(self.horizon)
+
+    def at(self, time: float) -> str:
+        number = f"{time:,.10g}"
         if not self.unit:
             return f"{number} units of {self.time}"
-        return f"{number} {self.unit.removesuffix('s' * (self.horizon == 1))}"
+        return f"{number} {self.unit.removesuffix('s' * (time == 1))}"
 
 
 @dataclass(frozen=True)
@@ -101,9 +106,16 @@ class TimeToEvent(Outcome):
 
     @property
     def imputation_terms(self) -> Floats:
-        """Each cause's event and Nelson-Aalen hazard (White and Royston, 2009)."""
-        pairs = ((each.event, each.expected(np.zeros(len(self)))) for each in self.causes)
-        return np.column_stack([term for pair in pairs for term in pair])
+        """Each cause's event and Nelson-Aalen hazard (White and Royston, 2009).
+
+        The hazard's log marks the earliest events, whose values lie far out in a skewed column.
+        """
+        terms: list[Floats | Mask] = []
+        for cause in self.causes:
+            hazard = cause.expected(np.zeros(len(self)))
+            early = np.log(hazard + 1 / len(self))
+            terms += [cause.event, hazard, early, cause.event * early]
+        return np.column_stack(terms)
 
     @property
     def other_ends(self) -> dict[str, float]:
@@ -113,6 +125,8 @@ class TimeToEvent(Outcome):
     def in_words(self) -> str:
         cut = self.censoring
         competed = f"; a competing event first: {cut.competing.sum():,}" * bool(cut.competing.any())
+        if math.isinf(self.horizon):
+            return f"{self.events.sum():,}{competed}"
         return (
             f"{self.events.sum():,} (a risk of {self.rate:.1%}){competed}; censored before the "
             f"horizon: {cut.lost.sum():,}"

@@ -5,7 +5,9 @@ import pickle
 import platform
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -95,6 +97,22 @@ class Stages:
         files = [self.folder / fingerprint((common, task)) for task in tasks]
         self._used.update(files)
         return files
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """How a study was run.
+
+    `versions` has cohortwise, Python and each modelling library. `finished` is UTC, ISO 8601.
+    """
+
+    effort: str
+    finished: str
+    versions: Mapping[str, str]
+
+    @classmethod
+    def now(cls, effort: str = "full") -> "RunRecord":
+        return cls(effort, datetime.now(UTC).isoformat(timespec="seconds"), versions())
 
 
 def versions() -> dict[str, str]:

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.association.odds_ratios import odds_ratios, refuse_too_few
 from cohortwise.modeling.data.characteristics import Characteristics, by_outcome
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.inputs import Design, Input, encode, levels_of
 from cohortwise.modeling.execution.stages import Stages
+from cohortwise.modeling.inference.odds_ratios import odds_ratios, refuse_too_few
 from cohortwise.modeling.prediction.development import Description, OddsRatios
 from cohortwise.modeling.prediction.preparation import Prepared
 from cohortwise.modeling.risk_model import RiskModel

@@ -22,7 +22,7 @@ from cohortwise.modeling.checks.zeros import ranges_without_zero
 from cohortwise.modeling.cleaning import usable_inputs
 from cohortwise.modeling.data.dataset import Column, Dataset, Exclusion
 from cohortwise.modeling.data.inputs import Input, as_numbers, encode
-from cohortwise.modeling.data.overlap import NEW_PATIENTS, refuse_overlap, row_marks
+from cohortwise.modeling.data.overlap import other_patients, refuse_overlap, row_marks
 from cohortwise.modeling.data.set_names import RESERVED, TEST, TRAINING
 from cohortwise.modeling.data.splitting import Split
 from cohortwise.modeling.prediction.development import Cleaning
@@ -92,7 +92,7 @@ def prepare(study: Study, dataset: Dataset, externals: Sequence[Dataset] = ()) -
         _check_both_outcomes(external.name, external)
         refuse_too_few_to_hide(external.name, external.patients)
         refuse_lacking(candidates, external)
-    externals = [_other_patients(external, dataset) for external in externals]
+    externals = [other_patients(external, dataset) for external in externals]
     for external in externals:
         refuse_overlap(row_marks(candidates, dataset), candidates, external, dataset.name)
     gaps = _gaps(study, list(offered), _named_sets(dataset, split, externals))
@@ -172,21 +172,6 @@ def _named_sets(dataset: Dataset, split: Split, externals: Sequence[Dataset]) ->
     training, test = _sides(dataset, split)
     internal = {TRAINING: training} | ({} if test is None else {TEST: test})
     return internal | {external.name: external for external in externals}
-
-
-def _other_patients(external: Dataset, dataset: Dataset) -> Dataset:
-    """Equal ids are one patient only within one real database, as when it is divided by period."""
-    ours, theirs = dataset.provenance, external.provenance
-    one_database = ours.database and ours.database == theirs.database
-    if not (one_database and dataset.patient) or ours.synthetic or theirs.synthetic:
-        return external
-    new = ~external.patient_ids.isin(dataset.patient_ids).to_numpy()
-    if not new.any():
-        raise CohortwiseError(
-            f"Every patient of {external.name} is also in {dataset.name}, so it cannot validate "
-            "the model. Give other patients."
-        )
-    return external.narrowed(new, *NEW_PATIENTS)
 
 
 def _within_limit(dataset: Dataset, candidates: Sequence[Input], limit: float) -> Dataset:

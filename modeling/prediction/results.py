@@ -1,24 +1,12 @@
 """A finished study."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cohortwise.modeling.data.set_names import TEST
+from cohortwise.modeling.execution.stages import RunRecord
 from cohortwise.modeling.prediction.development import Development
-from cohortwise.modeling.settings.study import Effort, Study
+from cohortwise.modeling.settings.study import Study
 from cohortwise.modeling.validation.results import Evidence
-
-
-@dataclass(frozen=True)
-class RunRecord:
-    """How a study was run.
-
-    `versions` has cohortwise, Python and each modelling library. `finished` is UTC, ISO 8601.
-    """
-
-    effort: Effort
-    finished: str
-    versions: Mapping[str, str]
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from sklearn.base import clone
 
 from cohortwise.modeling.algorithms.base import Algorithm
 from cohortwise.modeling.arrays import Floats, Ints, Mask
-from cohortwise.modeling.association.odds_ratios import pooled_regression
 from cohortwise.modeling.data.inputs import Design
 from cohortwise.modeling.data.training_rows import TrainingRows
 from cohortwise.modeling.execution.stages import Stages
+from cohortwise.modeling.inference.odds_ratios import pooled_regression
 from cohortwise.modeling.selection.base import Selector
 from cohortwise.modeling.selection.boruta import BorutaSelector
 from cohortwise.modeling.selection.consensus import consensus, ranks_of

@@ -13,7 +13,7 @@ from cohortwise.common.windows import parse_window
 from cohortwise.modeling.privacy.limit import USUAL_MIN_COUNT
 from cohortwise.modeling.settings.outputs import CalculatorSettings, FigureSettings
 from cohortwise.modeling.settings.section import Count, ImputationMethod, Section, Share, plain_word
-from cohortwise.modeling.settings.validation import Restriction, Validation
+from cohortwise.modeling.settings.validation import Restriction, Subgroup, Validation
 
 Effort = Literal["quick", "full"]
 Scaling = Literal["standard", "min_max"]
@@ -47,8 +47,10 @@ _QUICK = {
 }
 
 
-def check_timing(time: str | None, horizon: float | None, competing: Sequence[str]) -> None:
-    if time and horizon is None:
+def check_timing(
+    time: str | None, horizon: float | None, competing: Sequence[str], open_ended: bool = False
+) -> None:
+    if time and horizon is None and not open_ended:
         raise CohortwiseError(
             f"--time needs --horizon: the time, in the unit of {time}, by which the risk is wanted."
         )
@@ -263,8 +265,46 @@ class DescriptionSettings(Section):
     @field_validator("characteristics", mode="before")
     @classmethod
     def _under_headings(cls, given: Any) -> Any:
-        sections = given if isinstance(given, dict) else {"": given}
-        return {head: as_list(names) for head, names in sections.items() if names}
+        return _named_lists(given, "")
+
+
+class AssociationSettings(Section):
+    """What `associate` studies. `adjust` is a list, or named lists with the main one last."""
+
+    exposure: str | None = None
+    reference: Text | None = None
+    adjust: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    subgroups: tuple[Subgroup, ...] = ()
+    measured_only: bool = False
+
+    @field_validator("adjust", mode="before")
+    @classmethod
+    def _named(cls, given: Any) -> Any:
+        sets = _named_lists(given, "Adjusted")
+        if any(plain_word(str(name)) in ("crude", "") for name in sets):
+            raise ValueError("each set of adjustments needs a name, other than Crude")
+        return sets
+
+    @field_validator("subgroups", mode="before")
+    @classmethod
+    def _with_cuts(cls, given: Any) -> Any:
+        """A column's name, perhaps with cuts as in age=65,80."""
+
+        def parsed(text: str) -> dict[str, Any]:
+            column, has_cuts, cuts = text.rpartition("=")
+            return {"column": column, "cuts": cuts.split(",")} if has_cuts else {"column": text}
+
+        each = given if isinstance(given, list | tuple) else [given]
+        return [parsed(one) if isinstance(one, str) else one for one in each]
+
+    @property
+    def adjustments(self) -> list[str]:
+        return list(dict.fromkeys(name for names in self.adjust.values() for name in names))
+
+
+def _named_lists(given: Any, unnamed: str) -> dict[str, list[Any]]:
+    lists = given if isinstance(given, dict) else {unnamed: given}
+    return {name: as_list(each) for name, each in lists.items() if each}
 
 
 class PrivacySettings(Section):
@@ -309,6 +349,7 @@ class Study(Section):
     threshold: ThresholdSettings = ThresholdSettings()
     description: DescriptionSettings = DescriptionSettings()
     validation: Validation = Validation()
+    association: AssociationSettings = AssociationSettings()
     privacy: PrivacySettings = PrivacySettings()
     figures: FigureSettings = FigureSettings()
     calculator: CalculatorSettings = CalculatorSettings()

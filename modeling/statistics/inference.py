@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtr, stdtrit
+from scipy.special import chdtrc, fdtrc, stdtr, stdtrit
 from statsmodels.stats.multitest import multipletests
 
 from cohortwise.modeling.arrays import Floats
@@ -52,6 +52,28 @@ def rubin(
         between=between,
         missing_information=(increase + 2 / (df + 3)) / (increase + 1),
     )
+
+
+@dataclass(frozen=True)
+class JointTest:
+    chi_square: float
+    df: int
+    p: float
+
+
+def joint_test(estimates: Floats, covariances: Floats, df_complete: float = math.inf) -> JointTest:
+    """Wald's test that several terms are 0. Over imputations it is Li, Raghunathan and Rubin's."""
+    (m, k), mean = estimates.shape, estimates.mean(axis=0)
+    precision, inverse_df = np.linalg.inv(covariances.mean(axis=0)), 1 / df_complete
+    spread = estimates - mean
+    increase = (1 + 1 / m) * np.sum(spread @ precision * spread) / max(m - 1, 1) / k
+    if increase > 0:
+        t = k * (m - 1)
+        many = 4 + (t - 4) * (1 + (1 - 2 / t) / increase) ** 2
+        inverse_df += 1 / (many if t > 4 else t * (1 + 1 / k) * (1 + 1 / increase) ** 2 / 2)
+    statistic = float(mean @ precision @ mean / (1 + increase))
+    p = fdtrc(k, 1 / inverse_df, statistic / k) if inverse_df > 1e-9 else chdtrc(k, statistic)
+    return JointTest(statistic, k, float(p))
 
 
 def adjust_p(p: ArrayLike, method: Literal["bonferroni", "bh"]) -> Floats:

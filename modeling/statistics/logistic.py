@@ -16,11 +16,13 @@ _LONGEST_STEP = 10.0  # in log odds, for any one patient
 
 @dataclass(frozen=True)
 class Regression:
-    """Coefficients with their covariance, and each row's part in the gradient."""
+    """Coefficients with their covariance, each row's part in the gradient, and minus the log
+    likelihood."""
 
     coefficients: Floats
     covariance: Floats
     scores: Floats
+    loss: float
 
     @property
     def standard_errors(self) -> Floats:
@@ -82,7 +84,8 @@ def fit_logistic(
             if (np.diag(covariance) <= 0).any() or covariance.max() > 1e12:
                 return None
             found = (coefficients + step) / scale, covariance / np.outer(scale, scale)
-            return Regression(*found, design * scale * (y - expit(log_odds + change))[:, None])
+            scores = design * scale * (y - expit(log_odds + change))[:, None]
+            return Regression(*found, scores, current)
         length = min(1.0, _LONGEST_STEP / longest)
         limit = current * (1 + 1e-12) + 1e-12
         while (trial := loss(log_odds + length * change, coefficients + length * step)) > limit:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from cohortwise.modeling.algorithms.catalog import AVERAGE, averaged_in
-from cohortwise.modeling.association.odds_ratios import IMPUTED_SETS
 from cohortwise.modeling.data.dataset import SetSummary
 from cohortwise.modeling.data.set_names import TEST, TRAINING
+from cohortwise.modeling.inference.regression import IMPUTED_SETS
 from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.privacy.patients import patients_in
 from cohortwise.modeling.selection.protocol import FOLD_BOOTSTRAPS, FOLD_BORUTA_ITERATIONS

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from cohortwise.modeling.association.odds_ratios import FEWEST_IN_CELL
 from cohortwise.modeling.data.inputs import Input
+from cohortwise.modeling.inference.regression import FEWEST_IN_CELL
 from cohortwise.modeling.prediction.development import Development, OddsRatios
 from cohortwise.modeling.statistics.calibration import risk_from_log_hazard
 from cohortwise.reporting.document import Block, Paragraph, Table

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from simulation import simulate
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.association.odds_ratios import odds_ratios
 from cohortwise.modeling.cleaning import describe_inputs
 from cohortwise.modeling.imputation.multiple import impute_with_outcome
+from cohortwise.modeling.inference.odds_ratios import odds_ratios
 from cohortwise.modeling.prediction.pipeline import develop
 from cohortwise.modeling.settings.study import CleaningSettings
 from support.studies import dataset, planted, small_study

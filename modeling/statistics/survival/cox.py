@@ -113,7 +113,7 @@ def fit_cox(sets: RiskSets, predictors: Floats, ridge: float = 0.0) -> Regressio
         step = covariance @ (x.T @ sets.residuals(score) - ridge * coefficients)
         if (longest := np.ptp(change := x @ step)) < 1e-7:
             found = (coefficients + step) / scale, covariance / np.outer(scale, scale)
-            return Regression(*found, sets.score_residuals(score, x) * scale)
+            return Regression(*found, sets.score_residuals(score, x) * scale, current)
         length = min(1.0, _LONGEST_STEP / longest)
         while True:
             moved = coefficients + length * step

@@ -17,7 +17,8 @@ _STEPS_BETWEEN_MARKS = 4
 class IncidenceCurve:
     """One minus the Kaplan-Meier curve of a group or, where an event competes, Aalen-Johansen's.
 
-    `risks` and `new_events` go with `times`, and `at_risk` with `marks`.
+    `risks` and `new_events` go with `times`, and `at_risk` with `marks`. A further count of
+    `new_events` is of those after the last time, where the total is reported too.
     """
 
     name: str

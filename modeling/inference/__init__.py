@@ -1,0 +1,1 @@
+"""Odds and hazard ratios with intervals, for any analysis."""
