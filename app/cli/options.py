@@ -97,7 +97,12 @@ def parse_settings(settings: list[str] | None) -> dict[str, str]:
         name, equals, value = setting.partition("=")
         if not equals:
             raise CohortwiseError(f"--set {setting} has no value. Write it as NAME=VALUE.")
-        parsed[name.strip()] = value.strip()
+        name, value = name.strip(), value.strip()
+        if parsed.setdefault(name, value) != value:
+            raise CohortwiseError(
+                f"--set gives {name} twice, as {parsed[name]} and as {value}. Give it once. "
+                "Several codes go in one value, with commas between them."
+            )
     return parsed
 
 

@@ -150,7 +150,7 @@ def _checked(name: str, given: Parameter, declared: Declaration | None) -> Param
     if declared.choices:
         if (choice := str(value).strip().lower()) not in declared.choices:
             raise CohortwiseError(f"{name} is {given}. Set it to {' or '.join(declared.choices)}.")
-        return choice
+        return _read(choice)
     example = declared.published if declared.default is None else declared.default
     if isinstance(example, bool):
         if (truth := TRUTHS.get(str(given).strip().lower())) is None:

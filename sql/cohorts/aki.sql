@@ -4,7 +4,7 @@
 -- parameter: first_stay_only = true; Keep only each patient's first qualifying stay
 -- parameter: min_icu_hours = 0; Shortest ICU stay
 -- parameter: from_onset = false; Time zero is when the patient was first known to qualify
--- parameter: min_stage = 1; Lowest KDIGO stage
+-- parameter: min_stage (1 or 2 or 3) = 1; Lowest KDIGO stage
 -- population: adults in intensive care with acute kidney injury
 -- excluded by has_icu_time: No time in an ICU
 -- excluded by adult: Age under $min_age, or not recorded

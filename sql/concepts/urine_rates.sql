@@ -2,13 +2,16 @@
 -- since the entry before, so a rate is over the fewest entries that cover its hours. The first entry,
 -- one after a gap of over 12 h, and a void that was only counted cover an unknown time or volume: the
 -- clock starts again there. So it does where bladder irrigant leaves less than nothing.
+-- Without a catheter, so does a zero after a gap of 6 h or more: it shows that nothing was charted, and
+-- would alone make a stage of kidney injury.
 WITH entries AS (
     SELECT
         fluids.stay_id,
         fluids.end_minute AS minute,
         exact_sum(CASE WHEN fluids.kind = 'irrigant' THEN -fluids.ml ELSE fluids.ml END) AS ml,
         bool_or(fluids.kind = 'unmeasured_urine' OR fluids.ml NOT BETWEEN measures.low AND measures.high)
-            AS unmeasured
+            AS unmeasured,
+        bool_or(fluids.kind = 'catheter_urine') AS by_catheter
     FROM fluids
     INNER JOIN measures ON fluids.kind = measures.measure
     INNER JOIN unit_ends ON fluids.stay_id = unit_ends.stay_id
@@ -26,8 +29,10 @@ spaced AS (
 runs AS (
     SELECT
         spaced.*,
-        max(CASE WHEN unmeasured OR ml < 0 OR coalesce(gap > 720, TRUE) THEN minute END)
-            OVER (PARTITION BY stay_id ORDER BY minute) AS run_minute
+        max(CASE
+            WHEN unmeasured OR ml < 0 OR coalesce(gap > 720, TRUE) THEN minute
+            WHEN ml = 0 AND gap >= 360 AND NOT by_catheter THEN minute
+        END) OVER (PARTITION BY stay_id ORDER BY minute) AS run_minute
     FROM spaced
 )
 

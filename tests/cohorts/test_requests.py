@@ -5,6 +5,7 @@ import pytest
 
 import cohortwise
 from cohortwise import CohortwiseError, CohortwiseWarning
+from cohortwise.cli.options import parse_settings
 from cohortwise.planning import plan_for
 from cohortwise.synthetic.loading import load_folder
 from support.cases import write_download, write_files
@@ -72,12 +73,29 @@ def test_a_procedure_by_its_codes(source):
         ("diagnosis", "mimic-iv", CODES, "position has no default here"),
         ("procedure", "eicu", {"icd9": "52.7"}, "has no procedure codes"),
         ("sepsis", "eicu", {"infection_from_diagnoses": False}, "has no cultures"),
+        ("aki", "eicu", {"min_stage": 0}, "Set it to 1 or 2 or 3"),
         ("cabg", "eicu", {"icd9": "577.0"}, "No SQL of this extraction uses"),
     ],
 )
 def test_a_request_that_cannot_be_met_is_refused(cohort, database, settings, message):
     with pytest.raises(CohortwiseError, match=message):
         plan_for(cohort, database, settings=settings)
+
+
+def test_a_second_value_for_a_parameter_does_not_replace_the_first():
+    assert parse_settings(["icd10=I21", "icd10 = I21"]) == {"icd10": "I21"}
+    with pytest.raises(CohortwiseError, match="icd10 twice, as I21 and as I50"):
+        parse_settings(["icd10=I21", "icd10=I50"])
+
+
+def test_on_eicu_a_diagnosis_with_no_code_is_added_by_its_text(tmp_path):
+    rows = "evidence,condition,pattern\nadmission_diagnosis,cohort_diagnosis,Pancreatitis\n"
+    (own := tmp_path / "own" / "codes").mkdir(parents=True)
+    (own / "eicu_conditions.csv").write_text(rows)
+    stays = [eicu_stay(diagnosis="Pancreatitis"), eicu_stay().problem("acute", "577.0, K85.9")]
+    source = write_download(tmp_path / "eicu", "eicu", [stay.rows for stay in stays])
+    options = {"settings": CODES, "columns": "age", "definitions": own.parent}
+    assert cohortwise.extract("diagnosis", source, **options).frame().principal_code.sum() == 1
 
 
 def test_only_sepsis_that_rests_on_diagnoses_has_a_caveat():

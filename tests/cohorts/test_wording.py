@@ -64,3 +64,11 @@ def test_every_file_and_column_that_is_worded_exists():
     (entries,) = plan_for("all-stays", "mimic-iv").dictionaries.values()
     listed = {name for names in column_wording().characteristics.values() for name in names}
     assert listed <= {entry.column for entry in entries}
+
+
+def test_a_cohort_from_codes_names_them_and_says_what_they_miss_on_eicu():
+    codes = {"icd9": "577.0", "icd10": "K85", "position": "any"}
+    on_eicu = methods("diagnosis", "eicu", settings=codes)
+    assert "ICD-9: 577.0; ICD-10: K85" in on_eicu
+    assert "the codes miss some patients" in on_eicu
+    assert "the codes miss" not in methods("sepsis", "eicu")

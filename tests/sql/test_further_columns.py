@@ -32,6 +32,23 @@ test_the_differential_is_a_count_in_both_databases = expect(
     .gives(neutrophils_first=8, lymphocytes_first=0, neutrophil_lymphocyte_ratio=None),
 )
 
+
+def differential(polys, lymphs, unit):
+    stay = eicu_stay().lab("WBC x 1000", 10)
+    for name, value in {"-polys": polys, "-lymphs": lymphs, "-monos": 0.5, "-bands": 1}.items():
+        stay.lab(name, value, labmeasurenameinterface=unit)
+    return stay
+
+
+AS_COUNTS = {"neutrophils_min": 8, "lymphocytes_min": 0.8, "monocytes_min": 0.5, "bands_max": None}
+test_counts_that_eicu_files_as_percentages_stay_counts = expect(
+    differential(8, 0.8, "TH/uL").gives(**AS_COUNTS),
+    differential(8, 0.8, "10*3/uL").gives(**AS_COUNTS),
+    differential(8, 0.8, None).gives(**AS_COUNTS),
+    differential(8, 20, "%").gives(neutrophils_min=0.9, lymphocytes_min=2, bands_max=1),
+    differential(8, 80, None).gives(neutrophils_min=0.9, lymphocytes_min=8),
+)
+
 test_units_and_scales_on_eicu = expect(
     eicu_stay().lab("CRP", 12, labmeasurenameinterface="mg/dL").gives(crp_max=120),
     eicu_stay().lab("CRP", 802, text="80.2", labmeasurenameinterface="mg/L").gives(crp_max=80.2),

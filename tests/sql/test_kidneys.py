@@ -60,12 +60,45 @@ test_stages_by_urine = expect(
     passing(20, 9).output(COUNTED_VOID, 1, hour=4.5).gives(aki_stage_urine=None),
 )
 
+
+def charted(label, *entries):
+    stay = eicu_stay(admissionweight=80)
+    for hour, ml in entries:
+        stay.cell(f"Output (ml)|{label}", ml, hour)
+    return stay
+
+
+test_a_zero_after_a_long_gap_is_anuria_only_with_a_catheter = expect(
+    charted("Urine", (1, 100), (13, 0)).gives(aki_stage_urine=None),
+    charted("Urine", (1, 100), (13, 0), (15, 700), (19, 200)).gives(aki_stage_urine=0),
+    charted("Urine", (1, 100), (5, 0), (9, 0), (13, 0)).gives(aki_stage_urine=3),
+    charted("Foley", (1, 100), (13, 0)).gives(aki_stage_urine=3),
+)
+
+
+def drained(*results):
+    stay = eicu_stay().cell("Dialysis (ml)|Out", 900, hour=5, dialysistotal=-900)
+    for hour, value in results:
+        stay.lab("creatinine", value, hour)
+    return stay
+
+
+test_a_volume_in_the_dialysis_cell_is_not_believed_while_the_kidneys_are_well = expect(
+    drained((1, 0.6)).gives(aki_stage=0, dialysis=None),
+    drained((1, 1.3), (20, 1.6)).gives(aki_stage=1, dialysis=None),
+    drained((-30, 4), (1, 1.2)).gives(aki_stage=3, dialysis=1),
+    drained((20, 1.2)).gives(aki_stage=3, dialysis=1),
+)
+
 end_stage = creatinines((1, 5), (20, 7)).diagnoses("N186").procedure(HAEMODIALYSIS, 3, 6)
 test_dialysis_is_stage_3_unless_it_is_long_term = expect(
     mimic_stay().procedure(CRRT, 3, 9).gives(aki_stage=3),
     eicu_stay().treatment("renal|dialysis|hemodialysis|emergent").gives(aki_stage=3),
     end_stage.gives(aki_stage=None, new_aki=None),
     end_stage.gives(published=True, aki_stage=3),
+    eicu_stay()
+    .treatment("renal|dialysis|hemodialysis|for chronic renal failure")
+    .gives(aki_stage=None, chronic_dialysis=1, new_aki_at_baseline=1),
     eicu_stay().cell("Dialysis (ml)|Out", 3, dialysistotal=-3).gives(aki_stage=None, dialysis=None),
 )
 
@@ -92,6 +125,7 @@ test_the_cohort = expect(
     creatinines((1, 1))
     .lab(CREATININE, 2, hour=30, reported=31)
     .gives(**FROM_ONSET, index_minute=31 * 60, at_risk=True),
+    creatinines((1, 1), (5, 1.5)).is_not_in("aki", settings={"min_stage": "2"}),
     passing(20, 9).gives(**FROM_ONSET, index_minute=360),
     creatinines((1, 1), (40, 2), hours=30).is_not_in(**FROM_ONSET),
     eicu_stay()

@@ -243,6 +243,8 @@ test_a_gas_that_the_oximeter_or_its_fio2_contradicts_is_not_believed = expect(
     venous.gives(published=True, pao2_min=35),
     mimic_stay().gas(35, 100).chart(SPO2, 97, 1.5).chart(SPO2, 70, 2.1).gives(pao2fio2_min=35),
     eicu_stay().lab("paO2", 35).monitor(0.9, sao2=95).monitor(1.1, sao2=99).gives(pao2_min=None),
+    mimic_stay().gas(28, 40).chart(SPO2, 100, 0.7).chart(SPO2, 100, 2.1).gives(pao2_min=None),
+    mimic_stay().gas(28, 40).chart(SPO2, 100, 0.7).chart(SPO2, 100, 3).gives(pao2_min=28),
     mimic_stay().gas(455, 40).gives(pao2_min=455, pao2fio2_min=None),
     mimic_stay().gas(280, 40).gives(pao2fio2_min=700),
 )
