@@ -81,12 +81,24 @@ def _stated(origins: Iterable[Provenance], topic: str, columns: Collection[str])
         patterns = statement.get("columns", "*").split()
         return statement["topic"] == topic and any(matching(columns, each) for each in patterns)
 
-    statements = (each for origin in origins for each in origin.methods if applies(each))
-    texts = {each["text"]: each.get("reference") for each in statements}
-    return [
-        f"{text.removesuffix('.')}{cite(reference)}." if reference else text
-        for text, reference in texts.items()
-    ]
+    described = [each for each in origins if each.methods]
+    whose: dict[tuple[str, str | None], list[str]] = {}
+    for origin in described:
+        for each in filter(applies, origin.methods):
+            where = whose.setdefault((each["text"], each.get("reference")), [])
+            where.append(database_of(origin) or "")
+    databases = {database_of(each) or "" for each in described}
+    shared: list[str] = []
+    own: list[str] = []
+    for (text, reference), where in whose.items():
+        said = f"{text.removesuffix('.')}{cite(reference)}." if reference else text
+        if set(where) == databases:
+            shared.append(said)
+        elif where[0] in text:
+            own.append(said)
+        else:
+            own.append(f"In {listed(list(dict.fromkeys(where)))}, {uncapitalised(said)}")
+    return [*shared, *own]
 
 
 def _eligibility(sets: Sequence[SetSummary]) -> list[str]:
