@@ -1,5 +1,6 @@
 """An outcome, however its values are written."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -25,6 +26,8 @@ _MEANINGS = {
     **dict.fromkeys(("positive", "pos", "阳性", "양성"), "positive"),
     **dict.fromkeys(("negative", "neg", "阴性", "음성"), "negative"),
 }
+_LOST = re.compile(r"lost( to (follow.?up|f/?u))?|loss to follow.?up|ltfu?|withdr[ae]wn?\b.*|失访")
+_STILL_FREE = ("censored", "alive", "no")
 _MOST_MISTYPED, _MOST_CAUSES = 5, 12
 _PLAIN_PAIRS = (("yes", "no"), ("dead", "alive"), ("positive", "negative"))
 
@@ -83,13 +86,15 @@ def read_outcome(
     competed = text.is_in(rivals).fill_null(False)
     text = text.set(competed, None)
     classes = _classes(text, event)
+    classes = classes if competing is None else _with_the_lost_censored(classes, event)
     if not classes:
         raise CohortwiseError(f"{place} is empty in every row. Fill it in, or name another column.")
     shown = [labels[0] for labels in classes.values()]
     if competing is not None and 2 < len(classes) <= _MOST_CAUSES:
         raise CohortwiseError(
             f"{place} holds {_quoted(shown)}. One must be the event (--event) and one must mean "
-            "censored. Name each other with --competing, or correct it."
+            "censored. Name each other with --competing if it makes the event impossible, as death "
+            "does. If it only ends follow-up, write it as the censored are."
         )
     if len(classes) > _MOST_MISTYPED:
         raise CohortwiseError(
@@ -105,7 +110,7 @@ def read_outcome(
     held, pairs = _quoted(shown), [*_PLAIN_PAIRS]
     pairs += [
         (key, "censored")
-        for key in classes.keys() - {"censored", "alive", "no"}
+        for key in classes.keys() - set(_STILL_FREE)
         if competing is not None
     ]
     plain: tuple[str, ...] = next((pair for pair in pairs if set(classes) <= set(pair)), ())
@@ -127,6 +132,22 @@ def read_outcome(
     return Outcome(cells.name, values.to_pandas(), label, is_plain, competed.to_numpy(), other)
 
 
+def is_death(label: str) -> bool:
+    return _meaning(label_key(label)) == "dead"
+
+
+def _with_the_lost_censored(
+    classes: dict[str, list[str]], event: str | None
+) -> dict[str, list[str]]:
+    """Those lost to follow-up join those who were still free of the event at its end."""
+    lost = [key for key in classes if _LOST.fullmatch(key) and key != label_key(event or "")]
+    into = next((key for key in _STILL_FREE if key in classes), "censored")
+    joined: dict[str, list[str]] = {}
+    for key, labels in classes.items():
+        joined.setdefault(into if key in lost else key, []).extend(labels)
+    return joined
+
+
 def _competing_labels(
     text: pl.Series, competing: Sequence[str], event: str | None, place: str
 ) -> list[str]:
@@ -135,6 +156,11 @@ def _competing_labels(
         return []
     if event is not None and _meaning(label_key(event)) in wanted:
         raise CohortwiseError(f'"{event}" is given as the event and as competing. Choose one.')
+    if lost := [each for each in competing if _LOST.fullmatch(label_key(each))]:
+        raise CohortwiseError(
+            f"{_quoted(lost)} is censoring, since the event may still have come. Taking it as "
+            "competing makes risks too low. Leave it out of --competing."
+        )
     held = spellings(text)
     found = [label for key, labels in held.items() if _meaning(key) in wanted for label in labels]
     if not found:

@@ -77,14 +77,15 @@ def of_few_patients(
 
 
 def refuse_giveaways(candidates: Sequence[Input], training: Dataset, allow: Sequence[str]) -> None:
-    sample = training.take(at_most(training.y, _GIVEAWAY_ROWS, 0))
     allowed = matching(allow, [item.name for item in candidates])
-    y, pairs = sample.y, folds(sample.y, None, 5, 0)
-    aucs = {
-        item.name: _auc_alone(item, item.codes(sample.frame[item.name]), y, pairs)
-        for item in candidates
-        if item.name not in allowed
-    }
+    aucs: dict[str, float] = {}
+    for rows, every in training.observed.contrasts:
+        drawn = at_most(every, _GIVEAWAY_ROWS, 0)
+        sample, y = training.take(np.flatnonzero(rows)[drawn]), every[drawn]
+        pairs = folds(y, None, 5, 0)
+        for item in (item for item in candidates if item.name not in allowed):
+            auc = _auc_alone(item, item.codes(sample.frame[item.name]), y, pairs)
+            aucs[item.name] = max(auc, aucs.get(item.name, 0))
     if leaks := {name: auc for name, auc in aucs.items() if auc >= GIVEAWAY_AUC}:
         found = ", ".join(f"{name} (AUC {auc:.3f})" for name, auc in leaks.items())
         raise CohortwiseError(

@@ -83,6 +83,16 @@ class Outcome(ABC):
         return int(np.bincount(self.events[self.known], minlength=2).min())
 
     @property
+    def is_followed(self) -> bool:
+        """Whether enough rows were followed for long enough to judge risks by."""
+        return True
+
+    @property
+    def contrasts(self) -> list[tuple[Mask, Ints]]:
+        """Some rows, and a 0 or 1 for each, that no honest predictor tells apart all but fully."""
+        return [(np.ones(len(self), dtype=bool), self.events)]
+
+    @property
     def other_ends(self) -> dict[str, float]:
         """The shares of rows that were censored, or had a competing event, before the horizon."""
         return {}
@@ -92,8 +102,8 @@ class Outcome(ABC):
         return f"{self.events.sum():,} ({self.rate:.1%})"
 
     def rarer(self, patients: Ints | None) -> int:
-        """The same in patients."""
-        known = self.known
+        """The same in patients, and none if too few were followed."""
+        known = self.known & self.is_followed
         return rarer(*counts_of(self.events[known], among(patients, known))) if known.any() else 0
 
     def auc(self, score: ArrayLike) -> float:

@@ -15,8 +15,7 @@ from cohortwise.modeling.data.inputs import Design, Input
 from cohortwise.modeling.data.outcomes import Outcome
 from cohortwise.modeling.data.time_to_event import TimeToEvent
 from cohortwise.modeling.privacy.limit import LEAST_LEAF
-from cohortwise.modeling.statistics.survival.cox import RiskSets
-from cohortwise.modeling.statistics.survival.incidence import Incidence
+from cohortwise.modeling.statistics.survival.incidence import Incidence, interval_hazards
 
 
 @dataclass
@@ -140,13 +139,14 @@ class CatBoost(_Boosted):
 
 def _with_baselines(fits: list[Any], scores: Sequence[Floats], y: TimeToEvent) -> CauseSpecific:
     causes = y.causes
-    padded = [*scores, np.zeros(len(y))]
-    offsets, shares = zip(*map(RiskSets.baseline, causes, padded), strict=True)
-    events = np.sum([np.bincount(each.at, minlength=each.times) for each in causes], axis=0)
+    if len(fits) > 1:
+        hazards = interval_hazards(causes, np.array(scores))
+        totals = hazards.sum(axis=1)
+        return CauseSpecific(fits, np.log(totals), Incidence(hazards / totals[:, None]))
     # The exact baseline of a cause with no fit would give its few events away.
-    rough = np.append(offsets[: len(fits)], np.round(offsets[len(fits) :]))
-    shares = (*shares[: len(fits)], *shares[:1] * (len(shares) - len(fits)))
-    return CauseSpecific(fits, rough, Incidence.over_intervals(np.array(shares), events))
+    rough = [round(each.baseline(np.zeros(len(y)))[0]) for each in causes[1:]]
+    offsets = np.array([causes[0].baseline(scores[0])[0], *rough])
+    return CauseSpecific(fits, offsets, Incidence(np.ones((len(causes), 1))))
 
 
 def _risk(fit: CauseSpecific, scores: Sequence[Floats]) -> Floats:

@@ -11,6 +11,9 @@ from cohortwise.modeling.statistics.clusters import dependence
 from cohortwise.modeling.statistics.estimates import Estimate, point, wald
 
 CENSORED, EVENT, COMPETING = 0, 1, 2
+FEWEST_AT_THE_HORIZON = 10
+# Fewer will do if none stands for more patients than this, or this share of those with no event.
+_LIGHT, _SLIGHT_SHARE = 2.0, 0.02
 
 
 class Censoring:
@@ -43,6 +46,14 @@ class Censoring:
     def is_reached(self) -> bool:
         """Whether the risk by the horizon can be known: the last patient in view is not lost."""
         return bool(self.time.size) and not self.lost[self.time == self.time.max()].any()
+
+    @property
+    def rests_on_a_few(self) -> bool:
+        """Whether the last few in view stand for many who were lost. Intervals then fail."""
+        if (~(self.lost | self.event | self.competing)).sum() >= FEWEST_AT_THE_HORIZON:
+            return False
+        others = float(self.weights @ ~self.event)
+        return bool(self.weights.max(initial=0) > max(_LIGHT, _SLIGHT_SHARE * others))
 
     def weights_among(self, among: Mask) -> Floats:
         lost, later = self._lost_and_later(among)
