@@ -71,7 +71,7 @@ def one_study(design: Design, random: np.random.Generator, tally: Tally) -> None
         split={"test_fraction": 0},
         comparison={"algorithms": ["cox"]},
         threshold={"rule": "fixed", "value": THRESHOLD},
-        description={"imputations": 2},
+        description={"imputations": 5},
         validation={"optimism_bootstraps": 0, "crossing_bootstraps": 0, "shap_patients": 30},
     )
     with redirect_stderr(io.StringIO()):
