@@ -30,7 +30,7 @@ def refuse_competing_as_censored(table_name: str, ending: Outcome) -> None:
     if is_death(ending.other) or is_about_a_stay(ending.other):
         raise CohortwiseError(
             f'{table_name}: "{ending.other}" in {ending.column} would be taken as censoring, which '
-            f'makes risks too high if it competes with the event. Give --competing "{ending.other}". '
+            f'makes risks too high if it competes. Give --competing "{ending.other}". '
             "If the event could truly still have come, give --competing none."
         )
 

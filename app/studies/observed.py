@@ -16,7 +16,8 @@ from cohortwise.modeling.data.identifiers import words_of
 from cohortwise.modeling.data.time_to_event import STATUS, FollowUp
 from cohortwise.modeling.data.value_names import ValueNames
 from cohortwise.modeling.settings.study import check_timing
-from cohortwise.modeling.statistics.survival.censoring import COMPETING
+from cohortwise.modeling.statistics.survival.censoring import COMPETING, FEWEST_AT_THE_HORIZON
+from cohortwise.studies import endings
 from cohortwise.tables import Table
 from cohortwise.tables.outcomes import Outcome
 from cohortwise.tables.spelling import name_key
@@ -62,7 +63,8 @@ class Observed(Outcome):
         if not (timed := self.follow_up):
             return super().named(label, names)
         start = " of the window's end" * timed.from_window_end
-        what = label if self.is_plain else f"{label} “{self._name(self.event, names)}”"
+        is_only_end = self.is_plain and not (timed.competing_label and self.other)
+        what = label if is_only_end else f"{label} “{self._name(self.event, names)}”"
         within = f" within {timed.span}{start}" * math.isfinite(timed.horizon)
         return f"{self.label or what}{within}"
 
@@ -123,6 +125,12 @@ def read_observed(
     ending = table.outcome(outcome, event, rivals)
     unit = unit or entry.get("unit") or unit_of(column)
     times = _times(table, column)
+    if event is None:
+        endings.refuse_doubtful_event(table.name, ending)
+    if len(rivals) == len(competing):
+        endings.refuse_competing_as_censored(table.name, ending)
+    if not is_extracted:
+        endings.refuse_telling_gaps(table.name, ending, column, times)
     times = _from_window_end(table, column, times, unit) if is_extracted else times
     status = (ending.values + COMPETING * ending.competed).where(~np.isnan(times))
     rival = f"{outcome} = {' or '.join(rivals)}" * bool(rivals)
@@ -198,4 +206,11 @@ def _refuse_late_horizon(name: str, observed: Observed, timed: FollowUp) -> None
             f"The horizon, {timed.span}, is beyond the follow-up in {name}, whose longest "
             f"{timed.time} is {dataset.frame[timed.time].max():g}. Choose an earlier horizon, in "
             "that column's unit."
+        )
+    if math.isfinite(timed.horizon) and not dataset.observed.is_followed:
+        latest = dataset.frame[timed.time].nlargest(FEWEST_AT_THE_HORIZON).min()
+        raise CohortwiseError(
+            f"The horizon, {timed.span}, is at or beyond the end of follow-up in {name}: fewer "
+            f"than {FEWEST_AT_THE_HORIZON} patients reach it, and would stand for all who were "
+            f"censored. Choose a horizon below {latest:g}, in the unit of {timed.time}."
         )

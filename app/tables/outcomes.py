@@ -109,9 +109,7 @@ def read_outcome(
         )
     held, pairs = _quoted(shown), [*_PLAIN_PAIRS]
     pairs += [
-        (key, "censored")
-        for key in classes.keys() - set(_STILL_FREE)
-        if competing is not None
+        (key, "censored") for key in classes.keys() - set(_STILL_FREE) if competing is not None
     ]
     plain: tuple[str, ...] = next((pair for pair in pairs if set(classes) <= set(pair)), ())
     if event is None and not plain:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ from cohortwise.modeling.statistics.survival.performance import performance
 from cohortwise.modeling.statistics.survival.ranking import CensoredRanking
 
 STATUS = "(status)"
+_FEWEST_TO_CONTRAST = 20
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class FollowUp:
         number = f"{time:,.10g}"
         if not self.unit:
             return f"{number} units of {self.time}"
-        return f"{number} {self.unit.removesuffix('s' * (time == 1))}"
+        return f"{number} {self.unit.removesuffix('s') if time == 1 else self.unit}"
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,20 @@ class TimeToEvent(Outcome):
             early = np.log(hazard + 1 / len(self))
             terms += [cause.event, hazard, early, cause.event * early]
         return np.column_stack(terms)
+
+    @property
+    def is_followed(self) -> bool:
+        return not self.censoring.rests_on_a_few
+
+    @property
+    def contrasts(self) -> list[tuple[Mask, Ints]]:
+        """Also each two ways for follow-up to end, since a column may record one at any time."""
+        ends = np.flatnonzero(np.bincount(self.status) >= _FEWEST_TO_CONTRAST)
+        pairs = [(np.isin(self.status, pair), pair[1]) for pair in combinations(ends, 2)]
+        return [
+            *super().contrasts,
+            *((rows, 1 * (self.status[rows] == end)) for rows, end in pairs),
+        ]
 
     @property
     def other_ends(self) -> dict[str, float]:

@@ -13,6 +13,7 @@ from cohortwise.modeling.execution.stages import Stages
 from cohortwise.modeling.inference.odds_ratios import odds_ratios, refuse_too_few
 from cohortwise.modeling.prediction.development import Description, OddsRatios
 from cohortwise.modeling.prediction.preparation import Prepared
+from cohortwise.modeling.privacy.patients import one_row_each
 from cohortwise.modeling.risk_model import RiskModel
 from cohortwise.modeling.selection.protocol import is_active
 from cohortwise.modeling.selection.redundancy import correlations, inflation_factors
@@ -41,7 +42,9 @@ def describe(prepared: Prepared, model: RiskModel) -> Description:
     ordered = np.array(model.names)[levels <= 2]
     matrix = correlations(values[:, levels <= 2], study.selection.correlation)
     design = Design.fit(levels, values, "standard")
-    tested = prepared.training.observed.proportional_hazards(design.transform(values), design.owner)
+    rows = one_row_each(prepared.training.patients)
+    observed, z = prepared.training.observed[rows], design.transform(values[rows])
+    tested = observed.proportional_hazards(z, design.owner)
     return Description(
         characteristics=characteristics,
         by_outcome={each.name: by_outcome(each, frames[each.name], tests) for each in datasets},

@@ -271,3 +271,8 @@ def _check_both_outcomes(name: str, dataset: Dataset) -> None:
             + ", followed to the horizon" * bool(dataset.follow_up)
             + "."
         )
+    if not dataset.observed.is_followed:
+        raise CohortwiseError(
+            f"{name} has too few patients who were followed to the horizon to judge a model by. "
+            "Choose an earlier horizon or, for a test set, test_fraction = 0 in [split]."
+        )

@@ -103,7 +103,7 @@ def _hazard_shares(shares: pd.DataFrame) -> Table:
         [[str(number), *(fixed(share, 4) for share in each)] for number, each in rows],
         note="Begin with S = 1. In each interval, let a and b be each cause's exp(LP) times its "
         "share. Add S × (1 − exp(−a − b)) × a / (a + b) to the risk, and multiply S by "
-        "exp(−a − b). The intervals hold about equal numbers of events.",
+        "exp(−a − b). Each interval holds several events of both causes.",
     )
 
 

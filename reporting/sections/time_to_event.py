@@ -72,7 +72,7 @@ def measures_in_time(timed: FollowUp) -> str:
         "Harrell's and Uno's C and by the time-dependent area under the receiver operating "
         "characteristic curve (AUC), and overall accuracy by the Brier score. The last three were "
         "weighted by the inverse probability of remaining uncensored. "
-        + "A patient with the competing event counted as one without the event. "
+        + "A patient with the competing event counted as one without the event, as in Wolbers' C. "
         * competes
         + f"We assessed calibration against the {_estimator(timed)} risk, by a smoothed curve of "
         "pseudo-observations, the integrated calibration index (ICI), and the calibration in the "
@@ -141,7 +141,10 @@ def proportional_hazards_blocks(description: Description, names: Names) -> list[
         ["Predictor", "p"],
         [["All together", p_value(overall)], *rows],
         note="A small p means that the predictor's effect changes over follow-up. Numbers enter "
-        "as straight lines, and the p-values are not corrected for their number.",
+        "as straight lines, and the p-values are not corrected for their number. The tests take "
+        "one row of each patient"
+        + ", and are of the event's own hazard" * bool(names.follow_up.competing_label)
+        + ".",
     )
     return [table]
 

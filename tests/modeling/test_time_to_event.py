@@ -6,17 +6,22 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cohortwise.modeling.algorithms.adapters import hazards
 from cohortwise.modeling.algorithms.catalog import ALGORITHMS, SURVIVAL_ALGORITHMS
+from cohortwise.modeling.algorithms.survival import Cox
 from cohortwise.modeling.data.dataset import Dataset, Scored
 from cohortwise.modeling.data.inputs import Design
 from cohortwise.modeling.data.time_to_event import TimeToEvent
 from cohortwise.modeling.explanation.explain import Explainer
+from cohortwise.modeling.prediction.description import describe
+from cohortwise.modeling.prediction.preparation import prepare
 from cohortwise.modeling.prediction.specification import ModelSpec, refit
 from cohortwise.modeling.selection.penalised import PenalisedSelector
+from cohortwise.modeling.settings.study import Study
 from cohortwise.modeling.statistics.calibration import log_hazard, risk_from_log_hazard
 from cohortwise.modeling.statistics.reclassification import reclassification
 from cohortwise.modeling.statistics.survival.curves import incidence_curve
-from cohortwise.modeling.statistics.survival.incidence import Incidence
+from cohortwise.modeling.statistics.survival.incidence import Incidence, interval_hazards
 from cohortwise.modeling.validation.recalibration import Recalibrator
 from cohortwise.modeling.validation.updating import recalibrated
 from cohortwise.reporting.disclosure import shareable
@@ -64,6 +69,49 @@ def test_a_competing_event_that_comes_first_lowers_the_risk_more():
     early, late = (Incidence(np.array(each)) for each in ([[0, 1], [1, 0]], [[1, 0], [0, 1]]))
     assert late.risk(scores) == pytest.approx(1 - np.exp(-0.5))
     assert early.risk(scores) == pytest.approx(np.exp(-1) * (1 - np.exp(-0.5)))
+
+
+@pytest.mark.parametrize(("step", "shape"), [(1, 1), (1e-6, 2)])
+def test_risks_hold_with_whole_days_and_with_discharge_that_quickens(step, shape):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(8000, 1))
+    death = random.exponential(50 * np.exp(-0.7 * x[:, 0]))
+    discharge = random.exponential(3**shape * np.exp(0.6 * x[:, 0])) ** (1 / shape)
+    lost = np.ceil(random.exponential(30, len(x)) / step) * step
+    days = np.ceil(np.minimum(death, discharge) / step) * step
+    y = TimeToEvent.at(60, np.minimum(days, lost), (days <= lost) * (2 - (death < discharge)))
+    adapter = hazards.Cox()
+    assert adapter.risk(adapter.fit(Cox(), x, y), x).mean() == pytest.approx(y.rate, rel=0.02)
+
+
+def test_with_no_predictor_the_risk_is_aalen_johansens():
+    # Of 100, 10 have the event and 40 the other; 10 are lost; then 8 and 12 of the last 40.
+    counts = [10, 40, 10, 8, 12, 20]
+    y = TimeToEvent.at(3, np.repeat([1, 1, 1, 2, 2, 4], counts), np.repeat([1, 2, 0] * 2, counts))
+    found = interval_hazards(y.causes, np.zeros((2, 100)))
+    assert Incidence(found).risk(np.zeros((2, 1))) == pytest.approx(0.1 + 0.5 * 8 / 40, abs=1e-4)
+
+
+def test_no_interval_of_the_baseline_is_of_a_few_events():
+    status = np.where(np.arange(600) % 50 == 7, 1, 2)
+    y = TimeToEvent.at(700, np.arange(600), status)
+    assert interval_hazards(y.causes, np.zeros((2, 600))).shape == (2, 12 // 5)
+
+
+def test_a_patients_repeated_rows_do_not_count_again_against_proportional_hazards():
+    dataset, _ = patients(200, competing=0)
+    frame = dataset.frame.assign(patient=np.arange(200).astype(str))
+    study = Study(
+        data={"time": "years", "horizon": HORIZON},
+        split={"test_fraction": 0},
+        comparison={"algorithms": ["cox"]},
+    )
+    tests = []
+    for rows in (1, 3):
+        repeated = frame.loc[frame.index.repeat(rows)].reset_index(drop=True)
+        prepared = prepare(study, replace(dataset, frame=repeated, patient="patient"))
+        tests.append(describe(prepared, fitted("cox", dataset)).proportional_hazards[1])
+    assert tests[0] == pytest.approx(tests[1])
 
 
 def test_splines_find_a_bend_that_a_line_cannot():

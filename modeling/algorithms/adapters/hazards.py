@@ -144,8 +144,8 @@ def _with_baselines(fits: list[Any], scores: Sequence[Floats], y: TimeToEvent) -
         totals = hazards.sum(axis=1)
         return CauseSpecific(fits, np.log(totals), Incidence(hazards / totals[:, None]))
     # The exact baseline of a cause with no fit would give its few events away.
-    rough = [round(each.baseline(np.zeros(len(y)))[0]) for each in causes[1:]]
-    offsets = np.array([causes[0].baseline(scores[0])[0], *rough])
+    rough = [round(each.baseline(np.zeros(len(y)))) for each in causes[1:]]
+    offsets = np.array([causes[0].baseline(scores[0]), *rough])
     return CauseSpecific(fits, offsets, Incidence(np.ones((len(causes), 1))))
 
 

@@ -55,12 +55,12 @@ class RiskSets:
         """The martingale residuals, which are minus the gradient of the loss."""
         return np.asarray(self.weights * self.event - self.expected(score))
 
-    def baseline(self, score: Floats) -> tuple[float, Floats]:
-        """The log of the cumulative hazard at a score of 0, and each time's share of it."""
+    def baseline(self, score: Floats) -> float:
+        """The log of the cumulative hazard at a score of 0."""
         if not self.rows.size:
-            return -_WIDEST, np.full(self.times, 1 / self.times)
-        steps = self._of_events @ (self._worth / self._sums(self._hazard(score)))
-        return math.log(steps.sum()) - float(score.max()), steps / steps.sum()
+            return -_WIDEST
+        steps = self._worth / self._sums(self._hazard(score))
+        return math.log(steps.sum()) - float(score.max())
 
     def means(self, score: Floats, x: Floats) -> Floats:
         """For each event, the mean of `x` in its risk set."""

@@ -65,6 +65,21 @@ def test_a_model_is_developed_saved_validated_and_recalibrated(tmp_path):
     [
         (lambda f: f.assign(years=f.years - 0.1), {}, "is negative"),
         (None, {"horizon": 500}, "beyond the follow-up"),
+        (None, {"horizon": np.float64(15)}, "fewer than 10 patients reach it"),
+        (
+            lambda f: f.assign(end=f.end.mask(f.years > 20, "Death")),
+            {"horizon": 1826},
+            "Choose a horizon below",
+        ),
+        (None, {"horizon": 9}, "test set .* too few patients who were followed"),
+        (lambda f: f.assign(x=1 * (f.end == "Relapse")), {"horizon": 2}, "x .* gives end away"),
+        (
+            lambda f: f.assign(x=(f.end == "Death") | (f.end == "Relapse") & (f.b > 0)),
+            {},
+            "x .* gives end away",
+        ),
+        (lambda f: f.assign(years=f.years.mask(f.end == "Censored")), {}, "years is empty in"),
+        (lambda f: f.assign(end=f.end.mask(f.end == "Censored")), {}, "no row is censored"),
         (None, {"horizon": None}, "--time needs --horizon"),
         (None, {"time": None}, "need --time"),
         (None, {"time": "end"}, "as the outcome and as its time"),
@@ -111,6 +126,37 @@ def test_each_way_to_write_three_ends(ends, event, competing):
     found = read_observed(read, "end", event, "t", 5, competing)
     assert found.timing[STATUS].tolist()[:4] == [0, 1, 2, 1]
     assert found.values.tolist()[:4] == [0, 1, 0, 0] and found.missing == 1
+
+
+def ended(column, ends, event=None, competing=()):
+    read = read_table(pd.DataFrame({column: ends, "t": range(1, len(ends) + 1)}))
+    return read_observed(read, column, event, "t", 1.5, competing)
+
+
+@pytest.mark.parametrize("column", ["CNSR", "censored", "is_alive", "Survival"])
+def test_a_column_named_for_no_event_needs_the_event_named(column):
+    with pytest.raises(CohortwiseError, match="Say which value is the event"):
+        ended(column, [0, 1, 1])
+    assert ended(column, [0, 1, 1], "0").timing[STATUS].tolist() == [1, 0, 0]
+
+
+def test_loss_to_follow_up_is_censoring_and_never_competes():
+    ends = ["Dead", "Lost to follow-up", "Withdrew consent", "Alive"]
+    assert ended("end", ends).timing[STATUS].tolist() == [1, 0, 0, 0]
+    with pytest.raises(CohortwiseError, match="is censoring"):
+        ended("end", ends, competing=["lost to follow-up"])
+
+
+@pytest.mark.parametrize("ends", [["Died", "Discharged home"], ["Relapse", "Death"]])
+def test_a_value_that_competes_is_never_censoring_by_default(ends):
+    with pytest.raises(CohortwiseError, match="would be taken as censoring"):
+        ended("end", ends, ends[0])
+    assert ended("end", ends, ends[0], ends[1:]).timing[STATUS].tolist() == [1, 2]
+    assert ended("end", ends, ends[0], ["none"]).timing[STATUS].tolist() == [1, 0]
+
+
+def test_one_of_three_ends_is_named_by_its_value():
+    assert ended("status", [1, 2, 0], competing=["2"]).named("status").startswith("status “1”")
 
 
 def test_discharge_alive_is_never_censoring_by_default():
