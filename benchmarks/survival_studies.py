@@ -12,6 +12,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+import survival_intervals
 from simulation import Tally, main
 
 from cohortwise.modeling.data.dataset import Dataset
@@ -25,16 +26,11 @@ _POPULATION = 10_000
 
 
 @dataclass(frozen=True)
-class Design:
-    """`lost` and `competing` are hazards. Times are rounded up to `step`, if there is one."""
+class Design(survival_intervals.Design):
+    """`signal` is the one true log hazard ratio, and `noise` counts the useless predictors."""
 
-    patients: int
     signal: float = 0.8
     noise: int = 3
-    lost: float = 0.1
-    competing: float = 0.0
-    rows: int = 1
-    step: float = 0.0
 
 
 DESIGNS = {
@@ -88,4 +84,4 @@ def one_study(design: Design, random: np.random.Generator, tally: Tally) -> None
 
 
 if __name__ == "__main__":
-    main(one_study, DESIGNS, 150)
+    main(one_study, DESIGNS, 100)

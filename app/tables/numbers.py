@@ -204,9 +204,9 @@ def _limit_notes(
     if not allowed:
         raise CellError(
             is_limit,
-            "is a limit, as a suppressed count is, and not a number. Give the true number, or "
-            "use larger regions. An empty cell would bias the results, as only small counts "
-            "are hidden.",
+            "is a limit, and not a number. Give the true number: an empty cell would bias the "
+            "results. For a suppressed count, use larger regions. For a censored time, write the "
+            "limit alone.",
         )
     if (opposed := below & values.is_in(values.filter(above).implode())).any():
         raise CellError(

@@ -66,7 +66,7 @@ def interval_hazards(causes: Sequence[RiskSets], scores: Floats) -> Floats:
     count, own = int(interval[-1]) + 1, interval[place]
     left = np.any([each.event for each in causes], axis=0)
 
-    def by_interval(values: Floats, where: Ints) -> Floats:
+    def by_interval(values: Floats | Ints, where: Ints) -> Floats:
         return np.array([np.bincount(where, each, count) for each in values])
 
     # A censored row is exposed to the part of its interval's hazard that came by its time.
