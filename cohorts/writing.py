@@ -2,18 +2,21 @@
 
 import csv
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from operator import itemgetter
 from pathlib import Path
+from string import Template
 from typing import Any
 
 from duckdb import DuckDBPyConnection
 from sqlglot import exp
 
+from cohortwise.cohorts.compile.binding import Binder
 from cohortwise.cohorts.compile.contract import contract
 from cohortwise.cohorts.compile.definition import DIALECT
+from cohortwise.cohorts.compile.dictionary import Entry
 from cohortwise.cohorts.compile.plan import FEATURES, Plan
 from cohortwise.cohorts.compile.population import INDEX_MINUTE
 from cohortwise.cohorts.compile.wording import IN_STAY, LISTED
@@ -61,7 +64,8 @@ def write_outputs(
         _write_parquet(connection, rows.order_by("stay_id"), file, metadata)
     for name in plan.tables:
         rows = _stored_columns(connection, name).order_by("ALL", dialect=DIALECT)
-        _write_parquet(connection, rows, folder / f"{name}.parquet", provenance)
+        metadata = replace(provenance, dictionary=list(map(asdict, _commented(plan, name))))
+        _write_parquet(connection, rows, folder / f"{name}.parquet", metadata)
 
     _write_csv(
         folder / "attrition.csv",
@@ -90,6 +94,17 @@ def write_outputs(
         "source": source,
     }
     (folder / "manifest.json").write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+
+
+def _commented(plan: Plan, name: str) -> Iterator[Entry]:
+    """The columns of a further table that have a label. Nothing checks the timing of a user's."""
+    table = plan.catalog.definitions[name]
+    known = "in_window" if table.bundled else "after_window"
+    for column, called, term in Binder(plan.catalog, plan.metadata.parameters).columns(table):
+        if note := table.note(column):
+            words = {key: value or "" for key, value in term.items()}
+            label = Template(note).safe_substitute(words).removesuffix(" []")
+            yield Entry(called, "id" if called == "stay_id" else "feature", "", known, label)
 
 
 def _attrition(

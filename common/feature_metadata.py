@@ -50,5 +50,5 @@ class FeatureMetadata(UnderConventions):
         return cls(**{each.name: given[each.name] for each in fields(cls) if each.name in given})
 
     def as_dict(self) -> dict[str, Any]:
-        left_out = () if self.window else ("window", "dictionary")
+        left_out = [name for name in ("window", "dictionary") if not getattr(self, name)]
         return {name: value for name, value in asdict(self).items() if name not in left_out}

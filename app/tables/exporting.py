@@ -47,7 +47,8 @@ def export(folder: Path, wanted: str) -> None:
                 warn(f"{stem} is written only as parquet. {str(error).partition('. ')[0]}.")
                 continue
             assert table.metadata is not None
-            known = {name: entry["known"] for name, entry in table.dictionary.items()}
+            features = table.dictionary if table.metadata.window else {}
+            known = {name: entry["known"] for name, entry in features.items()}
             longest = longest or known
             manifest[EXPORTED][stem] = {
                 "title": title_of(table.metadata),
@@ -96,7 +97,9 @@ def _write(table: Table, file: Path, wanted: str) -> dict[str, str]:
             pl.DataFrame(list(columns)),
             file,
             file_label=title_of(table.metadata),
-            column_labels={names[name]: label_of(e) for name, e in table.dictionary.items()},
+            column_labels={
+                names[name]: label_of(e) for name, e in table.dictionary.items() if name in names
+            },
         )
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise CohortwiseError(

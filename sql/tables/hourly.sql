@@ -16,23 +16,24 @@ WITH hours AS (
 )
 
 SELECT
-    stay_id,
-    hour,
-    max(CASE WHEN name = $measure THEN value END) AS measure,
-    max(CASE WHEN name = 'gcs' THEN value END) AS gcs,
-    max(CASE WHEN name = 'ventilated' THEN 1 ELSE 0 END) AS ventilated,
-    max(CASE WHEN name = 'norepinephrine_equivalent' THEN value END) AS norepinephrine_equivalent,
-    max(fluids.urine) AS urine_output,
-    max(fluids.cumulative_intake) AS cumulative_intake,
-    max(hourly_sofa.sofa) AS sofa,
-    max(hourly_sofa.respiration) AS sofa_respiration,
-    max(hourly_sofa.coagulation) AS sofa_coagulation,
-    max(hourly_sofa.liver) AS sofa_liver,
-    max(hourly_sofa.cardiovascular) AS sofa_cardiovascular,
-    max(hourly_sofa.cns) AS sofa_cns,
-    max(hourly_sofa.renal) AS sofa_renal,
-    max(hours.sepsis3) AS sepsis3,
-    max(CASE WHEN name = 'aki_stage' THEN value END) AS aki_stage
+    stay_id,  -- Unit stay
+    hour,  -- End of the hour, from time zero [h]
+    max(CASE WHEN name = $measure THEN value END) AS measure,  -- $label, mean [$unit]
+    max(CASE WHEN name = 'gcs' THEN value END) AS gcs,  -- Glasgow Coma Scale, lowest [points]
+    max(CASE WHEN name = 'ventilated' THEN 1 ELSE 0 END) AS ventilated,  -- Invasive ventilation
+    max(CASE WHEN name = 'norepinephrine_equivalent' THEN value END)
+        AS norepinephrine_equivalent,  -- Norepinephrine equivalent, highest [mcg/kg/min]
+    max(fluids.urine) AS urine_output,  -- Urine output [mL]
+    max(fluids.cumulative_intake) AS cumulative_intake,  -- Fluid intake since time zero [mL]
+    max(hourly_sofa.sofa) AS sofa,  -- SOFA [points]
+    max(hourly_sofa.respiration) AS sofa_respiration,  -- SOFA: respiration [points]
+    max(hourly_sofa.coagulation) AS sofa_coagulation,  -- SOFA: coagulation [points]
+    max(hourly_sofa.liver) AS sofa_liver,  -- SOFA: liver [points]
+    max(hourly_sofa.cardiovascular) AS sofa_cardiovascular,  -- SOFA: circulation [points]
+    max(hourly_sofa.cns) AS sofa_cns,  -- SOFA: brain [points]
+    max(hourly_sofa.renal) AS sofa_renal,  -- SOFA: kidneys [points]
+    max(hours.sepsis3) AS sepsis3,  -- Sepsis
+    max(CASE WHEN name = 'aki_stage' THEN value END) AS aki_stage  -- KDIGO stage, highest
 FROM hours
 LEFT JOIN hourly_sofa USING (stay_id, known_minute)
 LEFT JOIN window_hourly_fluids AS fluids USING (stay_id, hour)

@@ -95,6 +95,10 @@ def test_a_later_extraction_leaves_no_earlier_export(extraction, tmp_path):
     done = extraction(tmp_path, format="Stata", hourly=True)
     assert [f.name for f in done.exported] == ["features_6h.dta", "features_24h.dta", "hourly.dta"]
     assert len(pd.read_stata(done.exported[-1])) == len(pd.read_parquet(done.table("hourly")))
+    with pd.read_stata(done.exported[-1], iterator=True) as hourly:
+        labels = hourly.variable_labels()
+    assert (labels["heart_rate"], labels["inr"]) == ("Heart rate, mean [/min]", "INR, mean")
+    assert all(labels.values())
     extraction(tmp_path)
     assert not list(tmp_path.glob("*.dta"))
     with pytest.raises(CohortwiseError, match="Give parquet, csv, dta or sav"):
