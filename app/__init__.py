@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from cohortwise.common.errors import CohortwiseError, CohortwiseWarning
 
 if TYPE_CHECKING:
+    from cohortwise.commands.associate import associate
     from cohortwise.commands.check import check
     from cohortwise.commands.counts import counts
     from cohortwise.commands.demo import demo
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CohortwiseError",
     "CohortwiseWarning",
+    "associate",
     "check",
     "counts",
     "demo",

@@ -1,7 +1,7 @@
 """How often an association study's intervals hold a planted effect.
 
 A confounder `z` raises both the exposure `x` and the risk. Each is missing in 30% of the rows, more
-often in those with the event. As in any study, rows with no value of a marker are left out.
+often in those with the event. As in any study, rows with no exposure are left out.
 """
 
 import logging
@@ -118,14 +118,13 @@ def true_quartiles(design):
 
 
 def one_study(design: Design, random: np.random.Generator, tally: Tally) -> None:
-    log = logging.getLogger("cohortwise")
-    log.disabled = True
+    logging.disable(logging.INFO)
     try:
         results = study_association(STUDY, prepare(STUDY, [design.draw(random)]))
     except CohortwiseError:  # too few events, so that nothing is printed
         return
     finally:
-        log.disabled = False
+        logging.disable(logging.NOTSET)
 
     def add(name, estimate, truth):
         tally.interval(name, *estimate.interval, truth)

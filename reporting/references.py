@@ -60,6 +60,24 @@ RECLASSIFICATION = (
     "ability of a new marker: from area under the ROC curve to reclassification and beyond. Stat "
     "Med. 2008;27(2):157–172."
 )
+STROBE = (
+    "von Elm E, Altman DG, Egger M, et al. The Strengthening the Reporting of Observational "
+    "Studies in Epidemiology (STROBE) statement: guidelines for reporting observational studies. "
+    "Lancet. 2007;370(9596):1453–1457."
+)
+OVERLAP_WEIGHTS = (
+    "Li F, Morgan KL, Zaslavsky AM. Balancing covariates via propensity score weighting. J Am Stat "
+    "Assoc. 2018;113(521):390–400."
+)
+CALIPER = (
+    "Austin PC. Optimal caliper widths for propensity-score matching when estimating differences "
+    "in means and differences in proportions in observational studies. Pharm Stat. "
+    "2011;10(2):150–161."
+)
+E_VALUE = (
+    "VanderWeele TJ, Ding P. Sensitivity analysis in observational research: introducing the "
+    "E-value. Ann Intern Med. 2017;167(4):268–274."
+)
 YOUDEN = "Youden WJ. Index for rating diagnostic tests. Cancer. 1950;3(1):32–35."
 RUBIN = "Rubin DB. Multiple Imputation for Nonresponse in Surveys. New York: Wiley; 1987."
 SCIKIT_LEARN = (

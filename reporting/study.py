@@ -93,7 +93,7 @@ def study_document(results: StudyResults) -> Document:
         sensitivity_section(evidence, names),
         closing.published_section(results, names),
         closing.skipped_section(evidence.skipped),
-        closing.provenance_section(results, names),
+        closing.provenance_section(results.study, results.run, development.databases, names),
     ]
     appendix = [section for section in possible if section.blocks]
     appendix.append(tripod_section([*body, *appendix], is_described(development.databases)))

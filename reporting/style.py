@@ -9,10 +9,12 @@ from typing import Any
 import matplotlib.style
 from matplotlib import font_manager
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 BLUE, RED, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
 ORANGE, SKY, INK, GREY, PALE = "#E69F00", "#56B4E9", "#222222", "#777777", "#DDDDDD"
@@ -99,6 +101,17 @@ def panel_letter(axes: Axes, index: int) -> str:
 
 def title_panel(axes: Axes, index: int, title: str, width: int = 40) -> None:
     axes.set_title(wrap(panel_letter(axes, index) + title, width, lines=3))
+
+
+def ratio_ticks(axis: Axis) -> None:
+    """Round ratios along a logarithmic axis, as finely as its range has room for."""
+    low, high = axis.get_view_interval()
+    if high / low < 3:
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
+    else:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 500 else (1,)))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_locator(NullLocator())
 
 
 def figure_style() -> AbstractContextManager[None]:

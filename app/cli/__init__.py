@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from cohortwise.cli import counts, extraction, models, sources, studies, synth
+from cohortwise.cli import association, counts, extraction, models, sources, studies, synth
 from cohortwise.common.errors import CohortwiseError, CohortwiseWarning, without_passwords
 
 _UsageError: Any = typer.BadParameter.__base__  # which typer does not export
@@ -34,7 +34,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they print local variables, which may hold a password
 )
-for module in (studies, extraction, sources, models, counts, synth):
+for module in (studies, association, extraction, sources, models, counts, synth):
     app.add_typer(module.commands)
 
 

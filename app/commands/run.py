@@ -2,28 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from cohortwise.cohorts.storage import is_source
-from cohortwise.commands.extract import extract
+from cohortwise.commands import setting_up
 from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.layouts import Layouts, layouts
-from cohortwise.common.output import WORK_FOLDER, known_as
-from cohortwise.common.progress import say, warn
+from cohortwise.common.layouts import layouts
+from cohortwise.common.output import WORK_FOLDER
+from cohortwise.common.progress import warn
 from cohortwise.common.resources import Resources, resources
-from cohortwise.common.windows import parse_window
-from cohortwise.common.written import Identity
 from cohortwise.modeling.algorithms.catalog import algorithms_of, own_algorithms
 from cohortwise.modeling.data.dataset import Dataset
-from cohortwise.modeling.execution.stages import Stages, versions
+from cohortwise.modeling.execution.stages import RunRecord, Stages
 from cohortwise.modeling.execution.workers import workers
 from cohortwise.modeling.prediction import pipeline as modeling
 from cohortwise.modeling.prediction.evidence.gathering import gather_evidence
-from cohortwise.modeling.prediction.results import RunRecord, StudyResults
+from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.prediction.saving.from_study import save_study_models
 from cohortwise.modeling.privacy.limit import counts_from
 from cohortwise.modeling.risk_model import RiskModel
@@ -34,15 +30,15 @@ from cohortwise.reporting.rendering import Figures
 from cohortwise.reporting.rendering.pictures import warn_of_unknown_figures
 from cohortwise.reporting.study import write_study
 from cohortwise.studies import StudyFile, open_study
-from cohortwise.studies.binding import bind, is_feature_table, observed_in, read_dataset
+from cohortwise.studies.binding import bind, is_feature_table, observed_in
 from cohortwise.studies.files import settings_from
-from cohortwise.studies.inputs import InputReader, StudyInput, check_revisions, set_names
-from cohortwise.studies.observed import outcome_ending
+from cohortwise.studies.inputs import (
+    StudyInput,
+    check_alike,
+)
 from cohortwise.studies.predictions import write_predictions
-from cohortwise.studies.replacing import PRIVATE, SHARE, names_of, results_folder
-from cohortwise.studies.strangers import refuse_strangers
+from cohortwise.studies.replacing import PRIVATE, SHARE, results_folder
 from cohortwise.tables import TableSource
-from cohortwise.tables.spelling import name_key
 
 _ONLY_SHOWN = {"name", "title", "published", "figures", "calculator"}
 
@@ -152,7 +148,7 @@ def run(
     roles: dict[str, Any] = {"outcome": outcome, "event": event, "patient": patient, "site": site}
     roles |= {"time": time, "horizon": horizon, "competing": competing or None}
     with settings_from("the options"):
-        asked = _with_options(file.study, roles, cohort, hours, settings, as_published)
+        asked = setting_up.with_options(file.study, roles, cohort, hours, settings, as_published)
         asked = asked.for_its_outcome()
         asked = asked.changed(
             comparison={"algorithms": [*asked.comparison.algorithms, *own_algorithms(classifiers)]},
@@ -160,9 +156,9 @@ def run(
         )
     asked = asked.like_the_paper() if as_published else asked
     algorithms_of(asked, level, classifiers)
-    names, externals = _named(validate)
+    names, externals = setting_up.named(validate)
     databases = layouts(definitions)
-    identity = _identity(asked, develop, folder, databases)
+    identity = setting_up.identity(asked, develop, folder, databases)
     inputs = [study, develop, *externals, cohort, cache, definitions]
 
     with (
@@ -170,28 +166,18 @@ def run(
         counts_from(asked.privacy.min_count),
     ):
         private = staging / PRIVATE
-        options: dict[str, Any] = {
-            "cache": cache,
-            "definitions": definitions,
-            "schemas": as_list(schemas) or None,
-        }
-        extracting = partial(extract, cohort or _cohort(file), jobs=jobs, memory=memory, **options)
-        reader = InputReader(asked, extracting, databases, private / "features", encoding)
-        given = reader.read([develop, *externals])
-        if all(each.source is None for each in given) and (cohort or hours or settings):
-            raise CohortwiseError(
-                "--cohort, --window and --set say what to extract from a source, but only tables "
-                "were given. Leave them out, or give the databases themselves."
-            )
+        options = {"cache": cache, "definitions": definitions, "jobs": jobs, "memory": memory}
+        reader = setting_up.reader(
+            asked, file, cohort, private, encoding, schemas=schemas, **options
+        )
+        given = reader.read([develop, *externals], needs_source=bool(cohort or hours or settings))
+        check_alike([each.table for each in given], asked.extraction.as_published)
         excluded: list[str] = as_list(exclude)
         allowed: list[str] = as_list(allow)
         for name in scored:  # even beside a bundled study, a name that was typed must be there
             given[0].table.column(name)
         bound, notes = bind(asked, given[0].table, excluded, file.bundled, allowed)
-        datasets = _datasets(given, [None, *names], bound)
-        for each, dataset in zip(given[1:], datasets[1:], strict=True):
-            if dataset.patient and asked.data.patient is None and each.table.metadata is None:
-                refuse_strangers(each.table, each.table.column(dataset.patient))
+        datasets = setting_up.datasets(given, [None, *names], bound, asked.data.patient is None)
         bound = _retitled(bound, file, given[0], datasets[0], bool(cohort))
         for note in notes:
             warn(note)
@@ -208,9 +194,7 @@ def run(
                 (used.model_dump(exclude=_ONLY_SHOWN), level, datasets, others),
                 partial(gather_evidence, development, used.validation, others),
             )
-        finished = datetime.now(UTC).isoformat(timespec="seconds")
-        record = RunRecord(level, finished, versions())
-        results = StudyResults(used, development, evidence, record, tuple(notes))
+        results = StudyResults(used, development, evidence, RunRecord.now(level), tuple(notes))
         figures = _write(results, staging / SHARE, private, limits)
         stages.forget_unused()
     return Run(folder, results, figures)
@@ -220,75 +204,6 @@ def _effort(effort: str) -> Effort:
     if (level := effort.strip().lower()) not in ("quick", "full"):
         raise CohortwiseError(f"--effort is {effort}. Give quick or full.")
     return cast(Effort, level)
-
-
-def _identity(study: Study, develop: TableSource, out: Path, known: Layouts) -> Identity:
-    """Other settings and external sets make an edited study. Any of these makes another."""
-    outcome = study.data.outcome or outcome_ending(study.data.time) or "hospital_death"
-    identity = {"study": [study.name], "outcome": [outcome, name_key(outcome)]}
-    if not is_source(develop, known):
-        return identity | {"table or database": names_of(develop, outcome, out)}
-    cohort = Path(study.extraction.cohort).stem
-    source = known_as(develop, out)
-    return identity | {"table or database": source, "cohort": [cohort, name_key(cohort)]}
-
-
-def _named(validate: Any) -> tuple[list[str | None], list[TableSource]]:
-    if isinstance(validate, Mapping):
-        return list(validate), list(validate.values())
-    sets = list(validate) if isinstance(validate, list | tuple) else [validate]
-    sets = [each for each in sets if each is not None]
-    return [None] * len(sets), sets
-
-
-def _with_options(
-    study: Study,
-    roles: Mapping[str, Any],
-    cohort: str | Path | None,
-    windows: Sequence[float | str],
-    settings: Mapping[str, Any] | None,
-    as_published: bool,
-) -> Study:
-    as_published |= study.extraction.as_published
-    extraction: dict[str, Any] = {
-        "cohort": Path(cohort or study.extraction.cohort).name,  # results are shared: no paths
-        "parameters": study.extraction.parameters | dict(settings or {}),
-    }
-    published: dict[str, Any] = {"outcome": None} if roles["outcome"] else {}
-    sensitivity = study.validation.sensitivity.model_dump()
-    if windows:
-        (published if as_published else extraction)["window"] = windows[0]
-        if as_published and str(windows[0]).lower() != "stay":
-            extraction["window"] = windows[0]
-    if len(windows) > 1:
-        sensitivity["windows"] = sorted(filter(None, (parse_window(w).hours for w in windows)))
-    return study.changed(
-        data={role: column for role, column in roles.items() if column is not None},
-        extraction=extraction,
-        as_published=published,
-        validation={"sensitivity": sensitivity},
-    )
-
-
-def _cohort(file: StudyFile) -> str | Path:
-    cohort = file.study.extraction.cohort
-    return file.folder / cohort if cohort.lower().endswith(".sql") else cohort
-
-
-def _datasets(
-    given: Sequence[StudyInput], chosen: Sequence[str | None], study: Study
-) -> list[Dataset]:
-    tables = [each.table for each in given]
-    check_revisions(
-        tables, [*study.data.predictors, *filter(None, (study.data.outcome, study.data.time))]
-    )
-    datasets: list[Dataset] = []
-    for table, name in zip(tables, set_names(tables, chosen), strict=True):
-        datasets.append(read_dataset(table, name, study, next(iter(datasets), None)))
-    for role in ("patient", "site"):
-        if column := getattr(datasets[0], role):
-            say(f"  The column {column} is taken as the {role}'s id, and so not as a predictor.")
-    return datasets
 
 
 def _retitled(

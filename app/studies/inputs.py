@@ -46,12 +46,17 @@ class InputReader:
     folder: Path
     encoding: str
 
-    def read(self, given: Sequence[TableSource]) -> list[StudyInput]:
+    def read(self, given: Sequence[TableSource], needs_source: bool) -> list[StudyInput]:
         """Tables are read first, since a fault in one shows sooner than an extraction ends."""
         tables = [
             None if is_source(x, self.databases) else read_table(x, encoding=self.encoding)
             for x in given
         ]
+        if needs_source and None not in tables:
+            raise CohortwiseError(
+                "--cohort, --window and --set say what to extract from a source, but only tables "
+                "were given. Leave them out, or give the databases themselves."
+            )
         found, wanted = [], self.study.validation.sensitivity
         for number, (source, table) in enumerate(zip(given, tables, strict=True)):
             if table is not None:
@@ -59,7 +64,6 @@ class InputReader:
                 continue
             more = {"windows": wanted.windows, "also": [each.table for each in wanted.courses]}
             found.append(self._extract(source, _folder_name(number), self.study, **more))
-        _check_alike([each.table for each in found], self.study.extraction.as_published)
         return found
 
     def other_tables(
@@ -179,7 +183,7 @@ def _course(extraction: Any, course: Course) -> pd.DataFrame:
     )
 
 
-def _check_alike(tables: Sequence[Table], as_published: bool) -> None:
+def check_alike(tables: Sequence[Table], as_published: bool) -> None:
     extracted = [(table.name, about) for table in tables if (about := feature_metadata(table))]
     for name, about in extracted:
         if about.as_published != as_published:

@@ -81,7 +81,9 @@ def only_at_risk(dataset: Dataset, table: Table, at_risk: Mask) -> Dataset:
     if table.find("not_at_risk"):
         reasons = table.text("not_at_risk").set_axis(index).mask(kept)
         lost &= reasons.ne(_CONTINUATION)  # its event is counted with the stay that it continues
-    dataset = replace(dataset, lost_events=count_rows(lost.to_numpy(), dataset.patients))
+    events = int((lost | (kept & dataset.frame[dataset.outcome].eq(1))).sum())
+    lost_events = count_rows(lost.to_numpy(), dataset.patients)
+    dataset = replace(dataset, lost_events=lost_events, cohort_events=events)
     if reasons is not None:
         for reason, (step, excluded) in _REASONS.items():
             keep = reasons.loc[dataset.frame.index].ne(reason).to_numpy()

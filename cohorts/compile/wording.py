@@ -23,6 +23,7 @@ _OF_ANY_COHORT = {LISTED: "Not selected by the cohort's query", IN_STAY: "Time z
 class ColumnWording:
     """The contents of `sql/wording.toml`."""
 
+    on_arrival: list[str]
     characteristics: dict[str, list[str]]
     labels: dict[str, str]
     values: dict[str, dict[str, str]]

@@ -35,8 +35,7 @@ from cohortwise.modeling.privacy.patients import count_rows, one_row_each
 from cohortwise.modeling.privacy.rounding import rounded_within
 from cohortwise.modeling.settings.study import Study
 from cohortwise.modeling.settings.validation import Subgroup, Validation
-from cohortwise.modeling.statistics.group_tests import GroupTest
-from cohortwise.modeling.statistics.inference import adjust_p, rubin
+from cohortwise.modeling.statistics.inference import JointTest, adjust_p, rubin
 from cohortwise.modeling.statistics.pooling import pool
 from cohortwise.modeling.statistics.propensity import e_value
 from cohortwise.modeling.statistics.survival.censoring import Censoring
@@ -93,7 +92,7 @@ def _characteristics(study: Study, dataset: Dataset) -> Characteristics:
 def _exposure(prepared: Prepared) -> Exposure:
     item = prepared.exposure
     if not item.levels:
-        return Exposure(item.name, [], float(np.nanstd(prepared.sample.codes[:, 0], ddof=1)))
+        return Exposure(item.name, [], float(np.std(prepared.sample.codes[:, 0], ddof=1)))
     return Exposure(item.name, [item.name_of(each) for each in item.categories or (0, 1)])
 
 
@@ -107,7 +106,7 @@ def _analysis(
     imputing, until = Imputing(study.seed, sets), _until(sample)
     cuts, names = np.empty(0), exposure.levels
     if names:
-        of_row = np.nan_to_num(sample.codes[:, 0], nan=-1).astype(np.int64)
+        of_row = sample.codes[:, 0].astype(np.int64)
     else:
         cuts = estimates.quantile_cuts(sample)
         of_row, names = np.searchsorted(cuts, sample.codes[:, 0]), _bands(cuts, sample)
@@ -118,9 +117,11 @@ def _analysis(
         spline = None
         if not exposure.levels:
             given = sample, cuts, list(prepared.models.values()), imputing
-            for at, found in enumerate(log.run("By quartile", estimates.by_group, *given) or []):
+            for at, found in enumerate(
+                log.run("Ratios by quartile", estimates.by_group, *given) or []
+            ):
                 models[at] = replace(models[at], by_group=found[0], trend_p=found[1])
-            spline = log.run("The spline", estimates.spline, sample.only(prepared.main), imputing)
+            spline = log.run("A spline", estimates.spline, sample.only(prepared.main), imputing)
         advance(2)
         subgroups = []
         for each in study.association.subgroups:
@@ -143,8 +144,6 @@ def _analysis(
     return Analysis(
         summary=dataset.summary(),
         groups=[estimates.group_of(name, sample, of_row == at) for at, name in enumerate(names)],
-        cuts=cuts.tolist(),
-        unrecorded=estimates.group_of("Not recorded", sample, of_row < 0),
         table_one=table,
         imputations=0 if sample.recorded.all() else sets,
         models=models,
@@ -237,8 +236,8 @@ def _with_adjusted_p(found: Sequence[Subgroups]) -> list[Subgroups]:
 
 def _bands(cuts: Floats, sample: Sample) -> list[str]:
     """Rounded, as a cut may be a patient's value."""
-    spread = float(np.diff(cuts).min() * 5 if len(cuts) > 1 else sample.codes[:, 0].std())
-    ends = [f"{rounded_within(each, spread / 2):z,.10g}" for each in cuts.tolist()]
+    spread = float(np.diff(cuts).min() if len(cuts) > 1 else sample.codes[:, 0].std() / 2)
+    ends = [f"{rounded_within(each, spread):z,.10g}" for each in cuts.tolist()]
     between = [f">{low} to {high}" for low, high in pairwise(ends)]
     return [each.replace("-", "−") for each in (f"≤{ends[0]}", *between, f">{ends[-1]}")]
 
@@ -264,13 +263,14 @@ def _curve(name: str, y: TimeToEvent, until: float, patients: Ints) -> Incidence
     return replace(curve, new_events=[*curve.new_events, later]) if later else curve
 
 
-def _log_rank(y: TimeToEvent, group: Ints, patients: Ints) -> GroupTest | None:
-    rows = np.flatnonzero(group >= 0)[one_row_each(patients[group >= 0])]
+def _log_rank(y: TimeToEvent, group: Ints, patients: Ints) -> JointTest | None:
+    rows = one_row_each(patients)
     cut = Censoring(y.time[rows], y.status[rows], y.horizon)
     try:
-        return GroupTest("Log-rank", *map(float, survdiff(cut.time, cut.event, group[rows])))
+        statistic, p = survdiff(cut.time, cut.event, group[rows])
     except np.linalg.LinAlgError:  # a group had left before the first event
         return None
+    return JointTest(float(statistic), int(group.max()), float(p))
 
 
 def _proportional_hazards(sample: Sample) -> float:

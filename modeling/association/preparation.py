@@ -22,7 +22,6 @@ from cohortwise.modeling.data.inputs import OTHER, Input
 from cohortwise.modeling.data.overlap import other_patients, row_marks, shared_rows
 from cohortwise.modeling.inference.regression import Sample
 from cohortwise.modeling.privacy.limit import counts_from
-from cohortwise.modeling.privacy.patients import count_rows, is_small
 from cohortwise.modeling.settings.study import Study
 
 MOST_MISSING = 0.5
@@ -178,13 +177,8 @@ def _prepared(study: Study, dataset: Dataset, exposure: Input) -> Prepared:
             f"{len(gaps):,} rows, so no result would describe these patients. To study only those "
             "who have a value, add --measured-only."
         )
-    # Imputing a number flattens its curve. A few gaps would show between Table 1 and the flow.
-    if (
-        not exposure.levels
-        or settings.measured_only
-        or is_small(count_rows(gaps, dataset.patients))
-    ):
-        dataset = dataset.narrowed(~gaps, EXPOSURE_RECORDED, Exclusion("Exposure not recorded"))
+    # Imputed, an exposure adds no precision. In simulations it diluted hazard ratios by a sixth.
+    dataset = dataset.narrowed(~gaps, EXPOSURE_RECORDED, Exclusion("Exposure not recorded"))
     adjustments = _inputs(study, dataset, settings.adjustments)
     place = {item.name: at for at, item in enumerate(adjustments, 1)}
     if constant := [each for each in settings.adjustments if each not in place]:
@@ -203,8 +197,8 @@ def _refuse_unsupported(
 ) -> None:
     name, where = inputs[0].name, f"In {dataset.name},"
     whom = "the event" if dataset.follow_up else "each outcome"
-    recorded = sample.only([0]).take(sample.recorded[:, 0])
-    if np.unique(recorded.codes).size < 2:
+    crude = sample.only([0])
+    if np.unique(crude.codes).size < 2:
         raise _constant(name, dataset)
     if sample.terms > MOST_TERMS:
         raise CohortwiseError(
@@ -226,13 +220,12 @@ def _refuse_unsupported(
             f"than {estimates.fewest_in_cell()} patients had {whom}. No ratio can be estimated. "
             "Check that it was known before the outcome, and join rare values or widen the cohort."
         )
-    if not estimates.ratios_of([recorded.fit()], recorded)[0].known:
+    if not estimates.ratios_of([crude.fit()], crude)[0].known:
         raise CohortwiseError(
             f"{where} {name} separates the outcomes completely, so its ratio is infinite. Check "
             "that it was not made from the outcome, or recorded after it."
         )
-    for at, item in enumerate(inputs):
-        rows = sample.recorded[:, at]
+    for item, rows in zip(inputs, sample.recorded.T, strict=True):
         if (
             sample.informative(rows) < 2 * estimates.EVENTS_PER_TERM
             or rows.sum() < 2 * sample.terms

@@ -12,7 +12,6 @@ from cohortwise.modeling.data.dataset import SetSummary
 from cohortwise.modeling.execution.stages import RunRecord
 from cohortwise.modeling.settings.study import Study
 from cohortwise.modeling.statistics.estimates import Estimate
-from cohortwise.modeling.statistics.group_tests import GroupTest
 from cohortwise.modeling.statistics.inference import JointTest, RubinPooled
 from cohortwise.modeling.statistics.survival.curves import IncidenceCurve
 from cohortwise.modeling.statistics.table_one import TableOne
@@ -120,14 +119,12 @@ class Propensity:
 class Analysis:
     """The whole study in one set. Its first model is the crude one, and its last the main one.
 
-    `groups` are the exposure's levels or the bands between its `cuts`, and `unrecorded` the rest.
+    `groups` are the exposure's levels or its quartiles.
     Curves and risks go to the time `until`.
     """
 
     summary: SetSummary
     groups: list[Group]
-    cuts: list[float]
-    unrecorded: Group
     table_one: TableOne
     imputations: int
     models: list[Model]
@@ -135,7 +132,7 @@ class Analysis:
     subgroups: list[Subgroups]
     until: float | None
     curves: list[IncidenceCurve]
-    log_rank: GroupTest | None
+    log_rank: JointTest | None
     proportional_hazards_p: float
     propensity: Propensity | None
     e_value: tuple[float, float] | None

@@ -96,7 +96,8 @@ class Cut:
 class SetSummary:
     """A set of patients without its rows. `unknown_outcomes` were left out `among` so many.
 
-    `lost_events` are those of the rows that were not at risk at the landmark.
+    `lost_events` are those of the rows that were not at risk at the landmark, out of the
+    `cohort_events` that there were before any later exclusion.
     """
 
     name: str
@@ -108,6 +109,7 @@ class SetSummary:
     unknown_outcomes: Any
     among: int
     lost_events: Any = 0
+    cohort_events: int = 0
     follow_up: FollowUp | None = None
     other_ends: Mapping[str, float] = field(default_factory=dict)
     """The shares of rows whose follow-up ended before the horizon in some other way."""
@@ -131,6 +133,7 @@ class Dataset:
     columns: Mapping[str, Column] = field(default_factory=dict)
     provenance: Provenance = field(default_factory=Provenance)
     lost_events: int = 0
+    cohort_events: int = 0
     follow_up: FollowUp | None = None
 
     def __len__(self) -> int:
@@ -188,7 +191,8 @@ class Dataset:
         unknown, known = (cut.removed, cut.remaining) if cut else (0, len(self))
         about = self.provenance, bool(self.patient), flow, unknown, int(unknown) + int(known)
         timed = self.follow_up, self.observed.other_ends
-        return SetSummary(self.name, self.size, self.events, *about, self.lost_events, *timed)
+        lost = self.lost_events, self.cohort_events
+        return SetSummary(self.name, self.size, self.events, *about, *lost, *timed)
 
     def in_words(self) -> str:
         """For the terminal: the rows that are analysed, and those that the table had besides."""

@@ -32,6 +32,7 @@ def _window(given: Any) -> float | str:
 
 Window = Annotated[float | Literal["stay"], BeforeValidator(_window)]
 
+ADJUSTED = "Adjusted"
 _USUAL_FOR_A_TIME = ("penalised_cox", "spline_cox", "xgboost", "average")
 _QUICK = {
     "imputation": {"sets": 2, "rounds": 2, "trees": 10},
@@ -280,7 +281,7 @@ class AssociationSettings(Section):
     @field_validator("adjust", mode="before")
     @classmethod
     def _named(cls, given: Any) -> Any:
-        sets = _named_lists(given, "Adjusted")
+        sets = _named_lists(given, ADJUSTED)
         if any(plain_word(str(name)) in ("crude", "") for name in sets):
             raise ValueError("each set of adjustments needs a name, other than Crude")
         return sets

@@ -1,8 +1,10 @@
 """The fields of each result that may be shared, once `rules.py` has been applied to it."""
 
+from cohortwise.modeling.association import results as association
 from cohortwise.modeling.checks.shift import Shift
 from cohortwise.modeling.data import characteristics, dataset, inputs
 from cohortwise.modeling.data.time_to_event import FollowUp
+from cohortwise.modeling.execution.stages import RunRecord
 from cohortwise.modeling.explanation import crossings
 from cohortwise.modeling.explanation import results as explanation
 from cohortwise.modeling.prediction import development
@@ -13,6 +15,7 @@ from cohortwise.modeling.statistics import (
     discrimination,
     estimates,
     group_tests,
+    inference,
     performance,
     pooling,
     reclassification,
@@ -73,7 +76,18 @@ STORED: dict[type, str] = {
     results.Evidence: "internal external explanation internal_sites internal_subgroups optimism "
     "by_period held_out_sites comparisons variants timing courses skipped",
     FollowUp: "time horizon unit competing_label from_window_end",
-    study.RunRecord: "effort finished versions",
+    RunRecord: "effort finished versions",
+    inference.JointTest: "chi_square df p",
+    association.Ratio: "estimate ci_low ci_high p coefficient se",
+    association.Exposure: "name levels sd",
+    association.Group: "name n events",
+    association.Model: "name adjusted_for ratios per_sd complete_cases complete_n by_group trend_p",
+    association.Spline: "knots reference values ratios overall nonlinear",
+    association.Subgroups: "column levels ratios p adjusted_p",
+    association.Weighted: "risks risk_difference ratio effective_n",
+    association.Analysis: "groups imputations models spline subgroups until log_rank "
+    "proportional_hazards_p e_value skipped",
+    association.PooledModel: "name ratios per_sd heterogeneity_p",
 }
 
 # In the report alone, drawn or rounded. An exact curve would spell out each patient's rank.
@@ -120,5 +134,9 @@ DRAWN: dict[type, str] = {
     development.Development: "study sets cleaning imputation selection comparison model equation "
     "hazard_shares "
     "odds_ratios description labels notes",
+    association.Propensity: "weighted balance edges counts",
+    association.Analysis: "summary table_one curves propensity",
+    association.AssociationResults: "study exposure outcome characteristics analyses pooled "
+    "in_window run notes",
     study.StudyResults: "study development evidence run notes",
 }

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from cohortwise.modeling.association.results import Analysis
 from cohortwise.modeling.checks.shift import Shift
 from cohortwise.modeling.data.dataset import SetSummary
 from cohortwise.modeling.data.inputs import Input
@@ -56,6 +57,7 @@ from cohortwise.modeling.validation.results import (
     VariantResult,
 )
 from cohortwise.modeling.validation.sites import AcrossSites, GroupPerformance
+from cohortwise.reporting.disclosure.association import protected_analysis
 from cohortwise.reporting.disclosure.counts import (
     HIDDEN,
     PRIVATE,
@@ -85,6 +87,7 @@ def protected(result: Any) -> Any:
 
 
 protected.register(Input, Input.shareable)
+protected.register(Analysis, protected_analysis)
 protected.register(TableOne, protected_table)
 protected.register(IncidenceCurve, protected_curve)
 
@@ -341,7 +344,7 @@ def _(summary: SetSummary) -> SetSummary:
         share = HIDDEN if splits_small(unknown, among) else rough_share(unknown / among, among)
     events = masked_part(summary.events, summary.n)
     flow = merged_cuts(summary.flow, lambda step: summary.provenance.exclusion(step).stage)
-    lost, all_events = summary.lost_events, int(summary.lost_events) + int(summary.events)
+    lost, all_events = summary.lost_events, summary.cohort_events
     is_told = lost and not is_small(lost) and not is_masked(events)
     lost = rough_share(lost / all_events, all_events) if is_told else 0.0
     ends = {name: rough_share(each, summary.n) for name, each in summary.other_ends.items()}

@@ -20,6 +20,7 @@ from cohortwise.reporting.style import (
     is_stacked,
     line,
     point,
+    ratio_ticks,
     stacking_panels,
     title_panel,
     wrap,
@@ -161,6 +162,15 @@ def draw_lines(figure: Figure, plots: Sequence[LinePanel]) -> None:
         axes.legend()
         if len(plots) > 1:
             title_panel(axes, index, plot.title)
+
+
+def draw_ratio_curve(figure: Figure, series: Series, titles: tuple[str, str]) -> None:
+    axes = figure.add_subplot(yscale="log", xlabel=titles[0], ylabel=titles[1])
+    axes.plot(series.x, series.y, **line(0))
+    axes.fill_between(series.x, series.low, series.high, color=COLOURS[0], alpha=0.13, lw=0)
+    axes.axhline(1, color=GREY, ls="--", lw=0.8)
+    axes.margins(x=0)
+    ratio_ticks(axes.yaxis)
 
 
 def draw_radar(

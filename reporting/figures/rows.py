@@ -11,7 +11,17 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from cohortwise.modeling.statistics.estimates import Estimate
-from cohortwise.reporting.style import BLUE, GREY, INK, RED, panels, point, title_panel, wrap
+from cohortwise.reporting.style import (
+    BLUE,
+    GREY,
+    INK,
+    RED,
+    panels,
+    point,
+    ratio_ticks,
+    title_panel,
+    wrap,
+)
 from cohortwise.reporting.wording import interval
 
 ROW_INCHES = 0.17
@@ -79,6 +89,7 @@ class ForestPanel:
     axis: str
     reference: float | None = None
     limits: tuple[float, float] = (-math.inf, math.inf)
+    is_ratio: bool = False
 
 
 def draw_forest(figure: Figure, rows: Sequence[ForestRow], columns: Sequence[ForestPanel]) -> None:
@@ -100,17 +111,20 @@ def draw_forest(figure: Figure, rows: Sequence[ForestRow], columns: Sequence[For
             axes.axvline(panel.reference, color=GREY, ls="--", lw=0.8, zorder=0)
         axes.set(xlabel=panel.axis, ylim=(len(rows) - 0.4, -0.6), yticks=[])
         axes.xaxis.set_major_locator(MaxNLocator(6 if len(columns) == 1 else 4, steps=[1, 2, 5]))
+        if panel.is_ratio:
+            axes.set_xscale("log")
+            ratio_ticks(axes.xaxis)
         axes.spines["left"].set_visible(False)
     label_rows(all_axes[0], [row.label for row in rows], 64 if len(columns) == 1 else 48)
     for row, label in zip(rows, all_axes[0].get_yticklabels(), strict=True):
         label.set_fontweight("normal" if row.estimates else "bold")
     if len(columns) == 1:
-        _print_estimates(all_axes[0], rows)
+        _print_estimates(all_axes[0], rows, 2 if columns[0].is_ratio else 3)
 
 
-def _print_estimates(axes: Axes, rows: Sequence[ForestRow]) -> None:
+def _print_estimates(axes: Axes, rows: Sequence[ForestRow], decimals: int) -> None:
     for y, row in enumerate(rows):
         for each in row.estimates:
-            text = interval(each.estimate, *each.interval, decimals=3)
+            text = interval(each.estimate, *each.interval, decimals=decimals)
             place = axes.get_yaxis_transform()
             axes.text(1.03, y, text, transform=place, va="center", size=7.5, color=INK)

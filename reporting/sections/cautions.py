@@ -114,8 +114,7 @@ def unknown_outcome_notices(summary: SetSummary, whose: str) -> list[Notice]:
         return []
     text = (
         f"In {whose}, {roughly(share)} of the rows were left out because their outcome is "
-        "not known. If those patients differ from the rest, the event rate, the risks and the "
-        "performance are biased."
+        "not known. If those patients differ from the rest, the results are biased."
     )
     return [Notice(text, "Unknown outcomes.")]
 

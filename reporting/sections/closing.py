@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from cohortwise.modeling.data.dataset import SetSummary
 from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL
+from cohortwise.modeling.execution.stages import RunRecord
 from cohortwise.modeling.prediction.results import StudyResults
-from cohortwise.modeling.settings.study import PublishedCohort
+from cohortwise.modeling.settings.study import PublishedCohort, Study
 from cohortwise.modeling.statistics.metrics import METRICS
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.validation.results import Skipped
@@ -88,13 +90,14 @@ def skipped_section(skipped: Sequence[Skipped]) -> Section:
     return Section("Analyses not done", [table] if rows else [])
 
 
-def provenance_section(results: StudyResults, names: Names) -> Section:
-    run, study = results.run, results.study
+def provenance_section(
+    study: Study, run: RunRecord, sets: Sequence[SetSummary], names: Names
+) -> Section:
     facts = [
         ("Study", f"{study.name}, at {run.effort} effort, with seed {study.seed}"),
         ("Finished", f"{run.finished[:16].replace('T', ' ')} UTC"),
     ]
-    for dataset in results.development.databases:
+    for dataset in sets:
         origin = dataset.provenance
         text = "A table"
         if origin.database:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from cohortwise.modeling.data.characteristics import DEMOGRAPHICS, Characteristics
 from cohortwise.modeling.data.value_names import binary_names, name_of
@@ -68,7 +69,9 @@ def by_group(
     """Parts of one set, under the headings `groups`. Without `rows`, every column is described."""
     sizes = [table.total, *table.sizes]
     header = [f"{head} (n = {count(n)})" for head, n in zip(["All", *groups], sizes, strict=True)]
-    header += ["Missing", *_differences(groups), "p"]
+    header += ["Missing", *["SMD"] * (len(groups) == 2), "p"]
+    if len(groups) > 2:  # a difference for each would not fit the page
+        table = replace(table, rows=[replace(row, smd=[]) for row in table.rows])
 
     def lines(row: TableOneRow) -> list[list[str]]:
         return _lines(row, [row.overall, *row.groups], [count(row.overall.missing)], names)
@@ -109,7 +112,7 @@ def patients_in_words(table: TableOne, names: Names) -> str:
             )
             parts.append(f"{_share(row.overall, levels.index('female'))} {whose}")
             break
-    return capitalised(", and ".join(parts)) or "Their characteristics are given by outcome"
+    return capitalised(", and ".join(parts)) or "Their characteristics are tabulated"
 
 
 def _differences(groups: Sequence[str]) -> list[str]:
@@ -140,9 +143,11 @@ def _note(table: TableOne, rows: Sequence[TableOneRow], names: Names) -> str:
     means = ", mean ± SD" * any(row.kind == "normal" for row in rows)
     labels = " ".join(names.label(row.column) for row in rows)
     short = [f"{each}, {_SHORT[each]}; " for each in _SHORT if re.search(rf"\b{each}\b", labels)]
+    short += ["SMD, standardised mean difference; "] * any(row.smd for row in rows)
     return (
         f"Values are median (interquartile range){means} or n (%), among those with a value and "
-        f"before imputation. {''.join(short)}SMD, standardised mean difference. "
+        f"before imputation. "
+        + f"{''.join(short)[:-2]}. " * bool(short)
         + f"Measurements and treatments are from {names.window}. " * bool(names.window)
         + f"Tests: {listed(tests)}. " * bool(tests)
         + f"Counts are of {names.noun}, and some patients have several. The tests take one of "

@@ -1,5 +1,6 @@
 """What a report adds for a time to an event."""
 
+import math
 from collections.abc import Mapping
 from functools import partial
 
@@ -30,8 +31,9 @@ def follow_up_in_words(timed: FollowUp | None) -> list[str]:
     start = "the end of the observation window" if timed.from_window_end else ""
     return [
         f"Time was counted from {start}." * bool(start),
-        f"Follow-up was cut at {timed.span}. Patients whose follow-up ended earlier were censored, "
-        "which we assumed to be unrelated to their risk.",
+        f"Follow-up was cut at {timed.span}." * math.isfinite(timed.horizon),
+        "Patients whose follow-up ended without an event were censored, which we assumed "
+        "to be unrelated to their risk.",
         f"We treated {outcome_in_words(timed.competing_label)} as a competing event, so each risk "
         "is a cumulative incidence." * bool(timed.competing_label),
     ]
@@ -44,7 +46,8 @@ def other_ends_in_words(summary: SetSummary) -> str:
     parts = [f"{percent(ends['censored'])} were censored"]
     if timed.competing_label:
         parts.append(f"{percent(ends['competing'])} had the competing event")
-    return f" Before {timed.span}, {listed(parts)} (rounded)."
+    when = f"Before {timed.span}" if math.isfinite(timed.horizon) else "In all"
+    return f" {when}, {listed(parts)} (rounded)."
 
 
 def models_in_words(timed: FollowUp | None, algorithms: tuple[str, ...]) -> list[str]:
@@ -74,7 +77,7 @@ def measures_in_time(timed: FollowUp) -> str:
         "weighted by the inverse probability of remaining uncensored. "
         + "A patient with the competing event counted as one without the event, as in Wolbers' C. "
         * competes
-        + f"We assessed calibration against the {_estimator(timed)} risk, by a smoothed curve of "
+        + f"We assessed calibration against the {estimator(timed)} risk, by a smoothed curve of "
         "pseudo-observations, the integrated calibration index (ICI), and the calibration in the "
         "large and slope on the complementary log-log scale. We assessed clinical usefulness by "
         f"net benefit{cite(references.DECISION_CURVES)}. Intervals are 95% confidence intervals "
@@ -101,7 +104,7 @@ def curves_over_time(sets: Mapping[str, Performance], names: Names) -> list[Figu
                 ),
                 incidence_height(panels),
                 4.8,
-                note=f"{listed(panels)}. {_estimator(timed)} estimates with 95% confidence "
+                note=f"{listed(panels)}. {estimator(timed)} estimates with 95% confidence "
                 "intervals. They are read off at fixed times, and joined where a step would "
                 "describe a few patients.",
             )
@@ -161,5 +164,5 @@ def proportional_hazards_notices(description: Description, names: Names) -> list
     return [Notice(text, "Hazards are not proportional.")]
 
 
-def _estimator(timed: FollowUp) -> str:
+def estimator(timed: FollowUp) -> str:
     return "Aalen–Johansen" if timed.competing_label else "Kaplan–Meier"

@@ -5,9 +5,10 @@ import pandas as pd
 from scipy.special import expit
 
 from cohortwise.modeling.data.dataset import Column, Dataset, Provenance
+from cohortwise.modeling.execution.stages import RunRecord
 from cohortwise.modeling.prediction.evidence.gathering import gather_evidence
 from cohortwise.modeling.prediction.pipeline import develop
-from cohortwise.modeling.prediction.results import RunRecord, StudyResults
+from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.settings.study import Study
 
 PREDICTORS = ["age", "creatinine", "female", "unit", "noise"]

@@ -1,0 +1,77 @@
+"""What is hidden or rounded in an association study."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cohortwise.modeling.association.results import Analysis, Group, Propensity, Ratio, Subgroups
+from cohortwise.modeling.association.weighting import MATCHED, UNWEIGHTED
+from cohortwise.modeling.privacy.patients import is_small
+from cohortwise.modeling.statistics.estimates import Estimate
+from cohortwise.reporting.disclosure.counts import HIDDEN, masked_parts, rounded_size
+from cohortwise.reporting.disclosure.table_one import protected_table
+from cohortwise.reporting.wording import is_masked
+
+_HIDDEN_RATIO = Ratio(HIDDEN, math.nan, math.nan)
+
+
+def protected_analysis(analysis: Analysis) -> Analysis:
+    """A crude risk, and the end of a curve, give back a group's events."""
+    groups = _counted(analysis.groups)
+    hides = any(is_masked(each.events) for each in groups)
+    models = [
+        replace(each, complete_n=rounded_size(each.complete_n)) if each.complete_cases else each
+        for each in analysis.models
+    ]
+    late = (n for curve in analysis.curves for n in curve.new_events[len(curve.times) :])
+    tells = hides or any(map(is_small, late))
+    curves = [replace(c, times=c.times[:-1]) if hides else c for c in analysis.curves]
+    return replace(
+        analysis,
+        groups=groups,
+        models=models,
+        subgroups=[_subgroups(each, analysis) for each in analysis.subgroups],
+        curves=curves,
+        propensity=analysis.propensity and _propensity(analysis.propensity, analysis, tells),
+    )
+
+
+def _counted(groups: Sequence[Group]) -> list[Group]:
+    counts = masked_parts([(each.n, each.events) for each in groups])
+    return [Group(group.name, *each) for group, each in zip(groups, counts, strict=True)]
+
+
+def _subgroups(subgroups: Subgroups, analysis: Analysis) -> Subgroups:
+    levels = _counted(subgroups.levels)
+    ratios = [
+        [_HIDDEN_RATIO] * len(own)
+        if is_masked(g.events) and not analysis.main.adjusted_for
+        else own
+        for g, own in zip(levels, subgroups.ratios, strict=True)
+    ]
+    return replace(subgroups, levels=levels, ratios=ratios)
+
+
+def _propensity(found: Propensity, analysis: Analysis, hides_crude: bool) -> Propensity | None:
+    if hides_crude and not analysis.main.adjusted_for:
+        return None
+    weighted = {way: w for way, w in found.weighted.items() if way != UNWEIGHTED or not hides_crude}
+    if matched := weighted.get(MATCHED):  # exact, they would count the few who found no match
+        difference = matched.risk_difference
+        pairs = rounded_size(round(matched.effective_n[0]))
+        weighted[MATCHED] = replace(
+            matched,
+            risks=(round(matched.risks[0], 3), round(matched.risks[1], 3)),
+            risk_difference=Estimate(round(difference.estimate, 3), *difference.interval),
+            effective_n=(pairs, pairs),
+        )
+    withheld = {r.column for r in protected_table(analysis.table_one).rows if math.isnan(r.smd[0])}
+    balance = {
+        way: {
+            name: HIDDEN if way == UNWEIGHTED and name in withheld else round(gap, 2)
+            for name, gap in gaps.items()
+        }
+        for way, gaps in found.balance.items()
+    }
+    counts = [list(map(rounded_size, each)) for each in found.counts]
+    return Propensity(weighted, balance, found.edges, counts)
