@@ -40,19 +40,26 @@ def masked_part(part: int, whole: int) -> Any:
 
 def masked_parts(parts: Sequence[tuple[int, int]]) -> list[tuple[Any, Any]]:
     """Rows and events, for the parts of a known total."""
-    sizes = hidden_cells([[n] for n, _ in parts])
-    outcomes = hidden_cells([[events, rest_of(events, n)] for n, events in parts])
+    sizes = hidden_cells([[n] for n, _ in parts], fewest_to_describe())
+    outcomes = hidden_cells([[events, rest_of(events, n)] for n, events in parts], min_count())
     return [
         (masked(n, (row, 0) in sizes), masked(events, (row, 0) in outcomes))
         for row, (n, events) in enumerate(parts)
     ]
 
 
-def hidden_cells(cells: Sequence[Sequence[int]]) -> set[tuple[int, int]]:
+def narrows_small(counts: Sequence[int], least: int) -> bool:
+    """Whether their sum bounds a small count, if the others are known to reach `least`."""
+    spare = sum(each if is_small(each) else max(each - least, 0) for each in counts)
+    return bool(least) and any(map(is_small, counts)) and spare < min_count() - 1
+
+
+def hidden_cells(cells: Sequence[Sequence[int]], least: int = 0) -> set[tuple[int, int]]:
     """Which (row, column) cells to hide in a table whose row and column totals are known.
 
     Small cells are hidden, and then the least of their neighbours, until subtraction within a row
-    or column gives back neither one cell nor a small sum.
+    or column gives back neither one cell nor a small sum. Readers may know that a cell which is
+    not small reaches `least`.
     """
     rows = [[(r, c) for c in range(len(row))] for r, row in enumerate(cells)]
     lines = [line for line in (*rows, *map(list, zip(*rows, strict=True))) if len(line) > 1]
@@ -60,7 +67,8 @@ def hidden_cells(cells: Sequence[Sequence[int]]) -> set[tuple[int, int]]:
 
     def is_exposed(line: list[tuple[int, int]]) -> bool:
         unknown = [cells[r][c] for r, c in hidden.intersection(line)]
-        return len(unknown) < len(line) and (len(unknown) == 1 or is_small(sum(unknown)))
+        tells = len(unknown) == 1 or is_small(sum(unknown)) or narrows_small(unknown, least)
+        return len(unknown) < len(line) and tells
 
     while exposed := next(filter(is_exposed, lines), None):
         shown = [cell for cell in exposed if cell not in hidden]

@@ -26,6 +26,7 @@ from cohortwise.modeling.privacy.patients import (
     fewest_to_describe,
     is_small,
     patients_in,
+    rest_of,
     splits_small,
     whole_of,
     without_extremes,
@@ -67,6 +68,7 @@ from cohortwise.reporting.disclosure.counts import (
     masked_part,
     masked_parts,
     merged_cuts,
+    narrows_small,
     rough_share,
     rounded_size,
 )
@@ -174,15 +176,23 @@ def _rates(result: Any, tp: int, fp: int, fn: int, tn: int) -> dict[str, Estimat
 
 
 def _sharing_a_total(groups: Sequence[GroupPerformance]) -> list[GroupPerformance]:
-    """Those too small to judge become one, listed last."""
+    """Those too small to judge become one, listed last.
+
+    Having figures shows that a group has enough of each outcome. Where the total then tells what
+    is left for the small ones, the least group joins them.
+    """
     rows = [group for group in groups if not group.too_few]
     if rest := [group for group in groups if group.too_few]:
+        for count_of in (lambda g: g.events, lambda g: rest_of(g.events, g.n)):
+            counts = [sum(map(count_of, rest)), *map(count_of, rows)]
+            if rows and narrows_small(counts, min_count()):
+                rest.append(rows.pop(rows.index(min(rows, key=count_of))))
         nameable = len(rest) <= _MOST_NAMES and not any(is_small(group.n) for group in rest)
         name = "; ".join(group.name for group in rest) if nameable else "All others"
         sizes = sum(group.n for group in rest), sum(group.events for group in rest)
         rows.append(GroupPerformance.unknown(name, *sizes))
-    counts = masked_parts([(group.n, group.events) for group in rows])
-    return [_with_counts(protected(row), *sizes) for row, sizes in zip(rows, counts, strict=True)]
+    shown = masked_parts([(group.n, group.events) for group in rows])
+    return [_with_counts(protected(row), *sizes) for row, sizes in zip(rows, shown, strict=True)]
 
 
 def _with_counts(group: GroupPerformance, n: int, events: int) -> GroupPerformance:
@@ -200,7 +210,9 @@ def _(across: AcrossSites) -> AcrossSites:
     overall = protected(across.overall)
     estimates = overall.estimates | {"expected_over_observed": _instead()}
     overall = replace(overall, n=HIDDEN, events=HIDDEN, estimates=estimates)
-    return replace(across, sites=_sharing_a_total(across.sites), overall=overall)
+    sites = _sharing_a_total(across.sites)
+    too_small = across.count - sum(not site.too_few for site in sites)
+    return replace(across, sites=sites, sites_too_small=too_small, overall=overall)
 
 
 @protected.register
@@ -212,7 +224,8 @@ def _(result: ByPeriod) -> ByPeriod:
 def _(subgroups: Subgroups) -> Subgroups:
     by_name = {level.performance.name: level for level in subgroups.levels}
     groups = _sharing_a_total([level.performance for level in subgroups.levels])
-    rest = [level.cells for level in subgroups.levels if level.performance.too_few]
+    judged = {group.name for group in groups if not group.too_few}
+    rest = [level.cells for name, level in by_name.items() if name not in judged]
     cells, rates = [], []
     for group in groups:
         if group.too_few:

@@ -28,6 +28,7 @@ from cohortwise.reporting.disclosure.counts import (
     bounded_share,
     hidden_cells,
     masked_part,
+    masked_parts,
     merged_cuts,
     rough_share,
 )
@@ -259,3 +260,11 @@ def test_rounded_sizes_come_with_rounded_figures(n, sizes, decimals):
     assert [timing.n, timing.events] == [variant.performance.n, variant.performance.events] == sizes
     assert variant.performance.auc.estimate == round(own.auc.estimate, decimals)
     assert not re.search(r"\.\d{4}", as_json(shared, is_stored))
+
+
+def test_a_group_with_just_enough_events_is_no_cover_for_a_small_count():
+    """Of 12 hidden events, a group with figures has 11 or more, which leaves one."""
+    with counts_from(11):
+        shown = masked_parts([(223, 42), (100, 50), (60, 11), (19, 1)])
+    assert [is_masked(events) for _, events in shown] == [False, True, True, True]
+    assert shared_levels(a=(1, 20, 0, 30), b=(6, 20, 5, 30)) == {}
