@@ -161,7 +161,7 @@ def _competing_labels(
         )
     held = spellings(text)
     found = [label for key, labels in held.items() if _meaning(key) in wanted for label in labels]
-    if not found:
+    if held and not found:
         shown = [labels[0] for labels in held.values()][:_MOST_CAUSES]
         raise CohortwiseError(
             f"{place} holds {_quoted(shown)}, but the competing event is given as "

@@ -80,6 +80,7 @@ def test_a_model_is_developed_saved_validated_and_recalibrated(tmp_path):
         ),
         (lambda f: f.assign(years=f.years.mask(f.end == "Censored")), {}, "years is empty in"),
         (lambda f: f.assign(end=f.end.mask(f.end == "Censored")), {}, "no row is censored"),
+        (lambda f: f.assign(end=""), {}, "end is empty in every row"),
         (None, {"horizon": None}, "--time needs --horizon"),
         (None, {"time": None}, "need --time"),
         (None, {"time": "end"}, "as the outcome and as its time"),
