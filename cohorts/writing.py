@@ -21,6 +21,7 @@ from cohortwise.cohorts.compile.plan import FEATURES, Plan
 from cohortwise.cohorts.compile.population import INDEX_MINUTE
 from cohortwise.cohorts.compile.wording import IN_STAY, LISTED
 from cohortwise.common.feature_metadata import KEY, FeatureMetadata
+from cohortwise.common.platforms import for_owner_only
 from cohortwise.common.spreadsheets import defused
 
 _DESCRIBING = ("attrition.csv", "dictionary.csv", "coverage.csv", "manifest.json")
@@ -79,7 +80,7 @@ def write_outputs(
     order = "topic = 'unmatched', topic DESC, window_name, name, site, stays DESC, label"
     coverage = connection.table("coverage").order(order)
     _write_csv(folder / "coverage.csv", coverage.columns, coverage.fetchall())
-    (folder / "coverage.csv").chmod(0o600)  # labels that staff typed for single patients
+    for_owner_only(folder / "coverage.csv")  # labels that staff typed for single patients
     (tied,) = coverage.filter("topic = 'order'").select("stays").fetchall()[0]
     manifest = provenance.as_dict() | {
         "windows": [window.name for window in plan.windows],
@@ -156,7 +157,7 @@ def _write_parquet(
         f"(FORMAT parquet, KV_METADATA {{{KEY}: $metadata}})",
         {"file": str(file), "metadata": json.dumps(metadata.as_dict())},
     )
-    file.chmod(0o600)  # patients' rows
+    for_owner_only(file)  # patients' rows
 
 
 def _write_csv(file: Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

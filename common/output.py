@@ -15,6 +15,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from cohortwise.common.errors import CohortwiseError, without_passwords
+from cohortwise.common.platforms import for_owner_only, renamed
 from cohortwise.common.written import RECORD, SPARE_RECORD, WORK_FOLDER, Identity, Record
 
 __all__ = ["WORK_FOLDER", "known_as", "private_folder", "staged_file", "staged_folder"]
@@ -69,14 +70,14 @@ def staged_file(out: Path, *, inputs: Iterable[object] = ()) -> Iterator[Path]:
     slot = "-" + hashlib.sha256(os.fsencode(out.name.lower())).hexdigest()[:12]
     with staged_folder(out.parent, [glob.escape(out.name)], inputs=inputs, slot=slot) as staging:
         yield staging / out.name
-        (staging / out.name).chmod(0o600)
+        for_owner_only(staging / out.name)
 
 
 def private_folder(folder: Path) -> Path:
     """Readable by its owner alone, and ignored by git wherever it lies."""
     folder.mkdir(mode=0o700, exist_ok=True)
     if folder.stat().st_mode & 0o077:  # it was there before
-        folder.chmod(0o700)
+        for_owner_only(folder)
     (folder / ".gitignore").write_text("*\n", encoding="utf-8")
     return folder
 
@@ -200,9 +201,9 @@ class _Output:
         draft.replace(self._journal)
         try:
             for entry in old:
-                entry.rename(self._aside / entry.name)
+                renamed(entry, self._aside / entry.name)
             for name in names:
-                (self.staging / name).rename(self.out / name)
+                renamed(self.staging / name, self.out / name)
             self._journal.unlink()
         finally:
             self._undo()
@@ -212,9 +213,9 @@ class _Output:
             return
         for name in json.loads(self._journal.read_bytes()):
             if not (self.staging / name).exists() and (self.out / name).exists():
-                (self.out / name).rename(self.staging / name)
+                renamed(self.out / name, self.staging / name)
         for entry in list(self._aside.iterdir()):
-            entry.rename(self.out / entry.name)
+            renamed(entry, self.out / entry.name)
         self._journal.unlink()
 
     def _clear(self) -> None:

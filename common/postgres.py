@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from cohortwise.common.errors import CohortwiseError, first_line, without_passwords
+from cohortwise.common.platforms import PASSWORD_FILE
 
 if TYPE_CHECKING:
     from psycopg import Connection
@@ -14,8 +15,8 @@ if TYPE_CHECKING:
 _SCHEME = re.compile(r"postgres(?:ql)?(?:\+\w+)?://", re.IGNORECASE)
 _MALFORMED = (
     "The Postgres address cannot be read. Write it as postgresql://user@host:port/database, and "
-    "put the password in ~/.pgpass or PGPASSWORD. Inside an address, @ is written %40, / is %2F, "
-    "& is %26 and % is %25."
+    f"put the password in {PASSWORD_FILE} or PGPASSWORD. Inside an address, @ is written %40, "
+    "/ is %2F, & is %26 and % is %25."
 )
 # A server that has gone silent is given up after about a minute and a half.
 _DEFAULTS = {"keepalives_idle": "30", "keepalives_interval": "10", "keepalives_count": "6"}
@@ -51,7 +52,7 @@ def connect(address: str) -> Iterator["Connection[Any]"]:
         cause = first_line(error).removeprefix("connection failed: ")
         raise CohortwiseError(
             f"Could not connect to Postgres: {cause}. Check that the server is "
-            "running, and check the address, the PG* variables and ~/.pgpass."
+            f"running, and check the address, the PG* variables and {PASSWORD_FILE}."
         ) from None
     try:
         yield connection

@@ -14,7 +14,10 @@ PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text
     "project"
 ]
 LISTS = [PROJECT["dependencies"], *PROJECT["optional-dependencies"].values()]
-BOUNDS = {each.name: each.specifier for listed in LISTS for each in map(Requirement, listed)}
+REQUIRED = [each for listed in LISTS for each in map(Requirement, listed)]
+BOUNDS = {
+    each.name: each.specifier for each in REQUIRED if not each.marker or each.marker.evaluate()
+}
 del BOUNDS["cohortwise"]
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 from cohortwise.common.arguments import as_list
 from cohortwise.common.formats import RESULTS_VERSION
 from cohortwise.common.output import known_as, staged_folder
+from cohortwise.common.platforms import require_openmp
 from cohortwise.common.progress import say, warn
 from cohortwise.common.resources import resources
 from cohortwise.modeling.counts.analysis import analyse_counts
@@ -104,6 +105,7 @@ def counts(
         jobs: The cores to use: all that are allowed, by default.
         memory: The memory to stay within, such as "8GB".
     """
+    require_openmp()
     limits = resources(jobs, memory)
     first_day = first_test_day(test_from)
     read = read_table(table, encoding=encoding)

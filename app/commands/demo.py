@@ -5,6 +5,7 @@ from pathlib import Path
 from cohortwise.commands.run import Run, run
 from cohortwise.commands.synth import synth
 from cohortwise.common.output import WORK_FOLDER
+from cohortwise.common.platforms import require_openmp
 from cohortwise.common.progress import say
 from cohortwise.common.resources import resources
 
@@ -21,6 +22,7 @@ def demo(
         jobs: The cores to use: all that are allowed, by default.
         memory: The memory to stay within, such as "8GB".
     """
+    require_openmp()
     resources(jobs, memory)
     folder = Path(out).expanduser()
     databases = synth(folder / "synthetic")

@@ -11,6 +11,7 @@ from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.layouts import layouts
 from cohortwise.common.output import WORK_FOLDER
+from cohortwise.common.platforms import require_openmp
 from cohortwise.common.progress import warn
 from cohortwise.common.resources import Resources, resources
 from cohortwise.modeling.algorithms.catalog import algorithms_of, own_algorithms
@@ -141,6 +142,7 @@ def run(
         memory: The memory to stay within, such as "8GB".
         scheduler: The address of a Dask cluster to send the fits to.
     """
+    require_openmp()
     limits, level, folder = resources(jobs, memory), _effort(effort), Path(out).expanduser()
     file = open_study(study)
     hours: list[float | str] = as_list(windows)

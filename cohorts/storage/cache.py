@@ -22,6 +22,7 @@ from cohortwise.cohorts.storage.csv_file import CsvFile
 from cohortwise.cohorts.storage.scans import RowFilter, Scan
 from cohortwise.cohorts.storage.workspace import Workspace, cache_errors
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.platforms import renamed
 from cohortwise.common.progress import Advance, progress, say
 
 Convert = Callable[[CsvFile, Scan, Path, Advance], int]
@@ -114,7 +115,7 @@ class Cache:
             "parts": parts,
         }
         (draft / _RECORD).write_text(json.dumps(record), encoding="utf-8")
-        folder = draft.rename(self._folder / f"{scan.table}-{time.time_ns()}")
+        folder = renamed(draft, self._folder / f"{scan.table}-{time.time_ns()}")
         entry = Entry(folder, scan, rows, [folder / name for name in parts])
         self._workspace.hold(folder.name)
         self._remove_except(scan.table, [entry])

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -116,7 +116,13 @@ class RunRecord:
 
 
 def versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES.split()}
+    """XGBoost's build without GPU support has a name of its own."""
+    found = {
+        name: next((each.version for each in distributions(name=f"{name}-cpu")), None)
+        or version(name)
+        for name in _LIBRARIES.split()
+    }
+    return {"python": platform.python_version()} | found
 
 
 @cache

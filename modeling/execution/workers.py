@@ -1,8 +1,11 @@
 """Running fits and drawings side by side through joblib. Each has one thread, so none varies."""
 
+import os
+import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed, parallel_config
@@ -38,7 +41,9 @@ def workers(limits: Resources, table_bytes: int, scheduler: str | None = None) -
             stack.enter_context(parallel_config("dask", n_jobs=-1))
         else:
             count = max(1, min(limits.jobs, limits.memory_bytes // each - 1))
-            stack.enter_context(parallel_config("loky", n_jobs=count, inner_max_num_threads=1))
+            stack.enter_context(
+                parallel_config("loky", n_jobs=count, inner_max_num_threads=1, **_array_passing())
+            )
         yield
 
 
@@ -52,6 +57,19 @@ def in_parallel(function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) ->
 def _alone(function: Callable[..., T], task: tuple[Any, ...], limit: int) -> T:
     with parallel_config("sequential"), counts_from(limit):
         return function(*task)
+
+
+def _array_passing() -> dict[str, Any]:
+    """joblib shares large arrays through a temporary folder, whose path it needs in ASCII.
+
+    Under a user such as José they go through pipes, and the folder that it names is never made.
+    """
+    folder = os.environ.get("JOBLIB_TEMP_FOLDER") or tempfile.gettempdir()
+    return (
+        {}
+        if str(Path(folder).absolute()).isascii()
+        else {"max_nbytes": None, "temp_folder": os.sep}
+    )
 
 
 def _dask_client(address: str) -> Any:

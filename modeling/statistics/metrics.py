@@ -40,8 +40,8 @@ class Metric:
 
 
 RATES = {
-    "sensitivity": Metric("Sensitivity", 2, 1, "logit", (0, 0.5), "Sens."),
-    # It is precise enough to show each fold's own scale of risk.
+    # These two are precise enough to show each fold's own scale of risk.
+    "sensitivity": Metric("Sensitivity", 2, 1, "logit", None, "Sens."),
     "specificity": Metric("Specificity", 2, 1, "logit", None, "Spec."),
     "ppv": Metric("PPV", 2, 1, "logit", (0, 0.5)),
     "npv": Metric("NPV", 2, 1, "logit", (0, 0.5)),

@@ -1,5 +1,4 @@
 import hashlib
-import itertools
 import json
 import os
 import shutil
@@ -123,14 +122,16 @@ def test_a_source_is_known_after_a_move_and_without_its_password(tmp_path):
 
 
 def fail_at_rename(monkeypatch, number, error):
-    rename, calls = Path.rename, itertools.count()
+    """That one move is refused, however often it is tried."""
+    rename, moves = Path.rename, {}
 
     def failing(self, target):
-        if next(calls) == number:
+        if moves.setdefault((self, target), len(moves)) == number:
             raise error
         return rename(self, target)
 
     monkeypatch.setattr(Path, "rename", failing)
+    monkeypatch.setattr("time.sleep", lambda _: None)
 
 
 @pytest.mark.parametrize("step", range(6))
@@ -140,6 +141,7 @@ def test_a_file_that_is_held_open_leaves_the_old_and_the_new_whole(tmp_path, mon
     with pytest.raises(CohortwiseError, match=r"Close any program.*new ones are in .*new-results"):
         write(tmp_path, NEW)
     assert contents(tmp_path) == OLD | {f"new-results/{name}": "new" for name in NEW}
+    monkeypatch.undo()
     write(tmp_path, NEW)
     assert (tmp_path / "share/a.txt").read_text() == "new"
 

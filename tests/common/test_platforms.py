@@ -1,0 +1,53 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import cohortwise
+from cohortwise.common import platforms
+from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.output import staged_file
+
+IN_TWO_PROCESSES = """
+import numpy as np
+from cohortwise.common.resources import Resources
+from cohortwise.modeling.execution.workers import in_parallel, workers
+with workers(Resources(2, 2**32), 0):
+    print(*in_parallel(np.sum, [(np.ones(400_000),)] * 2))
+"""
+
+
+def test_workers_start_under_a_user_whose_name_is_not_ascii(tmp_path, monkeypatch):
+    (folder := tmp_path / "张伟").mkdir()
+    monkeypatch.setenv("JOBLIB_TEMP_FOLDER", str(folder))
+    done = subprocess.run([sys.executable, "-c", IN_TWO_PROCESSES], capture_output=True, text=True)
+    assert done.stdout.split() == ["400000.0"] * 2, done.stderr
+
+
+def test_a_disk_with_no_rights_and_a_scanner_that_refuses_once(tmp_path, monkeypatch):
+    refused, rename = [], Path.rename
+
+    def refuse(*_):
+        raise PermissionError(13, "Access is denied")
+
+    def scanned(path, target):
+        refused.append(path)
+        return rename(path, target) if refused.count(path) > 1 else refuse()
+
+    monkeypatch.setattr(Path, "chmod", refuse)
+    monkeypatch.setattr(Path, "rename", scanned)
+    with staged_file(tmp_path / "risks.csv") as file:
+        file.write_text("risk")
+    assert (tmp_path / "risks.csv").read_text() == "risk" and refused
+
+
+def test_macos_without_openmp_is_told_before_any_work(tmp_path, monkeypatch):
+    def fail(_):
+        raise OSError("Library not loaded: @rpath/libomp.dylib")
+
+    run = cohortwise.run
+    monkeypatch.setattr(platforms, "import_module", fail)
+    monkeypatch.setattr(sys, "platform", "darwin")
+    with pytest.raises(CohortwiseError, match="brew install libomp"):
+        run("default", "absent.csv", out=tmp_path / "out")
