@@ -93,7 +93,7 @@ def fit_models(models: Sequence[Sequence[int]], sample: Sample) -> list[Fit]:
 
 
 def complete_cases(sample: Sample) -> tuple[list[Ratio], int]:
-    complete = sample.take(sample.recorded.all(axis=1))
+    complete = sample.complete_cases()
     fits = [complete.fit()] if is_estimable(complete) else []
     return ratios_of(fits, complete), len(complete)
 

@@ -275,7 +275,7 @@ def _log_rank(y: TimeToEvent, group: Ints, patients: Ints) -> JointTest | None:
 
 def _proportional_hazards(sample: Sample) -> float:
     """For the exposure, in one complete row of each patient."""
-    complete = sample.take(sample.recorded.all(axis=1))
+    complete = sample.complete_cases()
     if not estimates.is_estimable(complete):
         return math.nan
     complete = complete.take(one_row_each(complete.patients))

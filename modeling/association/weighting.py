@@ -64,7 +64,9 @@ def weigh(until: float | None, seed: int, sample: Sample) -> Draw:
     if z.size and len(pairs := propensity.matched_pairs(log_odds, exposed, order)) >= _FEWEST_PAIRS:
         pair = np.arange(len(z))
         pair[pairs[:, 1]] = pairs[:, 0]
-        found[MATCHED] = rows.contrast(1.0 * np.isin(np.arange(len(z)), pairs), pair=pair)
+        found[MATCHED] = rows.contrast(
+            np.isin(np.arange(len(z)), pairs).astype(np.float64), pair=pair
+        )
     bins = (score * _FINE_BINS).astype(np.int64)
     return found, np.array([np.bincount(bins[g], None, _FINE_BINS) for g in (~exposed, exposed)])
 
@@ -136,7 +138,7 @@ class _Rows:
         if isinstance(y := self.sample.y, TimeToEvent):
             cut, used = y.censoring, weights > 0
             sets = RiskSets(cut.time[used], cut.event[used], weights[used] / weights[used].mean())
-            if sets.rows.size and (fit := fit_cox(sets, 1.0 * self.exposed[used, None])):
+            if sets.rows.size and (fit := fit_cox(sets, self.sample.codes[used, :1])):
                 ratio, on_ratio = fit.coefficients[0], np.zeros(len(weights))
                 on_ratio[used] = fit.influences[:, 0]
         elif ((risks > 0) & (risks < 1)).all():

@@ -79,6 +79,9 @@ class Sample:
         patients = numbered(self.patients[rows])
         return replace(self, codes=self.codes[rows], y=self.y[rows], patients=patients)
 
+    def complete_cases(self) -> Self:
+        return self.take(np.flatnonzero(self.recorded.all(axis=1)))
+
     def only(self, columns: Sequence[int]) -> Self:
         return replace(self, codes=self.codes[:, columns], levels=self.levels[list(columns)])
 

@@ -46,8 +46,10 @@ def ratio_text(ratio: Estimate, within: str = "{} ({})") -> str:
 
 def points_text(difference: Estimate, within: str = "{} ({})") -> str:
     """In percentage points."""
-    value, ends = fixed(100 * difference.estimate, 1), [100 * x for x in difference.interval]
-    return value if math.isnan(ends[0]) else within.format(value, span(*ends[:2], decimals=1))
+    value, low, high = (100 * each for each in (difference.estimate, *difference.interval))
+    return (
+        fixed(value, 1) if math.isnan(low) else within.format(fixed(value, 1), span(low, high, 1))
+    )
 
 
 def p_text(p: float) -> str:

@@ -1,6 +1,7 @@
 """Whether the exposed and the unexposed overlap, and how alike weighting makes them."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -19,7 +20,7 @@ def draw_overlap(
     axes = figure.add_subplot()
     for sign, colour, (name, own) in zip((-1, 1), (BLUE, RED), counts.items(), strict=True):
         heights = sign * np.array(own) / max(sum(own), 1)
-        look = {"color": colour, "ec": "white", "lw": 0.4, "label": wrap(name, 30)}
+        look: dict[str, Any] = {"color": colour, "ec": "white", "lw": 0.4, "label": wrap(name, 30)}
         axes.bar(edges[:-1], heights, np.diff(edges), align="edge", **look)
     axes.axhline(0, color=INK, lw=0.6)
     axes.set(xlabel="Propensity score", ylabel="Share of the group", xlim=(0, edges[-1]))
