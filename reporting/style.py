@@ -106,7 +106,7 @@ def title_panel(axes: Axes, index: int, title: str, width: int = 40) -> None:
 def ratio_ticks(axis: Axis) -> None:
     """Round ratios along a logarithmic axis, as finely as its range has room for."""
     low, high = axis.get_view_interval()
-    if high / low < 3:
+    if high / low < 5:
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
     else:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 500 else (1,)))

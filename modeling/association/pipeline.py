@@ -60,7 +60,8 @@ def study_association(
     subgroups = subgroups_for(Validation(subgroups=settings.subgroups), first.dataset)
     study = study.changed(association={"subgroups": subgroups})
     exposure, characteristics = _exposure(first), _characteristics(study, first.dataset)
-    analyses = [_analysis(study, each, exposure, characteristics) for each in prepared]
+    until = min(filter(None, (_until(each.sample) for each in prepared)), default=None)
+    analyses = [_analysis(study, each, exposure, characteristics, until) for each in prepared]
     return AssociationResults(
         study=study,
         exposure=exposure,
@@ -97,13 +98,17 @@ def _exposure(prepared: Prepared) -> Exposure:
 
 
 def _analysis(
-    study: Study, prepared: Prepared, exposure: Exposure, characteristics: Characteristics
+    study: Study,
+    prepared: Prepared,
+    exposure: Exposure,
+    characteristics: Characteristics,
+    until: float | None,
 ) -> Analysis:
     dataset, sample, log = prepared.dataset, prepared.sample, SkipLog()
     say(dataset.in_words())
     # What a further set adds is small beside its cost in a large table. The intervals allow for it.
     sets = min(study.description.imputations, max(_IMPUTED_ROWS // len(sample), _FEWEST_SETS))
-    imputing, until = Imputing(study.seed, sets), _until(sample)
+    imputing = Imputing(study.seed, sets)
     cuts, names = np.empty(0), exposure.levels
     if names:
         of_row = sample.codes[:, 0].astype(np.int64)

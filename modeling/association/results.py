@@ -112,7 +112,7 @@ class Propensity:
     weighted: dict[str, Weighted]
     balance: dict[str, dict[str, float]]
     edges: list[float]
-    counts: list[list[int]]
+    counts: list[list[float]]
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,7 @@ def pooled_weighting(draws: Sequence[Draw], names: Sequence[str], freedom: float
     fine = np.mean([counts for _, counts in draws], axis=0)
     # A rare exposure's scores would all fall in the first bin.
     width = next(w for w in (1, 2, 4, 10, 20) if fine[:, w * _BINS :].sum() <= 0.002 * fine.sum())
-    counts = np.add.reduceat(fine, np.arange(_BINS) * width, axis=1).round().astype(np.int64)
+    counts = np.add.reduceat(fine, np.arange(_BINS) * width, axis=1).round()
     edges = np.arange(_BINS + 1) * width / _FINE_BINS
     return Propensity(weighted, balance, edges.tolist(), counts.tolist())
 

@@ -71,8 +71,8 @@ def _data(words: Words, analysis: Analysis) -> list[Notice]:
     if cut and cut.removed > _MANY_UNRECORDED * (cut.removed + cut.remaining):
         text = (
             f"In {whose}, many patients had no value of {words.exposure}, and were left out"
-            f"{see('Figure flow_1')}. The results describe those in whom it was recorded, who are "
-            "often the more ill."
+            f"{see('Figure flow_1')}. The results describe those in whom it was recorded, who may "
+            "differ from the rest."
         )
         notices.append(Notice(text, "Exposure often not recorded."))
     if analysis.summary.events < _FEW_EVENTS:

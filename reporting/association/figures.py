@@ -102,9 +102,7 @@ def propensity_figures(words: Words, analysis: Analysis) -> list[Figure]:
     )
     counts = dict(zip(words.groups(analysis), found.counts, strict=True))
     overlap = partial(draw_overlap, edges=found.edges, counts=counts)
-    about = (
-        "The score is the estimated chance of being exposed. Counts were rounded before drawing."
-    )
+    about = "The score is the estimated chance of being exposed. Bars of few patients are averaged."
     sizes = rows_height(len(names)) + 0.4, 5.6
     return [
         _figure("balance", "Balance of the adjustments", words, analysis, balance, *sizes, note),

@@ -81,7 +81,7 @@ def groups_table(words: Words) -> Table:
     caption = f"Events by {words.exposure}."
     if shown:
         caption = _caption(words, f"by {words.bands(analyses[0])} of")
-    risks = "".join(f"The risk{words.where(a)} is{words.until(a)}. " for a in analyses if is_timed)
+    risks = f"Risks are{words.until(analyses[0])}. " * is_timed
     note = f"{_models(words) * bool(shown)}{risks}{masking_note()}"
     return Table("groups", caption, header, _by_set(words, rows), note)
 
@@ -128,8 +128,7 @@ def weighted_table(words: Words) -> list[Table]:
 
     header = ["Method", "Risk, exposed", "Risk, unexposed", "Difference, points (95% CI)"]
     header += [f"{capitalised(words.names.ratio)} (95% CI)", "Effective sizes"]
-    analyses = words.results.analyses
-    note = "".join(f"Risks{words.where(a)} are{words.until(a)}. " for a in analyses if a.until)
+    note = f"Risks are{words.until(words.results.analyses[0])}. " * bool(words.names.follow_up)
     note += (
         "Each method describes other patients: overlap weights, those who could well have been in "
         "either group; inverse probability weights, all; and matching, those who found a match. "

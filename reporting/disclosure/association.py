@@ -4,10 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from cohortwise.modeling.association.results import Analysis, Group, Propensity, Ratio, Subgroups
 from cohortwise.modeling.association.weighting import MATCHED, UNWEIGHTED
-from cohortwise.modeling.privacy.patients import is_small
+from cohortwise.modeling.privacy.patients import fewest_to_describe, is_small
 from cohortwise.modeling.statistics.estimates import Estimate
+from cohortwise.modeling.statistics.survival.curves import IncidenceCurve
 from cohortwise.reporting.disclosure.counts import HIDDEN, masked_parts, rounded_size
 from cohortwise.reporting.disclosure.table_one import protected_table
 from cohortwise.reporting.wording import is_masked
@@ -23,17 +26,39 @@ def protected_analysis(analysis: Analysis) -> Analysis:
         replace(each, complete_n=rounded_size(each.complete_n)) if each.complete_cases else each
         for each in analysis.models
     ]
-    late = (n for curve in analysis.curves for n in curve.new_events[len(curve.times) :])
-    tells = hides or any(map(is_small, late))
-    curves = [replace(c, times=c.times[:-1]) if hides else c for c in analysis.curves]
+    curves = [_shortened(each, hides) for each in analysis.curves]
+    tells = any(len(a.times) < len(b.times) for a, b in zip(curves, analysis.curves, strict=True))
     return replace(
         analysis,
         groups=groups,
         models=models,
         subgroups=[_subgroups(each, analysis) for each in analysis.subgroups],
         curves=curves,
-        propensity=analysis.propensity and _propensity(analysis.propensity, analysis, tells),
+        propensity=analysis.propensity
+        and _propensity(analysis.propensity, analysis, hides or tells),
     )
+
+
+def _shortened(curve: IncidenceCurve, hides_total: bool) -> IncidenceCurve:
+    """Ended where the events that follow are neither few nor, if their total is hidden, none."""
+    end = len(curve.times)
+    while end and (is_small(later := sum(curve.new_events[end:])) or (hides_total and not later)):
+        end -= 1
+    return replace(curve, times=curve.times[:end], new_events=curve.new_events[:end])
+
+
+def _evened(counts: Sequence[float]) -> list[float]:
+    """A histogram in which neighbouring bars share their patients until none has a few."""
+    total, bars, start = (
+        sum(counts),
+        np.array(counts, dtype=float),
+        int(np.argmax(np.array(counts) > 0)),
+    )
+    for end in np.flatnonzero(bars) + 1:
+        held, rest = sum(counts[start:end]), total - sum(counts[:end])
+        if not rest or min(held, rest) >= fewest_to_describe():
+            bars[start:end], start = held / (end - start), end
+    return list(bars.tolist())
 
 
 def _counted(groups: Sequence[Group]) -> list[Group]:
@@ -73,5 +98,5 @@ def _propensity(found: Propensity, analysis: Analysis, hides_crude: bool) -> Pro
         }
         for way, gaps in found.balance.items()
     }
-    counts = [list(map(rounded_size, each)) for each in found.counts]
+    counts = list(map(_evened, found.counts))
     return Propensity(weighted, balance, found.edges, counts)

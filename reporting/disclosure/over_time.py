@@ -17,7 +17,7 @@ def protected_curve(curve: IncidenceCurve) -> IncidenceCurve:
     """
     events = list(map(patients_in, curve.new_events))
     kept, since = [], 0.0
-    for at, new in enumerate(events[: len(curve.times)]):
+    for at, new in enumerate(events):
         since += new
         if since >= min_count() and (at == len(events) - 1 or sum(events[at + 1 :]) >= min_count()):
             kept.append(at)

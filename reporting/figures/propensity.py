@@ -14,7 +14,7 @@ BALANCED = 0.1
 
 
 def draw_overlap(
-    figure: Figure, edges: Sequence[float], counts: Mapping[str, Sequence[int]]
+    figure: Figure, edges: Sequence[float], counts: Mapping[str, Sequence[float]]
 ) -> None:
     """The first group goes below the line."""
     axes = figure.add_subplot()

@@ -1,5 +1,6 @@
 import math
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -95,6 +96,15 @@ def test_a_few_survivors_are_given_away_by_no_count_curve_or_risk():
     assert all(is_masked(each.events) for each in shared.groups)
     assert shared.propensity is None
     assert all(28 not in each.times for each in shared.curves)
+
+
+def test_the_histogram_of_scores_keeps_its_patients_and_no_bar_of_a_few():
+    results = results_of(ward(), exposure="drug", adjust="age")
+    exact, shared = (each.analyses[0].propensity.counts for each in (results, shareable(results)))
+    assert any(0 < bar < 5 for own in exact for bar in own)
+    assert np.sum(shared, axis=1) == pytest.approx(np.sum(exact, axis=1))
+    runs = [sum(run) for own in shared for bar, run in groupby(own) if bar]
+    assert min(runs) >= 10 - 1e-9
 
 
 def test_e_values_by_hand():
