@@ -1,7 +1,8 @@
-"""Every feature in MIMIC-IV beside eICU, to show where a column may not mean the same in both.
+"""Every feature in one database beside another, to show where it may not mean the same in both.
 
-    python benchmarks/databases_side_by_side.py [--mimic-iv SOURCE] [--eicu SOURCE] [--all]
+    python benchmarks/databases_side_by_side.py [--mimic-iv X] [--eicu X] [--mimic-iii X] [--all]
 
+MIMIC-III is compared as its two charting systems, CareVue and MetaVision, without the newborns.
 For all stays and for CABG, among those at risk at 24 h, it prints each feature's prevalence or
 median, the share missing, and its AUC for hospital death (under 0.5 where a low value is the bad
 one). By default it prints only the large gaps, and reads the demos in COHORTWISE_TEST_DATA.
@@ -19,18 +20,31 @@ from scipy.stats import mannwhitneyu
 
 import cohortwise
 
-DATABASES = ("mimic-iv", "eicu")
+DATABASES = ("mimic-iv", "eicu", "mimic-iii")
+SYSTEMS = {"carevue": "2001-2008", "metavision": "2008-2012"}
+PAIRS = (
+    ("mimic-iv", "eicu"),
+    ("mimic-iv", "metavision"),
+    ("mimic-iv", "carevue"),
+    ("metavision", "carevue"),
+)
 LARGE_DIFFERENCE = 0.5  # in pooled standard deviations
 LARGE_MISSING = 0.3
 FEWEST = 5
 
 
-def features(cohort, source):
+def groups(cohort, database, source):
+    """The features and deaths of each group that the database holds."""
     done = cohortwise.extract(cohort, source)
     dictionary = pd.read_csv(done.folder / "dictionary.csv")
     table = done.frame().set_index("stay_id").query("at_risk")
-    columns = table[dictionary.query("role == 'feature'")["column"]]
-    return pd.get_dummies(columns, prefix_sep=": ").astype(float), table.hospital_death
+    names, parts = dictionary.query("role == 'feature'")["column"], {database: table}
+    if database == "mimic-iii":
+        parts = {name: table[table.period.eq(s) & table.age.gt(0)] for name, s in SYSTEMS.items()}
+    return {
+        name: (pd.get_dummies(part[names], prefix_sep=": ").astype(float), part.hospital_death)
+        for name, part in parts.items()
+    }
 
 
 def described(values, died):
@@ -52,31 +66,30 @@ def difference(first, second):
     first, second = first.dropna(), second.dropna()
     if min(len(first), len(second)) < FEWEST:
         return np.nan
-    ranks = pd.concat([first, second], keys=DATABASES).rank()
+    ranks = pd.concat([first, second], keys=(0, 1)).rank()
     spread = np.sqrt(ranks.groupby(level=0).var().mean())
-    return (ranks[DATABASES[0]].mean() - ranks[DATABASES[1]].mean()) / spread if spread else 0.0
+    return (ranks.loc[0].mean() - ranks.loc[1].mean()) / spread if spread else 0.0
 
 
-def compared(cohort, sources):
-    (first, first_died), (second, second_died) = (features(cohort, each) for each in sources)
+def compared(found, pair):
+    (first, first_died), (second, second_died) = (found[name] for name in pair)
     first, second = first.align(second, axis="columns", fill_value=0.0)
     sides = [
         pd.DataFrame({name: described(table[name], died) for name in table}).T.infer_objects()
         for table, died in ((first, first_died), (second, second_died))
     ]
-    table = pd.concat(sides, axis="columns", keys=DATABASES).swaplevel(axis="columns")
+    table = pd.concat(sides, axis="columns", keys=pair).swaplevel(axis="columns")
     table["difference", ""] = [difference(first[name], second[name]) for name in first]
     opposite = ((table.auc - 0.5).prod(axis="columns", skipna=False) < 0) & (
         table.p.max(axis="columns") < 0.1
     )
     gaps = {
         "level ": table.difference.abs() > LARGE_DIFFERENCE,
-        "missing ": (table.missing[DATABASES[0]] - table.missing[DATABASES[1]]).abs()
-        > LARGE_MISSING,
+        "missing ": (table.missing[pair[0]] - table.missing[pair[1]]).abs() > LARGE_MISSING,
         "direction": opposite,
     }
     table["gap", ""] = pd.DataFrame(gaps).dot(pd.Index(gaps)).str.strip()
-    return table, (len(first), len(second))
+    return table
 
 
 def main():
@@ -96,10 +109,20 @@ def main():
         *["lowest", "highest"] * asked.extremes,
     ]
     for cohort in ("all-stays", "cabg"):
-        table, sizes = compared(cohort, (asked.mimic_iv, asked.eicu))
-        print(f"\n{cohort}: {sizes[0]:,} and {sizes[1]:,} stays at risk at 24 h")
-        rows = table if asked.all else table[table.gap != ""]
-        print(rows[shown].to_string(float_format="{:.2f}".format, na_rep="-"))
+        found = {}
+        for database in DATABASES:
+            found |= groups(cohort, database, getattr(asked, database.replace("-", "_")))
+        for pair in PAIRS:
+            sizes = [len(found[name][0]) for name in pair]
+            print(
+                f"\n{cohort}, {' and '.join(pair)}: {sizes[0]:,} and {sizes[1]:,} at risk at 24 h"
+            )
+            if min(sizes) < FEWEST:
+                print("Too few to compare.")
+                continue
+            table = compared(found, pair)
+            rows = table if asked.all else table[table.gap != ""]
+            print(rows[shown].to_string(float_format="{:.2f}".format, na_rep="-"))
 
 
 if __name__ == "__main__":

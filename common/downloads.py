@@ -1,6 +1,7 @@
 """Finding the files of a PhysioNet download, however it was fetched and unpacked."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,16 +10,17 @@ from io import BufferedIOBase, BufferedReader
 from pathlib import Path
 from typing import cast
 
-from isal import igzip
+from isal import igzip, isal_zlib
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.layouts import SYNTHETIC_FILE, Layout, Layouts
+from cohortwise.common.layouts import SYNTHETIC_FILE, Layout, Layouts, layouts
 
 # In order of preference: PhysioNet's own form comes first, and carries a checksum.
 _FORMATS = (".csv.gz", ".csv", ".parquet")
 _DEEPEST = 4  # wget leaves physionet.org/files/<database>/<release>
 _MOST_FOLDERS = 2000
 _GZIP_MAGIC = b"\x1f\x8b"
+_HEADER_BYTES = 2**14
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,38 @@ def _downloads_at(root: Path, among: Layouts) -> list[Download]:
     return [
         Download(each, root, {table: copies[table] for table in each.tables if table in copies})
         for each in among
-        if each.stays_table in copies
+        if each.stays_table in copies and each is _owner(root, copies, each.stays_table, among)
     ]
+
+
+def _owner(root: Path, copies: dict[str, list[Path]], stays_table: str, among: Layouts) -> Layout:
+    """Databases can give their stays tables one name. Its key tells them apart or, where that
+    cannot be read, its place and the other files do."""
+    rivals = {e.database: e for e in (*layouts(), *among) if e.stays_table == stays_table}.values()
+    file = copies[stays_table][0]
+    names = _column_names(file) if len(rivals) > 1 else set()
+    return max(
+        rivals,
+        key=lambda each: (
+            each.stay_column in names,
+            each in among,
+            file.parent != root and bool(each.modules),
+            sum(table in copies for table in each.tables) / len(each.tables),
+        ),
+    )
+
+
+def _column_names(file: Path) -> set[str]:
+    """Empty for a damaged file, which is reported when it is read."""
+    with suppress(OSError, EOFError, ValueError, isal_zlib.error):  # type: ignore[arg-type]
+        if _format(file) == ".parquet":
+            import pyarrow.parquet as pq  # slow to import
+
+            return {name.lower() for name in pq.read_schema(file).names}
+        with file.open("rb") as raw:
+            start = uncompressed(raw).read(_HEADER_BYTES).decode("ascii", errors="replace")
+        return set(re.findall(r"\w+", start.lower()))
+    return set()
 
 
 def _table_files(root: Path, modules: set[str]) -> Iterator[Path]:

@@ -4,7 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -62,6 +62,47 @@ class TableLayout:
     columns: dict[str, Column]
     optional_columns: tuple[str, ...] = ()
     """No bundled definition reads these, and a release may lack them."""
+    only_for: dict[str, str] = field(default_factory=dict)
+    """A column of the stays table and its value. With no such stay, this may be absent or empty."""
+
+
+@dataclass(frozen=True)
+class Borrowed:
+    """SQL files of a bundled source that this one runs too."""
+
+    source: str
+    files: Sequence[str]
+    renamed: dict[str, str] = field(default_factory=dict)
+    """The names in those files, their own among them, that are others here."""
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Stays that another database holds too, under ids that cannot be linked."""
+
+    database: str
+    periods: Sequence[str]
+    """The values of `period` that those stays have here."""
+    last_year: int
+    """There, they are among the stays whose period begins by this year."""
+    parameter: str
+    """Leaves them out of an extraction."""
+    criterion: str
+    exclusion: str
+    statement: str
+    """What a report says when one of the two validates a model from the other."""
+    tables: Sequence[str] = ()
+    """Those that only such stays need."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Features whose time rests on an assumption in this database."""
+
+    known: str
+    columns: Sequence[str] = ()
+    terms: Sequence[str] = ()
+    """Kinds of term, such as drug, or columns of `measures.csv`. All their columns count."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +130,9 @@ class Layout:
     """The columns that say what a row of a large table is about."""
     parameters: dict[str, str | int | float | bool]
     """Its own defaults for some of the SQL's parameters."""
+    borrowed: Borrowed | None = None
+    overlap: Overlap | None = None
+    marks: tuple[Mark, ...] = ()
 
 
 Layouts = Sequence[Layout]
@@ -112,7 +156,7 @@ def layout(database: str, among: Layouts | None = None) -> Layout:
         return found
     names = [each.database for each in among]
     raise CohortwiseError(
-        f"There is no database called {database}. Choose {' or '.join(names)}."
+        f"There is no database called {database}. Choose {joined(names)}."
         + did_you_mean(database, names)
     )
 
@@ -127,7 +171,11 @@ def named(name: str, among: Layouts) -> Layout | None:
 
 
 def titles(among: Layouts, joined_by: str = "or") -> str:
-    return f" {joined_by} ".join(each.title for each in among)
+    return joined([each.title for each in among], joined_by)
+
+
+def joined(names: Sequence[str], by: str = "or") -> str:
+    return f" {by} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 @cache
@@ -154,6 +202,9 @@ def _layout(folder: Path, declared: dict[str, Any]) -> Layout:
     stays_table, stay_column = declared["stays_table"], declared["stay_column"]
     if stays_table not in tables or stay_column not in tables[stays_table].columns:
         raise KeyError(f"{stay_column} under [tables.{stays_table}.columns]")
+    for column in (column for table in tables.values() for column in table.only_for):
+        if column not in tables[stays_table].columns:
+            raise KeyError(f"{column} under [tables.{stays_table}.columns]")
     return Layout(
         database=folder.name.lower().replace("_", "-"),
         title=declared["title"],
@@ -169,6 +220,9 @@ def _layout(folder: Path, declared: dict[str, Any]) -> Layout:
         patient_keys=tuple(declared.get("patient_keys", ())),
         item_columns=tuple(declared.get("item_columns", ())),
         parameters=dict(declared.get("parameters", {})),
+        borrowed=Borrowed(**declared["borrowed"]) if "borrowed" in declared else None,
+        overlap=Overlap(**declared["overlap"]) if "overlap" in declared else None,
+        marks=tuple(Mark(**each) for each in declared.get("marks", ())),
     )
 
 
@@ -186,6 +240,7 @@ def _table(name: str, declared: dict[str, Any], schema: str) -> TableLayout:
         optional=declared.get("optional", False),
         rows=declared.get("rows", {}),
         optional_columns=tuple(declared.get("optional_columns", ())),
+        only_for=dict(declared.get("only_for", {})),
         columns={
             column: Column(column, postgres_type, tuple(booleans.get(column, ())))
             for column, postgres_type in declared["columns"].items()

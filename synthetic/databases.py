@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cohortwise.common.layouts import layout
 from cohortwise.common.progress import progress
-from cohortwise.synthetic import eicu, mimic_iv
+from cohortwise.synthetic import eicu, mimic_iii, mimic_iv
 from cohortwise.synthetic.draws import stream
 from cohortwise.synthetic.files import Download
 from cohortwise.synthetic.marker import mark_synthetic
@@ -15,15 +15,16 @@ from cohortwise.synthetic.simulation.profiles import Profile, hospitals
 from cohortwise.synthetic.truth import planted_models, truth
 
 _PATIENTS_AT_ONCE = 4000
+_FORMS = {"mimic-iv": mimic_iv, "eicu": eicu, "mimic-iii": mimic_iii}
 
 
 def write_database(folder: Path, profile: Profile, patients: int, seed: int) -> int:
     """Returns the number of ICU stays."""
     tables = layout(profile.database)
-    form = eicu if profile.is_eicu else mimic_iv
+    form = _FORMS[profile.database]
     sites = hospitals(profile, seed)
     download = Download(folder, tables)
-    lookups = eicu.hospital_table(sites) if profile.is_eicu else mimic_iv.dictionaries()
+    lookups = eicu.hospital_table(sites) if profile.is_eicu else form.dictionaries()
     parts = -(-patients // _PATIENTS_AT_ONCE)
     written = 0
     with (

@@ -15,7 +15,7 @@ from sqlglot import exp
 from cohortwise.common.downloads import Download, find_downloads, uncompressed
 from cohortwise.common.duckdb_session import hide_progress_bar, interruptible
 from cohortwise.common.errors import CohortwiseError, first_line
-from cohortwise.common.layouts import SYNTHETIC_TABLE, Layout, TableLayout, layouts
+from cohortwise.common.layouts import SYNTHETIC_TABLE, Layout, TableLayout, layouts, titles
 from cohortwise.common.postgres import (
     connect,
     describe,
@@ -32,7 +32,7 @@ _COPY_BYTES = 2**20
 
 
 def check_target(target: str | os.PathLike[str]) -> None:
-    """Fail now, and not after generating, if both databases could not be loaded there."""
+    """Fail now, and not after generating, if the databases could not be loaded there."""
     with _opened(os.fspath(target), keep=False) as database:
         _require_room(database, layouts())
 
@@ -41,7 +41,7 @@ def load_folder(folder: str | os.PathLike[str], target: str | os.PathLike[str]) 
     """Load the CSV files of each download in a folder, and name the tables made."""
     downloads = find_downloads(Path(folder), layouts())
     if not downloads:
-        raise CohortwiseError(f"There is no MIMIC-IV or eICU in {folder}, so nothing to load.")
+        raise CohortwiseError(f"There is no {titles(layouts())} in {folder} to load.")
     files = [(d.layout.tables[table], d.file(table)) for d in downloads for table in d.copies]
     size = sum(file.stat().st_size for _, file in files)
     with _opened(os.fspath(target), keep=True) as database:

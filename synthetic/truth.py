@@ -15,13 +15,13 @@ from cohortwise.synthetic.simulation.profiles import Profile
 from cohortwise.synthetic.simulation.risk import DRIVERS, MODELS
 
 _ADULT = col("age") >= 18
-_ICU_MINUTES = either(col("role") == "step_down", 0, col("los"))
+_ICU_MINUTES = either(col("role") == "step_down", 0, either(~col("no_end"), col("los")))
 
 
 def truth(profile: Profile, stays: pl.DataFrame) -> pl.DataFrame:
     """`stays` are in order of time within each patient, and have the database's identifiers."""
     main = col("role") == "main"
-    present = _ICU_MINUTES > DAY
+    present = (_ICU_MINUTES > DAY).fill_null(False)
     prolonged = _ICU_MINUTES > 3 * DAY
     columns: dict[str, pl.Expr] = {
         "role": col("role"),
@@ -33,6 +33,7 @@ def truth(profile: Profile, stays: pl.DataFrame) -> pl.DataFrame:
             fails = pl.coalesce(either(~passes, criterion) for criterion, passes in met.items())
             columns |= {f"in_{name}": fails.is_null(), f"{name}_fails": fails}
     dies = col("died") | col("days_to_death_at_home").is_not_null()
+    dies = dies.any().over("patient") & ~col("censored")
     late_diagnosis = (col("noted_at") > DAY) | twist("late_infarction", "late_creatinine")
     columns |= {
         "cabg_at_risk": columns["in_cabg"] & present & col("bypass_at").eq_missing(0),
@@ -42,7 +43,7 @@ def truth(profile: Profile, stays: pl.DataFrame) -> pl.DataFrame:
         "prolonged_stay": prolonged.cast(pl.Int8),
         "prolonged_stay_or_death": (prolonged | col("died_in_icu")).cast(pl.Int8),
         "hospital_death": either(~col("outcome_unknown"), col("died").cast(pl.Int8)),
-        "died": either(pl.lit(not profile.is_eicu), dies.any().over("patient").cast(pl.Int8)),
+        "died": either(pl.lit(not profile.is_eicu), dies.cast(pl.Int8)),
         "infected_on_arrival": col("reason").is_in(INFECTIONS) & (col("role") != "step_down"),
     }
     modelled = [f"{kind}_{model.outcome}" for model in MODELS for kind in ("risk", "logit")]

@@ -76,7 +76,7 @@ def extract(
 @commands.command()
 def sql(
     cohort: Cohort,
-    database: Annotated[str, typer.Option(metavar="NAME", help="mimic-iv or eicu.")],
+    database: Annotated[str, typer.Option(metavar="NAME", help="Its name, such as mimic-iv.")],
     dialect: Annotated[str, typer.Option(metavar="NAME", help="duckdb or postgres.")],
     windows: options.Windows = None,
     settings: options.Settings = None,

@@ -25,7 +25,7 @@ def synth(
         ),
     ] = None,
 ) -> None:
-    """Make synthetic MIMIC-IV and eICU databases and example tables, with their known truth."""
+    """Make a synthetic database in each layout, and example tables, with their known truth."""
     from cohortwise.commands.synth import synth
 
     made = synth(out, patients=patients, seed=seed, to=to)

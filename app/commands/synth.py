@@ -31,6 +31,10 @@ class Synthesis:
         return self.folder / "eicu"
 
     @property
+    def mimic_iii(self) -> Path:
+        return self.folder / "mimic-iii"
+
+    @property
     def tables(self) -> Path:
         return self.folder / "tables"
 
@@ -41,7 +45,7 @@ def synth(
     """Make a synthetic database in each layout, and example tables.
 
     Args:
-        out: The folder that gets `mimic-iv/`, `eicu/` and `tables/`.
+        out: The folder that gets a folder for each database, and `tables/`.
         patients: How many patients each database has.
         seed: The same seed and number of patients give the same files.
         to: A DuckDB file or a postgresql:// address to load the databases into as well.

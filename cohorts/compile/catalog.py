@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from importlib.resources import files
 from pathlib import Path
@@ -106,6 +106,8 @@ def load_catalog(
 ) -> Catalog:
     known = layouts(own)
     catalog = Catalog(layout(database, known), _cohort(cohort))
+    for definition in _borrowed(catalog.layout):
+        _add(catalog, "sources", definition)
     for folder, file in _files(BUNDLED, catalog.database):
         if folder != "codes":
             _add(catalog, folder, _bundled(file))
@@ -126,6 +128,26 @@ def load_catalog(
         _add(catalog, "sources", definition)
     catalog.code_lists = completed(catalog.code_lists, bundled)
     return catalog
+
+
+def _borrowed(borrower: Layout) -> Iterator[Definition]:
+    if (borrowed := borrower.borrowed) is None:
+        return
+    lender = layout(borrowed.source)
+    for name in borrowed.files:
+        if not (file := lender.folder / f"{name}.sql").is_file():
+            raise CohortwiseError(
+                f"{borrower.folder / 'tables.toml'}: {lender.title} has no file {name}.sql to "
+                "borrow. Correct it."
+            )
+        yield _renamed(_bundled(file), tuple(borrowed.renamed.items()))
+
+
+@cache
+def _renamed(definition: Definition, pairs: tuple[tuple[str, str], ...]) -> Definition:
+    names = dict(pairs)
+    text = re.sub(r"\w+", lambda word: names.get(word[0], word[0]), definition.text)
+    return replace(definition, name=names.get(definition.name, definition.name), text=text)
 
 
 def _add_cohort_rows(catalog: Catalog, settings: Mapping[str, object]) -> None:

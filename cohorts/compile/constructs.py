@@ -13,9 +13,9 @@ Identifier Star Literal Boolean Null Placeholder Paren DataType DataTypeParam Va
 _OPERATORS = """And Or Not EQ NEQ GT GTE LT LTE NullSafeEQ NullSafeNEQ Is In Between Exists Like
 ILike Add Sub Mul Div Neg DPipe Case If Cast"""
 _FUNCTIONS = """Abs Ceil Floor Exp Ln Pow Sqrt Greatest Least Coalesce Nullif Lower Upper Trim Left
-Right Length Replace SplitPart StartsWith RegexpLike RegexpReplace TimeToUnix Year GenerateSeries
-Count Sum Avg Min Max Stddev StddevSamp LogicalOr LogicalAnd RowNumber Rank DenseRank Lag Lead
-FirstValue LastValue"""
+Right Length Replace SplitPart StartsWith RegexpLike RegexpReplace TimeToUnix Year Month Day
+GenerateSeries Count Sum Avg Min Max Stddev StddevSamp LogicalOr LogicalAnd RowNumber Rank
+DenseRank Lag Lead FirstValue LastValue"""
 _AGREED = frozenset(f"{_CLAUSES} {_OPERATORS} {_FUNCTIONS}".split())
 _TYPES = """BOOLEAN SMALLINT INT BIGINT DOUBLE DECIMAL TEXT VARCHAR DATE TIMESTAMP TIMESTAMPNTZ"""
 _REMEDIES = {

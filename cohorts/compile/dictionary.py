@@ -9,14 +9,14 @@ from sqlglot import exp
 
 from cohortwise.cohorts.compile.binding import Binder
 from cohortwise.cohorts.compile.catalog import BUNDLED, Catalog
-from cohortwise.cohorts.compile.code_lists import ADDED_IN, bundled_rows
+from cohortwise.cohorts.compile.code_lists import ADDED_IN, Cells, bundled_rows
 from cohortwise.cohorts.compile.contract import contract
 from cohortwise.cohorts.compile.definition import Definition
 from cohortwise.cohorts.compile.parameters import Parameters
 from cohortwise.common.errors import CohortwiseError
 
 # From the safest to the least safe.
-KNOWN = ("in_window", "assumed_preexisting", "after_window")
+KNOWN = ("in_window", "assumed_time", "assumed_preexisting", "after_window")
 
 
 @dataclass(frozen=True)
@@ -77,14 +77,28 @@ def describe(
             label, unit = _label_and_unit(note or name.replace("_", " ").capitalize())
             changes = (int(str(r[mode])) for r in revisions if fnmatchcase(name, str(r["columns"])))
             revision = max(changes, default=1) if definition.bundled else 1
+            marked = _marked(catalog, name, term, known) if role == "feature" else known
             entry = Entry(
-                name, role, unit, "after_window" if name == "in_cohort" else known, label, revision
+                name, role, unit, "after_window" if name == "in_cohort" else marked, label, revision
             )
             owners[name] = definition, entry, term.get(ADDED_IN)
     return {
         definition: [entry for owner, entry, _ in owners.values() if owner is definition]
         for definition, *_ in definitions
     }
+
+
+def _marked(catalog: Catalog, name: str, term: Cells, known: str) -> str:
+    """Less safe than its definition is, if the source has to assume the time of what it reads."""
+    for mark in catalog.layout.marks:
+        if mark.known not in KNOWN[1:-1]:
+            raise CohortwiseError(
+                f"{catalog.layout.folder / 'tables.toml'}: a mark's known is {mark.known}. Write "
+                f"{' or '.join(KNOWN[1:-1])}."
+            )
+        if any(map(term.get, mark.terms)) or any(fnmatchcase(name, c) for c in mark.columns):
+            known = max(known, mark.known, key=KNOWN.index)
+    return known
 
 
 def _role(feature: Definition) -> str:

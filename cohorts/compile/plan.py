@@ -14,7 +14,7 @@ from cohortwise.cohorts.compile.definition import Definition
 from cohortwise.cohorts.compile.dictionary import Entry, describe
 from cohortwise.cohorts.compile.indices import index_definitions
 from cohortwise.cohorts.compile.parameters import Parameter, Parameters
-from cohortwise.cohorts.compile.population import CRITERIA, INDEX_MINUTE, KNOWN_MINUTE
+from cohortwise.cohorts.compile.population import APART, CRITERIA, INDEX_MINUTE, KNOWN_MINUTE
 from cohortwise.cohorts.compile.steps import BUILT, MEMBERS, Planner, Step
 from cohortwise.cohorts.compile.vocabulary import in_one_icd_version
 from cohortwise.cohorts.compile.wording import worded
@@ -79,6 +79,12 @@ def make_plan(
     _settle_features(catalog, binder)
     planner = Planner(catalog, binder)
     criteria = _criteria(catalog.cohort, parameters.values)
+    exclusions = {}
+    if (overlap := catalog.layout.overlap) and parameters.values.get(overlap.parameter) is not None:
+        binder.used[overlap.parameter] = parameters.values[overlap.parameter]
+        if binder.used[overlap.parameter]:
+            criteria = {APART: overlap.criterion} | criteria
+            exclusions[overlap.criterion] = overlap.exclusion
     checks = planner.add_cohort(list(criteria), windows)
     lists = catalog.code_lists
     tables = _tables(catalog, [*catalog.cohort.listed("also writes"), *also])
@@ -109,7 +115,9 @@ def make_plan(
     return Plan(
         catalog=catalog,
         windows=windows,
-        metadata=replace(metadata, caveat_columns=bearing),
+        metadata=replace(
+            metadata, caveat_columns=bearing, exclusions={**metadata.exclusions, **exclusions}
+        ),
         steps=planner.steps,
         outputs=(),
         tables=tables,

@@ -17,6 +17,7 @@ CRITERIA = "criteria"
 INDEX_MINUTE = "index_minute"
 KNOWN_MINUTE = "known_minute"
 HINDSIGHT = "hindsight"
+APART = "in_no_other_database"
 JUST_BEFORE = -0.5  # minutes from time zero
 
 _LENGTHS = frozenset(["icu_minutes", "hospital_minutes"])
@@ -71,6 +72,15 @@ def _refuse_future_filters(cohort: Definition, query: exp.Query, what: str) -> N
                     "Make that test a column of its own.",
                     column,
                 )
+
+
+def apart_from(query: exp.Query, periods: Sequence[str]) -> exp.Select:
+    """The cohort's query, with the further criterion that a stay is of none of these periods."""
+    columns = (exp.column(name, "cohort", quoted=True) for name in query.named_selects)
+    is_apart = exp.column("period", "stays").isin(*periods).not_()
+    select = exp.select(*columns, is_apart.as_(APART))
+    select.from_(query.subquery("cohort", copy=False), copy=False)
+    return select.join("stays", on="cohort.stay_id = stays.stay_id", join_type="left", copy=False)
 
 
 def cohort_stays(criteria: Sequence[str]) -> exp.Select:

@@ -15,7 +15,7 @@ from cohortwise.cohorts.compile.binding import Binder, redirect
 from cohortwise.cohorts.compile.catalog import Catalog
 from cohortwise.cohorts.compile.contract import all_columns, contract
 from cohortwise.cohorts.compile.definition import Definition, outside_tables
-from cohortwise.cohorts.compile.population import CRITERIA, INDEX_MINUTE, KNOWN_MINUTE
+from cohortwise.cohorts.compile.population import APART, CRITERIA, INDEX_MINUTE, KNOWN_MINUTE
 from cohortwise.cohorts.compile.vocabulary import charted, names_of, with_inputs
 from cohortwise.common.errors import did_you_mean
 from cohortwise.common.windows import Window
@@ -61,15 +61,22 @@ class Planner:
         targets = self._add_reads(cohort, self._add_screening(cohort))
         if (measures := self._measures(cohort)) is not None:
             self._narrow(with_inputs(self._catalog.code_lists, measures))
-        self._add_bound(CRITERIA, cohort, targets)
+        overlap = self._catalog.layout.overlap if APART in criteria else None
+
+        def reading(relations: Mapping[str, str | exp.Query]) -> exp.Query:
+            own = redirect(query.copy(), relations)
+            return population.apart_from(own, overlap.periods) if overlap else own
+
+        query = self._binder.bind(cohort)
+        reads = dict.fromkeys([*targets.values(), *([self.add("stays")] if overlap else ())])
+        self.steps[CRITERIA] = Step(CRITERIA, reading(targets), tuple(reads), cohort)
         self.add_built("windows", assembly.windows(windows))
         # The later steps repeat the cohort's query, and read this. So its mistakes show in its own.
         self.add_built("time_zeros", population.time_zeros(cohort))
         self.add_built("cohort_stays", population.cohort_stays(criteria))
-        query = self._binder.bind(cohort)
         possible = {
             window: [
-                redirect(query.copy(), self._cut(targets, window.minutes, future))
+                reading(self._cut(targets, window.minutes, future))
                 for future in population.futures(query)
             ]
             for window in windows
@@ -81,7 +88,7 @@ class Planner:
         if INDEX_MINUTE not in cohort.columns:
             return checks
         cut = self._cut(targets, population.JUST_BEFORE, population.futures(query)[-1])
-        hindsight = population.with_hindsight(redirect(query, cut), criteria)
+        hindsight = population.with_hindsight(reading(cut), criteria)
         return [
             *checks,
             population.without_time_zero(criteria),

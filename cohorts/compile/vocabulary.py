@@ -77,7 +77,8 @@ def summarised(
 ) -> list[Cells]:
     """The terms that get a column, each with its name under `kind`.
 
-    A term is `supplied` if some list that the database's definitions `read` has a row for it.
+    A term is `supplied` if some list that the database's definitions `read` has a row for it, and
+    `charted` if one of those is a list of bedside events.
     """
     measures = {row["measure"]: row for row in lists["measures"].rows}
     if kind == "measure":
@@ -87,12 +88,14 @@ def summarised(
     terms = {row["name"]: row for row in lists["vocabulary"].rows if row["kind"] == family}
     held = {name for each in read for _, _, name, _ in _mentions(lists[each], {family})}
     held |= {terms[name].get("class") for name in held if name in terms}
+    at_bedside = charted({name: lists[name] for name in (*read, "vocabulary")}, family)
     return [
         {
             **term,
             kind: name,
             "unit": measures.get(name, {}).get("unit") if kind == "dose" else None,
             "heart_surgery": bool(term.get("heart_surgery")),
+            "charted": name in at_bedside,
             "supplied": name in held and term.get("missing_in") != database,
         }
         for name, term in terms.items()

@@ -17,6 +17,7 @@ from cohortwise.cohorts.compile.definition import DIALECT
 from cohortwise.cohorts.compile.plan import FEATURES, OWN_ITEMS, OWN_MATCHES, Plan
 from cohortwise.cohorts.compile.population import CRITERIA
 from cohortwise.cohorts.compile.steps import MEMBERS, Step
+from cohortwise.cohorts.storage.normalise import empty_relation
 from cohortwise.cohorts.storage.scans import Scan
 from cohortwise.common.progress import Advance
 
@@ -75,16 +76,7 @@ def run_steps(
 def dry_run(connection: DuckDBPyConnection, plan: Plan, scans: Iterable[Scan]) -> None:
     """Run on empty tables: it finds mistakes at once, and gives the outputs their types."""
     tables = plan.catalog.layout.tables
-    empty = {}
-    for scan in scans:
-        columns = tables[scan.table].columns.values()
-        nulls = [
-            exp.cast(exp.null(), "BIGINT" if c.kind == "integer" else c.kind).as_(
-                c.name, quoted=True
-            )
-            for c in columns
-        ]
-        empty[scan.table] = exp.select(*nulls).where(exp.false())
+    empty = {scan.table: empty_relation(tables[scan.table]) for scan in scans}
     run_steps(connection, plan, empty, lambda _: None, _MEMORY_OF_ROW)
 
 

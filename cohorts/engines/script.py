@@ -8,7 +8,7 @@ from sqlglot import exp
 from cohortwise.cohorts.compile.plan import FEATURES, Plan
 from cohortwise.cohorts.engines.pushdown import table_scans
 from cohortwise.cohorts.engines.statement import one_statement
-from cohortwise.cohorts.storage.normalise import portable_relation
+from cohortwise.cohorts.storage.normalise import empty_relation, portable_relation
 from cohortwise.cohorts.storage.server import PLANNER_SETTINGS
 
 DIALECTS = ("duckdb", "postgres")
@@ -18,6 +18,10 @@ def write_script(plan: Plan, dialect: str, schemas: Sequence[str] | None) -> str
     """With several windows, the result has a row for each stay and window."""
     layout, about = plan.catalog.layout, plan.metadata
     raw = {scan.table: portable_relation(layout, scan, schemas) for scan in table_scans(plan)}
+    # Without a source to look in, this is the only sign that a release may lack some tables.
+    overlap = layout.overlap
+    unread = overlap.tables if overlap and about.parameters.get(overlap.parameter) else ()
+    raw |= {table: empty_relation(layout.tables[table]) for table in unread}
     keys = ["window_name"] if len(plan.windows) > 1 else []
     columns = keys + [entry.column for entry in plan.dictionaries[plan.windows[0]]]
     final = exp.select(*(exp.column(name, FEATURES) for name in columns))
@@ -30,7 +34,8 @@ def write_script(plan: Plan, dialect: str, schemas: Sequence[str] | None) -> str
     windows = ", ".join(window.name for window in plan.windows)
     return (
         f"-- cohortwise: the {about.cohort} cohort on {about.database}, {mode} ({windows}).\n"
-        "-- It only reads, and gives one result.\n\n"
+        + f"-- It does not read {' or '.join(unread)}.\n" * bool(unread)
+        + "-- It only reads, and gives one result.\n\n"
         + (_planner_settings() if dialect == "postgres" else "")
         + statement.sql(dialect, copy=False, pretty=True, max_text_width=100)
         + ";\n"

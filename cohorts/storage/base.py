@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from sqlglot import exp
 
-from cohortwise.cohorts.storage.normalise import StoredColumn, type_fault
+from cohortwise.cohorts.storage.normalise import StoredColumn, empty_relation, type_fault
 from cohortwise.cohorts.storage.releases import (
     Finding,
     expected_rows,
@@ -17,7 +17,7 @@ from cohortwise.cohorts.storage.releases import (
 )
 from cohortwise.cohorts.storage.scans import Scan
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.common.layouts import Layout, Layouts, titles
+from cohortwise.common.layouts import Layout, Layouts, joined, titles
 from cohortwise.common.progress import warn
 
 
@@ -70,18 +70,20 @@ class BaseSource(ABC):
 
     def relations(self, scans: Sequence[Scan]) -> dict[str, exp.Select]:
         """Check the source, and give a SELECT for each scan. A table has at most one."""
+        lacked = [scan.table for scan in scans if self._is_rightly_absent(scan.table)]
+        scans = [scan for scan in scans if scan.table not in lacked]
         self._enforce(f for s in scans for f in self._column_findings(s.table, s.columns_read))
         selects = self._relations(scans)
         self._enforce(f for t in selects for f in self._row_findings(t, self._quick_count(t)))
         self._used.update(selects)
-        return selects
+        return selects | {table: empty_relation(self.layout.tables[table]) for table in lacked}
 
     def check_table(self, table: str) -> TableCheck:
         """Every check that this kind of source allows, however long it takes."""
         declared = self.layout.tables[table]
         rows, expected, findings = None, None, []
         try:
-            if self._has(table) or not declared.optional:
+            if self._has(table) or not (declared.optional or self._is_rightly_absent(table)):
                 required = declared.columns.keys() - declared.optional_columns
                 findings += self._column_findings(table, required)
             if self._has(table):
@@ -118,6 +120,28 @@ class BaseSource(ABC):
     @abstractmethod
     def _relations(self, scans: Sequence[Scan]) -> dict[str, exp.Select]: ...
 
+    @abstractmethod
+    def _value(self, query: exp.Select) -> Any:
+        """The one value that a query gives."""
+
+    def _is_rightly_absent(self, table: str) -> bool:
+        return not self._has(table) and table in self._unneeded
+
+    @cached_property
+    def _unneeded(self) -> set[str]:
+        """The tables that are only for a kind of stay of which the source has none."""
+        stays, found = self.layout.stays_table, set()
+        for name, table in self.layout.tables.items():
+            if only_for := table.only_for:
+                self._enforce(self._column_findings(stays, only_for))
+                whole = frozenset(self._columns(stays).keys() & self.layout.tables[stays].columns)
+                rows = self._relations([Scan(stays, whole)])[stays].subquery("stays")
+                tests = (exp.func("lower", c).eq(value.lower()) for c, value in only_for.items())
+                needing = exp.select("COUNT(*)").from_(rows).where(*tests)
+                if self._expected(name) == 0 or not self._value(needing):
+                    found.add(name)
+        return found
+
     def _quick_count(self, table: str) -> int:
         """A count that is good enough to tell whether a table is whole."""
         return self._count(table)
@@ -137,7 +161,7 @@ class BaseSource(ABC):
         return expected_rows(self.layout, self.layout.tables[table], self.stays)
 
     def _row_findings(self, table: str, rows: int) -> list[Finding]:
-        if self.synthetic:
+        if self.synthetic or (not rows and table in self._unneeded):
             return []
         declared = self.layout.tables[table]
         finding = row_count_finding(self.layout, declared, self._where(table), rows, self.stays)
@@ -146,7 +170,11 @@ class BaseSource(ABC):
     def _column_findings(self, table: str, names: Iterable[str]) -> list[Finding]:
         where = self._where(table)
         if not self._has(table):
-            return [Finding(f"{where} is missing from {self.label}. Fetch or load it.")]
+            kinds = self.layout.tables[table].only_for.items()
+            why = "".join(
+                f" The stays whose {column} is {value} need it." for column, value in kinds
+            )
+            return [Finding(f"{where} is missing from {self.label}.{why} Fetch or load it.")]
         stored, declared = self._columns(table), self.layout.tables[table].columns
         findings = [
             Finding(f"{where} holds {name} {fault}.")
@@ -177,7 +205,7 @@ def require_one_database(found: Layouts, sought: Layouts, label: str, hint: str)
     if not held:
         raise CohortwiseError(f"There is no {titles(sought)} in {label}. {hint}")
     if len(held) > 1:
-        prefixes = " or ".join(f"{each.database}=" for each in held)
+        prefixes = joined([f"{each.database}=" for each in held])
         raise CohortwiseError(
             f"{label} holds {'both ' * (len(held) == 2)}{titles(held, 'and')}. "
             f"Choose one by putting {prefixes} before the source."

@@ -134,6 +134,9 @@ class FolderSource(BaseSource):
             )
         return selects
 
+    def _value(self, query: exp.Select) -> Any:
+        return self.connection.execute(query.sql("duckdb")).fetchall()[0][0]
+
     def _read_whole(self, file: CsvFile, advance: Advance) -> int:
         columns = frozenset(file.header.names).intersection(file.table.columns)
         return self._convert(file, Scan(file.table.name, columns), None, advance)

@@ -1,5 +1,6 @@
 """The SELECT that gives a raw table the same types and values whatever holds it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -103,9 +104,17 @@ def portable_relation(
     return exp.select(*columns).from_(table)
 
 
+def empty_relation(declared: TableLayout) -> exp.Select:
+    nulls = (
+        exp.cast(exp.null(), _TYPES[column.kind]).as_(name, quoted=True)
+        for name, column in declared.columns.items()
+    )
+    return exp.select(*nulls).where(exp.false())
+
+
 def type_fault(column: Column, stored: StoredColumn) -> str | None:
     """Why a stored type has lost what the files held, if it has."""
-    if column.name == "icd_code" and stored.type in _NUMBERS:
+    if re.fullmatch(r"icd\d*_code", column.name) and stored.type in _NUMBERS:
         return "as a number, which loses leading zeros. Load it again as text"
     if stored.type == "timestamp with time zone":
         return "with a time zone, which shifts its hours. Load it again as TIMESTAMP"

@@ -1,10 +1,8 @@
 """Finding a database's tables among the schemas of a DuckDB file or a Postgres server."""
 
 import re
-from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from sqlglot import exp
 
@@ -29,10 +27,6 @@ class DatabaseSource(BaseSource):
         super().__init__(install.layout, label, SYNTHETIC_TABLE in install.tables)
         self._install = install
         self._counts: dict[str, int] = {}
-
-    @abstractmethod
-    def _value(self, query: exp.Select) -> Any:
-        """The one value that a query gives."""
 
     def _has(self, table: str) -> bool:
         return table in self._install.tables

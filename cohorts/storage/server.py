@@ -107,6 +107,8 @@ class PostgresSource(DatabaseSource):
 
     def indexed_columns(self, table: str) -> set[str]:
         """The columns by which a table's rows can be looked up."""
+        if not self._has(table):
+            return set()
         name = self._install.tables[table].reference.sql("postgres")
         with self._transaction() as cursor:
             return {column for (column,) in cursor.execute(_INDEXED, [name]).fetchall()}

@@ -27,10 +27,10 @@ SELECT
     flag(hospital_death) AS hospital_death,  -- Death in hospital
     event_by(death_minute, survived_minute, index_minute + 28 * 1440)
         AS hospital_death_28d,  -- Death in hospital within 28 days
-    event_by(any_death_minute, followed_minute, index_minute + 28 * 1440)
+    followed_event_by(any_death_minute, followed_minute, index_minute + 28 * 1440)
         AS death_28d,  -- Death within 28 days
-    event_by(any_death_minute, followed_minute, index_minute + 90 * 1440)
+    followed_event_by(any_death_minute, followed_minute, index_minute + 90 * 1440)
         AS death_90d,  -- Death within 90 days
-    event_by(any_death_minute, followed_minute, index_minute + 365 * 1440)
+    followed_event_by(any_death_minute, followed_minute, index_minute + 365 * 1440)
         AS death_365d  -- Death within 365 days
 FROM ended

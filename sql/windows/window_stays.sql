@@ -14,6 +14,8 @@ recorded AS (
     SELECT
         stay_id,
         min(known_minute) FILTER (WHERE fact = 'treatments_listed') AS treatments_minute,
+        min(known_minute) FILTER (WHERE fact = 'charted') AS chart_minute,
+        min(known_minute) FILTER (WHERE fact = 'orders_listed') AS orders_minute,
         min(known_minute) FILTER (WHERE fact = 'reason_given') AS reason_minute
     FROM admission_facts
     GROUP BY stay_id
@@ -28,8 +30,12 @@ SELECT
     stays.race,
     stays.unit_type,
     greatest(stays.pre_icu_minutes, 0) + stay_windows.index_minute AS pre_icu_minutes,
-    coalesce(supplied.infusions, FALSE) AS infusions_supplied,
-    coalesce(supplied.medications, FALSE) AS medications_supplied,
+    coalesce(supplied.infusions, FALSE)
+    AND coalesce(recorded.chart_minute <= stay_windows.end_minute, TRUE) AS infusions_supplied,
+    coalesce(recorded.chart_minute <= stay_windows.end_minute, TRUE) AS ventilation_supplied,
+    coalesce(supplied.medications OR recorded.orders_minute <= stay_windows.history_minute, FALSE)
+        AS medications_supplied,
+    coalesce(recorded.chart_minute <= stay_windows.end_minute, FALSE) AS chart_supplied,
     coalesce(recorded.treatments_minute <= stay_windows.end_minute, FALSE)
     OR $unlisted_as_not_done AS treatments_supplied,
     coalesce(recorded.reason_minute <= stay_windows.end_minute, FALSE) AS reason_supplied

@@ -1,4 +1,4 @@
-"""Made-up patients and their stays, before they are put in either database's layout.
+"""Made-up patients and their stays, before they are put in a database's layout.
 
 The first day is drawn first, the outcomes from it, and the later days from the outcomes. So nothing
 known at 24 h tells more than the true risk does, and much that is known later tells a great deal.
@@ -43,7 +43,7 @@ def simulate(
     infarctions = stays.select("stay", illness=pl.lit("infarction"), minute="infarction_at")
     records = replace(
         records,
-        labs=stack(records.labs, results_reported_late(remaining, rng)),
+        labs=stack(records.labs, results_reported_late(profile, remaining, rng)),
         complications=stack(records.complications, infarctions.drop_nulls()),
     )
     return stays, records.within(stays)

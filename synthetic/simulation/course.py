@@ -49,6 +49,9 @@ def with_outcomes(profile: Profile, stays: pl.DataFrame, rng: Rng) -> pl.DataFra
         bypass_listed=col("bypass_listed") | late_bypass,
         infarction_at=either(twist("late_infarction"), DAY + dice.between(30, 100)),
         outcome_unknown=dice.chance(0.008) & ~col("died_in_icu") & profile.is_eicu,
+        # A database's layout can lose the end of a stay, or stop following a patient.
+        no_end=False,
+        censored=False,
         days_to_death_at_home=either(
             ~col("died") & dies_at_home & (col("second_admission") | ~twist("second_admission")),
             (1 + 359 * dice.uniform() ** 2).cast(pl.Int64),

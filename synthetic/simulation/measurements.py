@@ -14,6 +14,8 @@ from cohortwise.synthetic.simulation.patients import SYSTEMS, twist
 from cohortwise.synthetic.simulation.profiles import Profile
 from cohortwise.synthetic.vocabulary import vocabulary
 
+_QUICK_PANELS = ("gas", "lactate")
+
 
 def _measures(panel: str) -> list[dict[str, Any]]:
     return vocabulary("measures").filter(panel=panel).to_dicts()
@@ -82,22 +84,31 @@ def laboratory(profile: Profile, stays: pl.DataFrame, rng: Rng, *, first_day: bo
             )
             counted = attach(some(earliest, rng, 0.6), _state(stays, "differential"), "stay")
             results.append(_results(counted, "differential", rng))
-    return stack(*results)
+    return _as_reported(profile, stack(*results))
 
 
-def results_reported_late(stays: pl.DataFrame, rng: Rng) -> pl.DataFrame:
+def results_reported_late(profile: Profile, stays: pl.DataFrame, rng: Rng) -> pl.DataFrame:
     """Samples from the first day's last hour, which already show how the next days will go."""
     results = []
     for panel in ("lactate", "blood_count"):
         samples = some(_state(stays, panel), rng, 0.6)
         samples = samples.with_columns(minute=DAY - Dice(rng, samples).between(1, 55))
         results.append(_results(samples, panel, rng).with_columns(col("reported") + HOUR))
-    return stack(*results)
+    return _as_reported(profile, stack(*results)).filter(col("reported") > DAY)
+
+
+def _as_reported(profile: Profile, results: pl.DataFrame) -> pl.DataFrame:
+    if not profile.fixed_delays:
+        return results
+    quick = vocabulary("measures").filter(col("panel").is_in(_QUICK_PANELS))["measure"].implode()
+    return results.with_columns(
+        reported=col("minute") + either(col("measure").is_in(quick), 15, 2 * HOUR)
+    )
 
 
 def _results(samples: pl.DataFrame, panel: str, rng: Rng) -> pl.DataFrame:
     dice = Dice(rng, samples)
-    delay = dice.minutes(10 if panel in ("gas", "lactate") else 65, 0.65)
+    delay = dice.minutes(10 if panel in _QUICK_PANELS else 65, 0.65)
     return samples.select(
         "stay", "minute", reported=col("minute") + delay, **_readings(panel, dice, noise=0.25)
     ).unpivot(index=["stay", "minute", "reported"], variable_name="measure")

@@ -1,4 +1,4 @@
-"""How the two made-up databases differ."""
+"""How the made-up databases differ."""
 
 from dataclasses import dataclass
 
@@ -26,6 +26,8 @@ class Profile:
     age_shift: int
     fluid_scale: float
     races: dict[str, float]
+    fixed_delays: bool = False
+    """Whether results take the times that must be assumed where their reports have none."""
 
     @property
     def is_eicu(self) -> bool:
@@ -46,6 +48,14 @@ PROFILES = (
         age_shift=-2,
         fluid_scale=0.6,
         races={"white": 76, "black": 12, "hispanic": 5, "asian": 2, "unknown": 5},
+    ),
+    Profile(
+        "mimic-iii",
+        severity=0.1,
+        age_shift=0,
+        fluid_scale=1.1,
+        races={"white": 72, "black": 8, "hispanic": 3, "asian": 2, "unknown": 15},
+        fixed_delays=True,
     ),
 )
 

@@ -2,6 +2,7 @@
 
 import io
 import subprocess
+from itertools import product
 
 import duckdb
 import pandas as pd
@@ -35,9 +36,10 @@ def assert_same(found, expected):
             assert texts[0] == texts[1], column
 
 
-@pytest.mark.parametrize("published", [False, True])
-@pytest.mark.parametrize("cohort", COHORTS)
-@pytest.mark.parametrize("database", DATABASES)
+@pytest.mark.parametrize(
+    ("database", "cohort", "published"),
+    [*product(["mimic-iv", "eicu"], COHORTS, [False, True]), ("mimic-iii", "all-stays", False)],
+)
 def test_postgres_and_psql(shared, postgres, server, tmp_path_factory, database, cohort, published):
     files = extracted(tmp_path_factory, demo_folder(shared, database), cohort, published)
     options = {"windows": WINDOWS, "as_published": published}

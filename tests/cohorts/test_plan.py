@@ -3,6 +3,7 @@ import pytest
 from cohortwise import CohortwiseError
 from cohortwise.cohorts.compile.catalog import bundled_definitions
 from cohortwise.cohorts.compile.constructs import require_portable
+from cohortwise.cohorts.compile.contract import contract
 from cohortwise.cohorts.engines.pushdown import table_scans
 from cohortwise.common.feature_metadata import FeatureMetadata
 from cohortwise.planning import plan_for
@@ -23,17 +24,17 @@ def test_bundled_sql_keeps_to_the_constructs_that_agree(database):
         require_portable(definition, catalog.functions)
 
 
-def test_both_sources_map_to_the_same_relations():
-    mimic, eicu = (
+def test_the_sources_map_to_the_same_relations():
+    mimic, eicu, older = (
         {
             d.name: d.columns
             for d in plan(database=name).catalog.within("sources")
-            if "/steps/" not in d.file
+            if d.name in contract()
         }
         for name in DATABASES
     )
     eicu["codes_in_use"].remove("codes")  # eICU also says which field each code came from
-    assert mimic == eicu
+    assert mimic == eicu == older
 
 
 @pytest.mark.parametrize("database", DATABASES)

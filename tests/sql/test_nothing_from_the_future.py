@@ -38,7 +38,10 @@ def test_the_future_changes_nothing(request, tmp_path, tmp_path_factory, databas
     everyone.update(features(extracted(tmp_path_factory, source, "cabg")).index_minute)
     hours_of = rewrite_future(source, database, tmp_path / "source", everyone, seed)
 
-    for cohort in [*COHORTS, *TIMED_COHORTS * (data == "demo")]:
+    cohorts = [*COHORTS, *TIMED_COHORTS * (data == "demo")]
+    if database == "mimic-iii":  # for time's sake, only those that rest on what is its own
+        cohorts = ["all-stays", "sepsis"] if data == "demo" else ["cabg"]
+    for cohort in cohorts:
         original = extracted(tmp_path_factory, source, cohort)
         rewritten = cohortwise.extract(
             cohort, tmp_path / "source", tmp_path / cohort, **asked(cohort)

@@ -8,6 +8,7 @@ NOREPINEPHRINE, PHENYLEPHRINE, VASOPRESSIN, INVASIVE = 221906, 221749, 222315, 2
 PNEUMONIA = "pulmonary|pulmonary infections|pneumonia"
 SIRS = "cardiovascular|shock / hypotension|signs and symptoms of sepsis (SIRS)"
 FROM_ONSET = {"from_onset": True}
+# A case that needs the hour of an order is not for MIMIC-III, which has only its date.
 
 
 def ill(hour=2, hours=120, **cells):
@@ -42,7 +43,7 @@ test_the_published_conventions_about_infection = expect(
     screened.gives(sepsis3=0),
     screened.gives(published=True, sepsis3=1),
     begun_before.gives(sepsis3=1),
-    begun_before.gives(published=True, sepsis3=0),
+    begun_before.gives(published=True, sepsis3=0).but_not_in(),
     old_culture.gives(sepsis3=1),
     old_culture.gives(published=True, sepsis3=0),
     dated.gives(window=6, sepsis3=0),
@@ -54,7 +55,9 @@ late_result = ill(reported=7).culture(0).order("Cefepime")
 test_sepsis_counts_once_all_three_are_known = expect(
     *(stay.gives(window=6, sepsis3=0) for stay in (late_drug, late_result)),
     *(stay.gives(window=12, sepsis3=1) for stay in (late_drug, late_result)),
-    late_drug.gives(cohort="sepsis", settings=FROM_ONSET, index_minute=480, at_risk=True),
+    late_drug.gives(
+        cohort="sepsis", settings=FROM_ONSET, index_minute=480, at_risk=True
+    ).but_not_in(),
     late_result.gives(cohort="sepsis", settings=FROM_ONSET, index_minute=420),
 )
 
@@ -66,14 +69,14 @@ def onset(stay, hour):
 
 
 test_the_limits_between_culture_antibiotic_and_sofa = expect(
-    onset(ill().culture(0).order("Cefepime", hour=72), 72),
+    onset(ill().culture(0).order("Cefepime", hour=72), 72).but_not_in(),
     onset(ill().culture(0).order("Cefepime", hour=73), None),
     onset(ill().order("Cefepime", hour=1).culture(25), 25),
-    onset(ill().order("Cefepime", hour=1).culture(26), None),
+    onset(ill().order("Cefepime", hour=1).culture(26), None).but_not_in(),
     onset(ill(hour=24).culture(0).order("Cefepime"), 24),
     onset(ill(hour=25).culture(0).order("Cefepime"), None),
     # The platelets of hour 2 count through hour 25.
-    onset(ill().culture(73).order("Cefepime", hour=74), 74),
+    onset(ill().culture(73).order("Cefepime", hour=74), 74).but_not_in(),
     onset(ill().culture(74).order("Cefepime", hour=75), None),
     onset(ill(hour=12, hours=10).culture(0).order("Cefepime"), None),
 )

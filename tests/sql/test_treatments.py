@@ -102,9 +102,9 @@ test_drugs_count_once_begun = expect(
 
 stay = mimic_stay().procedure(INVASIVE, -2, 10).procedure(INVASIVE, 8, 30)
 test_ventilation_is_merged_and_cut_at_the_window = expect(
-    stay.gives(ventilated=1, ventilation_hours=24),
+    stay.gives(ventilated=1, ventilation_hours=24).but_not_in("carevue"),  # which has no spells
     stay.gives(window=6, ventilation_hours=6),
-    stay.gives(window=6, published=True, ventilation_hours=30),
+    stay.gives(window=6, published=True, ventilation_hours=30).but_not_in("carevue"),
     mimic_stay().procedure(INVASIVE, 25, 30).gives(ventilated=0, ventilation_hours=0),
 )
 

@@ -1,11 +1,15 @@
 """Turns expectations about made-up stays into tests that run on both engines.
 
 All the stays go into one database, so that hundreds of cases cost a handful of extractions, and
-each case also shows that other patients' rows do not reach it.
+each case also shows that other patients' rows do not reach it. A case of MIMIC-IV's also runs in
+both systems of MIMIC-III, if they can hold it.
 """
 
 import csv
 import hashlib
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 
 import pandas as pd
@@ -14,10 +18,13 @@ import pytest
 import cohortwise
 from cohortwise.common.layouts import SYNTHETIC_FILE, layout
 from cohortwise.synthetic.loading import load_folder
-from support.demos import COHORTS
+from support.older_charts import SYSTEMS, TWIN_SETTINGS, NoTwin, twin_rows
 from support.once import made_once
 
-_charts = {"mimic-iv": {}, "eicu": {}}
+_charts = {"mimic-iv": {}, "eicu": {}, "mimic-iii": {}}
+_asked = defaultdict(lambda: {"age"})  # by cohort, the only columns that are worked out
+# MIMIC-III has its own cases for these, which follow other rules there.
+_NOT_FOR_TWINS = ("period", "pci", "death_365d", "survival_days")
 
 
 def write_download(folder, database, charts):
@@ -42,21 +49,52 @@ def write_files(folder, files):
 def expect(*expectations):
     for each in expectations:
         _charts[each.stay.database][id(each.stay.rows)] = each.stay.rows
+        _asked[each.cohort].update(each.values or ())
 
     @pytest.mark.parametrize("engine", ["duckdb", "postgres"])
     def test(engine, request, tmp_path_factory):
         server = request.getfixturevalue("postgres") if engine == "postgres" else None
         for position, each in enumerate(expectations):
-            key = (each.stay.database, each.cohort, each.options, engine)
-            table = _read(_extracted(tmp_path_factory, server, key), each.window)
-            assert (each.stay.id in table.index) == (each.values is not None), f"case {position}"
-            if each.values:
-                row = table.loc[each.stay.id]
-                found = {name: None if pd.isna(row[name]) else row[name] for name in each.values}
-                wanted = {name: _about(value) for name, value in each.values.items()}
-                assert found == wanted, f"case {position} gives {found}"
+            for where, database, stay_id, case in _tellings(each):
+                key = (database, case.cohort, case.options, engine)
+                table = _read(_extracted(tmp_path_factory, server, key), case.window)
+                name = f"case {position}, in {where},"
+                assert (stay_id in table.index) == (case.values is not None), name
+                if case.values:
+                    row = table.loc[stay_id]
+                    found = {n: None if pd.isna(row[n]) else row[n] for n in case.values}
+                    wanted = {n: _about(value) for n, value in case.values.items()}
+                    assert found == wanted, f"{name} gives {found}"
 
     return test
+
+
+def _tellings(case):
+    stay = case.stay
+    yield stay.database, stay.database, stay.id, case
+    published, settings = case.options
+    # Each other setting would cost an extraction, and acts on nothing that is MIMIC-III's own.
+    if stay.database == "mimic-iv" and dict(settings).keys() <= {"from_onset"}:
+        values = case.values and {n: v for n, v in case.values.items() if n not in _NOT_FOR_TWINS}
+        twin = replace(
+            case, options=(published, (*settings, *TWIN_SETTINGS.items())), values=values
+        )
+        for system in _twins(id(stay.rows)).keys() - set(case.not_in):
+            yield system, "mimic-iii", stay.id + SYSTEMS[system], twin
+
+
+@cache
+def _twins(chart):
+    found = {}
+    for system in SYSTEMS:
+        with suppress(NoTwin):
+            found[system] = twin_rows(_charts["mimic-iv"][chart], system)
+    return found
+
+
+def _all_charts(database):
+    twins = _charts["mimic-iv"] if database == "mimic-iii" else ()
+    return [*_charts[database].values(), *(t for each in twins for t in _twins(each).values())]
 
 
 def _about(value):
@@ -68,7 +106,7 @@ def _extracted(tmp_path_factory, server, key):
     database, cohort, (published, settings), _ = key
 
     def download(folder):
-        write_download(folder, database, _charts[database].values())
+        write_download(folder, database, _all_charts(database))
 
     def extract(folder):
         files = made_once(tmp_path_factory, f"cases-{database}", download)
@@ -79,7 +117,7 @@ def _extracted(tmp_path_factory, server, key):
             windows=[6, 12, 24, "stay"] if published else [6, 12, 24],
             as_published=published,
             settings=dict(settings),
-            columns=None if cohort in COHORTS else "age",  # the others' cases ask only who and when
+            columns=sorted(_asked[cohort]),
         )
 
     name = hashlib.sha256(repr(key).encode()).hexdigest()[:12]

@@ -5,10 +5,10 @@ Times are hours from ICU admission.
 
 import itertools
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-_ids = itertools.count(1000)
+ids = itertools.count(1000)
 ARRIVAL = datetime(2150, 6, 10, 12)
 MICU = "Medical Intensive Care Unit (MICU)"
 CVICU = "Cardiac Vascular Intensive Care Unit (CVICU)"
@@ -22,11 +22,16 @@ class Expectation:
     options: tuple
     values: dict | None
     """None if the stay must not be in the cohort."""
+    not_in: tuple = ()
+
+    def but_not_in(self, *systems):
+        """For a case whose answer in a system of MIMIC-III is rightly another. By default, both."""
+        return replace(self, not_in=systems or ("carevue", "metavision"))
 
 
 class Stay:
     def __init__(self):
-        self.id = next(_ids)
+        self.id = next(ids)
         self.rows = defaultdict(list)
 
     def gives(self, *, cohort="all-stays", window=24, published=False, settings=(), **values):
@@ -68,11 +73,11 @@ class MimicStay(Stay):
 
     def lab(self, item, value, hour=1, reported=None, **cells):
         times = {"charttime": self.at(hour), "storetime": self.at(reported)}
-        cells = {"hadm_id": None, "value": "___", "specimen_id": next(_ids)} | times | cells
+        cells = {"hadm_id": None, "value": "___", "specimen_id": next(ids)} | times | cells
         return self.add("labevents", itemid=item, valuenum=value, **cells)
 
     def gas(self, po2, fio2=None, hour=2, kind="ART."):
-        specimen = next(_ids)
+        specimen = next(ids)
         self.lab(52033, None, hour, specimen_id=specimen).rows["labevents"][-1]["value"] = kind
         self.lab(50821, po2, hour, specimen_id=specimen)
         return self.lab(50816, fio2, hour, specimen_id=specimen) if fio2 else self
@@ -153,7 +158,7 @@ class MimicStay(Stay):
         return other.icu(hours, unit)
 
     def other_admission(self, days, before=6):
-        other = MimicStay(self.subject, next(_ids), self.at(24 * days))
+        other = MimicStay(self.subject, next(ids), self.at(24 * days))
         other.rows = self.rows
         return other.admitted(before, 120, None, "URGENT").icu(48, CVICU)
 
@@ -170,7 +175,7 @@ def mimic_stay(
     kind="URGENT",
     arrival=ARRIVAL,
 ):
-    stay = MimicStay(next(_ids), next(_ids), arrival)
+    stay = MimicStay(next(ids), next(ids), arrival)
     stay.add(
         "patients", gender=sex, anchor_age=age, anchor_year=2150, anchor_year_group="2011 - 2013"
     )
@@ -203,7 +208,7 @@ class EicuStay(Stay):
     def lab(self, name, value, hour=1, reported=None, text=None, **cells):
         return self.add(
             "lab",
-            labid=next(_ids),
+            labid=next(ids),
             labname=name,
             labresult=value,
             labresulttext=text,
@@ -299,7 +304,7 @@ def eicu_stay(age="45", *, hours=48, before=6, discharged=240, diagnosis=None, *
     """A stay in a hospital of its own, which therefore supplies only what this stay has."""
     stay = EicuStay()
     usual = {
-        "patienthealthsystemstayid": next(_ids),
+        "patienthealthsystemstayid": next(ids),
         "uniquepid": f"002-{stay.id}",
         "hospitalid": stay.id,
         "age": age,

@@ -5,7 +5,7 @@ import pandas as pd
 import cohortwise
 from support.once import made_once
 
-DATABASES = ["mimic-iv", "eicu"]
+DATABASES = ["mimic-iv", "eicu", "mimic-iii"]
 COHORTS = ["cabg", "ckd-cad", "all-stays"]
 TIMED_COHORTS = ["sepsis", "aki"]
 WINDOWS = [6, 12, 24]

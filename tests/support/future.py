@@ -22,6 +22,21 @@ MIMIC = {
     "transfers": ("intime", "careunit = 'Cardiac Vascular Intensive Care Unit (CVICU)'"),
     "procedures_icd": ("chartdate", "icd_code = '3614', icd_version = 9"),
 }
+OLDER = {
+    "chartevents": (
+        "charttime",
+        "valuenum = 1 + valuenum / 2, value = 'OR Received', itemid = if(row_id % 9, itemid, 640)",
+    ),
+    "labevents": (
+        "charttime + to_minutes(if(itemid <= 50828, 15, 120))",
+        "valuenum = 1 + valuenum / 2, value = 'VEN'",
+    ),
+    "inputevents_cv": ("charttime", "amount = amount + 100, itemid = 30047, rate = 5"),
+    "inputevents_mv": MIMIC["inputevents"],
+    "procedureevents_mv": MIMIC["procedureevents"],
+    "prescriptions": ("startdate + INTERVAL 1 DAY", MIMIC["prescriptions"][1]),
+    "transfers": ("intime", "curr_careunit = 'CSRU'"),
+} | {name: MIMIC[name] for name in ("outputevents", "microbiologyevents", "services")}
 EICU = {
     "nursecharting": ("nursingchartoffset", "nursingchartvalue = '33'"),
     "vitalperiodic": ("observationoffset", "heartrate = 33, temperature = 33, systemicmean = 33"),
@@ -46,13 +61,22 @@ EICU = {
 OTHER_TABLES = {
     "mimic-iv": {"icustays", "admissions", "patients", "diagnoses_icd", "d_items"},
     "eicu": {"patient", "apachepatientresult"},
+    "mimic-iii": {
+        "icustays",
+        "admissions",
+        "patients",
+        "diagnoses_icd",
+        "procedures_icd",
+        "d_items",
+    },
 }
+TIMED_TABLES = {"mimic-iv": MIMIC, "eicu": EICU, "mimic-iii": OLDER}
 # Rows in any stay's first day tell whether its hospital supplies these, so they are only changed.
 JUDGE_SUPPLY = ("infusiondrug", "medication")
 
 
 def rewritten_tables(database):
-    return {*(MIMIC if database == "mimic-iv" else EICU), *OTHER_TABLES[database]}
+    return {*TIMED_TABLES[database], *OTHER_TABLES[database]}
 
 
 def rewrite_future(source, database, target, stays, seed):
@@ -74,7 +98,7 @@ def rewrite_future(source, database, target, stays, seed):
         db.read_csv(files[table.name], dtype=types, quotechar='"', escapechar='"').create(
             table.name
         )
-    (_rewrite_mimic if database == "mimic-iv" else _rewrite_eicu)(db)
+    _rewrite_eicu(db) if database == "eicu" else _rewrite_mimic(db, database)
     for table in tables:
         file = target / table.file.replace(".csv.gz", ".parquet")
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -83,23 +107,30 @@ def rewrite_future(source, database, target, stays, seed):
     return cuts.set_index("stay").hours
 
 
-def _rewrite_mimic(db):
-    db.execute("""
+def _rewrite_mimic(db, database):
+    is_older = database == "mimic-iii"
+    suffix, code = ("_mv", "icd9_code") if is_older else ("", "icd_code")
+    version, later = "10 AS icd_version,", "'B20', icd_version = 10"
+    acute = ["I469", "I214", "I4891", "I5021", "I639", "G8190"]
+    if is_older:
+        version, later, acute = "", "'042'", ["4275", "41071", "42731", "42821", "43491", "34290"]
+    db.execute(f"""
         CREATE TABLE cuts AS
         SELECT subject_id AS who, hadm_id AS admission, intime + to_seconds(60 * minutes) AS cut
-        FROM chosen JOIN icustays ON stay = stay_id
+        FROM chosen JOIN icustays ON stay = {layout(database).stay_column}
     """)
     theirs = "subject_id = who"
-    for table, (known, change) in MIMIC.items():
+    for table, (known, change) in TIMED_TABLES[database].items():
         db.execute(
             f"DELETE FROM {table} USING cuts WHERE {theirs} AND {known} > cut AND random() < .5"
         )
         db.execute(f"UPDATE {table} SET {change} FROM cuts WHERE {theirs} AND {known} > cut")
     db.execute(f"""
         -- What was running goes on for as long again, at the same rate.
-        UPDATE inputevents SET endtime = endtime + (endtime - starttime), amount = 2 * amount
+        UPDATE inputevents{suffix}
+        SET endtime = endtime + (endtime - starttime), amount = 2 * amount
         FROM cuts WHERE {theirs} AND starttime <= cut AND endtime > cut;
-        UPDATE procedureevents SET endtime = cut + INTERVAL 1 MINUTE
+        UPDATE procedureevents{suffix} SET endtime = cut + INTERVAL 1 MINUTE
         FROM cuts WHERE {theirs} AND starttime <= cut AND endtime > cut;
 
         DELETE FROM icustays USING cuts WHERE {theirs} AND intime > cut;
@@ -113,16 +144,22 @@ def _rewrite_mimic(db):
 
         -- Acute conditions are coded at discharge, or no longer are; later admissions get any code.
         DELETE FROM diagnoses_icd USING cuts WHERE hadm_id = admission AND seq_num > 1
-            AND regexp_matches(icd_code, '^(I46|I21|I480|I4891|I5021|I63|4275|410|42731|42821)');
+            AND regexp_matches({code}, '^(I46|I21|I480|I4891|I5021|I63|4275|410|42731|42821)');
         INSERT INTO diagnoses_icd BY NAME
-        SELECT who AS subject_id, admission AS hadm_id, 40 AS seq_num, 10 AS icd_version,
-            unnest(['I469', 'I214', 'I4891', 'I5021', 'I639', 'G8190']) AS icd_code
+        SELECT who AS subject_id, admission AS hadm_id, 40 AS seq_num, {version}
+            unnest({acute}) AS {code}
         FROM cuts;
-        UPDATE diagnoses_icd SET icd_code = 'B20', icd_version = 10 WHERE hadm_id IN (
+        UPDATE diagnoses_icd SET {code} = {later} WHERE hadm_id IN (
             SELECT hadm_id FROM admissions JOIN cuts ON {theirs}
             WHERE admittime > cut AND hadm_id <> admission
         );
     """)
+    if is_older:  # an angioplasty and dialysis, whose codes have no date
+        db.execute("""
+            INSERT INTO procedures_icd BY NAME
+            SELECT admission AS hadm_id, 40 AS seq_num, unnest(['0066', '3995']) AS icd9_code
+            FROM cuts
+        """)
 
 
 def _rewrite_eicu(db):

@@ -116,7 +116,7 @@ def sections():
             ],
         ),
         "measures": table(
-            ["Measure", "Label", "Unit", "Plausible", "MIMIC-IV", "eICU"],
+            ["Measure", "Label", "Unit", "Plausible", "MIMIC-IV", "eICU", "MIMIC-III"],
             [
                 [
                     f"`{row['measure']}`",
@@ -125,6 +125,7 @@ def sections():
                     f"{row['low']:.10g} to {row['high']:.10g}",
                     items(row["measure"], "mimic_iv"),
                     items(row["measure"], "eicu"),
+                    items(row["measure"], "mimic_iii"),
                 ]
                 for row in measures
             ],

@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 import cohortwise
 from cohortwise.synthetic.simulation.risk import DRIVERS
+from support.demos import DATABASES
 from support.synthetic import planted_terms, read_truth, synthetic_folder
 
 OUTCOMES = ["icu_los_days", "prolonged_stay", "prolonged_stay_or_death", "hospital_death"]
@@ -18,6 +19,7 @@ OUTCOMES += ["died"]
 # and it has no time of surgery and no follow-up. Every criterion is decided by hour 24.
 NEVER_VARY = {
     "mimic-iv": ("site", "bnp_", "charlson_missing", "in_cohort", "apache_iv"),
+    "mimic-iii": ("site", "bnp_", "charlson_missing", "in_cohort", "apache_iv", "pci"),
     "eicu": (
         *("ntprobnp_", "hba1c_", "charlson_diabetes_with_cc", "charlson_paraplegia"),
         *("cardiac_arrest_history", "death_", "index_minute", "in_cohort"),
@@ -25,7 +27,7 @@ NEVER_VARY = {
     ),
 }
 
-pytestmark = pytest.mark.parametrize("database", ["mimic-iv", "eicu"])
+pytestmark = pytest.mark.parametrize("database", DATABASES)
 cohorts = pytest.mark.parametrize("cohort", ["cabg", "ckd_cad"])
 
 

@@ -42,7 +42,7 @@ def test_someone_fails_each_criterion(folder, database, cohort):
     assert truth["patient_id"].n_unique() == PATIENTS
     assert set(truth[f"{cohort}_fails"].drop_nulls()) == CRITERIA[cohort]
     assert (truth[f"in_{cohort}"] != truth[f"in_{cohort}_as_published"]).any() or (
-        (database, cohort) == ("mimic-iv", "ckd_cad")  # the modes have one definition
+        database != "eicu" and cohort == "ckd_cad"  # the modes have one definition
     )
 
 
@@ -56,6 +56,22 @@ def test_a_hospital_that_lacks_a_table_has_no_row_in_it(folder):
         assert not lacking & set(supplying["hospitalid"])
 
 
+def test_mimic_iii_has_newborns_ages_over_89_and_stays_with_no_end(folder):
+    stays, admissions, patients = (
+        table(folder, "mimic-iii", name) for name in ("icustays", "admissions", "patients")
+    )
+    assert set(stays["dbsource"]) == {"carevue", "metavision"}
+    assert (patients["dob"] < "1950").any()
+    truth = read_truth(folder / "mimic-iii").sort("stay_id")
+    done = cohortwise.extract("all-stays", folder / "mimic-iii", columns="age", jobs=1)
+    found = pl.from_pandas(done.frame())
+    assert (found["age"] == 0).sum() == (admissions["admission_type"] == "NEWBORN").sum() > 0
+    assert found["age"].max() == 91
+    assert found["icu_los_days"].null_count() == stays["outtime"].null_count() > 0
+    for column in ("at_risk", "prolonged_stay", "died"):
+        assert found[column].to_list() == truth[column].to_list(), column
+
+
 def test_a_database_written_in_parts_repeats_no_identifier(tmp_path, monkeypatch):
     monkeypatch.setattr(databases, "_PATIENTS_AT_ONCE", 15)
     made = cohortwise.synth(tmp_path, patients=40)
@@ -65,6 +81,8 @@ def test_a_database_written_in_parts_repeats_no_identifier(tmp_path, monkeypatch
         ("mimic-iv", "icustays", "stay_id"),
         ("mimic-iv", "labevents", "labevent_id"),
         ("mimic-iv", "inputevents", "orderid"),
+        ("mimic-iii", "icustays", "icustay_id"),
+        ("mimic-iii", "chartevents", "row_id"),
         ("eicu", "patient", "patientunitstayid"),
         ("eicu", "lab", "labid"),
     ]:
@@ -75,5 +93,5 @@ def test_a_database_written_in_parts_repeats_no_identifier(tmp_path, monkeypatch
 
 
 def test_every_folder_says_that_it_is_synthetic(folder):
-    for name in ("mimic-iv", "eicu", "tables"):
+    for name in (*DATABASES, "tables"):
         assert "synthetic" in (folder / name / "SYNTHETIC.txt").read_text()

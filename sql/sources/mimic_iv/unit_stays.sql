@@ -116,5 +116,5 @@ SELECT
                 minutes_between(intime, dischtime)
             )
     END AS registered_death_minute,
-    minutes_between(intime, last_dischtime) + 365 * 1440 AS followed_minute
+    greatest(minutes_between(intime, last_dischtime), 0) + 365 * 1440 AS followed_minute
 FROM joined

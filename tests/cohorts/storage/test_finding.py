@@ -49,7 +49,11 @@ def test_a_prefix_chooses_where_there_are_both(tmp_path):
 
 @pytest.mark.parametrize(
     ("releases", "message"),
-    [([], "There is no MIMIC-IV or eICU"), (["2.2", "3.1"], "more than once"), (["3.0"], "renumb")],
+    [
+        ([], "There is no MIMIC-III, MIMIC-IV or eICU"),
+        (["2.2", "3.1"], "more than once"),
+        (["3.0"], "renumb"),
+    ],
 )
 def test_a_folder_without_one_usable_release_is_refused(tmp_path, releases, message):
     for release in releases:
