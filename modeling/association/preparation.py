@@ -217,7 +217,7 @@ def _refuse_unsupported(
     if not estimates.has_contrast(sample):
         raise CohortwiseError(
             f"{where} {name} separates the outcomes, or nearly so: at one of its values, fewer "
-            f"than {estimates.fewest_in_cell()} patients had {whom}. No ratio can be estimated. "
+            f"than {estimates.fewest_in_cell()} patients had {whom.replace('each', 'an')}. "
             "Check that it was known before the outcome, and join rare values or widen the cohort."
         )
     if not estimates.ratios_of([crude.fit()], crude)[0].known:

@@ -32,11 +32,16 @@ WAYS = {
 CLEAR = 0.05
 
 
+def _can_be_read(ratio: Estimate) -> bool:
+    """One unit may be far too large or too small a step."""
+    return 1e-4 < ratio.estimate < 1e4 and not ratio.ci_high - ratio.ci_low < 1e-5
+
+
 def ratio_text(ratio: Estimate, within: str = "{} ({})") -> str:
     """With the decimals that its interval needs."""
     if not (ratio.known or is_masked(ratio)):
         return "not estimable"
-    if not 1e-4 < ratio.estimate < 1e4:
+    if not _can_be_read(ratio):
         return fixed(ratio.estimate) if is_masked(ratio) else "see per SD"
     width = ratio.ci_high - ratio.ci_low
     decimals = min(max(2, decimals_for(2 * width, 2), decimals_for(ratio.ci_low, 1)), 6)
@@ -100,6 +105,12 @@ class Words:
         return ["yes against no" if is_plain else f"{each} against {first}" for each in others]
 
     @property
+    def arms(self) -> list[str]:
+        levels = self.results.exposure.levels
+        named = [f"the “{each}” group" for each in levels]
+        return ["the unexposed", "the exposed"] if levels == ["No", "Yes"] else named
+
+    @property
     def sd(self) -> str:
         return amount(self.results.exposure.sd, self.names.unit(self.results.exposure.name))
 
@@ -142,7 +153,7 @@ class Words:
         if not per_sd:
             return "; and ".join(parts)
         own = f"{ratio_text(per_sd, '{} (95% CI {})')} per standard deviation"
-        return own + f" ({self.sd}), or {parts[0]}" * (both and 1e-4 < ratios[0].estimate < 1e4)
+        return own + f" ({self.sd}), or {parts[0]}" * (both and _can_be_read(ratios[0]))
 
     def verdict(self, analysis: Analysis) -> str:
         """One sentence, without its full stop."""
@@ -207,11 +218,12 @@ class Words:
         weighted = analysis.propensity.weighted if analysis.propensity else {}
         parts, is_adjusted = [], bool(analysis.main.adjusted_for)
         if (own := weighted.get("overlap")) and own.risk_difference.known:
+            unexposed, exposed = self.arms
             difference = points_text(own.risk_difference, "{} percentage points (95% CI {})")
             parts.append(
                 f"{'With overlap weights' if is_adjusted else 'Without weights'}, the risk"
-                f"{self.until(analysis)} was {percent(own.risks[1])} in the exposed and "
-                f"{percent(own.risks[0])} in the unexposed, a difference of {difference}"
+                f"{self.until(analysis)} was {percent(own.risks[1])} in {exposed} and "
+                f"{percent(own.risks[0])} in {unexposed}, a difference of {difference}"
                 f"{see('Table weighted')}."
             )
             others = {"ate": "with inverse probability weights", MATCHED: "in matched pairs"}
