@@ -54,7 +54,7 @@ def _evened(counts: Sequence[float]) -> list[float]:
         np.array(counts, dtype=float),
         int(np.argmax(np.array(counts) > 0)),
     )
-    for end in np.flatnonzero(bars) + 1:
+    for end in map(int, np.flatnonzero(bars) + 1):
         held, rest = sum(counts[start:end]), total - sum(counts[:end])
         if not rest or min(held, rest) >= fewest_to_describe():
             bars[start:end], start = held / (end - start), end
