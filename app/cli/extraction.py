@@ -1,6 +1,7 @@
 """The extract and sql commands."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -84,7 +85,11 @@ def sql(
     columns: Columns = None,
     definitions: options.Definitions = None,
     schemas: options.Schemas = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A file to write, in place of printing.")
+    ] = None,
 ) -> None:
     """Print a script that gives a cohort's feature table by itself."""
     script = options.call("sql", locals())
-    sys.stdout.buffer.write(script.encode())  # UTF-8, whatever the terminal's own encoding
+    if out is None:
+        sys.stdout.buffer.write(script.encode())  # UTF-8, whatever the terminal's own encoding

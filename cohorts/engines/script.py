@@ -33,7 +33,9 @@ def write_script(plan: Plan, dialect: str, schemas: Sequence[str] | None) -> str
     mode = "with hindsight" if about.holds_future else "with only what was known in the window"
     windows = ", ".join(window.name for window in plan.windows)
     return (
-        f"-- cohortwise: the {about.cohort} cohort on {about.database}, {mode} ({windows}).\n"
+        # First, so that psql reads the rest as UTF-8 whatever its terminal uses.
+        "SET client_encoding = 'UTF8';\n" * (dialect == "postgres")
+        + f"-- cohortwise: the {about.cohort} cohort on {about.database}, {mode} ({windows}).\n"
         + f"-- It does not read {' or '.join(unread)}.\n" * bool(unread)
         + "-- It only reads, and gives one result.\n\n"
         + (_planner_settings() if dialect == "postgres" else "")

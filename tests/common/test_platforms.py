@@ -42,6 +42,12 @@ def test_a_disk_with_no_rights_and_a_scanner_that_refuses_once(tmp_path, monkeyp
     assert (tmp_path / "risks.csv").read_text() == "risk" and refused
 
 
+def test_a_script_is_written_as_utf_8_and_tells_psql_so(tmp_path):
+    script = cohortwise.sql("cabg", "eicu", "postgres", out=tmp_path / "cabg.sql")
+    assert (tmp_path / "cabg.sql").read_text("utf-8") == script
+    assert script.startswith("SET client_encoding = 'UTF8';\n") and "10⁹/L" in script
+
+
 def test_macos_without_openmp_is_told_before_any_work(tmp_path, monkeypatch):
     def fail(_):
         raise OSError("Library not loaded: @rpath/libomp.dylib")
