@@ -88,7 +88,7 @@ def study_document(results: StudyResults) -> Document:
             "Proportional hazards", proportional_hazards_blocks(development.description, names)
         ),
         _sites(evidence, names),
-        _subgroups(evidence, names),
+        _subgroups(evidence, whose, names),
         comparators_section(evidence, threshold, names),
         sensitivity_section(evidence, names),
         closing.published_section(results, names),
@@ -147,9 +147,8 @@ def _sites(evidence: Evidence, names: Names) -> Section:
     return Section("Across sites", blocks)
 
 
-def _subgroups(evidence: Evidence, names: Names) -> Section:
-    whose = names.within(INTERNAL)
-    sets = {whose: evidence.internal_subgroups}
+def _subgroups(evidence: Evidence, explained: str, names: Names) -> Section:
+    sets = {names.within(INTERNAL): evidence.internal_subgroups}
     sets |= {names.within(name): each.subgroups for name, each in evidence.external.items()}
-    rankings = groups.subgroup_rankings(evidence.internal_subgroups, whose, names)
+    rankings = groups.subgroup_rankings(evidence.internal_subgroups, explained, names)
     return Section("Subgroups", [*groups.subgroup_blocks(sets, names), *rankings])

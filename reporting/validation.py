@@ -7,6 +7,7 @@ from pathlib import Path
 from cohortwise.modeling.data.characteristics import Characteristics
 from cohortwise.modeling.data.dataset import Provenance, SetSummary
 from cohortwise.modeling.risk_model import RiskModel
+from cohortwise.modeling.settings.outputs import FigureSettings
 from cohortwise.modeling.statistics.estimates import Estimate
 from cohortwise.modeling.statistics.table_one import TableOne
 from cohortwise.modeling.validation.results import External, Skipped
@@ -27,6 +28,7 @@ from cohortwise.reporting.names import (
     uncapitalised,
 )
 from cohortwise.reporting.rendering import Report, write_document
+from cohortwise.reporting.rendering.pictures import USUAL
 from cohortwise.reporting.sections import cautions, findings, groups, performance, table_one
 from cohortwise.reporting.sections.closing import skipped_section
 from cohortwise.reporting.sections.data_methods import as_paragraphs, data_methods
@@ -82,6 +84,7 @@ def write_validation(
     applied: str | None = None,
     notes: Sequence[str] = (),
     skipped: Sequence[Skipped] = (),
+    figures: FigureSettings = USUAL,
 ) -> Report:
     """Write the report of shareable results. `facts` close it.
 
@@ -139,7 +142,7 @@ def write_validation(
     title += f", tested on {names.outcome_in_sentence}" * (names.outcome != model.outcome_label)
     shown = [section for section in appendix if section.blocks]
     subtitle = f"A saved model in {whose} · {date}"
-    return write_document(Document(title, subtitle, body, synthetic, shown), folder)
+    return write_document(Document(title, subtitle, body, synthetic, shown), folder, figures)
 
 
 def _notices(used: ModelInUse, names: Names) -> list[Notice]:

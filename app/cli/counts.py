@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cohortwise.cli.options import Allow, Encoding, Jobs, Memory, Out, call
+from cohortwise.cli.options import Allow, Encoding, Figures, Jobs, Memory, Out, call
 from cohortwise.common.errors import CohortwiseError
 
 commands = typer.Typer()
@@ -62,6 +62,7 @@ def counts(
         str, typer.Option(metavar="quick|full", help="10 subsamples, or 100.")
     ] = "full",
     seed: Annotated[int, typer.Option(metavar="S", help="Seed of the subsamples.")] = 0,
+    figures: Figures = None,
     encoding: Encoding = "utf-8",
     jobs: Jobs = None,
     memory: Memory = None,

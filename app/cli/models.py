@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from cohortwise.cli.options import Competing, Encoding, Event, Horizon, Out, Patient, Time, call
+from cohortwise.cli.options import (
+    Competing,
+    Encoding,
+    Event,
+    Figures,
+    Horizon,
+    Out,
+    Patient,
+    Time,
+    call,
+)
 
 commands = typer.Typer()
 
@@ -46,6 +56,7 @@ def validate(
     site: Site = None,
     allow: Allow = None,
     min_count: MinCount = None,
+    figures: Figures = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Judge a saved model on new patients."""
@@ -68,6 +79,7 @@ def recalibrate(
     site: Site = None,
     allow: Allow = None,
     min_count: MinCount = None,
+    figures: Figures = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Save a new model whose risks suit a new site."""

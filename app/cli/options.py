@@ -89,6 +89,10 @@ Schemas = Annotated[
     list[str] | None,
     typer.Option("--schema", metavar="NAME", help="A schema that holds the tables. Repeatable."),
 ]
+Figures = Annotated[
+    Path | None,
+    typer.Option("--figures", metavar="FILE", help="A .toml file of settings for the figures."),
+]
 
 
 def parse_settings(settings: list[str] | None) -> dict[str, str]:

@@ -18,7 +18,6 @@ from cohortwise.modeling.privacy.limit import counts_from
 from cohortwise.modeling.settings.study import Study, check_timing
 from cohortwise.reporting.association.study import summary_lines, write_association
 from cohortwise.reporting.rendering import Figures
-from cohortwise.reporting.rendering.pictures import warn_of_unknown_figures
 from cohortwise.studies import association, open_study
 from cohortwise.studies.files import settings_from
 from cohortwise.studies.inputs import check_alike
@@ -152,5 +151,4 @@ def associate(
             results = study_association(bound, prepared, in_window, notes)
             report = write_association(results, staging / SHARE)
         association.write_rows(prepared, staging / PRIVATE)
-        warn_of_unknown_figures(bound.figures, list(report.figures))
     return Association(folder, results, report.figures)

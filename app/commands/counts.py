@@ -21,6 +21,7 @@ from cohortwise.modeling.counts.codes import refuse_codes
 from cohortwise.modeling.counts.panel import PAPER_THRESHOLDS, Settings
 from cohortwise.modeling.counts.results import CountsResults
 from cohortwise.modeling.execution.workers import workers
+from cohortwise.modeling.settings.outputs import FigureSettings
 from cohortwise.reporting.counts import counts_document
 from cohortwise.reporting.counts.methods import data_notes
 from cohortwise.reporting.counts.summary import findings
@@ -28,6 +29,7 @@ from cohortwise.reporting.document import SYNTHETIC_MARK
 from cohortwise.reporting.inline import unmarked
 from cohortwise.reporting.json_text import as_json
 from cohortwise.reporting.rendering import REPORT_FILES, Figures, write_document
+from cohortwise.studies.files import figure_settings
 from cohortwise.tables import TableSource, read_table, write_table
 from cohortwise.tables.panels import first_test_day, read_panel
 
@@ -76,6 +78,7 @@ def counts(
     max_correlation: float = 0.9,
     effort: str = "full",
     seed: int = 0,
+    figures: str | Path | None = None,
     encoding: str = "utf-8",
     jobs: int | None = None,
     memory: str | None = None,
@@ -101,12 +104,13 @@ def counts(
         max_correlation: Of two features correlated beyond this, one is kept.
         effort: "full" for 100 subsamples, or "quick" for 10.
         seed: The seed of the subsamples.
+        figures: A .toml file with `[figures]`, for their formats, sizes and titles.
         encoding: The encoding of a text table.
         jobs: The cores to use: all that are allowed, by default.
         memory: The memory to stay within, such as "8GB".
     """
     require_openmp()
-    limits = resources(jobs, memory)
+    limits, drawing = resources(jobs, memory), figure_settings(figures, FigureSettings())
     first_day = first_test_day(test_from)
     read = read_table(table, encoding=encoding)
     panel, first_day = read_panel(
@@ -136,7 +140,7 @@ def counts(
     say(read.summary())
     refuse_codes(panel, settings, read.name, read.column(count))
     folder = None if out is None else Path(out).expanduser()
-    figures = Figures()
+    drawn = Figures()
     output: AbstractContextManager[Path | None] = nullcontext()
     if folder:
         identity = {"table": known_as(table, folder), "count": [read.column(count)]}
@@ -151,8 +155,8 @@ def counts(
             _write_results(staging, results, estimates, read.name, read.synthetic)
             document = counts_document(results, read.name, read.synthetic)
             with workers(limits, table_bytes=0):
-                figures = write_document(document, staging).figures
-    return CountsAnalysis(results, estimates, read.synthetic, folder, figures)
+                drawn = write_document(document, staging, drawing).figures
+    return CountsAnalysis(results, estimates, read.synthetic, folder, drawn)
 
 
 def _write_results(

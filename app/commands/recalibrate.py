@@ -19,6 +19,7 @@ from cohortwise.models.new_site import (
     SiteValidation,
     output_folder,
     validate_on_table,
+    with_figures,
     with_limit,
 )
 from cohortwise.tables import TableSource, read_table
@@ -57,6 +58,7 @@ def recalibrate(
     site: str | None = None,
     allow: str | Sequence[str] = (),
     min_count: int | None = None,
+    figures: str | Path | None = None,
     encoding: str = "utf-8",
 ) -> RecalibratedModel:
     """Fit a map from the model's risks to this table's. The model that is read is not changed.
@@ -75,6 +77,7 @@ def recalibrate(
         site: The column of hospitals, for results by site.
         allow: Inputs to accept though they look wrong, or "timing" or "definitions".
         min_count: A higher limit on small counts than the model's own.
+        figures: A .toml file with `[figures]`, in place of the settings of the model's study.
         encoding: The encoding of a text table.
     """
     method = method.strip().lower()
@@ -83,7 +86,10 @@ def recalibrate(
             f"The method {method} is not one of {', '.join(_METHODS)}."
             + did_you_mean(method, _METHODS)
         )
-    saved, read = with_limit(load_model(model), min_count), read_table(table, encoding=encoding)
+    saved, read = (
+        with_limit(with_figures(load_model(model), figures), min_count),
+        read_table(table, encoding=encoding),
+    )
     if saved.applied:
         warn(f"The model's earlier recalibration ({saved.applied}) is replaced, not built upon.")
         saved = replace(saved, applied=None)

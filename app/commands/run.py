@@ -28,7 +28,6 @@ from cohortwise.modeling.settings.study import Effort, Study
 from cohortwise.modeling.statistics.performance import Performance
 from cohortwise.modeling.validation.results import External
 from cohortwise.reporting.rendering import Figures
-from cohortwise.reporting.rendering.pictures import warn_of_unknown_figures
 from cohortwise.reporting.study import write_study
 from cohortwise.studies import StudyFile, open_study
 from cohortwise.studies.binding import bind, is_feature_table, observed_in
@@ -237,5 +236,4 @@ def _write(results: StudyResults, share: Path, private: Path, limits: Resources)
     write_predictions(results, private)
     with workers(limits, table_bytes=0):
         report = write_study(results, share, private)
-    warn_of_unknown_figures(results.study.figures, list(report.figures))
     return report.figures

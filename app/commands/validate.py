@@ -13,6 +13,7 @@ from cohortwise.models.new_site import (
     SiteValidation,
     output_folder,
     validate_on_table,
+    with_figures,
     with_limit,
 )
 from cohortwise.tables import TableSource, read_table
@@ -31,6 +32,7 @@ def validate(
     site: str | None = None,
     allow: str | Sequence[str] = (),
     min_count: int | None = None,
+    figures: str | Path | None = None,
     encoding: str = "utf-8",
 ) -> SiteValidation:
     """Judge the model as it is, and then as recalibration would leave it. Nothing is refitted.
@@ -47,9 +49,13 @@ def validate(
         site: The column of hospitals, for results by site.
         allow: Inputs to accept though they look wrong, or "timing" or "definitions".
         min_count: A higher limit on small counts than the model's own.
+        figures: A .toml file with `[figures]`, in place of the settings of the model's study.
         encoding: The encoding of a text table.
     """
-    saved, read = with_limit(load_model(model), min_count), read_table(table, encoding=encoding)
+    saved, read = (
+        with_limit(with_figures(load_model(model), figures), min_count),
+        read_table(table, encoding=encoding),
+    )
     with counts_from(saved.origin.min_count):
         found = validate_on_table(
             saved,

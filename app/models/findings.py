@@ -80,6 +80,7 @@ def write_findings(
             applied=applied,
             notes=notes,
             skipped=found.skipped,
+            figures=origin.figures,
         )
 
 

@@ -36,7 +36,7 @@ from cohortwise.models.summaries import SYNTHETIC, describe, describe_sites
 from cohortwise.reporting.rendering import Figures, Report
 from cohortwise.reporting.wording import NOT_CHECKED
 from cohortwise.studies.binding import described_columns, refuse_unfollowed
-from cohortwise.studies.files import settings_from
+from cohortwise.studies.files import figure_settings, settings_from
 from cohortwise.studies.observed import Observed, read_observed, unit_of
 from cohortwise.studies.patients import find_patient
 from cohortwise.studies.provenance import only_at_risk, provenance_of, with_known_outcome
@@ -101,6 +101,12 @@ def with_limit(saved: SavedModel, min_count: int | None) -> SavedModel:
             f"--min-count is {limit}. Give at least the model's own, {saved.origin.min_count}."
         )
     return replace(saved, origin=replace(saved.origin, min_count=limit))
+
+
+def with_figures(saved: SavedModel, file: str | Path | None) -> SavedModel:
+    """With other settings for figures than its study had."""
+    figures = figure_settings(file, saved.origin.figures)
+    return replace(saved, origin=replace(saved.origin, figures=figures))
 
 
 def validate_on_table(
@@ -288,7 +294,7 @@ def _dataset(
     columns[name] = outcome
     say(f"  Outcome: {outcome.label}")
     study = Study().changed(
-        data={"predictors": saved.model.names, "at_risk_only": saved.model.provenance.at_risk_only}
+        data={"predictors": list(frame), "at_risk_only": saved.model.provenance.at_risk_only}
     )
     return Dataset(
         table.name,

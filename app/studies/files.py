@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.formats import STUDY_VERSION, require_readable
+from cohortwise.modeling.settings.outputs import FigureSettings
 from cohortwise.modeling.settings.section import plain_word
 from cohortwise.modeling.settings.study import Study
 from cohortwise.studies.migration import from_format_1
@@ -64,6 +65,11 @@ def bundled_text(study: str) -> tuple[str, str]:
             + did_you_mean(study, BUNDLED)
         )
     return name, files(__package__).joinpath(f"{name}.toml").read_text(encoding="utf-8")
+
+
+def figure_settings(file: str | Path | None, usual: FigureSettings) -> FigureSettings:
+    """The `[figures]` of a study file, which need hold nothing else."""
+    return usual if file is None else open_study(file).study.figures
 
 
 @contextmanager

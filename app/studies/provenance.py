@@ -58,6 +58,7 @@ def provenance_of(table: Table, study: Study) -> Provenance:
         methods=tuple(about.methods),
         caveats=_caveats(about, study),
         restrictions=study.data.restrict,
+        column_caveats=tuple(about.caveats[name] for name in about.caveat_columns),
     )
 
 

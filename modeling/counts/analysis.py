@@ -157,9 +157,13 @@ def _performance(
 
 def _mse_change(fits: Subsamples, name: str) -> Refitted:
     tests = [subsample.counts["test"] for subsample in fits.scores]
-    return over_subsamples(
-        [t[MODIFIED + name]["mse"] / t[name]["mse"] - 1 for t in tests if t[name]["mse"]]
-    )
+    pairs = [(t[name]["mse"], t[MODIFIED + name]["mse"]) for t in tests if t[name]["mse"]]
+    found = over_subsamples([after / before - 1 for before, after in pairs])
+    if not pairs:
+        return found
+    # The change between the two means that are printed, which the mean of the changes is not.
+    before, after = map(sum, zip(*pairs, strict=True))
+    return replace(found, estimate=after / before - 1)
 
 
 def _against_baselines(models: dict[str, Performance], measure: str) -> list[BaselineResult]:

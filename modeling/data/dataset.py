@@ -78,6 +78,8 @@ class Provenance(UnderConventions):
     caveats: tuple[str, ...] = ()
     """Where a definition stands in for another, or rests on a choice."""
     restrictions: tuple[Restriction, ...] = ()
+    column_caveats: tuple[str, ...] = ()
+    """Those of the `caveats` that bear on some columns, and not on who is in the cohort."""
 
     def exclusion(self, step: str) -> Exclusion:
         return self.exclusions.get(step) or Exclusion(not_met(step))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from sklearn.isotonic import isotonic_regression
 
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.splitting import resample_patients
@@ -50,7 +51,8 @@ def find_crossing(
     if np.unique(patients).size < LEAST_PATIENTS or np.unique(x).size < LEAST_VALUES:
         return None
     fewest = 2 * least_rows(patients)
-    shape, value = _read(*_trend(x, shap, fewest))
+    groups = _trend(x, shap, fewest)
+    shape, value = _read(*groups)
     random = np.random.default_rng(seed)
     samples = (resample_patients(patients, random) for _ in range(bootstraps))
     # Zero is the average patient's contribution, so it moves with each sample too.
@@ -67,8 +69,20 @@ def find_crossing(
         return Crossing(column, shape, UNKNOWN, agreement, curve)
     if agreement < _LEAST_AGREEMENT:
         return Crossing(column, "unstable", UNKNOWN, agreement, curve)
+    value = _refined(value, groups[0], x, shap if shape == "rises" else -shap)
     value = rounded_within(value, (high - low or float(np.ptp(x))) / 10)
     return Crossing(column, shape, Estimate(value, math.nan, math.nan), agreement, curve)
+
+
+def _refined(value: float, centres: Floats, x: Floats, rising: Floats) -> float:
+    """The two groups around a crossing can be far apart, so the rows between them place it."""
+    after = max(int(np.searchsorted(centres, value)), 1)
+    between = (x >= centres[after - 1] - 1e-9) & (x <= centres[after] + 1e-9)
+    values, which, sizes = np.unique(x[between], return_inverse=True, return_counts=True)
+    if values.size < 2:
+        return value
+    means = isotonic_regression(np.bincount(which, rising[between]) / sizes, sample_weight=sizes)
+    return float(np.interp(0, means, values)) if means[0] < 0 < means[-1] else value
 
 
 def _trend(x: Floats, shap: Floats, fewest: int) -> tuple[Floats, Floats]:

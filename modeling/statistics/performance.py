@@ -66,6 +66,8 @@ class Performance(Measured):
     hosmer_lemeshow: HosmerLemeshow | None = None
     spiegelhalter: Spiegelhalter | None = None
     horizon: float | None = None
+    by_fold: bool = False
+    """Whether, in `at_threshold`, each row was held to its own fold's threshold."""
 
     @property
     def rarer(self) -> int:
@@ -148,6 +150,7 @@ def assembled(
     return Performance(
         *counts_of(ranking.y, ranking.by_patient),
         by_site=by_site,
+        by_fold=flagged is not None,
         estimates=estimates,
         at_threshold=None if threshold is None else operating_point(ranking, threshold, flagged),
         youden=operating_point(ranking, best_threshold(ranking), intervals=False),

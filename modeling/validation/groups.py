@@ -1,16 +1,24 @@
 """The statistics of scored rows, clustered by the patients and sites that their dataset names."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from cohortwise.modeling.arrays import Ints
 from cohortwise.modeling.data.dataset import Dataset, Scored
 from cohortwise.modeling.data.set_names import DEVELOPMENT, INTERNAL
-from cohortwise.modeling.statistics.clusters import among, numbered
+from cohortwise.modeling.privacy.patients import splits_small
+from cohortwise.modeling.statistics.clusters import among, counts_of, numbered
 from cohortwise.modeling.statistics.discrimination import Ranking
-from cohortwise.modeling.validation.sites import MIN_EVENTS, GroupPerformance, group_performance
+from cohortwise.modeling.validation.sites import (
+    MIN_EVENTS,
+    GroupPerformance,
+    group_performance,
+    rows_by_label,
+)
 
 
 def sites_of(dataset: Dataset) -> Ints | None:
@@ -27,6 +35,21 @@ def scored_rows(sets: Mapping[str, Dataset], name: str, risks: pd.DataFrame) -> 
 def ranking_of(scored: Scored) -> Ranking:
     dataset = scored.dataset
     return dataset.observed.ranking(scored.risk, dataset.patients, sites_of(dataset))
+
+
+def beside_the_rest(
+    groups: Sequence[GroupPerformance], rest: Dataset, labels: ArrayLike
+) -> list[GroupPerformance]:
+    """A test set's groups, given the other rows and their labels. Other tables count them all."""
+    rows, events, patients = rows_by_label(labels), rest.observed.events, rest.patients
+
+    def leaves_few(name: str) -> bool:
+        if (at := rows.get(name)) is None:
+            return False
+        n, had = counts_of(events[at], patients[at])
+        return splits_small(had, n)
+
+    return [replace(group, leaves_few=leaves_few(group.name)) for group in groups]
 
 
 def evaluate_group(name: str, scored: Scored, min_events: int = MIN_EVENTS) -> GroupPerformance:

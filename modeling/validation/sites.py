@@ -12,6 +12,7 @@ from scipy.special import betainc, expit, logit
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.outcomes import Outcome
+from cohortwise.modeling.data.value_names import ValueNames, name_of
 from cohortwise.modeling.privacy.limit import min_count
 from cohortwise.modeling.statistics.clusters import (
     among,
@@ -39,12 +40,16 @@ _CLEARLY_DIFFERENT = 0.01
 
 @dataclass(frozen=True)
 class GroupPerformance(Measured):
-    """A site, period or subgroup. With `too_few` patients of either outcome, only its counts."""
+    """A site, period or subgroup. With `too_few` patients of either outcome, only its counts.
+
+    It `leaves_few` if it is in a test set, and its training patients have few of one outcome.
+    """
 
     name: str
     n: int
     events: int
     too_few: bool
+    leaves_few: bool = False
 
     @classmethod
     def unknown(cls, name: str, n: int, events: int) -> "GroupPerformance":
@@ -81,6 +86,13 @@ class AcrossSites:
     @property
     def pooled(self) -> dict[str, Pooled | None]:
         return {key: getattr(self, key) for key in BY_GROUP}
+
+    def named(self, names: ValueNames) -> "AcrossSites":
+        return replace(
+            self,
+            sites=[replace(each, name=name_of(each.name, names)) for each in self.sites],
+            miscalibrated=[replace(e, name=name_of(e.name, names)) for e in self.miscalibrated],
+        )
 
 
 def group_performance(

@@ -14,6 +14,8 @@ from cohortwise.reporting.levels import in_order
 _PREEXISTING = "From before admission, or found by the moment of prediction"
 # How far from its usual range a true value is expected, as widths of that range and as factors.
 _WIDTHS, _TIMES_HIGHER, _TIMES_LOWER = 2, 5, 3
+# Above the usual range, half a width is always expected, and so is a third of the way to a limit.
+_LEAST_WIDTHS, _PART_TO_LIMIT = 1 / 2, 1 / 3
 # Litres for millilitres give a value that is tiny beside the typical one, or beside the range.
 _TINY_OF_TYPICAL, _TINY_OF_RANGE = 100, 500
 
@@ -101,7 +103,7 @@ def _number(item: Input, spread: Spread, declared: Limits) -> Field:
         meaning="; ".join(f"{code}: {name}" for code, name in item.value_names),
         limits=(least if least > -math.inf else None, most if most < math.inf else None),
         usual=(math.floor(low), math.ceil(high)) if whole else (low, high),
-        expected=(least, most) if declared.whole else _expected(low, high),
+        expected=(least, most) if declared.whole else _expected(low, high, most),
         tiny=0 if whole else _tiny(low, high, typical),
         whole=whole,
         values=values,
@@ -122,13 +124,17 @@ def usual_range(item: Input) -> tuple[float, float]:
     )
 
 
-def _expected(low: float, high: float) -> tuple[float, float]:
-    """A skewed measure, such as lactate, truly reaches several times its usual range."""
+def _expected(low: float, high: float, limit: float) -> tuple[float, float]:
+    """A skewed measure, such as lactate, truly reaches several times its usual range. So does a
+    slip of unit or of decimal point, and only a stated limit shows that there is room for both."""
     margin = _WIDTHS * (high - low)
+    room = _PART_TO_LIMIT * (limit - high) if limit < math.inf else 0
+    most = high + max(_LEAST_WIDTHS * (high - low), room)
     if low < 0:
-        return low - margin, high + margin
+        return low - margin, min(high + margin, most)
     ratio = high / low if low else math.inf
-    return low / min(ratio, _TIMES_LOWER), max(high + margin, high * min(ratio, _TIMES_HIGHER))
+    reach = max(high + margin, high * min(ratio, _TIMES_HIGHER))
+    return low / min(ratio, _TIMES_LOWER), min(reach, most)
 
 
 def _tiny(low: float, high: float, typical: float) -> float:

@@ -10,7 +10,7 @@ from cohortwise.modeling.settings.outputs import CalculatorSettings
 from cohortwise.modeling.statistics.risk_map import RiskMap
 from cohortwise.reporting.calculator.fields import Field
 from cohortwise.reporting.document import Notice
-from cohortwise.reporting.names import uncapitalised, window_in_words
+from cohortwise.reporting.names import outcome_in_words, uncapitalised, window_in_words
 from cohortwise.reporting.rendering.html import TEMPLATES
 
 _FIELDS_ON_A_SCREEN = 20
@@ -34,10 +34,10 @@ def render_page(
     order = list(leading or model.names)
     return TEMPLATES.get_template("calculator.html").render(
         title=title,
-        outcome=uncapitalised(model.outcome_label),
+        outcome=outcome_in_words(model.outcome_label),
         purpose=purpose(model, settings),
         window=model.provenance.window and window_in_words(model.provenance),
-        notices=notices,
+        notices=[*notices, *(Notice(each, "Definition.") for each in model.provenance.caveats)],
         fields=sorted(enumerate(fields), key=lambda pair: order.index(pair[1].name)),
         is_ranked=bool(leading) and len(fields) > _FIELDS_ON_A_SCREEN,
         is_served="members" not in numbers,
@@ -60,7 +60,8 @@ def purpose(model: RiskModel, settings: CalculatorSettings) -> str:
             condition = " if they are then alive and still in the ICU" * origin.at_risk_only
     return (
         f"For {settings.patients or patients}, this is the risk of "
-        f"{uncapitalised(model.outcome_label)}, predicted {settings.moment or moment}{condition}."
+        f"{outcome_in_words(model.outcome_label)}, predicted {settings.moment or moment}"
+        f"{condition}."
     )
 
 

@@ -12,6 +12,7 @@ from cohortwise.reporting.calculator.form import recalibration, render_page
 from cohortwise.reporting.document import Notice
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.sections.cautions import SYNTHETIC, leakage_notices
+from cohortwise.reporting.sections.findings import algorithm_in_words
 from cohortwise.reporting.wording import (
     listed,
     patients_and_rows,
@@ -68,7 +69,7 @@ def _reference_notice(results: StudyResults, names: Names) -> Notice:
 def _about(results: StudyResults, names: Names, plain: str | None) -> str:
     """`plain` is the reference regression, if the page holds that."""
     development, evidence = results.development, results.evidence
-    algorithm = names.in_sentence([plain or development.model.algorithm])
+    algorithm = names.in_sentence([plain]) if plain else algorithm_in_words(results, names)
     text = (
         f"The model is {algorithm}, fitted to {patients_and_rows(development.sets[TRAINING].n)} "
         f"in {names.within(development.databases[0].name)}."

@@ -237,7 +237,7 @@ def numbers_of_cases(results: CountsResults) -> Section:
             f"Test MSE without and with the predictions of {first} and {second} as features.",
             ["Model", "Without", "With", "Change, %"],
             changes,
-            note="The change is paired within subsamples. Below 0, they helped.",
+            note="Means over the refits. Below 0, the predictions helped.",
         ),
     ]
     return Section("Number of cases", blocks)

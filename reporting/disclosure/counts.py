@@ -38,10 +38,13 @@ def masked_part(part: int, whole: int) -> Any:
     return masked(part, splits_small(part, whole))
 
 
-def masked_parts(parts: Sequence[tuple[int, int]]) -> list[tuple[Any, Any]]:
-    """Rows and events, for the parts of a known total."""
+def masked_parts(
+    parts: Sequence[tuple[int, int]], telling: Collection[int] = ()
+) -> list[tuple[Any, Any]]:
+    """Rows and events, for the parts of a known total. The `telling` parts show no events."""
     sizes = hidden_cells([[n] for n, _ in parts], fewest_to_describe())
-    outcomes = hidden_cells([[events, rest_of(events, n)] for n, events in parts], min_count())
+    cells = [[events, rest_of(events, n)] for n, events in parts]
+    outcomes = hidden_cells(cells, min_count(), [(row, 0) for row in telling])
     return [
         (masked(n, (row, 0) in sizes), masked(events, (row, 0) in outcomes))
         for row, (n, events) in enumerate(parts)
@@ -54,7 +57,9 @@ def narrows_small(counts: Sequence[int], least: int) -> bool:
     return bool(least) and any(map(is_small, counts)) and spare < min_count() - 1
 
 
-def hidden_cells(cells: Sequence[Sequence[int]], least: int = 0) -> set[tuple[int, int]]:
+def hidden_cells(
+    cells: Sequence[Sequence[int]], least: int = 0, also: Collection[tuple[int, int]] = ()
+) -> set[tuple[int, int]]:
     """Which (row, column) cells to hide in a table whose row and column totals are known.
 
     Small cells are hidden, and then the least of their neighbours, until subtraction within a row
@@ -63,7 +68,7 @@ def hidden_cells(cells: Sequence[Sequence[int]], least: int = 0) -> set[tuple[in
     """
     rows = [[(r, c) for c in range(len(row))] for r, row in enumerate(cells)]
     lines = [line for line in (*rows, *map(list, zip(*rows, strict=True))) if len(line) > 1]
-    hidden = {(r, c) for row in rows for r, c in row if is_small(cells[r][c])}
+    hidden = {(r, c) for row in rows for r, c in row if is_small(cells[r][c])}.union(also)
 
     def is_exposed(line: list[tuple[int, int]]) -> bool:
         unknown = [cells[r][c] for r, c in hidden.intersection(line)]

@@ -98,7 +98,7 @@ DRAWN: dict[type, str] = {
     calibration.CalibrationBin: "predicted observed",
     performance.Curves: "roc precision_recall calibration_bins calibration_smooth decision "
     "by_risk_group auc_over_time",
-    performance.Performance: "curves",
+    performance.Performance: "curves by_fold",
     IncidenceCurve: "name times risks marks at_risk",
     group_tests.GroupTest: "name p",
     table_one.Summary: "n missing mean sd quartiles counts",
@@ -113,7 +113,8 @@ DRAWN: dict[type, str] = {
     dataset.Exclusion: "reason stage",
     characteristics.Characteristics: "sections columns",
     dataset.Provenance: "synthetic database cohort window as_published at_risk_only parameters "
-    "caveats time_zero conventions exclusions follow_up population methods restrictions",
+    "caveats column_caveats time_zero conventions exclusions follow_up population methods "
+    "restrictions",
     dataset.Cut: "criteria removed remaining",
     dataset.SetSummary: "name n events provenance has_ids flow unknown_outcomes "
     "other_ends follow_up lost_events",

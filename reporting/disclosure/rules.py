@@ -190,8 +190,10 @@ def _sharing_a_total(groups: Sequence[GroupPerformance]) -> list[GroupPerformanc
         nameable = len(rest) <= _MOST_NAMES and not any(is_small(group.n) for group in rest)
         name = "; ".join(group.name for group in rest) if nameable else "All others"
         sizes = sum(group.n for group in rest), sum(group.events for group in rest)
-        rows.append(GroupPerformance.unknown(name, *sizes))
-    shown = masked_parts([(group.n, group.events) for group in rows])
+        is_telling = nameable and any(group.leaves_few for group in rest)
+        rows.append(replace(GroupPerformance.unknown(name, *sizes), leaves_few=is_telling))
+    telling = [row for row, group in enumerate(rows) if group.leaves_few]
+    shown = masked_parts([(group.n, group.events) for group in rows], telling)
     return [_with_counts(protected(row), *sizes) for row, sizes in zip(rows, shown, strict=True)]
 
 

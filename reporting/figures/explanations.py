@@ -106,7 +106,7 @@ def draw_dependence(figure: Figure, predictors: Sequence[Dots], axis: str) -> No
         x = dots.values
         if dots.levels:
             x = x + random.uniform(-0.2, 0.2, x.size)
-            names = [wrap(level, 12, 1) for level in dots.levels]
+            names = [wrap(level, 12, 2 if len(dots.levels) < 7 else 1) for level in dots.levels]
             axes.set_xticks(range(len(names)), names, rotation=90 if len(names) > 3 else 0)
             axes.set_xlim(-0.6, len(names) - 0.4)
         else:
@@ -180,7 +180,7 @@ def _force(axes: Axes, steps: Steps) -> None:
             corners = list(zip(xs, [0, 0, 0.5, 1, 1, 0.5], strict=True))
             axes.add_patch(Polygon(corners, fc=colour, ec="white", lw=0.8))
             if number <= _NAMED_FORCES and abs(size) > 3 * tip:
-                key.append(wrap(f"{number}  {label}", 62, 1))
+                key.append(wrap(f"{number}. {label}", 62, 1))
                 middle = (head + tail - notch) / 2
                 axes.text(middle, 0.5, str(number), c="white", ha="center", va="center", size=7)
             head = tail

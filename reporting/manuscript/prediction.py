@@ -12,13 +12,13 @@ from cohortwise.reporting.sections.methods import run_notes, study_methods
 from cohortwise.reporting.sections.model import development_in_words
 from cohortwise.reporting.sections.performance import benefit_in_words
 from cohortwise.reporting.sections.regression import equation_in_words, equation_name
-from cohortwise.reporting.wording import listed, percent, plural
+from cohortwise.reporting.wording import listed, percent, plural, with_ci
 
 
 def prediction_manuscript(results: StudyResults, names: Names, report: Document) -> Document:
     development = results.development
     origin = development.databases[0].provenance
-    population = population_of(origin)
+    population = population_of(origin) or results.study.calculator.patients
     whom = f"among {population or gap('the patients')}"
     how = "externally" if results.evidence.external else "internally"
     aim = f"develop and {how} validate a model that predicts {names.outcome_in_sentence} {whom}."
@@ -108,6 +108,9 @@ def _abstract_results(results: StudyResults, names: Names) -> str:
         findings.model_in_words(results, names),
         findings.estimates_in_words(evidence.internal, names.within(INTERNAL)),
     ]
+    if (held_out := evidence.held_out_sites) and not held_out.across.overall.too_few:
+        auc = with_ci(held_out.across.overall.auc, 3)
+        sentences.append(f"In sites that were left out of development, the AUC was {auc}")
     for each in others:
         sizes = f"{names.size(each.n)}; outcome in {names.events(each.events, each.n)}"
         whose = f"{names.within(each.name)} ({sizes.replace('(', '[').replace(')', ']')}),"

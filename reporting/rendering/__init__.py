@@ -6,7 +6,13 @@ from pathlib import Path
 from cohortwise.modeling.settings.outputs import FigureSettings
 from cohortwise.reporting.document import Document
 from cohortwise.reporting.rendering.html import write_html
-from cohortwise.reporting.rendering.pictures import USUAL, Figures, Picture, write_figures
+from cohortwise.reporting.rendering.pictures import (
+    USUAL,
+    Figures,
+    Picture,
+    warn_of_unknown_figures,
+    write_figures,
+)
 from cohortwise.reporting.rendering.spreadsheets import write_tables
 from cohortwise.reporting.rendering.word import write_word
 
@@ -32,6 +38,7 @@ def write_document(document: Document, folder: Path, settings: FigureSettings = 
     folder.mkdir(parents=True, exist_ok=True)
     blocks, synthetic = document.parts, document.synthetic
     pictures = write_figures(blocks, folder / "figures", synthetic, settings)
+    warn_of_unknown_figures(settings, list(pictures))
     write_tables(document, folder / "tables")
     write_html(document, pictures, folder / "report.html")
     write_word(document, pictures, folder / "report.docx")

@@ -89,8 +89,8 @@ def write_figures(
 def warn_of_unknown_figures(settings: FigureSettings, names: Sequence[str]) -> None:
     for name in (each for each in settings.each if each not in names):
         warn(
-            f"[figures.each.{name}] had no effect, because this study has no such figure."
-            + (did_you_mean(name, names) or " Use the name of a file in share/figures.")
+            f"[figures.each.{name}] had no effect, because this report has no such figure."
+            + (did_you_mean(name, names) or " Use the name of a file in the folder figures.")
         )
 
 

@@ -142,7 +142,10 @@ class _Writer:
             for each in document.parts
         }
         for place, part in enumerate(filter(None, (document.sections, document.appendix))):
-            entries = (link_xml(document.heading(each), anchors[each.title]) for each in part)
+            entries = (
+                link_xml(document.heading(each).replace(" ", "\u00a0"), anchors[each.title])
+                for each in part
+            )
             runs = run_xml("  ·  ").join(entries)
             self._paragraph(runs if place else self._marked(runs, _CONTENTS), "Contents")
         for number, section in enumerate(document.parts):

@@ -35,7 +35,7 @@ def algorithms_section(results: StudyResults, names: Names) -> Section:
     comparison, has_test_set = results.development.comparison, TEST in results.development.sets
     aucs = _cross_validated(comparison, has_test_set)
     blocks: list[Block] = [Paragraph(_verdict(comparison, names))]
-    blocks.append(_summary(comparison, aucs, results.cv_auc, names))
+    blocks.append(_summary(comparison, aucs, results.cv_auc, has_test_set, names))
     if len(comparison.summary) > 1:
         blocks.append(_folds(comparison, names))
     if len(comparison.pairwise):
@@ -101,7 +101,7 @@ def _verdict(comparison: Comparison, names: Names) -> str:
 
 
 def _summary(
-    comparison: Comparison, aucs: Mapping[str, float], study_auc: float, names: Names
+    comparison: Comparison, aucs: Mapping[str, float], study_auc: float, is_mean: bool, names: Names
 ) -> Table:
     best, by_brier = comparison.summary["cv_auc"].max(), "cv_brier" in comparison.summary
     rows = [
@@ -116,7 +116,9 @@ def _summary(
         for name, row in comparison.summary.iterrows()
     ]
     note = f"AUC, area under the ROC curve. The first had {best_in_words(comparison)} over folds."
-    note += " A mean over folds can differ a little from the figure of all folds together."
+    note += " The AUC of all folds together can rank the algorithms in another order." * (
+        not is_mean
+    )
     if set(comparison.chosen_in_folds) != {comparison.chosen}:
         rows.append(
             ["The study: each fold's own choice", "", fixed(study_auc, 3), "", ""] + [""] * by_brier
@@ -125,7 +127,12 @@ def _summary(
             " The best of several is partly luck, so the last row is the study's cross-validated "
             "AUC: each fold chose its algorithm without the patients that it was tested on."
         )
-    header = ["Algorithm", "Final hyperparameters", "AUC", "Mean gap to the best", "SD over folds"]
+    header = [
+        "Algorithm",
+        "Final hyperparameters",
+        "Mean AUC" if is_mean else "AUC, all folds together",
+    ]
+    header += ["Gap to the best mean AUC", "SD over folds"]
     header += ["Brier score"] * by_brier
     caption = "Each algorithm in nested cross-validation of the training data."
     return Table("algorithms", caption, header, rows, note, text_columns=2)

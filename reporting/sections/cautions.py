@@ -86,7 +86,7 @@ def study_notices(results: StudyResults, names: Names) -> list[Notice]:
         )
         notices.append(Notice(text, "Collinearity."))
     if not evidence.external:
-        text = "The model has not been tried on patients from another source, where most do worse."
+        text = "The model has not been tried in another source of data. Most models do worse there."
         notices.append(Notice(text, "No external validation."))
     sets = {names.within(INTERNAL): evidence.internal}
     sets |= {names.within(name): each.as_is for name, each in evidence.external.items()}

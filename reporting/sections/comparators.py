@@ -13,6 +13,11 @@ from cohortwise.reporting.inline import see
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.wording import fixed, is_masked, listed, p_value, percent, with_ci
 
+_NO_INTERVAL = (
+    "An interval is left out where it would not be valid, as when few patients are classified "
+    "differently or the risks are cross-validated."
+)
+
 
 def comparators_section(evidence: Evidence, threshold: float, names: Names) -> Section:
     title, judged = "Against simpler models", evidence.comparisons
@@ -29,18 +34,22 @@ def comparators_section(evidence: Evidence, threshold: float, names: Names) -> S
         rows += [[names.set(name)], ["The model", with_ci(own.auc, 3), "", "", ""]]
         for each in rivals:
             gap, rival = each.auc_difference, each.performance
-            decimals = auc_decimals(rival.n, rival.events) if each.in_part else 3
-            shown = partial(with_ci, decimals=decimals)
+            shown = partial(with_ci, decimals=_decimals(each))
             cells = [shown(rival.auc), shown(gap.difference), p_value(gap.p)]
             rows.append([_title(each), *cells, shown(each.net_benefit[at].difference)])
+        # Curves of other patients, with another event rate, cannot share these axes.
+        if not (whole := [each for each in rivals if not each.in_part]):
+            continue
         draw = partial(
             draw_rivals,
-            roc={"The model": own.curves.roc} | {_title(each): each.roc for each in rivals},
+            roc={"The model": own.curves.roc} | {_title(each): each.roc for each in whole},
             precision_recall={},
-            decision={"The model": own.curves.decision} | {_title(e): e.decision for e in rivals},
+            decision={"The model": own.curves.decision} | {_title(e): e.decision for e in whole},
         )
         caption = f"The model against simpler ones in {names.within(name)}."
-        figures.append(Figure(f"comparators_{number}", caption, draw, 3.1 + 0.08 * len(rivals)))
+        note = "A score that only some patients have is not drawn." * (len(whole) < len(rivals))
+        height = 3.1 + 0.08 * len(whole)
+        figures.append(Figure(f"comparators_{number}", caption, draw, height, note=note))
     made_of = {each.name: each.columns for each in judged if len(each.columns) > 1}
     benefit = f"Gain in net benefit at {percent(gains[at].threshold, 0)}"
     table = Table(
@@ -49,7 +58,9 @@ def comparators_section(evidence: Evidence, threshold: float, names: Names) -> S
         ["Model", "AUC", "Gain in AUC", "p", benefit],
         rows,
         note="Gains are the model's over the comparator, with 95% confidence intervals and "
-        f"{names.paired_test}. "
+        f"{names.paired_test}. {_NO_INTERVAL} "
+        + "Where only some patients have a score, the gains are in those patients. "
+        * any(each.in_part for each in judged)
         + " ".join(f"{name}: {names.in_sentence(used, 12)}." for name, used in made_of.items()),
     )
     lead = Paragraph(comparators_in_words(judged, names))
@@ -68,6 +79,11 @@ def comparators_in_words(comparisons: Sequence[Comparison], names: Names) -> str
         found = ", and ".join(f"{how} that of {listed(whom)}" for how, whom in verdicts.items())
         link = "" if sentences else see("Table comparators", "Table reclassification")
         sentences.append(f"In {names.within(name)}, the model's AUC was {found}{link}.")
+        own = [each for each in comparisons if each.set == name]
+        closest = min(own, key=lambda each: each.auc_difference.difference.estimate)
+        gap = with_ci(closest.auc_difference.difference, _decimals(closest))
+        best = f" over the best of them, “{_title(closest)}”," * (len(own) > 1)
+        sentences.append(f"Its gain in AUC{best} was {gap}.")
     return " ".join(sentences)
 
 
@@ -94,9 +110,14 @@ def _reclassification(comparisons: Sequence[Comparison], names: Names) -> list[T
         "plus that of non-events whose risk moves down. IDI, integrated discrimination "
         "improvement. Above 0 favours the model. Intervals are 95% confidence intervals. Both "
         "measures can favour a poorly calibrated model, so read them beside net benefit. A "
-        "share that would give away a small count is hidden.",
+        f"share that would give away a small count is hidden. {_NO_INTERVAL}",
     )
     return [table] if rows else []
+
+
+def _decimals(comparison: Comparison) -> int:
+    rival = comparison.performance
+    return auc_decimals(rival.n, rival.events) if comparison.in_part else 3
 
 
 def _title(comparison: Comparison) -> str:

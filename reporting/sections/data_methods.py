@@ -3,7 +3,7 @@
 What is said of a cohort and its columns comes from the table's metadata, and so from `sql/`.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fnmatch import filter as matching
 
 from cohortwise.common.conventions import COHORT_STAYS_ONLY
@@ -37,6 +37,7 @@ def data_methods(sets: Sequence[SetSummary], names: Names, columns: Collection[s
         for each in origins
         if each.follow_up
     }
+    of_columns = {text for each in origins for text in each.column_caveats}
     return {
         SOURCES: [
             *_stated(real, "source", columns),
@@ -46,8 +47,8 @@ def data_methods(sets: Sequence[SetSummary], names: Names, columns: Collection[s
         PARTICIPANTS: [
             *_eligibility(sets),
             *_stated(origins, "cohort", columns),
-            *caveats_of(sets, names),
-            *_risk(origins),
+            *caveats_of(sets, names, lambda text: text not in of_columns),
+            *_risk(sets),
             *_other_exclusions(sets),
         ],
         OUTCOME: [
@@ -56,7 +57,11 @@ def data_methods(sets: Sequence[SetSummary], names: Names, columns: Collection[s
             *followed,
             *follow_up_in_words(names.follow_up),
         ],
-        MEASUREMENTS: [*_window(origins[0]), *_stated(origins, "measurements", columns)],
+        MEASUREMENTS: [
+            *_window(origins[0]),
+            *_stated(origins, "measurements", columns),
+            *caveats_of(sets, names, lambda text: text in of_columns),
+        ],
     }
 
 
@@ -126,10 +131,12 @@ def _reasons(sets: Sequence[SetSummary], stage: str) -> str:
     return "; ".join(dict.fromkeys(map(uncapitalised, filter(None, reasons))))
 
 
-def caveats_of(sets: Sequence[SetSummary], names: Names) -> list[str]:
+def caveats_of(
+    sets: Sequence[SetSummary], names: Names, which: Callable[[str], bool] = bool
+) -> list[str]:
     whose: dict[str, list[str]] = {}
     for each in sets:
-        for caveat in each.provenance.caveats:
+        for caveat in filter(which, each.provenance.caveats):
             whose.setdefault(caveat, []).append(names.within(each.name))
     return [
         text if len(where) == len(sets) else f"In {listed(where)}, {uncapitalised(text)}"
@@ -137,7 +144,8 @@ def caveats_of(sets: Sequence[SetSummary], names: Names) -> list[str]:
     ]
 
 
-def _risk(origins: Sequence[Provenance]) -> list[str]:
+def _risk(sets: Sequence[SetSummary]) -> list[str]:
+    origins = [each.provenance for each in sets]
     origin, moved = origins[0], next((each.time_zero for each in origins if each.time_zero), None)
     if not origin.window:
         return []
@@ -148,12 +156,17 @@ def _risk(origins: Sequence[Provenance]) -> list[str]:
     undecided = "excluded nobody"
     if COHORT_STAYS_ONLY in origin.in_force:
         undecided = "excluded the stays that failed it later (selection by later information)"
+    if not landmark_in_words(origin):
+        return sentences
+    reasons = _reasons(sets, "landmark")
+    has_criteria = any(why.stage == "cohort" for why in origin.exclusions.values())
     return [
         *sentences,
         f"We used a landmark {landmark_in_words(origin)} after time zero, and analysed the stays "
-        "in which the patient was then alive, in the ICU and known to be eligible. A criterion "
-        f"that could not yet be decided at the landmark, such as a length of stay, {undecided}."
-        * bool(landmark_in_words(origin)),
+        "in which the patient was then alive, in the ICU and known to be eligible.",
+        f"Reasons for exclusion at the landmark were: {reasons}." * bool(reasons),
+        "A criterion that could not yet be decided at the landmark, such as a length of stay, "
+        f"{undecided}." * (has_criteria or COHORT_STAYS_ONLY in origin.in_force),
     ]
 
 

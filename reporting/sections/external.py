@@ -57,7 +57,8 @@ def _shifts(external: External, whose: str, number: int, names: Names) -> Table:
         f"How the model's predictors differ in {whose}, the largest difference first.",
         [*header, "Out of range"],
         rows,
-        note="Values are medians, or the rounded share with the characteristic. SMD, standardised "
+        note="Values are medians, or the share with the characteristic. To protect small counts, "
+        "shares are rounded to steps that may exceed one percentage point. SMD, standardised "
         "mean difference. The last column counts values beyond any in the training set. A "
         "figure that would describe a few patients is left out. The training data are those that "
         "the model was fitted to, without any test set."

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from cohortwise.modeling.algorithms.catalog import AVERAGE, averaged_in
 from cohortwise.modeling.data.set_names import INTERNAL
 from cohortwise.modeling.prediction.results import StudyResults
 from cohortwise.modeling.privacy.rounding import auc_decimals
@@ -30,11 +31,24 @@ from cohortwise.reporting.wording import (
 _NOT_IN_SENTENCES = {*SECONDARY, "average_precision", "mean_risk", "observed", "ici", "uno_c"}
 
 
+def members_in_words(results: StudyResults, names: Names) -> str:
+    """What the average is of. A name with "with" in it comes last, where it cannot be misread."""
+    members = averaged_in(results.study.comparison.algorithms)
+    members.sort(key=lambda name: " with " in names.label(name))
+    return f"{len(members)} models ({names.in_sentence(members)})"
+
+
+def algorithm_in_words(results: StudyResults, names: Names) -> str:
+    if (chosen := results.development.comparison.chosen) == AVERAGE:
+        return f"the average of {members_in_words(results, names)}"
+    return names.in_sentence([chosen])
+
+
 def model_in_words(results: StudyResults, names: Names, most: int = 3) -> str:
     """The predictors are all named if there are at `most` so many, and otherwise the top three."""
     ranked = [each.column for each in results.evidence.explanation.importance]
-    algorithm = names.in_sentence([results.development.comparison.chosen])
-    text = f"The final model used {algorithm} with {plural(len(ranked), 'predictor')}"
+    algorithm = algorithm_in_words(results, names)
+    text = f"The final model used {algorithm}. It had {plural(len(ranked), 'predictor')}"
     if len(ranked) <= most:
         return (
             f"{text}{', in order of importance' * (len(ranked) > 1)}: {names.in_sentence(ranked)}"
@@ -69,8 +83,10 @@ def performance_in_words(performance: Performance, whose: str, link: str = "") -
         f"The mean predicted risk was {percent(performance.mean_risk)}, against {rate} observed."
     )
     if (point := performance.at_threshold) and not is_masked(point.tp):
+        at = f"a threshold of {percent(point.threshold)}"
+        at = "each fold's own threshold" if performance.by_fold else at
         text += (
-            f" At a threshold of {percent(point.threshold)}, sensitivity was "
+            f" At {at}, sensitivity was "
             f"{fixed(point.sensitivity.estimate)} and specificity "
             f"{fixed(point.specificity.estimate)}."
         )
@@ -115,8 +131,8 @@ def leakage_in_words(timing: Timing, names: Names) -> str:
         for each in timing.results
     ]
     return (
-        "Using values that were recorded after the observation window, as the published study "
-        f"did, changed the AUC by {listed(gains)}{see('Table timing')}."
+        "Using values that were recorded after the observation window, as published studies "
+        f"often do, changed the AUC by {listed(gains)}{see('Table timing')}."
     )
 
 

@@ -17,6 +17,7 @@ from cohortwise.reporting.figures.rows import (
     draw_forest,
     rows_height,
 )
+from cohortwise.reporting.inline import see
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.wording import (
     NOT_AVAILABLE,
@@ -68,8 +69,8 @@ def site_blocks(name: str, setting: str, across: AcrossSites, names: Names) -> l
     judged = [group for group in across.sites if not group.too_few]
     text = (
         f"{capitalised(setting)}, all {plural(across.count, 'site')} count towards the overall and "
-        f"pooled figures. A site with at least {across.min_events} patients with each outcome also "
-        f"has its own, which holds for {len(judged) or 'none'} of them."
+        f"pooled figures. Of these, {len(judged) or 'none'} had enough patients with each outcome "
+        f"(at least {across.min_events}) for figures of their own."
     )
     if across.overall.too_few:
         return [Paragraph(f"The sites {setting} have too few events to be judged.")]
@@ -163,8 +164,8 @@ def subgroup_blocks(sets: Mapping[str, Sequence[Subgroups]], names: Names) -> li
             blocks.append(Paragraph(f"{subgroups_in_words(columns, whose, names)}."))
             blocks.append(_forest(f"subgroups_{number}", caption, plotted[:MOST_ROWS], _CHANCE))
             header = ["Subgroup", capitalised(names.noun), *_HEADER, "Sens.", "Spec."]
-            note = f"Sensitivity and specificity are at the model's threshold. {_note()} "
-            note += pooling_note()
+            note = "Patients are classified for sensitivity and specificity as in the whole set"
+            note += f"{see('Table performance')}. {_note()} {pooling_note()}"
             blocks.append(Table(f"subgroups_{number}", caption, header, rows, note))
     return blocks
 
@@ -192,17 +193,19 @@ def subgroups_in_words(columns: Sequence[Subgroups], whose: str, names: Names) -
 def subgroup_rankings(columns: Sequence[Subgroups], whose: str, names: Names) -> list[Block]:
     """Every subgroup's leading predictors as a table, and the first few as bars."""
     ranked = {
-        f"{names.label(subgroups.column)}: {level.performance.name}": level.importance
+        f"{names.label(subgroups.column)}: {level.performance.name}": [
+            each for each in level.importance if each.column != subgroups.column
+        ]
         for subgroups in columns
         for level in _judged(subgroups)
-        if level.importance
+        if len(level.importance) > 1
     }
     if not ranked:
         return []
     paired = [
         f"{names.label(subgroups.column)}: {level.performance.name}"
         for subgroups in columns
-        if len(levels := [level for level in _judged(subgroups) if level.importance]) == 2
+        if len(levels := [level for level in _judged(subgroups) if len(level.importance) > 1]) == 2
         for level in levels
     ]
     bars = {
@@ -213,7 +216,7 @@ def subgroup_rankings(columns: Sequence[Subgroups], whose: str, names: Names) ->
         [title, "; ".join(names.label(each.column) for each in importance[:5])]
         for title, importance in ranked.items()
     ]
-    caption = f"The most important predictors within subgroups in {whose}."
+    caption = f"The most important other predictors within subgroups in {whose}."
     header = ["Subgroup", "By mean absolute SHAP value, the largest first"]
     table = Table("subgroup_importance", caption, header, rows, text_columns=2)
     if not bars:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from cohortwise.modeling.algorithms.catalog import AVERAGE, averaged_in
+from cohortwise.modeling.algorithms.catalog import AVERAGE
 from cohortwise.modeling.data.dataset import SetSummary
 from cohortwise.modeling.data.set_names import TEST, TRAINING
 from cohortwise.modeling.inference.regression import IMPUTED_SETS
@@ -26,6 +26,7 @@ from cohortwise.reporting.sections.data_methods import (
     as_paragraphs,
     data_methods,
 )
+from cohortwise.reporting.sections.findings import members_in_words
 from cohortwise.reporting.sections.time_to_event import measures_in_time, models_in_words
 from cohortwise.reporting.wording import (
     capitalised,
@@ -67,6 +68,9 @@ def study_methods(results: StudyResults, names: Names) -> Methods:
         + f" and validated it externally in {external}" * bool(others)
         + ".",
     )
+    if paper := results.study.published:
+        adapted = f"The protocol was adapted from a published study{cite(paper.citation)}."
+        methods[SOURCES].append(adapted)
     if late := results.after_window:
         text = "These predictors were not known at the moment of prediction"
         methods[MEASUREMENTS].append(f"{text}: {names.in_sentence(late)}.")
@@ -123,7 +127,7 @@ def _candidates(results: StudyResults) -> list[str]:
 
 def _sample_size(results: StudyResults, names: Names) -> list[str]:
     needed = results.development.description.sample_size
-    expected = results.study.description.expected_auc
+    expected, equation = results.study.description.expected_auc, results.development.equation
     source = f"from an expected AUC of {expected:g}" if expected else "15% of its maximum"
     return [
         "We used all eligible patients in the data.",
@@ -131,6 +135,8 @@ def _sample_size(results: StudyResults, names: Names) -> list[str]:
         f"{fixed(needed.cox_snell_r2)} ({source}), the criteria of Riley and colleagues"
         f"{cite(references.SAMPLE_SIZE)} require {needed.n:,} patients. The model was trained on "
         f"{training_size(results.development.sets, names)}.",
+        "This counts one parameter for each continuous predictor, so a more flexible model, such "
+        "as the final one, needs more patients." * (equation is None or "low" in equation),
         "For this, the outcome was taken as an event seen by the horizon." * bool(names.follow_up),
     ]
 
@@ -263,7 +269,6 @@ def _algorithms(results: StudyResults, names: Names) -> list[str]:
     by_lightgbm = [
         name for name in settings.algorithms if name in ("random_forest", "gradient_boosting")
     ]
-    averaged = averaged_in(settings.algorithms) if AVERAGE in settings.algorithms else []
     link = "complementary log-log" if names.follow_up else "log-odds"
     return [
         f"We {'compared' if several else 'assessed'} {algorithms} by nested cross-validation"
@@ -275,10 +280,10 @@ def _algorithms(results: StudyResults, names: Names) -> list[str]:
         "The penalised Cox regression had a ridge penalty."
         * ("penalised_cox" in settings.algorithms),
         "Splines were linear between up to seven knots at centiles from the 1st to the 99th, and "
-        "level beyond them, with a ridge penalty that was stronger for quicker bends."
+        "constant beyond them, with a ridge penalty that favoured smooth curves."
         * any(name.startswith("spline_") for name in settings.algorithms),
-        f"The average was the mean of {names.in_sentence(averaged)}, each as tuned, on the "
-        f"{link} scale." * bool(averaged),
+        f"The average gave equal weight to {members_in_words(results, names)}, each as tuned, on "
+        f"the {link} scale." * (AVERAGE in settings.algorithms),
         f"LightGBM grew the trees for {names.in_sentence(by_lightgbm)}." * bool(by_lightgbm),
         f"Platt scaling gave risks for {names.in_sentence(scaled)}." * bool(scaled),
         "Classes were not reweighted or resampled.",
@@ -325,7 +330,8 @@ def _validation(results: StudyResults, names: Names) -> list[str]:
         internal,
         "Cross-validated sensitivity and specificity are at each fold's own threshold."
         * (not has_test_set and results.study.threshold.rule == "youden"),
-        "All rows of one patient stayed on one side of every split." * (names.noun != "patients"),
+        f"All {names.noun} of one patient were on the same side of every split."
+        * (names.noun != "patients"),
         f"In {listed(unchanged)}, risks were calculated by the fitted model, with nothing refitted."
         * bool(unchanged),
         *measures_in_words([evidence.internal, *(each.as_is for each in externals)], names),
@@ -347,7 +353,8 @@ def measures_in_words(sets: Sequence[Performance], names: Names) -> list[str]:
         f"{cite(references.CALIBRATION)}, and by the integrated calibration index (ICI)"
         f"{cite(references.ICI)}. We assessed overall accuracy by the Brier score, and clinical "
         f"usefulness by net benefit{cite(references.DECISION_CURVES)}.",
-        "Intervals and tests allowed for patients with several rows." * (names.noun != "patients"),
+        f"Intervals and tests allowed for patients with several {names.noun}."
+        * (names.noun != "patients"),
         "Where there were more than four sites, all intervals but the AUC's allowed for clustering "
         "by site." * any(each.by_site for each in sets),
     ]
@@ -380,11 +387,13 @@ def _further(results: StudyResults, names: Names) -> list[str]:
         * bool(held_out or any(by_site)),
         f"We examined performance by {names.in_sentence(subgroups)}." * bool(subgroups),
         f"We compared the model with {listed(comparators)}, by {names.paired_test} and net "
-        "benefit." * bool(comparators),
+        f"benefit{see('Table comparators')}." * bool(comparators),
+        f"Each score was turned into a risk by a {names.regression} on that score alone."
+        * (bool(comparators) and bool(results.study.validation.scores)),
         "We also give net reclassification and integrated discrimination improvement"
         f"{cite(references.RECLASSIFICATION)}."
         * any(each.reclassification for each in evidence.comparisons),
-        f"In sensitivity analyses, we refitted the chosen algorithm with other {analyses}."
+        f"In sensitivity analyses, we refitted the chosen algorithm, varying the {analyses}."
         * bool(analyses),
         "To measure data leakage, we refitted it with and without the values that were recorded "
         "after the observation window." * bool(evidence.timing),

@@ -114,15 +114,15 @@ def _imputation(check: ImputationCheck, names: Names) -> list[Table]:
         cells = [fixed(row["distance"], 3), percent(row["median_bias"])]
         cells += [percent(row["mean_bias"]), fixed(row["variance_ratio"])]
         if is_masked(row["missing_share"]):
-            rows.append([names.label(str(column)), percent(row["missing_share"]), *cells])
+            rows.append([names.label(str(column)), *cells])
     table = Table(
         "imputation",
         "Each column of the training set as observed, against the same column once imputed.",
-        ["Column", "Missing", "Distance", "Shift of median", "Shift of mean", "Variance ratio"],
+        ["Column", "Distance", "Shift of median", "Shift of mean", "Variance ratio"],
         rows,
         note="The distance is Kolmogorov–Smirnov's for a number, and total variation for a "
         "category. The overall index is 100 × (1 − the mean distance). These "
-        "checks show how much imputation changed a column, not whether it was right. Shares are "
-        f"rounded, and a column that fewer than {min_count()} patients lack is left out.",
+        "checks show how much imputation changed a column, not whether it was right. A column "
+        f"that fewer than {min_count()} patients lack is left out.",
     )
     return [table] if rows else []

@@ -15,15 +15,16 @@ from cohortwise.modeling.data.inputs import Input
 from cohortwise.modeling.prediction.development import Development
 from cohortwise.modeling.statistics.calibration import risk_from_log_hazard
 from cohortwise.modeling.statistics.survival.incidence import Incidence
-from cohortwise.reporting.document import Block, Figure, Table
+from cohortwise.reporting.document import Block, Figure, Paragraph, Table
 from cohortwise.reporting.figures.nomogram import Marks, Scale, draw_nomogram, nomogram_height
 from cohortwise.reporting.names import Names
 from cohortwise.reporting.wording import significant
 
-_TALLEST_INCHES = 8.6
+_TALLEST_INCHES = 9.0
 _PERCENTS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 98, 99)
 _FEWEST_RISKS = 3
 _LONGEST_NAME = 9
+_NO_ROOM = Paragraph("No nomogram is drawn, because the model's terms would not fit on a page.")
 
 
 @dataclass(frozen=True)
@@ -37,14 +38,14 @@ class _Points:
 
 
 def nomogram_blocks(development: Development, names: Names) -> list[Block]:
-    """Nothing if the model is no regression, or has more predictors than fit a page."""
+    """Nothing if the model is no regression."""
     equation, inputs = development.equation, development.model.inputs
     if equation is None:
         return []
     if development.hazard_shares is not None:
         return _competing(equation, development.hazard_shares, inputs, names)
     risk_of: Any = risk_from_log_hazard if names.follow_up else expit
-    return [*filter(None, [nomogram(equation, inputs, names, risk_of)])]
+    return [nomogram(equation, inputs, names, risk_of) or _NO_ROOM]
 
 
 def nomogram(
@@ -68,7 +69,7 @@ def _competing(
     event = _points(equation, inputs, names)
     rival = _points(equation.assign(coefficient=equation["competing"]), inputs, names)
     if not (event and rival):
-        return []
+        return [_NO_ROOM]
     down, across = (
         np.array(MaxNLocator(bins, steps=[1, 2, 5]).tick_values(0, each.most))
         for bins, each in ((25, event), (9, rival))

@@ -42,7 +42,7 @@ from cohortwise.reporting.wording import (
 Sets = Mapping[str, Performance]
 
 _TABLE_THRESHOLDS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.7)
-AUC_NOTE = "AUC, area under the ROC curve; CI, confidence interval."
+AUC_NOTE = "AUC, area under the ROC curve, with its 95% confidence interval in brackets."
 _VALUES_NOTE = "PPV and NPV, positive and negative predictive value."
 RATES_NOTE = f"{_VALUES_NOTE} A rate that would give away a small count is hidden or bounded."
 AS_DEVELOPED = "the model as it was developed"
@@ -128,8 +128,8 @@ def benefit_in_words(sets: Sets) -> str:
             of_all = float(np.interp(point.threshold, curve.thresholds, curve.treat_all))
             link = "" if sentences else see("Figure decision_curves")
             sentences.append(
-                f"In {whose}, net benefit at the threshold of {percent(point.threshold)} was "
-                f"{measure('net_benefit', point.net_benefit)}, against {fixed(of_all)} for "
+                f"In {whose}, net benefit at a threshold of {percent(point.threshold)} was "
+                f"{measure('net_benefit', point.net_benefit)}, against {fixed(of_all, 3)} for "
                 f"treating all and 0 for treating none{link}."
             )
     return " ".join(sentences)
@@ -152,6 +152,11 @@ def _measures(sets: Sets, threshold: float, names: Names, model: str, in_full: b
     )
     if timed := names.follow_up:
         errors = f"Every measure is at {timed.span}, and allows for censoring. {errors}"
+    if any(each.by_fold for each in sets.values()):
+        errors += (
+            " In cross-validation, each fold classified its patients by a threshold that it chose "
+            "without them, in place of the model's."
+        )
     is_hidden = any(
         cell == "hidden" or cell[:1] in "<>" for row in rows for cell in row[1:] if cell
     )
@@ -211,7 +216,7 @@ def calibration_figure(name: str, caption: str, sets: Sets, colours: Mapping[str
         height=min(-(-len(sets) // columns) * (2.4 if columns == 3 else 2.95), 8.2),
         width=3.4 if columns == 1 else 6.7,
         note="The line is the smoothed observed risk; perfect calibration is dashed. "
-        "Dots are tenths of predicted risk with 95% intervals, joined where they hold "
+        "Dots are tenths of predicted risk with 95% intervals, merged where they hold "
         f"small counts. {CALIBRATION_TERMS}",
     )
 

@@ -21,7 +21,11 @@ from cohortwise.reporting.wording import (
 )
 
 _DECIMALS_OF_LOG_ODDS = 4
-_MOST_WRITTEN_OUT = 16  # terms
+_MOST_WRITTEN_OUT, _MOST_PRINTED = 16, 100  # terms
+_STRETCHES = (
+    "A term from a to b counts as 0 below a, as the value minus a between them, and as b − a "
+    "above b. "
+)
 
 
 def equation_in_words(equation: pd.DataFrame | None, names: Names) -> str:
@@ -32,7 +36,8 @@ def equation_in_words(equation: pd.DataFrame | None, names: Names) -> str:
         return f"The model has an equation for the event and one for the competing event{link}."
     text = f"A patient's risk is {_risk(names)}{link}, where the linear predictor LP"
     if len(equation) > _MOST_WRITTEN_OUT or "low" in equation:
-        return f"{text} is the intercept plus each coefficient times its term's value."
+        text += " is the intercept plus each coefficient times its term's value. "
+        return (text + _STRETCHES * ("low" in equation)).strip()
     (*_, intercept), *terms = _terms(equation, names)
     for predictor, term, coefficient in terms:
         sign, size = ("−", coefficient[1:]) if coefficient[0] == "−" else ("+", coefficient)
@@ -55,10 +60,6 @@ def equation_tables(development: Development, names: Names) -> list[Table]:
     if shares is not None:
         columns = ["For the event", "For the competing event"]
         how = "Each cause's cumulative hazard is exp(LP), where LP is"
-    stretches = (
-        "A term from a to b counts as 0 below a, as the value minus a between them, and as b − a "
-        "above b. "
-    )
     table = Table(
         equation_name(names),
         "The equation of the model that was validated.",
@@ -66,9 +67,10 @@ def equation_tables(development: Development, names: Names) -> list[Table]:
         [[term, names.unit(name), *values] for name, term, *values in _terms(equation, names)],
         note=f"{how} the intercept plus each coefficient times its value."
         f"{_baseline(equation, names)} A yes, or the category named first, counts as 1. "
-        f"{stretches * ('low' in equation)}Missing values are first imputed as in the Methods. The "
-        "coefficients are fitted to predict, and are not estimates of effects.",
+        f"{_STRETCHES * ('low' in equation)}Missing values are first imputed as in the Methods. "
+        "The coefficients are fitted to predict, and are not estimates of effects.",
         text_columns=2,
+        in_full=len(equation) <= _MOST_PRINTED,
     )
     return [table] if shares is None else [table, _hazard_shares(shares)]
 

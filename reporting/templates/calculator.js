@@ -92,7 +92,7 @@ function showRisk(asDeveloped) {
   byId("risk").textContent = percent(risk);
   byId("risk").dataset.risk = risk;
   byId("verdict").textContent =
-    `${flagged ? "At or above" : "Below"} the study's threshold of ${percent(threshold)}.`;
+    `${flagged ? "At or above" : "Below"} ${map ? "this setting's" : "the study's"} threshold of ${percent(threshold)}.`;
   byId("level").style.width = `${100 * risk}%`;
   byId("level").classList.toggle("raises", flagged);
   byId("threshold").style.left = `${100 * threshold}%`;

@@ -2,6 +2,7 @@
 // once the user has confirmed that doubt.
 const GROUPED = /^[-+]?[1-9]\d{0,2}( \d{3})+([.,]\d+)?$/;
 const TWO_WAYS = /^[-+]?[1-9]\d{0,2}[.,]\d{3}$/;
+const FAR = 5; // times the largest value that is expected
 const NUMBER = /^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d{1,2})?$/i;
 
 const shown = (number) => `${number}`.replace("-", "−");
@@ -19,7 +20,10 @@ function plain(typed, { unit }) {
   const text = typed
     .replace(/[！-～]/g, (wide) => String.fromCharCode(wide.charCodeAt(0) - 0xfee0))
     .replace(/\s+/g, " ").trim();
-  const number = (unit && text.endsWith(` ${unit}`) ? text.slice(0, -unit.length) : text)
+  // A unit that begins with a digit needs a space before it. "ml" is "mL", but "M" is not "m".
+  const litres = (words) => words.replaceAll("l", "L");
+  const hasUnit = unit && litres(text).endsWith(litres(unit.replace(/^\d/, " $&")));
+  const number = (hasUnit ? text.slice(0, -unit.length) : text)
     .trim().replace(/^[−–‐‑] ?/, "-");
   return GROUPED.test(number) ? number.replaceAll(" ", "") : number;
 }
@@ -39,7 +43,8 @@ function read(field, typed) {
   }
   const code = Number(text.replace(",", "."));
   const thousands = Number(text.replace(/[.,]/, ""));
-  if (TWO_WAYS.test(text) && within(thousands, field.limits) && within(thousands, field.expected)) {
+  const isConceivable = within(thousands, field.limits) && Math.abs(thousands) <= FAR * Math.max(...field.expected.map(Math.abs));
+  if (TWO_WAYS.test(text) && isConceivable) {
     const [large, small] = [shown(thousands), shown(code.toFixed(4))];
     return { fault: `This can be read two ways. Write ${withUnit(large, field)} as ${large}, or the decimal as ${small}.` };
   }

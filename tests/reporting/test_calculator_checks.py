@@ -134,6 +134,10 @@ def enter(page, column, text):
         ("age", "", "Enter a value"),
         ("glucose_max", "8.3", "8.3 mg/dL is far from"),
         ("lactate_max", "90", "0.1 to 50 mmol/L"),
+        ("lactate_max", "20", "far from"),
+        ("peak", "28", "far from"),
+        ("fluid_balance", "25.000", "as 25000"),
+        ("fluid_intake", "5200 ML", "in mL"),
         ("lactate_min", "2.5", "cannot be above “Lactate, highest”"),
         ("sapsii_gcs_score", "6", "0, 5, 7, 13, 26"),
         ("scan", "5", "3, 6, 7"),
@@ -159,6 +163,7 @@ def test_a_slip_gets_a_message_and_no_risk(page, column, typed, message):
         ("fluid_balance", "−1500", -1500),
         ("fluid_balance", "– 1\u202f500 mL", -1500),
         ("fluid_balance", "0", 0),
+        ("fluid_intake", "4200ml", 4200),
         ("age", "６４．５", 64.5),
     ],
 )
@@ -202,12 +207,12 @@ def test_codes_are_chosen_by_name_and_in_order(page):
 
 def test_a_sentence_above_the_form_says_what_for_whom_and_when(page, model):
     assert page.inner_text("header #purpose") == (
-        "For adults after bypass surgery, this is the risk of Status = Dead, predicted 24 hours "
+        "For adults after bypass surgery, this is the risk of status “Dead”, predicted 24 hours "
         "after the operation if they are then alive and still in the ICU."
     )
     settings = CalculatorSettings(patients="children with fever", moment="on admission")
     assert purpose(replace(model, provenance=Provenance()), settings) == (
-        "For children with fever, this is the risk of Status = Dead, predicted on admission."
+        "For children with fever, this is the risk of status “Dead”, predicted on admission."
     )
 
 

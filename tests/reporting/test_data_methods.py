@@ -2,7 +2,7 @@
 
 from cohortwise.modeling.data.dataset import Provenance, SetSummary
 from cohortwise.reporting.names import Names
-from cohortwise.reporting.sections.data_methods import MEASUREMENTS, data_methods
+from cohortwise.reporting.sections.data_methods import MEASUREMENTS, PARTICIPANTS, data_methods
 
 
 def set_of(database, *texts):
@@ -21,4 +21,14 @@ def test_a_definition_that_only_one_database_used_is_said_of_that_one():
         "Scores were calculated.",
         "In eICU, diagnoses were charted.",
         "In MIMIC-IV, sepsis needed a culture.",
+    ]
+
+
+def test_a_caveat_of_a_predictor_is_a_measurements_and_not_the_participants():
+    caveats = "The diagnosis was the principal one.", "Sepsis rests on diagnoses."
+    origin = Provenance(database="eicu", caveats=caveats, column_caveats=caveats[1:])
+    summary = SetSummary("eicu", 50, 9, origin, True, [], 0, 50)
+    methods = data_methods([summary], Names("Death", {}, {}), ["sepsis3"])
+    assert [[*filter(None, methods[part])] for part in (PARTICIPANTS, MEASUREMENTS)] == [
+        [each] for each in caveats
     ]

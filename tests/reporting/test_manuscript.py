@@ -247,3 +247,43 @@ def test_in_word_the_flow_chart_is_text_and_the_gaps_are_highlighted(study):
     assert not re.search("[\ufdd0-\ufdef]", word.element.xml)
     assert "removed from the table" not in word.element.xml
     assert ">Training set<" in (study.folder / "share/figures/flow_1.svg").read_text("utf-8")
+
+
+def test_cross_validated_rates_are_not_said_to_be_at_the_models_threshold(manuscript):
+    assert "At each fold's own threshold, sensitivity was" in said(manuscript)
+    assert "each fold classified its patients" in named(manuscript, Table, "performance").note
+
+
+@pytest.fixture(scope="module")
+def averaged(frame):
+    """A third of the stays lack APACHE IV."""
+    scored = frame.assign(site=np.where(frame["patient_id"] % 2, "va_west", "east"))
+    scored["apache_iv"] = frame["age"].mask(frame.index % 3 == 0)
+    scored.attrs = frame.attrs
+    algorithms = {"algorithms": ["spline_logistic", "xgboost", "average"], "final": "average"}
+    results = studied(
+        scored,
+        data={"predictors": ["age", "gcs_min"], "values": {"site": {"va_west": "VA West"}}},
+        comparison=algorithms | {"folds": 2, "inner_folds": 2},
+        validation=NO_REFITS | {"held_out_sites": 2, "crossing_bootstraps": 0, "scores": ["age"]},
+    )
+    report = study_document(results := shareable(results))
+    return report, study_manuscript(results, report)
+
+
+def test_the_abstract_says_what_an_average_is_of_and_how_it_did_at_a_new_site(averaged):
+    text = averaged[1].sections[1].blocks[3].text
+    assert "the average of 2 models (XGBoost and logistic regression with splines)" in text
+    assert "In sites that were left out of development, the AUC was 0." in text
+    assert "a more flexible model, such as the final one, needs more" in said(averaged[1])
+
+
+def test_sites_go_by_the_names_of_their_values(averaged):
+    for table in ("sites_internal", "sites_left_out"):
+        assert [row[0] for row in named(averaged[0], Table, table).rows[:2]] == ["East", "VA West"]
+
+
+def test_a_score_that_some_patients_lack_is_not_drawn_beside_curves_of_all(averaged):
+    assert "in those who have it" in named(averaged[0], Table, "comparators").rows[-1][0]
+    drawn = named(averaged[0], Figure, "comparators_1").draw.keywords["decision"]
+    assert list(drawn) == ["The model", "Age"]

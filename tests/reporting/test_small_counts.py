@@ -19,8 +19,10 @@ from cohortwise.modeling.statistics.discrimination import Ranking, compare_aucs
 from cohortwise.modeling.statistics.performance import performance
 from cohortwise.modeling.statistics.table_one import table_one
 from cohortwise.modeling.statistics.thresholds import operating_point
+from cohortwise.modeling.validation.external import Evaluator
 from cohortwise.modeling.validation.groups import evaluate_group
 from cohortwise.modeling.validation.results import TimingResult, VariantResult
+from cohortwise.modeling.validation.skipping import SkipLog
 from cohortwise.modeling.validation.subgroups import by_subgroup
 from cohortwise.reporting.disclosure import PRIVATE, is_stored, shareable
 from cohortwise.reporting.disclosure.counts import (
@@ -268,3 +270,18 @@ def test_a_group_with_just_enough_events_is_no_cover_for_a_small_count():
         shown = masked_parts([(223, 42), (100, 50), (60, 11), (19, 1)])
     assert [is_masked(events) for _, events in shown] == [False, True, True, True]
     assert shared_levels(a=(1, 20, 0, 30), b=(6, 20, 5, 30)) == {}
+
+
+@pytest.mark.parametrize(("others_in_training", "is_hidden"), [(3, True), (9, False)])
+def test_a_test_sets_groups_do_not_give_away_the_training_sets(others_in_training, is_hidden):
+    def patients(*counts):
+        y, site = np.repeat([1, 0] * 3, counts), np.repeat(list("aabbcc"), counts)
+        return Dataset("own", pd.DataFrame({"y": y, "site": site}), "y", site="site")
+
+    test, rest = patients(31, 8, 20, 20, 40, 40), patients(84, others_in_training, 50, 50, 90, 90)
+    scored = Scored(test, np.random.default_rng(0).uniform(0.1, 0.9, len(test)))
+    evaluator = Evaluator(Validation(), [Subgroup(column="site")], 0.5, 0, SkipLog())
+    (subgroups,) = shareable(evaluator.subgroups(scored, "test", rest=rest))
+    sites = shareable(evaluator.sites(scored, "test", rest)).sites
+    for groups in (sites, [level.performance for level in subgroups.levels]):
+        assert [is_masked(each.events) for each in groups] == [is_hidden, is_hidden, False]

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import cohortwise
+from cohortwise.modeling.prediction.saving.folder import load_model, save_model
+from cohortwise.models.new_site import with_figures
 from cohortwise.reporting import validation
 from cohortwise.reporting.document import Figure, Notice, Paragraph, Table, walk
 from cohortwise.reporting.inline import Links
@@ -31,7 +33,7 @@ def test_three_events_at_a_new_site_are_neither_printed_nor_drawn(study, tmp_pat
 @pytest.fixture
 def written(monkeypatch):
     """The report of `validate`, without its figures drawn."""
-    monkeypatch.setattr(validation, "write_document", lambda document, _: Report(document, {}, {}))
+    monkeypatch.setattr(validation, "write_document", lambda document, *_: Report(document, {}, {}))
 
     def write(model, table, out, **options):
         return cohortwise.validate(model, table, out=out, **options).report.document
@@ -76,3 +78,19 @@ def test_a_recalibrated_model_is_not_said_to_be_as_developed(study, written, tmp
     captions = [each.caption for each in walk(report.parts) if isinstance(each, Table | Figure)]
     assert "Calibration of the recalibrated model." in captions
     assert not [each for each in captions if "as it was developed" in each]
+
+
+def test_figures_follow_the_models_study_or_a_file(study, monkeypatch, tmp_path):
+    def record(document, _, settings):
+        used.append((settings.formats, settings.dpi))
+        return Report(document, {}, {})
+
+    used, file, saved = [], tmp_path / "figures.toml", load_model(study.model_folder)
+    monkeypatch.setattr(validation, "write_document", record)
+    file.write_text('[figures]\nformats = ["svg"]\ndpi = 600\n')
+    save_model(with_figures(saved, file), tmp_path / "model")
+    file.write_text('[figures]\nformats = ["tiff"]\n')
+    for out, figures in (("a", None), ("b", file)):
+        cohortwise.validate(tmp_path / "model", patients(100, 6), tmp_path / out, figures=figures)
+    assert used == [(("svg",), 600), (("tiff",), 300)]
+    assert saved.origin.figures.formats == study.results.study.figures.formats

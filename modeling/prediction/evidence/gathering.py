@@ -31,10 +31,11 @@ def gather_evidence(
         settings, groups, model.threshold, seed, skips, development.study.threshold.rule
     )
 
+    rest = None if development.test is None else development.training
     risks, external = {INTERNAL: predictions(held_out)}, {}
     with progress("Validating and recalibrating", len(development.external) + 1) as advance:
         overall = evaluator.overall(held_out, out_of_fold=development.test is None)
-        sites = evaluator.sites(held_out, INTERNAL)
+        sites = evaluator.sites(held_out, INTERNAL, rest)
         spreads = spreads_of(model.inputs, development.training.frame)
         advance(1)
         for name, scored in development.external.items():
@@ -53,7 +54,7 @@ def gather_evidence(
         explanation = explain(
             explainer, held_out.dataset, settings.shap_patients, settings.crossing_bootstraps, seed
         )
-        subgroups = evaluator.subgroups(held_out, INTERNAL, explainer)
+        subgroups = evaluator.subgroups(held_out, INTERNAL, explainer, rest)
 
     optimism = by_period = held_out_sites = timing = None
     if count := settings.optimism_bootstraps:

@@ -56,8 +56,8 @@ def optimism(development: Development, bootstraps: int) -> Optimism:
     by_chance = 0.5, float(np.mean(risk**2) + y.rate * (1 - 2 * risk.mean())), 0.0
     area, error, slope = map(_corrected, _scores(y, risk), unseen, by_chance)
     note = (
-        "Each sample chose its own predictors, algorithm and settings. The corrected figure is "
-        "Efron and Tibshirani's .632+ estimate."
+        "Each sample made again any choice of predictors, algorithm and settings. The corrected "
+        "figure is Efron and Tibshirani's .632+ estimate."
     )
     return Optimism(len(rounds), area, error, slope, [note])
 
@@ -153,7 +153,7 @@ def held_out_sites(development: Development, settings: Validation) -> HeldOutSit
     scored = replace(dataset, frame=pd.concat([part.dataset.frame for part in parts]))
     risk, site = np.concatenate([part.risk for part in parts]), scored.frame[dataset.site]
     across = across_sites(scored.observed, risk, site, settings.min_events, scored.patients)
-    return HeldOutSites(len(held), across)
+    return HeldOutSites(len(held), across.named(dataset.column(dataset.site).value_names))
 
 
 def _develop_and_score(procedure: Procedure, fitted: Mask, judged: Mask) -> Scored:

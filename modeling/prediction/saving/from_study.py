@@ -60,6 +60,7 @@ def _saved(results: StudyResults, model: RiskModel) -> SavedModel:
     subgroups = subgroups_for(results.study.validation, training)
     described, auc = results.development.description.characteristics, results.evidence.internal.auc
     named = [*described.names, dataset.outcome, *(each.column for each in subgroups)]
+    named += filter(None, [training.site])
     return SavedModel(
         model=model,
         origin=Origin(
@@ -78,6 +79,7 @@ def _saved(results: StudyResults, model: RiskModel) -> SavedModel:
             checksums=checksums(model.inputs, dataset),
             title=results.study.title,
             calculator=results.study.calculator,
+            figures=results.study.figures.model_copy(update={"each": {}}),
             characteristics=replace(described, columns={n: dataset.column(n) for n in named}),
             internal_auc=tuple(filter(math.isfinite, (auc.estimate, *auc.interval))),
         ),

@@ -14,7 +14,7 @@ from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.explanation.results import Example
 from cohortwise.modeling.privacy.limit import USUAL_MIN_COUNT
 from cohortwise.modeling.risk_model import RiskModel
-from cohortwise.modeling.settings.outputs import CalculatorSettings
+from cohortwise.modeling.settings.outputs import CalculatorSettings, FigureSettings
 from cohortwise.modeling.settings.validation import Subgroup, ThresholdRule
 
 
@@ -42,6 +42,7 @@ class Origin:
     recalibrated_on: tuple[str, ...] = ()
     title: str = ""
     calculator: CalculatorSettings = field(default_factory=CalculatorSettings)
+    figures: FigureSettings = field(default_factory=FigureSettings)
     characteristics: Characteristics = field(default_factory=Characteristics)
     internal_auc: tuple[float, ...] = ()
     """Its AUC in internal validation, and the ends of the interval if there is one."""

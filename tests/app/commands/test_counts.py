@@ -9,6 +9,7 @@ from sklearn.metrics import r2_score, roc_auc_score
 
 import cohortwise
 from cohortwise.modeling.counts import panel
+from cohortwise.modeling.counts.fitting import MODIFIED
 from cohortwise.modeling.counts.learners import CLASSIFIERS, REGRESSORS
 from cohortwise.reporting.counts import counts_document, names
 from cohortwise.reporting.document import Notice, Paragraph, Table, walk
@@ -298,3 +299,10 @@ def test_a_bad_option_is_refused_and_nothing_is_written(tmp_path, options, messa
     with pytest.raises(cohortwise.CohortwiseError, match=message):
         analysed(planted_counts(), out=tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_the_change_in_mse_is_that_between_the_two_printed_figures(planted):
+    models = planted.results.counts
+    for name, change in planted.results.mse_change.items():
+        before, after = (models[n].test["mse"].estimate for n in (name, MODIFIED + name))
+        assert change.estimate == pytest.approx(after / before - 1)

@@ -108,3 +108,10 @@ def test_a_straight_line_crosses_at_the_mean_and_has_no_interval():
 
 def test_a_yes_or_no_column_has_no_crossing():
     assert crossing(lambda x: x - 0.5, np.arange(100.0) % 2) is None
+
+
+def test_a_crossing_is_found_just_above_a_value_that_most_patients_share():
+    hours = np.concatenate([np.zeros(260), [0.5, 1.5, 2, 3], np.linspace(20, 24, 36)])
+    shap = np.where(hours > 1, 0.1 + hours / 30, -0.1)
+    found = find_crossing("hours", hours, shap, np.arange(300), 10, 0)
+    assert 0.5 <= found.value.estimate <= 1.5
