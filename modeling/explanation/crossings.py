@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from sklearn.isotonic import isotonic_regression
+from scipy.optimize import isotonic_regression
 
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.data.splitting import resample_patients
@@ -81,7 +81,7 @@ def _refined(value: float, centres: Floats, x: Floats, rising: Floats) -> float:
     values, which, sizes = np.unique(x[between], return_inverse=True, return_counts=True)
     if values.size < 2:
         return value
-    means = isotonic_regression(np.bincount(which, rising[between]) / sizes, sample_weight=sizes)
+    means = isotonic_regression(np.bincount(which, rising[between]) / sizes, weights=sizes).x
     return float(np.interp(0, means, values)) if means[0] < 0 < means[-1] else value
 
 
