@@ -151,7 +151,8 @@ def _categories(axes: Axes, y: float, scale: Scale) -> None:
     marks = scale.marks if scale.joined else sorted(scale.marks)
     levels = y + scale.pitch * np.arange(len(marks))
     if scale.joined:
-        axes.plot([x for x, _ in marks], levels, color=BLUE, lw=0.9, marker="o", ms=2)
+        # A smaller dot leaves a stub of line before the number, which reads as a minus sign.
+        axes.plot([x for x, _ in marks], levels, color=BLUE, lw=0.7, marker="o", ms=4.4)
     for level, (x, text) in zip(levels, marks, strict=True):
         if not scale.joined:
             axes.plot([0, x], [level, level], color=BLUE, lw=0.9, marker="|", markevery=[1], ms=5)

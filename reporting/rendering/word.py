@@ -143,7 +143,7 @@ class _Writer:
         }
         for place, part in enumerate(filter(None, (document.sections, document.appendix))):
             entries = (
-                link_xml(document.heading(each).replace(" ", "\u00a0"), anchors[each.title])
+                link_xml("\u00a0".join(document.heading(each).split()), anchors[each.title])
                 for each in part
             )
             runs = run_xml("  ·  ").join(entries)

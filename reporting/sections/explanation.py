@@ -125,7 +125,7 @@ def _crossings(crossings: Sequence[Crossing], is_linear: bool, names: Names) -> 
         "The value at which each continuous predictor's contribution changes sign.",
         ["Predictor", "Pattern", "Value"],
         rows,
-        note="The value is read from the mean contribution in groups of patients. A crossing is "
+        note="The value is read from the contributions of the patients around it. A crossing is "
         "where a value starts to add to the average patient's risk. It "
         "describes this one model, so it has no confidence interval, and is not a clinical cut-off."
         + " In a linear model it is simply the training mean."

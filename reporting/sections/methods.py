@@ -135,8 +135,9 @@ def _sample_size(results: StudyResults, names: Names) -> list[str]:
         f"{fixed(needed.cox_snell_r2)} ({source}), the criteria of Riley and colleagues"
         f"{cite(references.SAMPLE_SIZE)} require {needed.n:,} patients. The model was trained on "
         f"{training_size(results.development.sets, names)}.",
-        "This counts one parameter for each continuous predictor, so a more flexible model, such "
-        "as the final one, needs more patients." * (equation is None or "low" in equation),
+        "The criteria counted one parameter for each continuous predictor, so a more flexible "
+        "model, such as the final one, needs more patients."
+        * (equation is None or "low" in equation),
         "For this, the outcome was taken as an event seen by the horizon." * bool(names.follow_up),
     ]
 

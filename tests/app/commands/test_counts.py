@@ -306,3 +306,9 @@ def test_the_change_in_mse_is_that_between_the_two_printed_figures(planted):
     for name, change in planted.results.mse_change.items():
         before, after = (models[n].test["mse"].estimate for n in (name, MODIFIED + name))
         assert change.estimate == pytest.approx(after / before - 1)
+
+
+def test_a_file_chooses_the_figures_formats(tmp_path):
+    (tmp_path / "figures.toml").write_text('[figures]\nformats = ["png"]\ndpi = 72\n')
+    analysed(planted_counts(), out=tmp_path / "out", figures=tmp_path / "figures.toml")
+    assert {file.suffix for file in (tmp_path / "out" / "figures").iterdir()} == {".png"}
