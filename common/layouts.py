@@ -90,7 +90,7 @@ class Overlap:
     criterion: str
     exclusion: str
     statement: str
-    """What a report says when one of the two validates a model from the other."""
+    """What a report says when one of the two validates a model from the `$other`."""
     tables: Sequence[str] = ()
     """Those that only such stays need."""
 
@@ -133,6 +133,8 @@ class Layout:
     borrowed: Borrowed | None = None
     overlap: Overlap | None = None
     marks: tuple[Mark, ...] = ()
+    newborns: bool = False
+    """Whether its stays of age 0 are newborns', among adults'."""
 
 
 Layouts = Sequence[Layout]
@@ -168,6 +170,12 @@ def named(name: str, among: Layouts) -> Layout | None:
         return re.sub(r"[-_\s]", "", text.lower())
 
     return next((e for e in among if plain(name) in map(plain, (e.database, *e.aliases))), None)
+
+
+def overlap_between(one: Layout, other: Layout) -> Overlap | None:
+    """What either declares of the other."""
+    pairs = ((one.overlap, other), (other.overlap, one))
+    return next((said for said, of in pairs if said and said.database == of.database), None)
 
 
 def titles(among: Layouts, joined_by: str = "or") -> str:
@@ -222,6 +230,7 @@ def _layout(folder: Path, declared: dict[str, Any]) -> Layout:
         parameters=dict(declared.get("parameters", {})),
         borrowed=Borrowed(**declared["borrowed"]) if "borrowed" in declared else None,
         overlap=Overlap(**declared["overlap"]) if "overlap" in declared else None,
+        newborns=declared.get("newborns", False),
         marks=tuple(Mark(**each) for each in declared.get("marks", ())),
     )
 

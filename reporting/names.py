@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from cohortwise.common.layouts import layouts
+from cohortwise.common.layouts import layouts, named, overlap_between
 from cohortwise.common.windows import parse_window
 from cohortwise.modeling.algorithms.catalog import (
     ALGORITHMS,
@@ -54,6 +54,7 @@ class Names:
     noun: str = "patients"
     window: str = ""  # in words, if every value is from within it
     follow_up: FollowUp | None = None
+    in_time: frozenset[str] = frozenset()  # the sets from the first one's own hospital
 
     @classmethod
     def of_sets(
@@ -72,6 +73,7 @@ class Names:
             noun=rows if any(patients_in(each.n) < each.n for each in sets) else "patients",
             window=window_in_words(origin) if origin.window and not origin.has_late_values else "",
             follow_up=sets[0].follow_up,
+            in_time=frozenset(e.name for e in sets[1:] if _is_one_hospital(origin, e.provenance)),
         )
 
     @classmethod
@@ -137,6 +139,19 @@ class Names:
             "a paired test that allows for censoring" if self.follow_up else "DeLong's paired test"
         )
 
+    def validation(self, *names: str) -> str:
+        """What trying the model in these sets is called."""
+        return "validation in time" if self.in_time.issuperset(names) else "external validation"
+
+    def validated_in(self, names: Sequence[str]) -> str:
+        """As in "externally in A, and in time, at the same hospital, in B"."""
+        ways = {
+            "externally": [name for name in names if name not in self.in_time],
+            "in time, at the same hospital,": [name for name in names if name in self.in_time],
+        }
+        said = (f"{how} in {listed(map(self.within, sets))}" for how, sets in ways.items() if sets)
+        return ", and ".join(said)
+
     def label(self, name: str) -> str:
         return self.labels.get(name, name)
 
@@ -178,6 +193,12 @@ class Names:
         if name not in (INTERNAL, TRAINING, OUT_OF_FOLD, TEST):
             return f"“{title}”" if name in self.sets and title not in _DATABASES.values() else title
         return f"the {title.lower()}" if title.endswith("set") else title.lower()
+
+
+def _is_one_hospital(first: Provenance, second: Provenance) -> bool:
+    """Only then can two databases hold the same stays."""
+    one, other = (named(each.database or "", layouts()) for each in (first, second))
+    return bool(one and other and overlap_between(one, other))
 
 
 def uncapitalised(label: str) -> str:

@@ -97,7 +97,7 @@ def study_document(results: StudyResults) -> Document:
     ]
     appendix = [section for section in possible if section.blocks]
     appendix.append(tripod_section([*body, *appendix], is_described(development.databases)))
-    kind = "Development and external validation" if evidence.external else "Development"
+    kind = "Development" + f" and {names.validation(*evidence.external)}" * bool(evidence.external)
     subtitle = f"{kind} of a prediction model · {results.run.finished[:10]}"
     return Document(results.study.title, subtitle, body, results.synthetic, appendix)
 

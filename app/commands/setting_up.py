@@ -98,8 +98,12 @@ def datasets(
         tables, [*study.data.predictors, *filter(None, (study.data.outcome, study.data.time))]
     )
     found: list[Dataset] = []
-    for table, name in zip(tables, set_names(tables, chosen), strict=True):
-        found.append(read_dataset(table, name, study, next(iter(found), None)))
+    for each, name in zip(given, set_names(tables, chosen), strict=True):
+        found.append(
+            read_dataset(each.table, name, study, next(iter(found), None), each.separation)
+        )
+        if caveat := each.separation.caveat:
+            say(f"  {name}: {caveat}")
     for role in ("patient", "site"):
         if column := getattr(found[0], role):
             say(f"  The column {column} is taken as the {role}'s id, and so not as a predictor.")

@@ -9,6 +9,7 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.labels import label_key
+from cohortwise.common.layouts import layouts
 from cohortwise.common.output import known_as
 from cohortwise.common.progress import progress, say, warn
 from cohortwise.modeling.data.characteristics import DEMOGRAPHICS, Characteristics, by_outcome
@@ -42,6 +43,7 @@ from cohortwise.studies.patients import find_patient
 from cohortwise.studies.provenance import only_at_risk, provenance_of, with_known_outcome
 from cohortwise.studies.replacing import names_of, results_folder
 from cohortwise.studies.restricting import free_of_outcome
+from cohortwise.studies.shared_stays import separation_from
 from cohortwise.tables import Table, TableSource
 from cohortwise.tables.spelling import name_key
 
@@ -189,7 +191,11 @@ def _judged_rows(saved: SavedModel, table: Table, dataset: Dataset, matched: Mat
         return rows
 
     index = dataset.frame.index
-    dataset = only_at_risk(dataset, table, matched.at_risk)
+    separation = separation_from(saved.model.provenance, table, layouts())
+    dataset = separation.applied(dataset, table)
+    if separation.caveat:
+        say(f"  {separation.caveat}")
+    dataset = only_at_risk(dataset, table, pd.Series(matched.at_risk, index))
     dataset = left(dataset, "were not at risk when the window ended")
     for name, rows in matched.outside.items():
         why = Exclusion(f"Not known to meet “{name}”")

@@ -19,6 +19,7 @@ from cohortwise.studies.observed import Observed, outcome_ending, read_observed
 from cohortwise.studies.patients import find_patient
 from cohortwise.studies.provenance import only_at_risk, provenance_of, with_known_outcome
 from cohortwise.studies.restricting import AT_BASELINE, restricted, settled
+from cohortwise.studies.shared_stays import ALONE, Separation
 from cohortwise.tables import Table
 
 # Known by name too, so that a feature table saved as CSV gives none of them to a model.
@@ -170,7 +171,13 @@ def _characteristics(study: Study, names: ColumnFinder) -> dict[str, list[str]]:
     return {heading: names.all(columns, setting) for heading, columns in sections.items()}
 
 
-def read_dataset(table: Table, name: str, study: Study, like: Dataset | None = None) -> Dataset:
+def read_dataset(
+    table: Table,
+    name: str,
+    study: Study,
+    like: Dataset | None = None,
+    separation: Separation = ALONE,
+) -> Dataset:
     """The rows that a bound study models. Another set's columns are typed `like` the first's."""
     refuse_unfollowed(table, study.data.outcome)
     dataset = read_all_rows(table, name, study, like)
@@ -178,14 +185,15 @@ def read_dataset(table: Table, name: str, study: Study, like: Dataset | None = N
         dataset = _with_own_patients(dataset, table, study.data.patient)
         refuse_too_few_to_hide(name, dataset.patients, is_whole_table=True)
     say(table.summary())
-    return analysed(dataset, table, study)
+    return analysed(dataset, table, study, separation)
 
 
-def analysed(dataset: Dataset, table: Table, study: Study) -> Dataset:
+def analysed(dataset: Dataset, table: Table, study: Study, separation: Separation) -> Dataset:
     """Of all of a table's rows, those that the study is about."""
     index = dataset.frame.index
+    at_risk, dataset = pd.Series(dataset.at_risk, index), separation.applied(dataset, table)
     if is_feature_table(table) and study.data.at_risk_only:
-        dataset = only_at_risk(dataset, table, dataset.at_risk)
+        dataset = only_at_risk(dataset, table, at_risk)
     return with_known_outcome(restricted(dataset, table, index, study))
 
 

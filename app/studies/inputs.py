@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from cohortwise.modeling.prediction.evidence.other_tables import OtherTables
 from cohortwise.modeling.settings.study import ExtractionSettings, Study
 from cohortwise.modeling.settings.validation import PRINCIPAL_CODE, Course
 from cohortwise.studies.binding import analysed, is_feature_table, read_all_rows
+from cohortwise.studies.shared_stays import ALONE, Separation, separations
 from cohortwise.tables import Table, TableSource, read_table
 from cohortwise.tables.dictionary import feature_metadata
 
@@ -34,6 +35,7 @@ class StudyInput:
     table: Table
     source: Any = None
     extraction: Any = None
+    separation: Separation = ALONE
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,8 @@ class InputReader:
                 continue
             more = {"windows": wanted.windows, "also": [each.table for each in wanted.courses]}
             found.append(self._extract(source, _folder_name(number), self.study, **more))
-        return found
+        apart = separations([each.table for each in found], self.study, self.databases)
+        return [replace(each, separation=own) for each, own in zip(found, apart, strict=True)]
 
     def other_tables(
         self, given: Sequence[StudyInput], datasets: Sequence[Dataset], bound: Study
@@ -91,7 +94,8 @@ class InputReader:
             study = bound.changed(extraction={"parameters": asked | {_POSITION: "any"}})
             name = f"{_folder_name(keys.index(key))}-any-position"
             table = self._extract(source, name, study).table
-            return analysed(read_all_rows(table, key, bound, datasets[0]), table, bound)
+            dataset = read_all_rows(table, key, bound, datasets[0])
+            return analysed(dataset, table, bound, inputs[key].separation)
 
         with_short_stays = bound.changed(data={"at_risk_only": False})
         inputs = dict(zip(keys, given, strict=True))
@@ -102,7 +106,7 @@ class InputReader:
         return OtherTables(
             other_cohorts={"With the cohort's code in any position": wider} if wider else {},
             all_stays={
-                key: analysed(rows(each.table, key), each.table, with_short_stays)
+                key: analysed(rows(each.table, key), each.table, with_short_stays, each.separation)
                 for key, each in inputs.items()
                 if wanted.short_stays and is_feature_table(each.table)
             },

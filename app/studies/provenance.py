@@ -5,7 +5,6 @@ from dataclasses import replace
 import pandas as pd
 
 from cohortwise.common.feature_metadata import FeatureMetadata
-from cohortwise.modeling.arrays import Mask
 from cohortwise.modeling.data.dataset import OUTCOME_KNOWN, Dataset, Exclusion, Provenance, not_met
 from cohortwise.modeling.privacy.patients import count_left, count_rows
 from cohortwise.modeling.settings.study import Study
@@ -74,13 +73,15 @@ def _caveats(about: FeatureMetadata, study: Study) -> tuple[str, ...]:
     )
 
 
-def only_at_risk(dataset: Dataset, table: Table, at_risk: Mask) -> Dataset:
-    """The rows that are at risk. `not_at_risk` says at which step each other one is counted."""
-    index, reasons = dataset.frame.index, None
-    kept = pd.Series(at_risk, index)
+def only_at_risk(dataset: Dataset, table: Table, at_risk: "pd.Series[bool]") -> Dataset:
+    """The rows that are at risk. `not_at_risk` says at which step each other one is counted.
+
+    `at_risk` has every row of the table, under the dataset's name for it.
+    """
+    kept, reasons = at_risk.loc[dataset.frame.index], None
     lost = ~kept & dataset.frame[dataset.outcome].eq(1)
     if table.find("not_at_risk"):
-        reasons = table.text("not_at_risk").set_axis(index).mask(kept)
+        reasons = table.text("not_at_risk").set_axis(at_risk.index).loc[kept.index].mask(kept)
         lost &= reasons.ne(_CONTINUATION)  # its event is counted with the stay that it continues
     events = int((lost | (kept & dataset.frame[dataset.outcome].eq(1))).sum())
     lost_events = count_rows(lost.to_numpy(), dataset.patients)

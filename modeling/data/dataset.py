@@ -24,7 +24,7 @@ OUTCOME_KNOWN = "Outcome known"
 class Column:
     """What is known of a column, beside its values.
 
-    `known` is in_window, assumed_preexisting, after_window, or empty for a user's column.
+    `known` is in_window, assumed_time, assumed_preexisting, after_window, or empty for a user's.
     `revision` rises when an extracted column's definition changes its meaning. An outcome's
     `value_names` are those of 0 and 1, whatever the table wrote.
     """

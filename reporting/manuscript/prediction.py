@@ -12,7 +12,7 @@ from cohortwise.reporting.sections.methods import run_notes, study_methods
 from cohortwise.reporting.sections.model import development_in_words
 from cohortwise.reporting.sections.performance import benefit_in_words
 from cohortwise.reporting.sections.regression import equation_in_words, equation_name
-from cohortwise.reporting.wording import listed, percent, plural, with_ci
+from cohortwise.reporting.wording import percent, plural, with_ci
 
 
 def prediction_manuscript(results: StudyResults, names: Names, report: Document) -> Document:
@@ -20,7 +20,8 @@ def prediction_manuscript(results: StudyResults, names: Names, report: Document)
     origin = development.databases[0].provenance
     population = population_of(origin) or results.study.calculator.patients
     whom = f"among {population or gap('the patients')}"
-    how = "externally" if results.evidence.external else "internally"
+    how = "externally" if (others := results.evidence.external) else "internally"
+    how = "temporally" if others and names.in_time.issuperset(others) else how
     aim = f"develop and {how} validate a model that predicts {names.outcome_in_sentence} {whom}."
     kind = f"evelopment and {how.removesuffix('ly')} validation of a prediction model"
     title = f"{results.study.title}: d{kind}"
@@ -96,8 +97,8 @@ def _abstract_methods(results: StudyResults, names: Names) -> str:
     internal = "by nested cross-validation"
     if TEST in development.sets:
         internal = f"in a random {percent(results.study.split.test_fraction, 0)} of the patients"
-    external = listed(names.within(each.name) for each in others)
-    text += f"The model was validated {internal}" + f", and externally in {external}" * bool(others)
+    external = names.validated_in([each.name for each in others])
+    text += f"The model was validated {internal}" + f", and {external}" * bool(others)
     return f"{text}. We measured the area under the ROC curve (AUC) and calibration."
 
 

@@ -14,6 +14,7 @@ from cohortwise.reporting.document import Facts, Paragraph, Section, Table
 from cohortwise.reporting.names import Names, database_of
 from cohortwise.reporting.wording import (
     NOT_AVAILABLE,
+    capitalised,
     count,
     count_of,
     fixed,
@@ -40,7 +41,8 @@ def published_section(results: StudyResults, names: Names) -> Section:
         *_measures(paper.development, results.evidence.internal),
     ]
     for name, external in results.evidence.external.items():
-        rows.append([f"External validation, before recalibration (ours: {names.set(name)})"])
+        kind = capitalised(names.validation(name))
+        rows.append([f"{kind}, before recalibration (ours: {names.set(name)})"])
         rows += _sizes(paper.external, external.as_is.n, external.as_is.events, names)
         rows += _measures(paper.external, external.as_is)
     origin = own.provenance

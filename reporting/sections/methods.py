@@ -61,11 +61,11 @@ def study_methods(results: StudyResults, names: Names) -> Methods:
     used = [item.name for item in development.cleaning.candidates]
     used += [development.model.outcome, *development.description.characteristics.names]
     methods = data_methods(development.databases, names, used)
-    external = listed(names.within(each.name) for each in others)
+    external = names.validated_in([each.name for each in others])
     methods[SOURCES].insert(
         0,
         f"We developed the model in {names.within(own.name)}"
-        + f" and validated it externally in {external}" * bool(others)
+        + f" and validated it {external}" * bool(others)
         + ".",
     )
     if paper := results.study.published:

@@ -18,14 +18,15 @@ from cohortwise.reporting.sections.table_one import (
     table_one_rows,
 )
 from cohortwise.reporting.sections.time_to_event import other_ends_in_words
-from cohortwise.reporting.wording import count, from_patients, is_masked, roughly
+from cohortwise.reporting.wording import capitalised, count, from_patients, is_masked, roughly
 
 
 def patients_section(development: Development, ranked: Sequence[str], names: Names) -> Section:
     """`ranked` are the model's predictors, the most important first."""
     sets, description = development.databases, development.description
     own, rows = sets[0], _rows(development, ranked)
-    roles = ["Development set", *["External validation set"] * (len(sets) - 1)]
+    kinds = {each.name: capitalised(names.validation(each.name)) for each in sets[1:]}
+    roles = ["Development set", *(kinds[n] + " set" * (n not in names.in_time) for n in kinds)]
     split = (TRAINING, TEST) if TEST in development.sets else ()
     parts = [(names.set(name), development.sets[name]) for name in split]
     table = description.by_outcome[own.name]
@@ -37,7 +38,7 @@ def patients_section(development: Development, ranked: Sequence[str], names: Nam
     blocks: list[Block] = [Paragraph(" ".join(text))]
     for each in sets[1:]:
         compared = f" {places('Table predictors_by_set')} compares the sets." * (each is sets[-1])
-        external = f"External validation used {names.within(each.name)}."
+        external = f"{kinds[each.name]} used {names.within(each.name)}."
         blocks.append(Paragraph(f"{external} {set_in_words(each, names)}{compared}"))
     blocks += flow_figures(sets, roles, names, parts)
     blocks.append(by_outcome("table_1", table, names.within(own.name), names, rows))

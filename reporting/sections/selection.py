@@ -194,6 +194,7 @@ def _predictors(development: Development, ranked: list[str], names: Names) -> Ta
     vif = development.description.vif
     timing = {
         "in_window": "In the window",
+        "assumed_time": "In the window, at an assumed time",
         "assumed_preexisting": "In the window, or assumed on arrival",
         "after_window": "After the window",
     }

@@ -6,7 +6,7 @@ from cohortwise.reporting.document import Block, Paragraph, Section
 from cohortwise.reporting.inline import see
 from cohortwise.reporting.names import Names, landmark_in_words, window_in_words
 from cohortwise.reporting.sections import cautions, findings
-from cohortwise.reporting.wording import fixed
+from cohortwise.reporting.wording import capitalised, fixed
 
 
 def summary_section(results: StudyResults, names: Names) -> Section:
@@ -25,7 +25,7 @@ def summary_section(results: StudyResults, names: Names) -> Section:
         blocks.append(Paragraph(findings.left_out_in_words(held_out.across), "At a new site."))
     for number, (name, external) in enumerate(evidence.external.items(), 1):
         text = findings.external_in_words(external, names.within(name), number=number)
-        blocks.append(Paragraph(text, "External validation."))
+        blocks.append(Paragraph(text, f"{capitalised(names.validation(name))}."))
     if evidence.timing:
         blocks.append(Paragraph(findings.leakage_in_words(evidence.timing, names), "Data leakage."))
     if notices := cautions.study_notices(results, names):
@@ -42,12 +42,13 @@ def _who(results: StudyResults, names: Names) -> str:
         + f"{see('Figure flow_1', 'Table table_1')}. The outcome was {names.outcome_in_sentence}, "
         f"which occurred in {names.events(own.events, own.n)}."
     )
-    others = [
-        f"{names.size(each.n)} in {names.within(each.name)}, where it occurred in "
-        f"{names.events(each.events, each.n)}"
-        for each in externals
-    ]
-    return f"{text} External validation used {'; and '.join(others)}." if others else text
+    others: dict[str, list[str]] = {}
+    for each in externals:
+        others.setdefault(capitalised(names.validation(each.name)), []).append(
+            f"{names.size(each.n)} in {names.within(each.name)}, where it occurred in "
+            f"{names.events(each.events, each.n)}"
+        )
+    return " ".join([text, *(f"{kind} used {'; and '.join(o)}." for kind, o in others.items())])
 
 
 def _model(results: StudyResults, names: Names) -> str:
