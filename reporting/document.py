@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import matplotlib.figure
 
 PAGE_WIDTH_INCHES = 6.7
-SYNTHETIC_MARK = "Synthetic data: no real patients"
+SYNTHETIC_MARK = "Synthetic data: not a real result"
 
 _MOST_PRINTED_ROWS = 30
 

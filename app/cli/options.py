@@ -96,7 +96,7 @@ Figures = Annotated[
 
 
 def parse_settings(settings: list[str] | None) -> dict[str, str]:
-    parsed = {}
+    parsed: dict[str, str] = {}
     for setting in settings or []:
         name, equals, value = setting.partition("=")
         if not equals:

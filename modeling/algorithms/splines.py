@@ -8,12 +8,14 @@ from sklearn.linear_model import LogisticRegression
 
 from cohortwise.modeling.algorithms.adapters.linear import Logistic
 from cohortwise.modeling.algorithms.adapters.splines import Curves
-from cohortwise.modeling.arrays import Floats
+from cohortwise.modeling.arrays import Floats, Mask
 from cohortwise.modeling.privacy.limit import LEAST_LEAF
 from cohortwise.modeling.privacy.rounding import rounded_mean, rounded_within
 
 _CENTILES = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99])
 _WAVES = 3
+_GAP_SCALE = 3.0
+_FEWEST_VALUES, _SPIKE = 10, 3
 
 
 class SplineLogistic(BaseEstimator):  # type: ignore[misc]
@@ -35,14 +37,19 @@ class SplineLogistic(BaseEstimator):  # type: ignore[misc]
 
     def fit(self, x: Floats, y: Any) -> Curves:
         columns = np.ascontiguousarray(np.transpose(x))
-        knots = [_knots(values, self.min_samples_leaf) for values in columns]
+        filled = list(map(_filled_in, columns))
+        recorded = (values[~rows] for values, rows in zip(columns, filled, strict=True))
+        knots = [_knots(values, self.min_samples_leaf) for values in recorded]
         shapes = [self._shapes(*each) for each in zip(columns, knots, strict=True)]
         ends = np.cumsum([len(each) for each in shapes])
-        z = np.empty((ends[-1], len(x)))
+        # These terms keep the risk of patients with no value out of the curves, and are not kept.
+        gaps = [(rows - rows.mean()) * _GAP_SCALE for rows in filled if rows.any()]
+        z = np.empty((ends[-1] + len(gaps), len(x)))
+        z[ends[-1] :] = np.reshape(gaps, (-1, len(x)))
         for values, own, shape, end in zip(columns, knots, shapes, ends, strict=True):
             z[end - len(shape) : end] = [np.interp(values, own, each) for each in shape]
         intercept, slopes = self._ridge(z.T, y)
-        parts = zip(np.split(slopes, ends[:-1]), shapes, strict=True)
+        parts = zip(np.split(slopes, ends)[:-1], shapes, strict=True)
         heights = [(weights @ shape).tolist() for weights, shape in parts]
         return Curves(intercept, [each.tolist() for each in knots], heights)
 
@@ -60,6 +67,18 @@ class SplineLogistic(BaseEstimator):  # type: ignore[misc]
         settings = Logistic().settings(regression, {"C": self.C}, len(z))
         fit = regression.set_params(**settings).fit(z, y)
         return float(fit.intercept_[0]), fit.coef_[0]
+
+
+def _filled_in(values: Floats) -> Mask:
+    """The rows of a middling value that is far commoner than any other, as an imputed median is."""
+    distinct, counts = np.unique(values, return_counts=True)
+    commonest = int(counts.argmax())
+    is_spike = (
+        len(distinct) > _FEWEST_VALUES
+        and counts[commonest] >= _SPIKE * max(np.delete(counts, commonest).max(), _SPIKE)
+        and 0 < commonest < len(distinct) - 1
+    )
+    return np.asarray((values == distinct[commonest]) & is_spike)
 
 
 def _knots(values: Floats, least: int) -> Floats:

@@ -1,4 +1,4 @@
-"""The average of a study's models."""
+"""Spline regression, and the average of a study's models."""
 
 import numpy as np
 import pandas as pd
@@ -6,11 +6,12 @@ import pytest
 from scipy.special import expit, logit
 
 from cohortwise.common.errors import CohortwiseError
-from cohortwise.modeling.algorithms.catalog import algorithms_of
+from cohortwise.modeling.algorithms.catalog import ALGORITHMS, algorithms_of
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.set_names import TEST
 from cohortwise.modeling.explanation.explain import Explainer
 from cohortwise.modeling.prediction.pipeline import develop
+from cohortwise.modeling.prediction.specification import ModelSpec, refit
 from cohortwise.modeling.settings.study import Study
 
 
@@ -34,6 +35,17 @@ def test_it_is_the_mean_log_odds_of_its_members_in_every_set(regression):
     np.testing.assert_allclose(model.adapter.risk(stored, model.matrices(rows)[0]), risk)
     again = found.procedure.choose(np.arange(300))
     assert again.algorithm.name == "average" and f"{regression}.C" in again.parameters
+
+
+def test_the_risk_of_those_with_no_value_puts_no_bump_in_a_spline():
+    random = np.random.default_rng(0)
+    value, missing = random.normal(240, 40, 3000).round(), random.random(3000) < 0.25
+    died = random.binomial(1, expit((value - 240) / 80 - 1 + 2 * missing))
+    frame = pd.DataFrame({"value": np.where(missing, np.nan, value), "died": died})
+    spec = ModelSpec(("value",), ALGORITHMS["spline_logistic"], {"C": 0.1})
+    model = refit(spec, Dataset("made up", frame, "died"))
+    scores = logit(model.risk(pd.DataFrame({"value": [200, 240, 280]})))
+    np.testing.assert_allclose(np.diff(scores), 0.5, atol=0.3)
 
 
 def test_it_needs_two_members():

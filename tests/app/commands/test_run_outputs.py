@@ -93,7 +93,9 @@ def test_a_table_among_the_results_is_never_removed(folder):
 
 @pytest.mark.parametrize("given", ["24", 24, "24h", ["24"]])
 def test_a_lone_window_is_one_window(tmp_path, monkeypatch, given):
-    monkeypatch.setattr("cohortwise.commands.run.extract", extract := Mock(side_effect=Fitting))
+    monkeypatch.setattr(
+        "cohortwise.commands.setting_up.extract", extract := Mock(side_effect=Fitting)
+    )
     with pytest.raises(Fitting):
         run("default", tmp_path, out=tmp_path / "out", windows=given, schemas="icu")
     assert extract.call_args.kwargs["windows"] == [24]
