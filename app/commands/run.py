@@ -179,6 +179,9 @@ def run(
             given[0].table.column(name)
         bound, notes = bind(asked, given[0].table, excluded, file.bundled, allowed)
         datasets = setting_up.datasets(given, [None, *names], bound, asked.data.patient is None)
+        if file.bundled:
+            bound, unrecorded = _without_unrecorded(bound, datasets)
+            notes += unrecorded
         bound = _retitled(bound, file, given[0], datasets[0], bool(cohort))
         for note in notes:
             warn(note)
@@ -205,6 +208,24 @@ def _effort(effort: str) -> Effort:
     if (level := effort.strip().lower()) not in ("quick", "full"):
         raise CohortwiseError(f"--effort is {effort}. Give quick or full.")
     return cast(Effort, level)
+
+
+def _without_unrecorded(study: Study, datasets: Sequence[Dataset]) -> tuple[Study, list[str]]:
+    """A bundled study cannot know its databases, so it gives up the candidates that one lacks."""
+    own, *others = datasets
+    offered = [
+        n for n in study.data.predictors if own.column(n).known and own.frame[n].notna().any()
+    ]
+    notes = []
+    for other in (each for each in others if each.provenance.database):
+        if lacked := [n for n in offered if n in other.frame and other.frame[n].isna().all()]:
+            kept = [name for name in study.data.predictors if name not in lacked]
+            study = study.changed(
+                data={"predictors": kept, "exclude": [*study.data.exclude, *lacked]}
+            )
+            names = ", ".join(lacked)
+            notes.append(f"Not candidates, as no stay of {other.name} has a value: {names}.")
+    return study, notes
 
 
 def _retitled(

@@ -5,6 +5,7 @@ import pytest
 
 import cohortwise
 from cohortwise import CohortwiseError
+from cohortwise.commands.run import _without_unrecorded
 from cohortwise.common.layouts import layouts
 from cohortwise.modeling.data.dataset import Provenance
 from cohortwise.studies.binding import bind, read_all_rows, read_dataset
@@ -82,6 +83,18 @@ def test_a_model_that_saw_metavision_is_judged_only_on_the_later_years(files):
     assert first_year(sets(files["mimic-iii"])[0].provenance) > "2012"
     assert first_year(sets(files["mimic-iii"], files["mimic-iv"])[0].provenance) < "2012"
     assert first_year(Provenance(database="eicu")) < "2012"
+
+
+def test_a_bundled_study_gives_up_the_candidates_that_carevue_lacks(files):
+    tables = [read_table(files[name]) for name in ("mimic-iv", "mimic-iii")]
+    asked = small_study(data={"predictors": ["age", "pci", "rass_min", "bnp_max"]})
+    study, _ = bind(asked, tables[0], (), True)
+    pairs = zip(tables, separations(tables, study, layouts()), strict=True)
+    study, (note,) = _without_unrecorded(
+        study, [read_dataset(t, "b", study, None, s) for t, s in pairs]
+    )
+    assert set(study.data.predictors) == {"age", "bnp_max"}  # neither has a BNP
+    assert "pci" in note and "rass_min" in note
 
 
 def test_one_run_validates_in_another_place_and_in_time(files, tmp_path):
