@@ -1,7 +1,8 @@
 """How often an association study's intervals hold a planted effect.
 
 A confounder `z` raises both the exposure `x` and the risk. Each is missing in 30% of the rows, more
-often in those with the event. As in any study, rows with no exposure are left out.
+often in those with the event. Or the exposure alone is missing, like a test that is ordered for
+the sickest.
 """
 
 import logging
@@ -36,7 +37,10 @@ COMPETING_HAZARD = 0.5
 
 @dataclass(frozen=True)
 class Design:
-    """`effect` is a log ratio, to which `interaction` is added where `w` is 1."""
+    """`effect` is a log ratio, to which `interaction` is added where `w` is 1.
+
+    `sites` differ in exposure and in risk, and the one says nothing of the other.
+    """
 
     patients: int = 1000
     is_drug: bool = False
@@ -48,6 +52,8 @@ class Design:
     timed: bool = False
     rows: int = 1
     missing: float = 0.3
+    is_ordered: bool = False
+    sites: int = 0
 
     def shape(self, x):
         return self.effect * x + self.bend * np.sqrt(1 + x**2)
@@ -68,16 +74,25 @@ class Design:
         """A patient's rows are correlated, and each by itself follows the model."""
         whose = np.repeat(np.arange(patients), self.rows)
 
-        def normal():
-            return (random.normal(size=patients)[whose] + random.normal(size=whose.size)) / 2**0.5
+        site = np.zeros(whose.size, dtype=int)
+        if self.sites:
+            shares = random.dirichlet(np.full(self.sites, 3))
+            site = random.choice(self.sites, patients, p=shares)[whose]
 
-        z, w, chance = normal(), 1.0 * (normal() > 0), ndtr(normal())
+        def normal(between_sites=0.0):
+            own = (random.normal(size=patients)[whose] + random.normal(size=whose.size)) / 2**0.5
+            if not (self.sites and between_sites):
+                return own
+            shared = random.normal(size=self.sites)[site]
+            return between_sites**0.5 * shared + (1 - between_sites) ** 0.5 * own
+
+        z, w, chance = normal(), 1.0 * (normal() > 0), ndtr(normal(0.1))
         if self.is_drug:
-            x = 1.0 * (ndtr(normal()) < self.propensity(z, w))
+            x = 1.0 * (ndtr(normal(0.5)) < self.propensity(z, w))
         else:
-            x = self.confounding * z / 2 + normal()
+            x = self.confounding * z / 2 + normal(0.5)
             x = x if self.bend else np.exp(x / 2) * 1.5 - 1.5  # skewed, as most markers are
-        frame = pd.DataFrame({"patient": whose, "x": x, "z": z, "w": w})
+        frame = pd.DataFrame({"patient": whose, "site": site, "x": x, "z": z, "w": w})
         if not self.timed:
             return frame.assign(died=1 * (chance < self.risk(x, z, w)))
         ends = np.array(
@@ -93,11 +108,16 @@ class Design:
     def draw(self, random):
         frame = self.complete(random, self.patients)
         weight = 1 + 0.5 * frame["died"]
-        for name in ("x", "z"):
+        if self.is_ordered:
+            chance = expit(0.7 + 2 * frame["died"] + frame["z"] * (1 - frame["died"]))
+            frame["x"] = frame["x"].where(random.random(len(frame)) < chance)
+        for name in ("x", "z") * (not self.is_ordered):
             lost = random.random(len(frame)) < self.missing * weight / weight.mean()
             frame[name] = frame[name].mask(lost)
         timed = FollowUp("time", 1.0, competing_label="discharge") if self.timed else None
-        return Dataset("simulated", frame, "died", "patient", follow_up=timed)
+        return Dataset(
+            "simulated", frame, "died", "patient", "site" if self.sites else None, follow_up=timed
+        )
 
 
 @cache
@@ -133,7 +153,7 @@ def one_study(design: Design, random: np.random.Generator, tally: Tally) -> None
     main, ratio = found.main, np.exp(design.effect)
     if not (design.bend or design.interaction):
         add("Adjusted ratio", main.ratios[0], ratio)
-        if main.complete_cases and not design.timed:
+        if main.complete_cases and not (design.timed or design.is_ordered):
             add("Complete cases", main.complete_cases[0], ratio)
     for subgroups in found.subgroups * (not design.bend):
         for w, (own,) in enumerate(subgroups.ratios):
@@ -170,6 +190,9 @@ DESIGNS = {
     "Drug, timed, no effect": Design(is_drug=True, effect=0.0, timed=True),
     "Drug, no gaps": Design(is_drug=True, effect=0.0, missing=0.0),
     "Drug, poor overlap, no gaps": Design(is_drug=True, confounding=2.0, missing=0.0),
+    "Marker, timed, ordered": Design(timed=True, is_ordered=True),
+    "Drug, ordered": Design(is_drug=True, is_ordered=True),
+    "Drug, 20 sites": Design(is_drug=True, sites=20),
 }
 
 if __name__ == "__main__":

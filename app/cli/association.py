@@ -39,7 +39,7 @@ def associate(
         str | None, typer.Option(metavar="VALUE", help="The category to compare the others with.")
     ] = None,
     measured_only: Annotated[
-        bool, typer.Option("--measured-only", help="Go on though most lack the exposure.")
+        bool, typer.Option("--measured-only", help="Leave out those who lack the exposure.")
     ] = False,
     event: options.Event = None,
     horizon: Annotated[

@@ -93,7 +93,7 @@ def associate(
         validate: Other sources or tables to repeat the study in. A mapping gives them names.
         study: A .toml file, whose settings these arguments replace.
         reference: The exposure's category that the others are compared with.
-        measured_only: Go on though most patients have no value of the exposure, and are left out.
+        measured_only: Leave out the patients with no value of the exposure, and do not impute it.
         event: The outcome's value that means the event, where that is not plain.
         horizon: The time at which to cut follow-up. By default it all counts.
         competing: The outcome's values for a competing event, or "none".

@@ -5,10 +5,9 @@ an imputation that lacks a bend or an interaction dilutes it.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,13 +15,13 @@ from scipy.special import chdtrc
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.modeling.arrays import Floats, Ints, Mask
+from cohortwise.modeling.association.imputing import Imputing
 from cohortwise.modeling.association.results import Group, Ratio, Spline, Subgroups
 from cohortwise.modeling.data.inputs import Design
 from cohortwise.modeling.inference.regression import (
     FEWEST_IN_CELL,
     Fit,
     Sample,
-    over_imputations,
     pooled_block,
     pooled_term,
     pooled_test,
@@ -31,9 +30,8 @@ from cohortwise.modeling.privacy.limit import min_count
 from cohortwise.modeling.privacy.patients import count_rows, without_extremes
 from cohortwise.modeling.privacy.rounding import rounded_within
 from cohortwise.modeling.statistics.inference import rubin
+from cohortwise.modeling.statistics.splines import spline_terms
 from cohortwise.modeling.validation.sites import NOT_RECORDED
-
-T = TypeVar("T")
 
 # Half of what a model's every term needs, as only the exposure's is reported.
 EVENTS_PER_TERM = 5
@@ -43,15 +41,9 @@ _CURVE_POINTS = 40
 _TOO_FEW = "Too few patients had each outcome."
 
 
-@dataclass(frozen=True)
-class Imputing:
-    seed: int
-    sets: int
-
-    def each(
-        self, analyse: Callable[[Sample], T], sample: Sample, strata: Ints | None = None
-    ) -> Iterator[T]:
-        return over_imputations(analyse, sample, self.seed, self.sets, strata)
+def measured(sample: Sample) -> Sample:
+    """The rows that have the exposure."""
+    return sample.take(sample.recorded[:, 0])
 
 
 def fewest_in_cell() -> int:
@@ -60,8 +52,8 @@ def fewest_in_cell() -> int:
 
 
 def has_events(sample: Sample) -> bool:
-    """For each term, and among those with a value of each column."""
-    enough = sample.informative() >= EVENTS_PER_TERM * max(sample.terms, 2)
+    """For each term, and among those with a value of each column. An imputed exposure adds none."""
+    enough = sample.informative(sample.recorded[:, 0]) >= EVENTS_PER_TERM * max(sample.terms, 2)
     return enough and min(map(sample.informative, sample.recorded.T)) >= FEWEST_IN_CELL
 
 
@@ -105,13 +97,14 @@ def group_of(name: str, sample: Sample, rows: Mask) -> Group:
 
 def quantile_cuts(sample: Sample) -> Floats:
     """Quartiles or, if one has too few events, thirds and then halves. Each is closed above."""
+    sample = measured(sample)
     values = sample.codes[:, 0]
     for parts in (4, 3, 2):
         cuts = np.unique(np.quantile(values, np.arange(1, parts) / parts))
         # Where many tie at the top, they are a group of their own.
         cuts = np.unique(np.minimum(cuts, values[values < values.max()].max()))
         cuts = cuts[np.unique(np.searchsorted(np.sort(values), cuts, "right"), True)[1]]
-        if has_contrast(_banded(sample, cuts)):
+        if has_contrast(_banded(cuts, sample)):
             break
     return cuts
 
@@ -120,12 +113,12 @@ def by_group(
     sample: Sample, cuts: Floats, models: Sequence[Sequence[int]], imputing: Imputing
 ) -> list[tuple[list[Ratio], float]]:
     """For each model, the groups' ratios against the lowest, and the p of their trend."""
-    banded = _banded(sample, cuts)
+    banded = _banded(cuts, sample)
     if not has_contrast(banded):
         raise CohortwiseError(_TOO_FEW)
     # The exposure itself stays beside its groups, as the last column, for the imputation.
     usable = [columns for columns in models if has_events(banded.only(columns))]
-    fits = list(imputing.each(partial(_fit_groups, usable), banded))
+    fits = list(imputing.each(partial(_fit_groups, usable), sample, None, partial(_banded, cuts)))
     found = []
     for columns in models:
         own = banded.only(columns)
@@ -135,28 +128,30 @@ def by_group(
     return found
 
 
+def knots_of(sample: Sample) -> list[float]:
+    """Harrell's, or none if a spline cannot be fitted. They are rounded, as each is a value."""
+    own = measured(sample)
+    centiles = KNOTS[4 if own.informative() >= _EVENTS_FOR_FOUR_KNOTS else 3]
+    knots = sorted(set(_rounded_centiles(own, centiles)))
+    return knots if 3 <= len(knots) < np.unique(own.codes[:, 0]).size else []
+
+
 def spline(sample: Sample, imputing: Imputing) -> Spline:
-    """A restricted cubic spline, with Harrell's knots. They are rounded, as each is a value."""
-    values = sample.codes[:, 0]
-    first, median, third = np.quantile(values, [0.25, 0.5, 0.75]).tolist()
-    centiles = KNOTS[4 if sample.informative() >= _EVENTS_FOR_FOUR_KNOTS else 3]
-    reference, *knots = (
-        rounded_within(each, third - first or float(values.std()))
-        for each in (median, *np.quantile(values, centiles).tolist())
-    )
-    knots = sorted(set(knots))
-    if len(knots) < 3 or np.unique(values).size <= len(knots):
+    """A restricted cubic spline."""
+    if not (knots := knots_of(sample)):
         raise CohortwiseError("The exposure has too few different values.")
-    bent = _without_exposure(sample).after(_basis(values, knots))
+    own, bent = measured(sample), _bent(knots, sample)
     if not has_events(varying(bent)):
         raise CohortwiseError(_TOO_FEW)
-    fits, terms = list(imputing.each(Sample.fit, bent)), np.arange(1, len(knots))
+    fits = list(imputing.each(Sample.fit, sample, None, partial(_bent, knots)))
+    terms, (reference,) = np.arange(1, len(knots)), _rounded_centiles(own, [0.5])
     overall, nonlinear = (pooled_test(fits, each, bent.freedom) for each in (terms, terms[1:]))
     if not (overall and nonlinear):
         raise CohortwiseError("Part of the exposure's range separates the outcomes.")
-    grid, (coefficients, covariances) = _grid(values, sample.patients), pooled_block(fits, terms)
+    grid = _grid(own.codes[:, 0], own.patients)
+    coefficients, covariances = pooled_block(fits, terms)
     ratios, freedom = [], bent.freedom
-    for contrast in _basis(grid, knots) - _basis(np.array([reference]), knots):
+    for contrast in spline_terms(grid, knots) - spline_terms(np.array([reference]), knots):
         errors = np.sqrt(covariances @ contrast @ contrast)
         pooled = rubin(coefficients @ contrast, errors, freedom) if errors.all() else None
         ratios.append(Ratio.of(pooled) if pooled else Ratio(1.0, 1.0, 1.0))
@@ -174,6 +169,7 @@ def within_subgroups(
         raise CohortwiseError(_TOO_FEW)
     rows = np.isin(codes, usable)
     kept, level = sample.take(rows), np.searchsorted(usable, codes[rows])
+    imputing = imputing.of(kept, strata=level)
     fits = list(imputing.each(partial(_fit_subgroups, level), kept, level))
     ratios = []
     for at in range(len(names)):
@@ -190,12 +186,18 @@ def within_subgroups(
     return Subgroups(column, groups, ratios, p)
 
 
-def _without_exposure(sample: Sample) -> Sample:
-    return sample.only(range(1, len(sample.levels)))
+def _rounded_centiles(sample: Sample, centiles: Sequence[float]) -> list[float]:
+    values = sample.codes[:, 0]
+    spread = float(np.ptp(np.quantile(values, [0.25, 0.75])) or values.std())
+    return [rounded_within(each, spread) for each in np.quantile(values, centiles).tolist()]
 
 
-def _banded(sample: Sample, cuts: Floats) -> Sample:
-    bands = np.searchsorted(cuts, sample.codes[:, 0]).astype(np.float64)
+def _bent(knots: Sequence[float], sample: Sample) -> Sample:
+    return sample.only(range(1, len(sample.levels))).after(spline_terms(sample.codes[:, 0], knots))
+
+
+def _banded(cuts: Floats, sample: Sample) -> Sample:
+    bands = np.where(sample.recorded[:, 0], np.searchsorted(cuts, sample.codes[:, 0]), np.nan)
     return sample.only([*range(1, len(sample.levels)), 0]).after(bands, len(cuts) + 1)
 
 
@@ -215,14 +217,6 @@ def _fit_subgroups(level: Ints, sample: Sample) -> list[Fit]:
     products = (exposure - exposure.mean(axis=0))[:, :, None] * indicators[:, None, :]
     plain = sample.after(indicators)
     return [*fits, plain.fit(), plain.after(products).fit()]
-
-
-def _basis(values: Floats, knots: Sequence[float]) -> Floats:
-    """The value, and terms that bend between the knots and are straight beyond them."""
-    *inner, before, last = (np.maximum(values - knot, 0) ** 3 for knot in knots)
-    shares = [(knots[-1] - knot) / (knots[-1] - knots[-2]) for knot in knots]
-    bends = [own - s * before + (s - 1) * last for own, s in zip(inner, shares, strict=False)]
-    return np.column_stack([values, *(each / (knots[-1] - knots[0]) ** 2 for each in bends)])
 
 
 def _grid(values: Floats, patients: Ints) -> Floats:

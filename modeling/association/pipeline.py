@@ -1,19 +1,18 @@
 """An association study: the same analyses in each set, and their pooled result."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
-from statsmodels.duration.survfunc import survdiff
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.progress import progress, say
 from cohortwise.modeling.arrays import Floats, Ints
-from cohortwise.modeling.association import estimates, weighting
-from cohortwise.modeling.association.estimates import Imputing
+from cohortwise.modeling.association import estimates, over_time, weighting
+from cohortwise.modeling.association.imputing import Imputing
 from cohortwise.modeling.association.preparation import Prepared
 from cohortwise.modeling.association.results import (
     Analysis,
@@ -27,25 +26,22 @@ from cohortwise.modeling.association.results import (
 )
 from cohortwise.modeling.data.characteristics import Characteristics
 from cohortwise.modeling.data.dataset import Dataset
-from cohortwise.modeling.data.inputs import Design
 from cohortwise.modeling.data.time_to_event import TimeToEvent
 from cohortwise.modeling.execution.stages import RunRecord
 from cohortwise.modeling.inference.regression import Fit, Sample
-from cohortwise.modeling.privacy.patients import count_rows, one_row_each
 from cohortwise.modeling.privacy.rounding import rounded_within
 from cohortwise.modeling.settings.study import Study
 from cohortwise.modeling.settings.validation import Subgroup, Validation
-from cohortwise.modeling.statistics.inference import JointTest, adjust_p, rubin
+from cohortwise.modeling.statistics.inference import adjust_p, rubin
 from cohortwise.modeling.statistics.pooling import pool
 from cohortwise.modeling.statistics.propensity import e_value
-from cohortwise.modeling.statistics.survival.censoring import Censoring
-from cohortwise.modeling.statistics.survival.curves import IncidenceCurve, incidence_curve
-from cohortwise.modeling.statistics.table_one import table_one
+from cohortwise.modeling.statistics.table_one import TableOne, table_one
+from cohortwise.modeling.validation.sites import NOT_RECORDED
 from cohortwise.modeling.validation.skipping import SkipLog
 from cohortwise.modeling.validation.subgroups import subgroup_labels, subgroups_for
 
 _IMPUTED_ROWS, _FEWEST_SETS = 500_000, 5
-_STILL_FOLLOWED = 0.1
+_NO_EXPOSURE = "(no exposure)"  # a category may itself be called "not recorded"
 WEIGHTING = "Weighting and matching"
 
 
@@ -60,7 +56,7 @@ def study_association(
     subgroups = subgroups_for(Validation(subgroups=settings.subgroups), first.dataset)
     study = study.changed(association={"subgroups": subgroups})
     exposure, characteristics = _exposure(first), _characteristics(study, first.dataset)
-    until = min(filter(None, (_until(each.sample) for each in prepared)), default=None)
+    until = min(filter(None, (over_time.until(each.sample) for each in prepared)), default=None)
     analyses = [_analysis(study, each, exposure, characteristics, until) for each in prepared]
     return AssociationResults(
         study=study,
@@ -93,7 +89,7 @@ def _characteristics(study: Study, dataset: Dataset) -> Characteristics:
 def _exposure(prepared: Prepared) -> Exposure:
     item = prepared.exposure
     if not item.levels:
-        return Exposure(item.name, [], float(np.std(prepared.sample.codes[:, 0], ddof=1)))
+        return Exposure(item.name, [], float(np.nanstd(prepared.sample.codes[:, 0], ddof=1)))
     return Exposure(item.name, [item.name_of(each) for each in item.categories or (0, 1)])
 
 
@@ -108,15 +104,14 @@ def _analysis(
     say(dataset.in_words())
     # What a further set adds is small beside its cost in a large table. The intervals allow for it.
     sets = min(study.description.imputations, max(_IMPUTED_ROWS // len(sample), _FEWEST_SETS))
-    imputing = Imputing(study.seed, sets)
-    cuts, names = np.empty(0), exposure.levels
-    if names:
-        of_row = sample.codes[:, 0].astype(np.int64)
-    else:
-        cuts = estimates.quantile_cuts(sample)
-        of_row, names = np.searchsorted(cuts, sample.codes[:, 0]), _bands(cuts, sample)
+    cuts, names, knots = np.arange(len(exposure.levels) - 1.0), exposure.levels, []
+    if not names:
+        cuts, knots = estimates.quantile_cuts(sample), estimates.knots_of(sample)
+        names = _bands(cuts, estimates.measured(sample))
+    of_row = np.where(sample.recorded[:, 0], np.searchsorted(cuts, sample.codes[:, 0]), -1)
 
     with progress(f"Estimating in {dataset.name}", 3 + len(study.association.subgroups)) as advance:
+        imputing = Imputing(study.seed, sets).of(sample, knots)
         models, propensity = _models(prepared, exposure, imputing, until, log)
         advance(1)
         spline = None
@@ -134,22 +129,21 @@ def _analysis(
             subgroups.append(log.run(title, _subgroups, each, prepared, exposure, imputing))
             advance(1)
 
-    values = characteristics.values(dataset, ranges=study.cleaning.ranges)
-    table = table_one(
-        {name: values[of_row == at] for at, name in enumerate(names)},
-        patients=[sample.patients[of_row == at] for at in range(len(names))],
-        numeric_test=study.description.tests,
-    )
     curves, log_rank, proportional = [], None, math.nan
-    if isinstance(y := sample.y, TimeToEvent) and until:
-        for name, rows in ((name, of_row == at) for at, name in enumerate(names)):
-            curves.append(_curve(name, y[rows], until, sample.patients[rows]))
-        log_rank = _log_rank(y, of_row, sample.patients)
-        proportional = _proportional_hazards(sample.only(prepared.main))
+    if until:
+        completed = [np.searchsorted(cuts, each.codes[:, 0]) for each in imputing.exposed(sample)]
+        for at, name in enumerate(names):
+            members = [each == at for each in completed]
+            curves.append(over_time.curve(name, sample, until, of_row == at, members))
+        log_rank = over_time.log_rank(sample, completed)
+        proportional = over_time.proportional_hazards(sample.only(prepared.main))
+    gaps, sites = of_row < 0, sample.sampled_sites
     return Analysis(
         summary=dataset.summary(),
         groups=[estimates.group_of(name, sample, of_row == at) for at, name in enumerate(names)],
-        table_one=table,
+        unrecorded=estimates.group_of(NOT_RECORDED, sample, gaps) if gaps.any() else None,
+        sites=0 if sites is None else np.unique(sites).size,
+        table_one=_table_one(study, characteristics, dataset, names, of_row),
         imputations=0 if sample.recorded.all() else sets,
         models=models,
         spline=spline,
@@ -164,13 +158,40 @@ def _analysis(
     )
 
 
+def _table_one(
+    study: Study, about: Characteristics, dataset: Dataset, names: Sequence[str], of_row: Ints
+) -> TableOne:
+    """Those with no exposure have a column, but no part in a test or a difference."""
+    values, patients = about.values(dataset, ranges=study.cleaning.ranges), dataset.patients
+
+    def of(groups: Mapping[str, int]) -> TableOne:
+        return table_one(
+            {name: values[of_row == at] for name, at in groups.items()},
+            patients=[patients[of_row == at] for at in groups.values()],
+            numeric_test=study.description.tests,
+        )
+
+    groups = {name: at for at, name in enumerate(names)}
+    if of_row.min() >= 0:
+        return of(groups)
+    compared, whole = of(groups), of(groups | {_NO_EXPOSURE: -1})
+    rows = []
+    for row, own in zip(whole.rows, compared.rows, strict=True):
+        kind = row.kind if row.levels or own.levels else own.kind
+        rows.append(replace(row, kind=kind, test=own.test, smd=row.smd[:-1]))
+    return replace(whole, rows=rows)
+
+
 def _pooled(analyses: Sequence[Analysis]) -> list[PooledModel]:
     """Two or three databases are no sample of databases, so the mean is that of these alone."""
 
     def mean(ratios: Sequence[Ratio]) -> Ratio:
         weights = np.array([each.se for each in ratios]) ** -2.0
         centre = np.average([each.coefficient for each in ratios], weights=weights)
-        return Ratio.of(rubin([centre], [weights.sum() ** -0.5]))
+        # Satterthwaite's degrees of freedom, as an error that is clustered by site has few.
+        inverse = (weights / weights.sum()) ** 2 @ [1 / each.df for each in ratios]
+        freedom = 1 / inverse if inverse else math.inf
+        return Ratio.of(rubin([centre], [weights.sum() ** -0.5], freedom))
 
     found = []
     for models in zip(*(each.models for each in analyses), strict=True):
@@ -231,6 +252,8 @@ def _subgroups(
         if name != subgroup.column or subgroup.cuts
     ]
     per, sample = 1.0 if exposure.levels else exposure.sd, prepared.sample.only(columns)
+    if subgroup.column == prepared.dataset.site:  # the test is then about these very sites
+        sample = replace(sample, sites=None)
     return estimates.within_subgroups(subgroup.column, labels, sample, per, imputing)
 
 
@@ -245,50 +268,6 @@ def _bands(cuts: Floats, sample: Sample) -> list[str]:
     ends = [f"{rounded_within(each, spread):z,.10g}" for each in cuts.tolist()]
     between = [f">{low} to {high}" for low, high in pairwise(ends)]
     return [each.replace("-", "−") for each in (f"≤{ends[0]}", *between, f">{ends[-1]}")]
-
-
-def _until(sample: Sample) -> float | None:
-    """The horizon, or where follow-up ends by design, or a round time that a tenth reach."""
-    if not isinstance(y := sample.y, TimeToEvent):
-        return None
-    if math.isfinite(y.horizon):
-        return y.horizon
-    late = float(np.quantile(y.time, 1 - _STILL_FOLLOWED, method="lower")) or float(y.time.max())
-    if not late:
-        raise CohortwiseError("Every time is 0. Give --time how long each patient was followed.")
-    if np.mean(y.time == late) >= _STILL_FOLLOWED:
-        return late
-    step = 10.0 ** math.floor(math.log10(late)) / 2
-    return round(step * math.floor(late / step), 12)
-
-
-def _curve(name: str, y: TimeToEvent, until: float, patients: Ints) -> IncidenceCurve:
-    curve = incidence_curve(name, y.time, y.status, until, patients)
-    later = count_rows((y.events == 1) & (y.time > until), patients)
-    return replace(curve, new_events=[*curve.new_events, later]) if later else curve
-
-
-def _log_rank(y: TimeToEvent, group: Ints, patients: Ints) -> JointTest | None:
-    rows = one_row_each(patients)
-    cut = Censoring(y.time[rows], y.status[rows], y.horizon)
-    try:
-        statistic, p = survdiff(cut.time, cut.event, group[rows])
-    except np.linalg.LinAlgError:  # a group had left before the first event
-        return None
-    return JointTest(float(statistic), int(group.max()), float(p))
-
-
-def _proportional_hazards(sample: Sample) -> float:
-    """For the exposure, in one complete row of each patient."""
-    complete = sample.complete_cases()
-    if not estimates.is_estimable(complete):
-        return math.nan
-    complete = complete.take(one_row_each(complete.patients))
-    design = Design.fit(complete.levels, complete.codes, "standard")
-    z = design.transform(complete.codes)
-    used = np.ptp(z, axis=0) > 0
-    found = complete.y.proportional_hazards(z[:, used], design.owner[used])
-    return float(found[0][0]) if found else math.nan
 
 
 def _e_values(ratio: Ratio, sample: Sample) -> tuple[float, float]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError
 from cohortwise.common.labels import label_key
-from cohortwise.modeling.arrays import as_text
+from cohortwise.modeling.arrays import Mask, as_text
 from cohortwise.modeling.association import estimates
 from cohortwise.modeling.association.results import CRUDE
 from cohortwise.modeling.checks.candidates import allowing, matching, refuse_giveaways
@@ -22,13 +22,16 @@ from cohortwise.modeling.data.inputs import OTHER, Input
 from cohortwise.modeling.data.overlap import other_patients, row_marks, shared_rows
 from cohortwise.modeling.inference.regression import Sample
 from cohortwise.modeling.privacy.limit import counts_from
+from cohortwise.modeling.privacy.patients import count_rows, fewest_to_describe, patients_in
 from cohortwise.modeling.settings.study import Study
+from cohortwise.modeling.statistics.clusters import numbered
 
 MOST_MISSING = 0.5
 MOST_LEVELS = 6
 MOST_ROWS, MOST_TERMS = 2_000_000, 200
 _UNEXPOSED = ("no", "none", "not", "never", "non", "control", "placebo", "untreated", "unexposed")
-EXPOSURE_RECORDED = "Exposure recorded"
+EXPOSURE_RECORDED, SITE_RECORDS = "Exposure recorded", "Site records the exposure"
+_LEAST_IN_A_SITE, _ROWS_TO_JUDGE_A_SITE = 0.1, 20
 
 
 @dataclass(frozen=True)
@@ -170,15 +173,7 @@ def _prepared(study: Study, dataset: Dataset, exposure: Input) -> Prepared:
             f"In {dataset.name}, {name} has values other than {', '.join(exposure.categories)}. "
             "Code it alike in every table."
         )
-    gaps = np.isnan(exposure.codes(dataset.frame[name]))
-    if gaps.mean() > MOST_MISSING and not settings.measured_only:
-        raise CohortwiseError(
-            f"In {dataset.name}, the exposure {name} is missing in {gaps.mean():.0%} of the "
-            f"{len(gaps):,} rows, so no result would describe these patients. To study only those "
-            "who have a value, add --measured-only."
-        )
-    # Imputed, an exposure adds no precision. In simulations it diluted hazard ratios by a sixth.
-    dataset = dataset.narrowed(~gaps, EXPOSURE_RECORDED, Exclusion("Exposure not recorded"))
+    dataset = _with_exposure(dataset, exposure, settings.measured_only)
     adjustments = _inputs(study, dataset, settings.adjustments)
     place = {item.name: at for at, item in enumerate(adjustments, 1)}
     if constant := [each for each in settings.adjustments if each not in place]:
@@ -187,9 +182,45 @@ def _prepared(study: Study, dataset: Dataset, exposure: Input) -> Prepared:
     for model, names in settings.adjust.items():
         models[model] = [0, *(place[each] for each in names if each in place)]
     sample = Sample.of([exposure, *adjustments], dataset)
+    if dataset.site and dataset.site != name:
+        sample = replace(sample, sites=numbered(dataset.frame[dataset.site]))
+        notes += _too_few_sites(dataset, sample) * (dataset.site not in settings.adjustments)
     _refuse_unsupported(sample, dataset, [exposure, *adjustments], models)
     notes += _doubts(study, dataset, [exposure, *adjustments], sample)
     return Prepared(dataset, exposure, adjustments, sample, models, tuple(notes))
+
+
+def _too_few_sites(dataset: Dataset, sample: Sample) -> list[str]:
+    if sample.sites is None or not sample.sites.any() or sample.sampled_sites is not None:
+        return []
+    return [
+        f"In {dataset.name}, there are too few sites for the intervals to allow for differences "
+        f"between them. To compare patients within each, add --adjust {dataset.site}."
+    ]
+
+
+def _with_exposure(dataset: Dataset, exposure: Input, measured_only: bool) -> Dataset:
+    """The rows whose exposure is recorded, or can be imputed.
+
+    Leaving out the rest would bias risks and hazard ratios, as tests are done more in the sickest.
+    """
+    gaps: Mask = np.isnan(exposure.codes(dataset.frame[exposure.name]))
+    if gaps.mean() > MOST_MISSING and not measured_only:
+        raise CohortwiseError(
+            f"In {dataset.name}, the exposure {exposure.name} is missing in {gaps.mean():.0%} of "
+            f"the {len(gaps):,} rows, so no result would describe these patients. To study only "
+            "those who have a value, add --measured-only."
+        )
+    if dataset.site and not measured_only:
+        # What such a site does record is no sample of its patients: it may be only the exposed.
+        site = numbered(dataset.frame[dataset.site])
+        rows, recorded = np.bincount(site), np.bincount(site, ~gaps)
+        kept = ((rows < _ROWS_TO_JUDGE_A_SITE) | (recorded >= _LEAST_IN_A_SITE * rows))[site]
+        why = Exclusion("At a site that hardly records the exposure")
+        dataset, gaps = dataset.narrowed(kept, SITE_RECORDS, why), gaps[kept]
+    if measured_only or patients_in(count_rows(gaps, dataset.patients)) < fewest_to_describe():
+        return dataset.narrowed(~gaps, EXPOSURE_RECORDED, Exclusion("Exposure not recorded"))
+    return dataset
 
 
 def _refuse_unsupported(
@@ -197,7 +228,7 @@ def _refuse_unsupported(
 ) -> None:
     name, where = inputs[0].name, f"In {dataset.name},"
     whom = "the event" if dataset.follow_up else "each outcome"
-    crude = sample.only([0])
+    crude = estimates.measured(sample.only([0]))
     if np.unique(crude.codes).size < 2:
         raise _constant(name, dataset)
     if sample.terms > MOST_TERMS:
@@ -207,11 +238,11 @@ def _refuse_unsupported(
         )
     for model, columns in models.items():
         needed = estimates.EVENTS_PER_TERM * max(sample.only(columns).terms, 2)
-        if sample.informative() < needed:
+        if crude.informative() < needed:
             remedy = "Use a wider cohort" + ", or adjust for fewer columns" * (model != CRUDE)
             raise CohortwiseError(
                 f"{where} the model “{model}” needs {needed:,} patients with {whom}, which is "
-                f"{estimates.EVENTS_PER_TERM} for each term, and has {sample.informative():,}. "
+                f"{estimates.EVENTS_PER_TERM} for each term, and has {crude.informative():,}. "
                 f"{remedy}."
             )
     if not estimates.has_contrast(sample):

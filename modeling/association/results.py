@@ -27,6 +27,7 @@ class Ratio(Estimate):
     p: float = math.nan
     coefficient: float = math.nan
     se: float = math.nan
+    df: float = math.inf
 
     @classmethod
     def of(cls, pooled: RubinPooled | None, per: float = 1.0) -> Self:
@@ -35,7 +36,7 @@ class Ratio(Estimate):
         logs = per * np.array([pooled.estimate.estimate, *pooled.estimate.interval])
         with np.errstate(over="ignore"):  # one unit may be a very large step
             ratio, low, high = np.exp(logs).tolist()
-        return cls(ratio, low, high, pooled.p, float(logs[0]), per * pooled.se)
+        return cls(ratio, low, high, pooled.p, float(logs[0]), per * pooled.se, pooled.df)
 
 
 @dataclass(frozen=True)
@@ -119,12 +120,14 @@ class Propensity:
 class Analysis:
     """The whole study in one set. Its first model is the crude one, and its last the main one.
 
-    `groups` are the exposure's levels or its quartiles.
-    Curves and risks go to the time `until`.
+    `groups` are the exposure's levels or its quartiles, and `unrecorded` those with no value of it.
+    Curves and risks go to the time `until`. Errors are clustered within so many `sites`, if any.
     """
 
     summary: SetSummary
     groups: list[Group]
+    unrecorded: Group | None
+    sites: int
     table_one: TableOne
     imputations: int
     models: list[Model]

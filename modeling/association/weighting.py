@@ -13,7 +13,7 @@ from cohortwise.modeling.data.inputs import Design
 from cohortwise.modeling.data.time_to_event import TimeToEvent
 from cohortwise.modeling.inference.regression import RIDGE, Sample
 from cohortwise.modeling.statistics import propensity
-from cohortwise.modeling.statistics.clusters import effective_number
+from cohortwise.modeling.statistics.clusters import effective_number, site_totals
 from cohortwise.modeling.statistics.estimates import UNKNOWN, Estimate, point
 from cohortwise.modeling.statistics.inference import rubin
 from cohortwise.modeling.statistics.logistic import fit_logistic
@@ -155,16 +155,20 @@ class _Rows:
         )
 
     def _variance(self, influence: Floats, pair: Ints | None) -> float:
-        """Clustered by patient, and by pair as well."""
+        """Clustered by site or patient, and by pair as well."""
 
         def over(clusters: Ints) -> float:
             return float(np.sum(np.bincount(clusters, influence) ** 2))
 
-        patients = self.sample.patients
+        clusters, sites = self.sample.clusters, self.sample.sampled_sites
+        alone = over(clusters)
+        if sites is not None:
+            alone = float(np.sum(site_totals(influence[:, None], sites) ** 2))
         if pair is None:
-            return over(patients)
-        both = np.unique(pair * len(pair) + patients, return_inverse=True)[1]
-        return over(patients) + over(pair) - over(both)
+            return alone
+        both = np.unique(pair * len(pair) + clusters, return_inverse=True)[1]
+        variance = alone + over(pair) - over(both)
+        return variance if variance > 0 else alone  # with few sites, the difference is unsteady
 
     def _balance(self, signed_shares: Floats) -> Floats:
         """In the unweighted groups' SD. A column of categories has that of its worst category."""

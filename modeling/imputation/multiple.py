@@ -4,6 +4,7 @@ Leaving the outcome out would pull the effect of a column with gaps towards none
 the columns that correlate with it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,12 +21,19 @@ _FEWEST_REPEATED_DONORS = 50
 
 
 def impute_with_outcome(
-    codes: Floats, levels: Ints, outcome: Floats, patients: Ints, random: np.random.Generator
+    codes: Floats,
+    levels: Ints,
+    outcome: Floats,
+    patients: Ints,
+    random: np.random.Generator,
+    draw_first: Callable[[Floats, Floats, Ints], Floats] | None = None,
 ) -> Floats:
     """One completed copy of the codes, by chained predictive mean matching.
 
     `outcome` has one or more columns, and patients are numbered from 0. The models and their donors
     come from a bootstrap sample of patients, so that copies differ by as much as is uncertain.
+    After the first round, `draw_first` draws the first column, from the others' terms and that
+    sample.
     """
     missing = np.isnan(codes)
     gappy = [c for c in np.argsort(missing.sum(axis=0), kind="stable") if missing[:, c].any()]
@@ -34,13 +42,16 @@ def impute_with_outcome(
     terms = np.column_stack([design.transform(completed), outcome, np.ones(len(codes))])
     owner = np.pad(design.owner, (0, terms.shape[1] - len(design.owner)), constant_values=-1)
     matching = _Matching(patients, resample_patients(patients, random), random)
-    for number in range(ROUNDS if len(gappy) > 1 else 1):
+    for number in range(ROUNDS if len(gappy) > 1 or draw_first else 1):
         for position, column in enumerate(gappy):
             # The first round uses only what is filled already, which is exact for nested gaps.
             used = ~np.isin(owner, [column] if number else gappy[position:])
             gaps = missing[:, column]
             fill = matching.categories if levels[column] > 2 else matching.numbers
-            completed[:, column] = fill(terms[:, used], codes[:, column], gaps)
+            if draw_first and number and not column:
+                completed[:, 0] = draw_first(completed[:, 0], terms[:, owner > 0], matching.sample)
+            else:
+                completed[:, column] = fill(terms[:, used], codes[:, column], gaps)
             terms[gaps, : len(design.owner)] = design.transform(completed[gaps])
     return completed
 
@@ -61,11 +72,11 @@ class _Matching:
         patients, recorded = self.patients, ~np.isnan(values)
         donors = self.sample[recorded[self.sample]]
         donors = donors if donors.size else np.flatnonzero(recorded)
-        means, rows = _predicted(terms, values, donors), np.bincount(patients)
+        means, rows = predicted(terms, values, donors), np.bincount(patients)
         if rows.max() > 1:
             # The outcomes and columns of the other rows say something too.
             terms = _with(terms, (np.bincount(patients, means) / rows)[patients])
-            means = _predicted(terms, values, donors)
+            means = predicted(terms, values, donors)
 
         first = wanted & (np.bincount(patients, recorded) == 0)[patients]
         first[first] = ~pd.Index(patients[first]).duplicated()
@@ -78,7 +89,7 @@ class _Matching:
             anchor = anchor[patients]
             if len(repeated := donors[anchor[donors] != donors]) >= _FEWEST_REPEATED_DONORS:
                 donors, residual = repeated, np.nan_to_num(filled - means)
-                means = _predicted(_with(terms, residual[anchor]), values, donors)
+                means = predicted(_with(terms, residual[anchor]), values, donors)
             filled[further] = self._nearest(means[donors], values[donors], means[further])
         return filled
 
@@ -103,7 +114,7 @@ class _Matching:
         return np.asarray(donor_values[order[places.clip(0, len(order) - 1)]])
 
 
-def _predicted(terms: Floats, values: Floats, donors: Ints) -> Floats:
+def predicted(terms: Floats, values: Floats, donors: Ints) -> Floats:
     """Every row's mean, by least squares on the donors."""
     x, centre = terms[donors], values[donors].mean()
     gram = x.T @ x + _RIDGE * len(x) * np.eye(x.shape[1])

@@ -1,11 +1,11 @@
 """The one routine for inference from a regression.
 
-Gaps are imputed many times with the outcome, variances are clustered by patient, and Rubin's rules
-pool the fits. The caller must not have chosen the columns by these rows' outcomes.
+Gaps are imputed many times with the outcome, variances are clustered by patient or site, and
+Rubin's rules pool the fits. The caller must not have chosen the columns by these rows' outcomes.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
@@ -17,8 +17,15 @@ from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.inputs import Design, Input, encode, levels_of
 from cohortwise.modeling.data.outcomes import Outcome, YesOrNo
 from cohortwise.modeling.execution.workers import in_parallel
+from cohortwise.modeling.imputation.exposure import ExposureDraw
 from cohortwise.modeling.imputation.multiple import impute_with_outcome
-from cohortwise.modeling.statistics.clusters import numbered
+from cohortwise.modeling.statistics.clusters import (
+    are_sampled,
+    clusters_of,
+    degrees_of_freedom,
+    numbered,
+    site_totals,
+)
 from cohortwise.modeling.statistics.inference import JointTest, RubinPooled, joint_test, rubin
 
 T = TypeVar("T")
@@ -41,12 +48,13 @@ class Fit:
 
 @dataclass(frozen=True)
 class Sample:
-    """Columns of codes, with each row's outcome and patient. Patients are numbered from 0."""
+    """Columns of codes, with each row's outcome, patient and perhaps site, numbered from 0."""
 
     codes: Floats
     levels: Ints
     y: Outcome
     patients: Ints
+    sites: Ints | None = None
 
     @classmethod
     def of(cls, inputs: Sequence[Input], dataset: Dataset) -> Self:
@@ -65,19 +73,31 @@ class Sample:
         return bool(self.patients.max() + 1 < len(self))
 
     @property
+    def sampled_sites(self) -> Ints | None:
+        """Each row's site, if there are enough sites to stand for others."""
+        return clusters_of(self.patients, self.sites) if are_sampled(self.sites) else None
+
+    @property
+    def clusters(self) -> Ints:
+        return self.patients if (sites := self.sampled_sites) is None else sites
+
+    @property
     def terms(self) -> int:
         return len(Design.unscaled(self.levels).owner)
 
     @property
     def freedom(self) -> float:
         """With nothing imputed or clustered, an interval is Wald's."""
+        if (sites := self.sampled_sites) is not None:
+            return degrees_of_freedom(sites)
         if self.recorded.all() and not self.repeats:
             return math.inf
         return max(int(self.patients.max()) - self.terms, 1)
 
     def take(self, rows: Ints | Mask) -> Self:
         patients = numbered(self.patients[rows])
-        return replace(self, codes=self.codes[rows], y=self.y[rows], patients=patients)
+        sites = None if self.sites is None else numbered(self.sites[rows])
+        return replace(self, codes=self.codes[rows], y=self.y[rows], patients=patients, sites=sites)
 
     def complete_cases(self) -> Self:
         return self.take(np.flatnonzero(self.recorded.all(axis=1)))
@@ -113,8 +133,16 @@ class Sample:
             return False
         return all(self.informative(side) >= fewest for side in sides)
 
-    def completed(self, seed: tuple[int, int], strata: Ints | None = None) -> Self:
-        """One imputed set. Each stratum is imputed by itself, so that effects may differ."""
+    def completed(
+        self,
+        seed: tuple[int, int],
+        strata: Ints | None = None,
+        knots: Sequence[float] | None = None,
+    ) -> Self:
+        """One imputed set. Each stratum is imputed by itself, so that effects may differ.
+
+        With `knots`, even none, the first column is an exposure: see `ExposureDraw`.
+        """
         if self.recorded.all():
             return self
         codes, random = self.codes.copy(), np.random.default_rng(seed)
@@ -122,7 +150,12 @@ class Sample:
         for rows in (strata == each for each in np.unique(strata)):
             part = self.take(rows)
             given = part.codes, part.levels, part.y.imputation_terms, part.patients
-            codes[rows] = impute_with_outcome(*given, random)
+            draw = None
+            if knots is not None and (gaps := ~part.recorded[:, 0]).any():
+                alike = [part.patients] * part.repeats
+                alike += [] if part.sites is None else [part.sites]
+                draw = ExposureDraw(part.y, part.levels[0], gaps, knots, alike, random)
+            codes[rows] = impute_with_outcome(*given, random, draw)
         return replace(self, codes=codes)
 
     def fit(self) -> Fit:
@@ -135,7 +168,11 @@ class Sample:
             return Fit(coefficients, covariance)
         own = slice(-len(fit.coefficients), None)
         unscale = design.unscaling[own, own]
-        scaled = fit.clustered_covariance(self.patients) if self.repeats else fit.covariance
+        if (sites := self.sampled_sites) is not None:
+            totals = site_totals(fit.influences, sites)
+            scaled = totals.T @ totals
+        else:
+            scaled = fit.clustered_covariance(self.patients) if self.repeats else fit.covariance
         coefficients[own] = unscale @ fit.coefficients
         covariance[own, own] = unscale @ scaled @ unscale.T
         lost = np.arange(size)[own][fit.standard_errors > _WIDEST_ERROR]
@@ -151,8 +188,15 @@ def over_imputations(
     strata: Ints | None = None,
 ) -> Iterator[T]:
     """The analysis of each imputed set, or of the sample itself if it has no gaps."""
-    count = 1 if sample.recorded.all() else sets
-    return in_parallel(_analysed, ((analyse, sample, (seed, n), strata) for n in range(count)))
+    return over_samples(analyse, [sample] * (1 if sample.recorded.all() else sets), seed, strata)
+
+
+def over_samples(
+    analyse: Callable[[Sample], T], samples: Iterable[Sample], seed: int, strata: Ints | None = None
+) -> Iterator[T]:
+    """The analysis of each sample, after one imputation of it."""
+    tasks = ((analyse, sample, (seed, n), strata) for n, sample in enumerate(samples))
+    return in_parallel(_analysed, tasks)
 
 
 def pooled_term(fits: Sequence[Fit], term: int, freedom: float) -> RubinPooled | None:

@@ -16,6 +16,7 @@ from cohortwise.modeling.statistics.estimates import INDEPENDENT, Dependence
 
 # Four sites are no sample of sites: intervals then describe those very sites.
 _MOST_FIXED_SITES = 4.0
+_MOST_LEVERAGE = 0.75
 
 
 def clusters_of(patients: ArrayLike | None, sites: ArrayLike | None = None) -> Ints | None:
@@ -78,6 +79,20 @@ def cluster_totals(centred: Floats, clusters: Ints) -> Floats:
     """Enlarged for each cluster's own pull on the mean, as in Bell and McCaffrey's correction."""
     share = np.bincount(clusters) / clusters.size
     return np.asarray(np.bincount(clusters, centred) / np.sqrt(np.maximum(1 - share, 1e-12)))
+
+
+def site_totals(influences: Floats, sites: Ints) -> Floats:
+    """Each column's sum in each site, enlarged for its share of the rows and of that column.
+
+    A regression fits a heavy site closely, which hides part of that site's error.
+    """
+    sums, squares = (
+        np.column_stack([np.bincount(sites, each) for each in values.T])
+        for values in (influences, influences**2)
+    )
+    shares = squares / np.maximum(squares.sum(axis=0), 1e-300)
+    others = 1 - np.bincount(sites)[:, None] / len(sites)
+    return np.asarray(sums / np.sqrt(others * (1 - np.minimum(shares, _MOST_LEVERAGE))))
 
 
 def degrees_of_freedom(clusters: Ints) -> float:

@@ -38,7 +38,9 @@ def rubin(
     total = within + (1 + 1 / m) * between
     share = 1 - within / total
     inverse_df = share**2 / max(m - 1, 1)
-    if math.isfinite(df_complete):
+    if m == 1:
+        inverse_df = 1 / df_complete
+    elif math.isfinite(df_complete):
         inverse_df += (df_complete + 3) / ((df_complete + 1) * df_complete * (1 - share))
     df, se = 1 / inverse_df if inverse_df else math.inf, math.sqrt(total)
     margin = float(stdtrit(df, 0.975)) * se
@@ -62,9 +64,14 @@ class JointTest:
 
 
 def joint_test(estimates: Floats, covariances: Floats, df_complete: float = math.inf) -> JointTest:
-    """Wald's test that several terms are 0. Over imputations it is Li, Raghunathan and Rubin's."""
+    """Wald's test that several terms are 0. Over imputations it is Li, Raghunathan and Rubin's.
+
+    As in Hotelling's test, each further term costs a degree of freedom, which a few sites feel.
+    """
     (m, k), mean = estimates.shape, estimates.mean(axis=0)
-    precision, inverse_df = np.linalg.inv(covariances.mean(axis=0)), 1 / df_complete
+    if df_complete <= k - 1:
+        return JointTest(math.nan, k, math.nan)
+    precision, inverse_df = np.linalg.inv(covariances.mean(axis=0)), 1 / (df_complete - k + 1)
     spread = estimates - mean
     increase = (1 + 1 / m) * np.sum(spread @ precision * spread) / max(m - 1, 1) / k
     if increase > 0:
@@ -72,7 +79,8 @@ def joint_test(estimates: Floats, covariances: Floats, df_complete: float = math
         many = 4 + (t - 4) * (1 + (1 - 2 / t) / increase) ** 2
         inverse_df += 1 / (many if t > 4 else t * (1 + 1 / k) * (1 + 1 / increase) ** 2 / 2)
     statistic = float(mean @ precision @ mean / (1 + increase))
-    p = fdtrc(k, 1 / inverse_df, statistic / k) if inverse_df > 1e-9 else chdtrc(k, statistic)
+    f = statistic / k * (1 - (k - 1) / df_complete)
+    p = fdtrc(k, 1 / inverse_df, f) if inverse_df > 1e-9 else chdtrc(k, statistic)
     return JointTest(statistic, k, float(p))
 
 

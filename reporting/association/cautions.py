@@ -75,6 +75,14 @@ def _data(words: Words, analysis: Analysis) -> list[Notice]:
             "differ from the rest."
         )
         notices.append(Notice(text, "Exposure often not recorded."))
+    rest = analysis.unrecorded
+    if rest and rest.n > _MANY_UNRECORDED * analysis.summary.n:
+        text = (
+            f"In {whose}, many patients had no value of {words.exposure}, and it was imputed"
+            f"{see('Table groups')}. This assumes that the outcome and the adjustments explain who "
+            "lacked it. Compare the complete cases."
+        )
+        notices.append(Notice(text, "Exposure often imputed."))
     if analysis.summary.events < _FEW_EVENTS:
         text = f"In {whose}, there were under {_FEW_EVENTS} events, so the estimates are imprecise."
         notices.append(Notice(text, "Few events."))

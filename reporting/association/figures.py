@@ -47,6 +47,9 @@ def incidence_figure(words: Words, analysis: Analysis) -> list[Figure]:
         f"{estimator(timed)} estimates with 95% confidence intervals, not adjusted. They are read "
         "off at fixed times, and joined or ended where a step would describe a few patients."
     )
+    note += (
+        " Missing exposures were imputed, but the numbers at risk are of those with a recorded one."
+    ) * bool(analysis.unrecorded)
     note += f" Log-rank {p_text(analysis.log_rank.p)}." if analysis.log_rank else ""
     draw = partial(
         draw_incidence, panels=panels, x_axis=time_axis(timed), y_axis="Cumulative incidence"

@@ -3,6 +3,7 @@
 import math
 
 from cohortwise.modeling.association.estimates import EVENTS_PER_TERM, KNOTS, fewest_in_cell
+from cohortwise.modeling.association.results import Analysis
 from cohortwise.modeling.privacy.patients import patients_in
 from cohortwise.modeling.statistics.propensity import CALIPER, COMMON_OUTCOME
 from cohortwise.reporting import references
@@ -61,9 +62,12 @@ def _missing(words: Words) -> list[str]:
     if not (sets := sorted({each.imputations for each in analyses} - {0})):
         return ["Nobody who was analysed lacked a value that the models needed."]
     return [
-        "Missing values of the adjustments were imputed "
+        "Missing values were imputed "
         f"{' or '.join(map(str, sets))} times by chained predictive mean matching, with the "
         "outcome in the imputation model. This assumes that they were missing at random.",
+        "The exposure was then drawn to be compatible with the regression of the outcome"
+        f"{', which could bend along it' * words.is_number}."
+        * any(each.unrecorded for each in analyses),
         "The imputation included the spline's terms, or the exposure's groups, for those analyses."
         * words.is_number,
         "Each subgroup was imputed by itself." * any(each.subgroups for each in analyses),
@@ -73,20 +77,26 @@ def _missing(words: Words) -> list[str]:
 
 
 def _regression(words: Words) -> list[str]:
-    timed, sets = words.names.follow_up, words.results.sets
+    timed = words.names.follow_up
     per = "per unit and per standard deviation" if words.is_number else listed(words.contrasts)
     return [
         f"We estimated {words.ratio}s by {words.names.regression}"
         + " with Efron's method for ties" * bool(timed)
         + f", {per}.",
-        "Standard errors were clustered by patient."
-        * any(patients_in(each.n) < each.n for each in sets),
+        *(_clustering(words, each) for each in words.results.analyses),
         "We tested the exposure's proportional hazards by scaled Schoenfeld residuals"
         f"{cite(references.PROPORTIONAL_HAZARDS)}, in the complete cases."
         * any(not math.isnan(each.proportional_hazards_p) for each in words.results.analyses),
         "All eligible patients were included, with no calculation of sample size. A model was "
         f"fitted only with at least {EVENTS_PER_TERM} events for each term.",
     ]
+
+
+def _clustering(words: Words, analysis: Analysis) -> str:
+    start, rows = f"Standard errors{words.where(analysis)} were clustered by", analysis.summary.n
+    if analysis.sites:
+        return f"{start} site ({analysis.sites:,} sites), with a correction for their number."
+    return f"{start} patient." * (patients_in(rows) < rows)
 
 
 def _shape(words: Words) -> list[str]:
@@ -110,7 +120,10 @@ def _curves(words: Words) -> list[str]:
         return []
     what = "cause-specific hazards" if timed.competing_label else "groups"
     rows = ", in one row of each patient" * (words.names.noun != "patients")
-    return [f"We drew {estimator(timed)} curves, and compared the {what} by log-rank test{rows}."]
+    return [
+        f"We drew {estimator(timed)} curves with log-log intervals, and compared the {what} by "
+        f"log-rank test{rows}."
+    ]
 
 
 def _propensity(words: Words) -> list[str]:

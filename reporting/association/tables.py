@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from cohortwise.modeling.association.results import Analysis, Model, PooledModel
 from cohortwise.modeling.association.weighting import UNWEIGHTED
@@ -21,6 +22,7 @@ from cohortwise.reporting.wording import (
 )
 
 Rows = list[list[str]]
+_UNRECORDED = "Exposure not recorded"
 
 
 def table_one(words: Words, analysis: Analysis) -> list[Table]:
@@ -28,7 +30,10 @@ def table_one(words: Words, analysis: Analysis) -> list[Table]:
     by = f"{words.bands(analysis)} of " * words.is_number + uncapitalised(names.with_unit(exposure))
     caption = f"Characteristics of the patients in {words.whose(analysis)}, by {by}."
     name, rows = f"table_1{words.suffix(analysis)}", words.results.characteristics.sections
-    table = by_group(name, caption, analysis.table_one, words.groups(analysis), names, rows)
+    heads = [*words.groups(analysis), *[_UNRECORDED] * bool(analysis.unrecorded)]
+    table = by_group(name, caption, analysis.table_one, heads, names, rows)
+    if analysis.unrecorded:
+        table = replace(table, note=f"{table.note} Those with no recorded exposure are in no test.")
     return [table] if table.rows else []
 
 
@@ -72,7 +77,10 @@ def groups_table(words: Words) -> Table:
             row += [_last_risk(words, analysis, at)] if is_timed else []
             found.append(row + [_of_group(model, at) for model in models])
         blank = [""] * (len(found[0]) - len(models) - 1)
-        if len(found) > 2 and any(model.by_group for model in models):
+        if rest := analysis.unrecorded:
+            counts = count(rest.n), words.names.events(rest.events, rest.n)
+            found.append([_UNRECORDED, *counts, *[""] * (is_timed + len(models))])
+        if len(analysis.groups) > 2 and any(model.by_group for model in models):
             found.append(["p for trend", *blank, *(p_value(model.trend_p) for model in models)])
         return found
 
@@ -82,7 +90,10 @@ def groups_table(words: Words) -> Table:
     if shown:
         caption = _caption(words, f"by {words.bands(analyses[0])} of")
     risks = f"Risks are{words.until(analyses[0])}. " * is_timed
-    note = f"{_models(words) * bool(shown)}{risks}{masking_note()}"
+    imputed = "Counts are as recorded, and estimates are after imputation. " * (
+        any(each.unrecorded for each in analyses) and bool(shown or is_timed)
+    )
+    note = f"{_models(words) * bool(shown)}{risks}{imputed}{masking_note()}"
     return Table("groups", caption, header, _by_set(words, rows), note)
 
 

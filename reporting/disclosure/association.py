@@ -6,7 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from cohortwise.modeling.association.results import Analysis, Group, Propensity, Ratio, Subgroups
+from cohortwise.modeling.association.results import (
+    Analysis,
+    Group,
+    Model,
+    Propensity,
+    Ratio,
+    Subgroups,
+)
 from cohortwise.modeling.association.weighting import MATCHED, UNWEIGHTED
 from cohortwise.modeling.privacy.patients import fewest_to_describe, is_small
 from cohortwise.modeling.statistics.estimates import Estimate
@@ -20,23 +27,29 @@ _HIDDEN_RATIO = Ratio(HIDDEN, math.nan, math.nan)
 
 def protected_analysis(analysis: Analysis) -> Analysis:
     """A crude risk, and the end of a curve, give back a group's events."""
-    groups = _counted(analysis.groups)
+    groups = _counted([*analysis.groups, *filter(None, [analysis.unrecorded])])
     hides = any(is_masked(each.events) for each in groups)
-    models = [
-        replace(each, complete_n=rounded_size(each.complete_n)) if each.complete_cases else each
-        for each in analysis.models
-    ]
+    models = [_model(each, hides) for each in analysis.models]
     curves = [_shortened(each, hides) for each in analysis.curves]
     tells = any(len(a.times) < len(b.times) for a, b in zip(curves, analysis.curves, strict=True))
     return replace(
         analysis,
-        groups=groups,
+        groups=groups[: len(analysis.groups)],
+        unrecorded=analysis.unrecorded and groups[-1],
         models=models,
         subgroups=[_subgroups(each, analysis) for each in analysis.subgroups],
         curves=curves,
         propensity=analysis.propensity
         and _propensity(analysis.propensity, analysis, hides or tells),
     )
+
+
+def _model(model: Model, hides_events: bool) -> Model:
+    if not model.complete_cases:
+        return model
+    hidden = [_HIDDEN_RATIO] * len(model.complete_cases)
+    ratios = hidden if hides_events and not model.adjusted_for else model.complete_cases
+    return replace(model, complete_cases=ratios, complete_n=rounded_size(model.complete_n))
 
 
 def _shortened(curve: IncidenceCurve, hides_total: bool) -> IncidenceCurve:

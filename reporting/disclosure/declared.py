@@ -78,15 +78,15 @@ STORED: dict[type, str] = {
     FollowUp: "time horizon unit competing_label from_window_end",
     RunRecord: "effort finished versions",
     inference.JointTest: "chi_square df p",
-    association.Ratio: "estimate ci_low ci_high p coefficient se",
+    association.Ratio: "estimate ci_low ci_high p coefficient se df",
     association.Exposure: "name levels sd",
     association.Group: "name n events",
     association.Model: "name adjusted_for ratios per_sd complete_cases complete_n by_group trend_p",
     association.Spline: "knots reference values ratios overall nonlinear",
     association.Subgroups: "column levels ratios p adjusted_p",
     association.Weighted: "risks risk_difference ratio effective_n",
-    association.Analysis: "groups imputations models spline subgroups until log_rank "
-    "proportional_hazards_p e_value skipped",
+    association.Analysis: "groups unrecorded sites imputations models spline subgroups until "
+    "log_rank proportional_hazards_p e_value skipped",
     association.PooledModel: "name ratios per_sd heterogeneity_p",
 }
 

@@ -69,8 +69,9 @@ def by_group(
     """Parts of one set, under the headings `groups`. Without `rows`, every column is described."""
     sizes = [table.total, *table.sizes]
     header = [f"{head} (n = {count(n)})" for head, n in zip(["All", *groups], sizes, strict=True)]
-    header += ["Missing", *["SMD"] * (len(groups) == 2), "p"]
-    if len(groups) > 2:  # a difference for each would not fit the page
+    compares_two = all(len(row.smd) == 1 for row in table.rows)
+    header += ["Missing", *["SMD"] * compares_two, "p"]
+    if not compares_two:  # a difference for each would not fit the page
         table = replace(table, rows=[replace(row, smd=[]) for row in table.rows])
 
     def lines(row: TableOneRow) -> list[list[str]]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from cohortwise.modeling.arrays import Floats, Ints
 from cohortwise.modeling.privacy.patients import count_rows
-from cohortwise.modeling.statistics.estimates import Estimate
-from cohortwise.modeling.statistics.survival.censoring import Censoring
+from cohortwise.modeling.statistics.estimates import Estimate, point
+from cohortwise.modeling.statistics.survival.censoring import Censoring, estimate_of
 
 _STEPS_BETWEEN_MARKS = 4
 
@@ -38,6 +38,25 @@ def marks_to(horizon: float) -> Floats:
     return np.append(np.arange(0, horizon - step / 2, step), horizon)
 
 
+def log_log(risk: Floats) -> Floats:
+    return np.asarray(np.log(-np.log1p(-risk)))
+
+
+def from_log_log(found: Estimate) -> Estimate:
+    return Estimate(*(-np.expm1(-np.exp([found.estimate, *found.interval]))).tolist())
+
+
+def risk_by(follow_up: Censoring, clusters: Ints | None) -> Estimate:
+    """With Greenwood's variance, and an interval that is symmetric on the log-log scale."""
+    values = follow_up.pseudo_values()
+    if not 1e-9 < (risk := float(values.mean())) < 1 - 1e-9:
+        return point(round(risk))
+    hazard = -math.log1p(-risk)
+    influence = (values - risk) / values.size / (hazard * (1 - risk))
+    found = from_log_log(estimate_of(math.log(hazard), influence, clusters))
+    return Estimate(risk, *found.interval)
+
+
 def incidence_curve(
     name: str, time: Floats, status: Ints, horizon: float, patients: Ints | None = None
 ) -> IncidenceCurve:
@@ -49,7 +68,7 @@ def incidence_curve(
     risks, new_events, earlier = [], [], np.zeros(len(time), dtype=bool)
     for each in times:
         follow_up = Censoring(time, status, each)
-        risks.append(follow_up.observed(follow_up.all, patients))
+        risks.append(risk_by(follow_up, patients))
         new_events.append(count_rows(follow_up.event & ~earlier, patients))
         earlier = follow_up.event
     at_risk = [count_rows(time >= mark, patients) for mark in marks]

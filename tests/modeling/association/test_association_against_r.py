@@ -77,8 +77,8 @@ def test_kaplan_meier_curves(rhc, expected):
         risk = curve.risks[curve.times.index(wanted["day"])]
         assert 1 - risk.estimate == pytest.approx(wanted["survival"], rel=1e-5)
         assert curve.at_risk[curve.marks.index(wanted["day"])] == wanted["at_risk"]
-        # R's interval is on the log-log scale, and ours on the logit scale.
-        assert 1 - risk.ci_high == pytest.approx(wanted["ci_low"], abs=5e-4)
+        ends = [1 - risk.ci_high, 1 - risk.ci_low]
+        assert ends == pytest.approx([wanted["ci_low"], wanted["ci_high"]], rel=1e-5)
 
 
 def test_quartiles_and_the_spline(rhc, expected):
