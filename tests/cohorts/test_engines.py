@@ -40,10 +40,34 @@ def assert_same(found, expected):
     ("database", "cohort", "published"),
     [*product(["mimic-iv", "eicu"], COHORTS, [False, True]), ("mimic-iii", "all-stays", False)],
 )
-def test_postgres_and_psql(shared, postgres, server, tmp_path_factory, database, cohort, published):
+def test_postgres(shared, server, tmp_path_factory, database, cohort, published):
     files = extracted(tmp_path_factory, demo_folder(shared, database), cohort, published)
     options = {"windows": WINDOWS, "as_published": published}
     served = cohortwise.extract(cohort, f"{database}={server}", **options | asked(cohort))
+
+    for name in ("attrition.csv", "dictionary.csv", "coverage.csv"):
+        assert (served.folder / name).read_bytes() == (files / name).read_bytes()
+    for name in served.manifest["tables"]:
+        assert_same(*(pd.read_parquet(f / f"{name}.parquet") for f in (served.folder, files)))
+    for hours in WINDOWS:
+        expected = features(files, hours)
+        assert features(served.folder, hours).dtypes.equals(expected.dtypes)
+        assert_same(features(served.folder, hours), expected)
+
+
+@pytest.mark.parametrize(
+    ("database", "cohort", "published"),
+    [
+        *product(["mimic-iv"], COHORTS, [False, True]),
+        ("eicu", "cabg", True),
+        ("eicu", "ckd-cad", False),
+        ("mimic-iii", "all-stays", False),
+    ],
+)
+def test_psql(shared, postgres, server, tmp_path_factory, database, cohort, published):
+    """The script is the statement that `extract` sends, which takes long for all of eICU."""
+    files = extracted(tmp_path_factory, demo_folder(shared, database), cohort, published)
+    options = {"windows": WINDOWS, "as_published": published}
     printed = subprocess.run(
         [postgres.binaries / "psql", "-qX", "--csv", "-v", "ON_ERROR_STOP=1", server],
         input=cohortwise.sql(cohort, database, "postgres", **options),
@@ -59,17 +83,9 @@ def test_postgres_and_psql(shared, postgres, server, tmp_path_factory, database,
         true_values=["t"],
         false_values=["f"],
     )
-
-    for name in ("attrition.csv", "dictionary.csv", "coverage.csv"):
-        assert (served.folder / name).read_bytes() == (files / name).read_bytes()
-    for name in served.manifest["tables"]:
-        assert_same(*(pd.read_parquet(f / f"{name}.parquet") for f in (served.folder, files)))
     for hours in WINDOWS:
-        expected = features(files, hours)
-        assert features(served.folder, hours).dtypes.equals(expected.dtypes)
-        assert_same(features(served.folder, hours), expected)
         rows = scripted[scripted.window_name == f"{hours}h"].drop(columns="window_name")
-        assert_same(rows, expected)
+        assert_same(rows, features(files, hours))
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,8 @@ def ask(request, database, tmp_path, tmp_path_factory):
         cohort = write_files(tmp_path, {"c.sql": query}) / "c.sql"
         own = files and write_files(tmp_path / "own", files)
         names = {stay.id: name for stay, name in zip(CHARTS[database], NAMES, strict=True)}
-        done = cohortwise.extract(cohort, source, windows=6, definitions=own)
+        columns = None if files else ["ventilated", "vasopressor"]
+        done = cohortwise.extract(cohort, source, windows=6, definitions=own, columns=columns)
         return done.frame(6).set_index("stay_id").rename(index=names)
 
     return extract

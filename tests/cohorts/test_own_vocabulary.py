@@ -165,7 +165,7 @@ def test_lengths_still_to_come_do_not_choose_who_is_modelled(source, tmp_path):
         NOT hospital_death AS survived
     FROM stays WHERE hospital_minutes > 3 * 1440"""
     cohort = write_files(tmp_path, {"c.sql": query}) / "c.sql"
-    done = cohortwise.extract(cohort, source(), windows=[6, 24, 120])
+    done = cohortwise.extract(cohort, source(), windows=[6, 24, 120], columns="age")
     assert done.attrition[-1] == ("Survived", 2)
     day = done.frame(24).set_index("stay_id")
     assert day.at_risk.all()
@@ -185,7 +185,7 @@ def test_a_cohort_may_move_time_zero(source, tmp_path):
     query = """SELECT stay_id, min(known_minute) AS index_minute  -- The first high lactate
     FROM readings WHERE measure = 'lactate' AND value > 4 GROUP BY stay_id"""
     cohort = write_files(tmp_path, {"c.sql": query}) / "c.sql"
-    done = cohortwise.extract(cohort, source(), windows=[24, 48])
+    done = cohortwise.extract(cohort, source(), windows=[24, 48], columns="*e_max")
     columns = ["stay_id", "index_minute", "at_risk", "icu_los_days", "lactate_max"]
     assert done.frame(24)[columns].iloc[0].tolist() == [acute.id, 1800, True, 70 / 24, 5]
     assert pd.isna(done.frame(24).creatinine_max.item())

@@ -36,7 +36,7 @@ def test_copying_every_row_changes_no_p_value():
     frame = pd.DataFrame({"age": random.normal(size=100), "male": random.integers(2, size=100)})
     (once, _), (six_times, note) = printed(frame), printed(frame, each=6)
     assert [row[-1] for row in once.values()] == [row[-1] for row in six_times.values()]
-    assert "the tests take one of each patient" in note
+    assert "The tests take one of each patient" in note
 
 
 def test_six_rows_of_one_patient_are_a_small_cell():
