@@ -197,7 +197,9 @@ class Names:
 
 def _is_one_hospital(first: Provenance, second: Provenance) -> bool:
     """Only then can two databases hold the same stays."""
-    one, other = (named(each.database or "", layouts()) for each in (first, second))
+    one, other = (
+        named(x.held[0], layouts()) if len(x.held) == 1 else None for x in (first, second)
+    )
     return bool(one and other and overlap_between(one, other))
 
 

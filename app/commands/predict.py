@@ -18,6 +18,7 @@ from cohortwise.modeling.data.inputs import encode
 from cohortwise.modeling.prediction.saving.folder import load_model
 from cohortwise.modeling.prediction.saving.saved_model import SavedModel
 from cohortwise.models.matching import checked_shifts, far_outside, match, set_aside
+from cohortwise.models.new_patients import separation_for
 from cohortwise.tables import Table, TableSource, read_table, write_table
 
 _ROWS_AT_ONCE = 50_000
@@ -100,9 +101,15 @@ def predict(
         )
     others = {f"not known to meet “{n}”": r for n, r in matched.outside.items() if r.any()}
     notes += [f"The model is not for rows that are {n}: {r.sum():,}." for n, r in others.items()]
+    shared = separation_for(saved, read).shared(read) if read.find("period") else ()
+    seen = {why: rows.to_numpy(bool) for rows, _, why in shared if rows.any()}
+    notes += [
+        f"{why}: {rows.sum():,} stays. They cannot judge the model; `validate` leaves them out."
+        for why, rows in seen.items()
+    ]
     for note in notes:
         warn(note)
-    doubts = set_aside(inputs, frame) | far_outside(inputs, frame) | others
+    doubts = set_aside(inputs, frame) | far_outside(inputs, frame) | others | seen
     row_notes = _row_notes(doubts, len(frame))
     with staged_file(file, inputs=[table]) if file else nullcontext() as staging:
         risk = np.where(empty, np.nan, _risks(saved, frame))

@@ -8,6 +8,7 @@ from typing import cast, get_args
 
 from cohortwise.common.arguments import as_list
 from cohortwise.common.errors import CohortwiseError, did_you_mean
+from cohortwise.common.layouts import layouts
 from cohortwise.common.progress import warn
 from cohortwise.modeling.prediction.saving.folder import load_model
 from cohortwise.modeling.prediction.saving.saved_model import SavedModel
@@ -22,6 +23,7 @@ from cohortwise.models.new_site import (
     with_figures,
     with_limit,
 )
+from cohortwise.studies.shared_stays import shared_in
 from cohortwise.tables import TableSource, read_table
 
 _METHODS = get_args(Recalibration)
@@ -133,7 +135,8 @@ def _updated(saved: SavedModel, found: SiteValidation, method: str, synthetic: b
     if synthetic and not model.provenance.synthetic:
         notes += ("It was recalibrated on synthetic data, and says nothing of real patients.",)
     model = replace(model, recalibrations=maps, provenance=provenance)
-    origin = replace(saved.origin, recalibrated_on=found.checksums)
+    seen = shared_in(found.summary.provenance, layouts())
+    origin = replace(saved.origin, recalibrated_on=found.checksums, recalibrated_in=seen)
     thresholds = {name: found.results.recalibrations[method].threshold}
     return replace(
         saved,

@@ -3,14 +3,21 @@
 import numpy as np
 
 from cohortwise.common.errors import CohortwiseError
+from cohortwise.common.layouts import layouts
 from cohortwise.modeling.arrays import Mask
 from cohortwise.modeling.data.dataset import Dataset
 from cohortwise.modeling.data.overlap import refuse_overlap, row_marks, shared_rows
 from cohortwise.modeling.prediction.saving.checksums import checksums, has_same_moments
 from cohortwise.modeling.prediction.saving.saved_model import SavedModel
+from cohortwise.studies.shared_stays import Separation, separation_from
 from cohortwise.tables import Table
 
 _SOURCE = "the model's development table"
+
+
+def separation_for(saved: SavedModel, table: Table) -> Separation:
+    recalibrated_in = saved.origin.recalibrated_in if saved.applied else ()
+    return separation_from(saved.model.provenance, table, layouts(), recalibrated_in)
 
 
 def seen_patients(saved: SavedModel, table: Table, dataset: Dataset) -> Mask:

@@ -9,7 +9,6 @@ import pandas as pd
 
 from cohortwise.common.errors import CohortwiseError, did_you_mean
 from cohortwise.common.labels import label_key
-from cohortwise.common.layouts import layouts
 from cohortwise.common.output import known_as
 from cohortwise.common.progress import progress, say, warn
 from cohortwise.modeling.data.characteristics import DEMOGRAPHICS, Characteristics, by_outcome
@@ -32,6 +31,7 @@ from cohortwise.models.new_patients import (
     refuse_development_rows,
     refuse_recalibration_rows,
     seen_patients,
+    separation_for,
 )
 from cohortwise.models.summaries import SYNTHETIC, describe, describe_sites
 from cohortwise.reporting.rendering import Figures, Report
@@ -43,7 +43,6 @@ from cohortwise.studies.patients import find_patient
 from cohortwise.studies.provenance import only_at_risk, provenance_of, with_known_outcome
 from cohortwise.studies.replacing import names_of, results_folder
 from cohortwise.studies.restricting import free_of_outcome
-from cohortwise.studies.shared_stays import separation_from
 from cohortwise.tables import Table, TableSource
 from cohortwise.tables.spelling import name_key
 
@@ -191,7 +190,7 @@ def _judged_rows(saved: SavedModel, table: Table, dataset: Dataset, matched: Mat
         return rows
 
     index = dataset.frame.index
-    separation = separation_from(saved.model.provenance, table, layouts())
+    separation = separation_for(saved, table)
     dataset = separation.applied(dataset, table)
     if separation.caveat:
         say(f"  {separation.caveat}")

@@ -80,6 +80,13 @@ class Provenance(UnderConventions):
     restrictions: tuple[Restriction, ...] = ()
     column_caveats: tuple[str, ...] = ()
     """Those of the `caveats` that bear on some columns, and not on who is in the cohort."""
+    databases: tuple[str, ...] = ()
+    """Those that its stays are from, also in a table that was saved again or pooled."""
+
+    @property
+    def held(self) -> tuple[str, ...]:
+        """An earlier release's model records only `database`."""
+        return self.databases or tuple(filter(None, [self.database]))
 
     def exclusion(self, step: str) -> Exclusion:
         return self.exclusions.get(step) or Exclusion(not_met(step))

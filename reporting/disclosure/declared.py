@@ -114,7 +114,7 @@ DRAWN: dict[type, str] = {
     characteristics.Characteristics: "sections columns",
     dataset.Provenance: "synthetic database cohort window as_published at_risk_only parameters "
     "caveats column_caveats time_zero conventions exclusions follow_up population methods "
-    "restrictions",
+    "restrictions databases",
     dataset.Cut: "criteria removed remaining",
     dataset.SetSummary: "name n events provenance has_ids flow unknown_outcomes "
     "other_ends follow_up lost_events",

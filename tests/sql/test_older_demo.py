@@ -100,8 +100,8 @@ def test_each_difference_is_one_of_rule(beside_mimic_code, raw, end):
 def test_stays_whose_raw_rows_were_read(table):
     assert (table.age == 91).sum() == 9
     # A mask on the unit's ventilator is charted as pressure support.
-    masks = table.loc[[227834, 237528]]
-    assert (masks.ventilated.tolist(), masks.noninvasive_ventilation.tolist()) == ([0, 0], [1, 1])
+    masks = table.loc[[227834, 237528, 263934]]
+    assert (set(masks.ventilated), set(masks.noninvasive_ventilation)) == ({0}, {1})
     assert pd.isna(table.ventilated[268282])  # it has blood gases, and no chart
     assert table.norepinephrine_max.max() <= 1  # a rewritten row has 5.4
     assert table.vasopressin_max.max() < 0.1

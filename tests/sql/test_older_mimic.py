@@ -170,6 +170,17 @@ test_pressure_support_goes_by_the_airway = expect(
 )
 
 
+def speaking():
+    return charted().chart(VERBAL, "5 Oriented", hour=2, valuenum=5).chart(MODE, "CPAP+PS", hour=4)
+
+
+test_with_no_device_charted_speech_shows_a_mask = expect(
+    speaking().gives(ventilated=0, noninvasive_ventilation=1),
+    speaking().chart(VERBAL, "1.0 ET/Trach", hour=3, valuenum=1).gives(ventilated=1),
+    speaking().chart(AIRWAY, "Tracheostomy").gives(ventilated=1, noninvasive_ventilation=0),
+)
+
+
 def bypassed(system="carevue", unit="CSRU", **options):
     return charted(system, unit=unit, **options).operation("3612", "3615").service("CSURG")
 

@@ -46,6 +46,8 @@ class Origin:
     characteristics: Characteristics = field(default_factory=Characteristics)
     internal_auc: tuple[float, ...] = ()
     """Its AUC in internal validation, and the ends of the interval if there is one."""
+    recalibrated_in: tuple[str, ...] = ()
+    """The databases of its applied recalibration, whose stays another may hold under other ids."""
 
 
 @dataclass(frozen=True)

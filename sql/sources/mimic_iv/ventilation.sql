@@ -1,6 +1,6 @@
 -- Recorded spells of ventilation, which have no priority, and charted signs of the support in use.
 -- Modes are charted about every 4 h, so a sign lapses after 8. An extubation outranks every sign.
--- An `assisted` mode serves masks too, so it goes by the last device.
+-- An `assisted` mode serves masks too, so it goes by the last device, or else by a hint of priority 0.
 WITH signs AS (
     SELECT chart_rows.stay_id, chart_rows.minute, meanings.support, meanings.priority, meanings.airway
     FROM chart_rows
@@ -19,7 +19,8 @@ assisted AS (
         AND NOT $plain_ventilation_signs
     QUALIFY
         row_number() OVER (
-            PARTITION BY modes.stay_id, modes.minute ORDER BY devices.minute DESC, devices.airway
+            PARTITION BY modes.stay_id, modes.minute
+            ORDER BY flag(devices.priority = 0), devices.minute DESC, devices.airway
         ) = 1
 )
 

@@ -8,8 +8,9 @@ from cohortwise import CohortwiseError
 from cohortwise.commands.run import _without_unrecorded
 from cohortwise.common.layouts import layouts
 from cohortwise.modeling.data.dataset import Provenance
+from cohortwise.reporting.names import Names
 from cohortwise.studies.binding import bind, read_all_rows, read_dataset
-from cohortwise.studies.shared_stays import separation_from, separations
+from cohortwise.studies.shared_stays import separation_from, separations, shared_in
 from cohortwise.tables import read_table
 from support.demos import DATABASES, extracted
 from support.shared_files import text_of
@@ -63,6 +64,36 @@ def test_a_table_without_its_metadata_is_known_by_its_site(files):
         sets(newer, older[older["period"] != CAREVUE])
 
 
+def saved_again(file):
+    frame = pd.read_parquet(file)
+    frame.attrs.clear()
+    return frame
+
+
+def judged(developed, frame, *recalibrated_in):
+    table = read_table(frame)
+    whole = read_all_rows(table, "set", bind(small_study(), table, (), False)[0])
+    return separation_from(developed, table, layouts(), recalibrated_in).applied(whole, table)
+
+
+def test_a_model_of_a_table_that_was_saved_again_knows_its_database(files):
+    newer, older = (saved_again(files[name]) for name in ("mimic-iv", "mimic-iii"))
+    own, other = sets(newer, older)
+    assert periods(judged(own.provenance, older)) == {CAREVUE}
+    names = Names.of_sets([own.summary(), other.summary()], own.columns, own.outcome)
+    assert names.validation(other.name) == "validation in time"
+
+
+def test_a_pooled_table_gives_up_only_its_shared_stays(files):
+    newer, older, eicu = (saved_again(files[name]) for name in ("mimic-iv", "mimic-iii", "eicu"))
+    pooled = pd.concat([older, eicu.assign(stay_id=eicu.stay_id + 10**9)], ignore_index=True)
+    kept = judged(Provenance(database="mimic-iv"), pooled)
+    assert len(kept) == len(eicu) + older.period.eq(CAREVUE).sum()
+    assert "in time" not in kept.provenance.caveats[-1]
+    both = pd.concat([newer, eicu.assign(stay_id=eicu.stay_id + 10**9)], ignore_index=True)
+    assert periods(sets(both, older)[1]) == {CAREVUE}
+
+
 def test_newborns_are_left_out_unless_the_study_chooses_by_age(files):
     older = pd.read_parquet(files["mimic-iii"])
     older.loc[older.index[:30], "age"] = 0
@@ -114,3 +145,13 @@ def test_one_run_validates_in_another_place_and_in_time(files, tmp_path):
     again = cohortwise.validate(done.model_folder, files["mimic-iii"], tmp_path / "again")
     assert again.results.as_is.n == older["at_risk"].sum()
     assert "validation in time" in text_of(tmp_path / "again" / "share" / "report.html")
+
+    with pytest.warns(cohortwise.CohortwiseWarning, match="MetaVision.* cannot judge the model"):
+        risks = cohortwise.predict(done.model_folder, files["mimic-iii"]).frame
+    assert risks["risk_note"].str.contains("MetaVision").eq(risks["period"] != CAREVUE).all()
+
+    local = cohortwise.recalibrate(done.model_folder, files["mimic-iii"]).model
+    assert local.origin.recalibrated_in == ()  # it saw CareVue alone
+    assert shared_in(sets(files["mimic-iv"])[0].provenance, layouts()) == ("mimic-iv",)
+    elsewhere = Provenance(database="eicu")
+    assert periods(judged(elsewhere, files["mimic-iii"], "mimic-iv")) == {CAREVUE}

@@ -6,7 +6,9 @@ WITH reaches AS (
     FROM measure_items
     WHERE place = 'mimic_iii_chart'
     UNION ALL
-    SELECT itemid, 'history' FROM mimic_iii_support
+    SELECT itemid, 'history'
+    FROM mimic_iii_support
+    WHERE itemid NOT IN (SELECT itemid FROM mimic_iii_items WHERE role = 'gcs')
     UNION ALL
     SELECT itemid, 'history' FROM mimic_iii_items WHERE role = 'weight'
     UNION ALL
