@@ -1,4 +1,4 @@
-"""From MIMIC-IV and eICU to an externally validated prediction model and its report.
+"""From MIMIC and eICU to an externally validated prediction model and its report.
 
 Each command is a function of the same name here. They load on first use, so that importing the
 package, and `--help`, stay quick.

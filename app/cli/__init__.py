@@ -28,7 +28,7 @@ class _Commands(TyperGroup):
 
 app = typer.Typer(
     cls=_Commands,
-    help="From MIMIC-IV and eICU to an externally validated prediction model and its report.",
+    help="From MIMIC and eICU to an externally validated prediction model and its report.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
