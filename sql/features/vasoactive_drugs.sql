@@ -5,7 +5,9 @@ SELECT
     window_name,
     any_recorded(class = 'vasopressor', infusions_supplied) AS vasopressor,  -- Vasopressor
     any_recorded(class = 'inotrope', infusions_supplied) AS inotrope,  -- Inotrope
-    highest_dose($dose, $supplied AND infusions_supplied) AS dose_max  -- $label, highest dose [$unit]
+    unless_unlisted(highest_dose($dose, $supplied AND infusions_supplied), $dose)
+        AS dose_max  -- $label, highest dose [$unit]
 FROM window_stays
 LEFT JOIN window_infusions USING (stay_id, window_name)
+LEFT JOIN window_unlisted USING (stay_id, window_name)
 GROUP BY stay_id, window_name, infusions_supplied

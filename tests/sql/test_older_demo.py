@@ -192,6 +192,19 @@ def test_carevue_only_is_a_step_for_any_cohort(source, tmp_path):
     assert set(done.frame().period) == {"2001-2008"}
 
 
+def test_an_infusion_of_one_system_is_missing_in_the_other(source, tmp_path):
+    rows = "itemid,role,name\n30121,infusion,nitrate\n30112,infusion,amiodarone\n"
+    write(tmp_path / "codes/mimic_iii_items.csv", rows + "221347,infusion,amiodarone\n")
+    asked = {"definitions": tmp_path, "columns": "nitrate_* amiodarone_*"}
+    found = (
+        cohortwise.extract("all-stays", source, **asked)
+        .frame()
+        .dropna(subset="amiodarone_infusion")
+    )
+    assert found.nitrate_infusion.isna().equals(found.period == "2008-2012")
+    assert set(found.nitrate_infusion.dropna()) == {0, 1}
+
+
 def test_the_two_mimics_are_told_apart_by_their_keys(subset, tmp_path):
     mimic(tmp_path / "newer")
     (tmp_path / "older").symlink_to(subset)
