@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from sqlglot import exp
 
+from cohortwise.cohorts.compile.breaches import STAYS
 from cohortwise.cohorts.compile.plan import Plan
 
 
@@ -15,9 +16,19 @@ def one_statement(
     readers = Counter(read for step in steps for read in step.reads)
     # Raw tables and code lists are left open to the planner, which can then scan in parallel.
     ctes = [_cte(name, select, materialized=False) for name, select in raw.items() if readers[name]]
-    ctes += [_cte(step.name, step.query, materialized=bool(step.reads)) for step in steps]
+    for step in steps:
+        # As an output, the stays are being searched for repeats.
+        keyed = step.name == STAYS and STAYS not in outputs
+        query = _one_row_a_stay(step.query) if keyed else step.query
+        ctes.append(_cte(step.name, query, materialized=bool(step.reads)))
     final.set("with_", exp.With(expressions=ctes))
     return final
+
+
+def _one_row_a_stay(query: exp.Query) -> exp.Query:
+    """Drops no row, but tells Postgres that a stay has one. Otherwise each join multiplies its
+    estimates until they overflow, and it can no longer tell a nested loop from a hash join."""
+    return exp.select("*").distinct("stay_id").from_(query.subquery("keyed"))
 
 
 def _cte(name: str, query: exp.Query, *, materialized: bool) -> exp.CTE:

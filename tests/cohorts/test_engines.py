@@ -88,6 +88,18 @@ def test_psql(shared, postgres, server, tmp_path_factory, database, cohort, publ
         assert_same(rows, features(files, hours))
 
 
+@pytest.mark.parametrize("database", DATABASES)
+def test_the_planners_estimate_does_not_explode_at_full_size(server, database):
+    query = cohortwise.sql("all-stays", database, "postgres").partition("\nWITH ")[2]
+    with psycopg.connect(server) as connection, connection.transaction(force_rollback=True):
+        connection.execute(
+            "UPDATE pg_class SET reltuples = 500 * reltuples WHERE reltuples > 0"
+            " AND relnamespace::regnamespace::text SIMILAR TO '(mimic|eicu)%'"
+        )
+        found = connection.execute(f"EXPLAIN (FORMAT json) WITH {query}".encode()).fetchone()
+    assert found[0][0]["Plan"]["Plan Rows"] < 1e9
+
+
 @pytest.mark.parametrize(
     ("database", "table", "key"),
     [
