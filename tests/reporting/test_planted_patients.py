@@ -140,7 +140,8 @@ def test_no_limit_follows_the_most_extreme_patient(models):
     second = ROWS[LIKE_COUNTS[0]][ROWS[LIKE_COUNTS[0]] < LACTATE].max()
     assert max(field["usual"][1], sent["high"], sent["usual"][1]) < second
     assert field["limits"][1] is None
-    assert field["expected"][1] == pytest.approx(5 * field["usual"][1]) and 5 * second < LACTATE
+    low, high = field["usual"]
+    assert field["expected"][1] == pytest.approx(high + (high - low) / 2) and 5 * second < LACTATE
 
 
 def test_subtraction_gives_back_neither_the_rare_diagnosis_nor_the_unrecorded_sex(out):
