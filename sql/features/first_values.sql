@@ -1,10 +1,10 @@
 -- The first reading of each summarised measure in the window.
 WITH chosen AS (
-    SELECT stay_id, window_name, measure, avg(value) AS value
+    SELECT stay_id, window_name, measure, avg(window_measurements.value) AS value
     FROM window_measurements
-    INNER JOIN (
-        SELECT stay_id, window_name, measure, first_minute AS minute FROM window_summaries
-    ) AS ends USING (stay_id, window_name, measure, minute)
+    INNER JOIN window_summaries USING (stay_id, window_name, measure)
+    -- The same as =, but the join is several times as fast without the minute in its key.
+    WHERE window_measurements.minute <= window_summaries.first_minute
     GROUP BY stay_id, window_name, measure
 )
 

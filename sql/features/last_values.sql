@@ -2,11 +2,11 @@
 -- only with: last_values
 -- parameter: last_values = false; Each measure also gets its last value in the window
 WITH chosen AS (
-    SELECT stay_id, window_name, measure, avg(value) AS value
+    SELECT stay_id, window_name, measure, avg(window_measurements.value) AS value
     FROM window_measurements
-    INNER JOIN (
-        SELECT stay_id, window_name, measure, last_minute AS minute FROM window_summaries
-    ) AS ends USING (stay_id, window_name, measure, minute)
+    INNER JOIN window_summaries USING (stay_id, window_name, measure)
+    -- The same as =, but the join is several times as fast without the minute in its key.
+    WHERE window_measurements.minute >= window_summaries.last_minute
     GROUP BY stay_id, window_name, measure
 )
 
